@@ -1,0 +1,5 @@
+"""Sentence embeddings learned from the structure of documents."""
+
+from outlinevec.telemetry import switch_off
+
+switch_off()

@@ -1,0 +1,21 @@
+"""Errors that a user can act on. The command line prints them as one line, with no traceback."""
+
+
+class OutlinevecError(Exception):
+    """A failure whose message names the cause and the remedy."""
+
+
+class UnreadableDocument(OutlinevecError):
+    """One document cannot be used.
+
+    `reason` is a short fixed phrase under which such documents are counted ("binary", "empty",
+    "encrypted", "truncated", "scanned", "too large"); `detail` is about this one.
+    """
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {self.detail}"

@@ -1,0 +1,22 @@
+"""What one document or archive may cost. Past a limit it is quarantined, and the run goes on."""
+
+MEGABYTE = 1 << 20
+
+MAX_FILE_BYTES = 100 * MEGABYTE
+"""A document as stored, and again after gzip is undone."""
+
+MAX_PACKAGE_BYTES = 500 * MEGABYTE
+"""All the parts of a DOCX or PPTX file, unpacked."""
+
+MAX_NESTING = 500
+"""Elements inside one another."""
+
+MAX_PAGES = 3000
+
+MAX_SECONDS = 120.0
+"""Reading and annotating one document."""
+
+MAX_ARCHIVE_EXPANSION = 200
+"""An archive's members, as a multiple of its own size. MAX_FILE_BYTES in all is always allowed."""
+
+MAX_ARCHIVE_MEMBERS = 1_000_000

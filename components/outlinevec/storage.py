@@ -1,0 +1,67 @@
+"""Files that are whole or absent: each is written beside its place and renamed."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from outlinevec.errors import OutlinevecError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a name to write a file or folder under; it takes `path`'s place if nothing raises."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    _remove(draft)
+    try:
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            old = path.replace(draft.with_suffix(".old"))
+            draft.replace(path)
+            shutil.rmtree(old)
+        else:
+            draft.replace(path)
+    finally:
+        _remove(draft)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except FileNotFoundError as error:
+        raise OutlinevecError(f"{path} is missing; `outlinevec run` builds it") from error
+    except ValueError as error:
+        raise OutlinevecError(f"{path} is damaged ({error}); delete it and run again") from error
+
+
+def check_format(path: Path, found: object, supported: int) -> None:
+    """Refuse a stored format that this release does not know."""
+    if found != supported:
+        raise OutlinevecError(
+            f"{path} has format {found}, and this release reads format {supported}; "
+            "upgrade outlinevec"
+        )
