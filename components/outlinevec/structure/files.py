@@ -1,0 +1,109 @@
+"""Annotates files and folders with no workspace. Links are resolved among the files given."""
+
+import os
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from outlinevec.document import Annotation, Role
+from outlinevec.errors import OutlinevecError, UnreadableDocument
+from outlinevec.structure.isolation import annotate_files
+from outlinevec.structure.links import LinkIndex
+
+_FILES_PER_WORKER = 25  # fewer do not repay a worker's start
+_MOST_WORKERS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Governor:
+    """`index` is the governing sentence's, where it is in the same document."""
+
+    kind: str
+    text: str
+    index: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AnnotatedSentence:
+    """A sentence of the file at the path `document`, with what governs it."""
+
+    document: str
+    index: int
+    role: Role
+    text: str
+    governors: tuple[Governor, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AnnotatedFiles:
+    """The documents that were read and those that were not, each by its path."""
+
+    read: dict[str, Annotation]
+    unread: dict[str, UnreadableDocument]
+
+    def documents(self) -> Iterator[list[AnnotatedSentence]]:
+        """Each document's sentences."""
+        for path, annotation in self.read.items():
+            governors: defaultdict[int, list[Governor]] = defaultdict(list)
+            for edge in annotation.dependencies:
+                governors[edge.target].append(Governor(edge.kind, edge.text, edge.governor))
+            yield [
+                AnnotatedSentence(path, s.index, s.role, s.text, tuple(governors[s.index]))
+                for s in annotation.sentences
+            ]
+
+
+def annotate(path: str | Path, windows: Sequence[int] = (-1,)) -> list[AnnotatedSentence]:
+    """The sentences of a file, or of the files in a folder, each with its governors.
+
+    Raises UnreadableDocument if nothing can be read. Where only some files of a folder cannot,
+    each is named in a warning.
+    """
+    result = annotate_paths([Path(path)], windows)
+    for name, error in result.unread.items():
+        if not result.read:
+            raise UnreadableDocument(error.reason, f"{name}: {error.detail}")
+        warnings.warn(f"{name}: {error}", stacklevel=2)
+    return [sentence for document in result.documents() for sentence in document]
+
+
+def annotate_paths(paths: Sequence[Path], windows: Sequence[int] = (-1,)) -> AnnotatedFiles:
+    """Read each file once, however often `paths` name it."""
+    if 0 in windows:
+        raise OutlinevecError("a window of 0 is the sentence itself; -1 is the one before it")
+    unread: dict[str, UnreadableDocument] = {}
+    files: dict[str, Path] = {}
+    for path in paths:
+        for file in _walk(path, unread) if os.path.isdir(path) else [path]:  # noqa: PTH112
+            files.setdefault(os.path.abspath(file), file)  # noqa: PTH100  (links stay as given)
+
+    workers = min(len(files) // _FILES_PER_WORKER + 1, os.cpu_count() or 1, _MOST_WORKERS)
+    outcomes = annotate_files(((file, file.name) for file in files.values()), windows, workers)
+    read: dict[str, Annotation] = {}
+    index = LinkIndex()
+    for (location, file), outcome in zip(files.items(), outcomes, strict=True):
+        if isinstance(outcome, UnreadableDocument):
+            unread[str(file)] = outcome
+        else:
+            read[str(file)] = outcome
+            index.add(str(file), "", location, outcome.title, [outcome.url])
+    for name, annotation in read.items():
+        read[name] = index.resolve(annotation, name)
+    return AnnotatedFiles(read, unread)
+
+
+def _walk(folder: Path, unread: dict[str, UnreadableDocument]) -> list[Path]:
+    """The files under `folder` in order of their paths, hidden ones left out."""
+
+    def note(error: OSError) -> None:
+        unread[error.filename] = UnreadableDocument("unreadable", error.strerror or str(error))
+
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder, onerror=note):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += (Path(parent, name) for name in names if not name.startswith("."))
+    if not files:
+        unread.setdefault(str(folder), UnreadableDocument("empty", "the folder holds no files"))
+    return sorted(files)

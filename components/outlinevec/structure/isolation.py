@@ -1,0 +1,153 @@
+"""Reads files in worker processes, so that a parser that hangs or crashes costs one document.
+
+The workers are fresh interpreters, not multiprocessing's: those would run the caller's script
+again, or fork a process that has threads.
+"""
+
+import json
+import os
+import selectors
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from queue import LifoQueue
+
+from outlinevec.document import Annotation
+from outlinevec.errors import UnreadableDocument
+from outlinevec.limits import MAX_SECONDS
+from outlinevec.structure import worker
+
+_AHEAD = 8  # documents in flight for each worker, so that one slow file does not idle the rest
+
+
+def annotate_files(
+    files: Iterable[tuple[Path, str]],
+    windows: Sequence[int],
+    workers: int,
+    *,
+    seconds: float = MAX_SECONDS,
+    reader: str = "outlinevec.reading:read_document",
+) -> Iterator[Annotation | UnreadableDocument]:
+    """One result for each (path, name), in order. Links are left unresolved.
+
+    A file that takes more than `seconds` gives the reason "timeout", and one that brings its
+    worker down gives "crashed". `reader` names the function that workers read bytes with.
+    """
+    team = [_Worker(reader, seconds) for _ in range(max(workers, 1))]
+    idle: LifoQueue[_Worker] = LifoQueue()
+    for member in team:
+        idle.put(member)
+
+    def annotate(path: Path, name: str) -> worker.Outcome:
+        member = idle.get()
+        try:
+            return member.annotate(path, name, windows)
+        finally:
+            idle.put(member)
+
+    # Linux ends a worker with the thread that started it; these threads outlive the workers.
+    threads = ThreadPoolExecutor(len(team), thread_name_prefix="annotate")
+    pending: deque[Future[worker.Outcome]] = deque()
+    try:
+        for path, name in files:
+            pending.append(threads.submit(annotate, path.absolute(), name))
+            if len(pending) >= _AHEAD * len(team):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for member in team:
+            member.dismiss()
+        threads.shutdown(cancel_futures=True)
+        for member in team:
+            member.reap()
+
+
+class _Worker:
+    """One worker process, started on first use and again after each failure."""
+
+    def __init__(self, reader: str, seconds: float) -> None:
+        self._reader = reader
+        self._seconds = seconds
+        self._process: subprocess.Popen[bytes] | None = None
+        self._dismissed = False
+        self._starting = threading.Lock()
+
+    def annotate(self, path: Path, name: str, windows: Sequence[int]) -> worker.Outcome:
+        with self._starting:
+            if self._dismissed:
+                return UnreadableDocument("crashed", "the run was stopped")
+            if self._process is not None and self._process.poll() is not None:
+                self.reap()  # it died while idle, through no fault of this file
+            process = self._process = self._process or self._start()
+        try:
+            return worker.decode(self._ask(process, [str(path), name, list(windows)]))
+        except TimeoutError:
+            self.reap()
+            return UnreadableDocument("timeout", f"not read within {self._seconds:g} seconds")
+        except (EOFError, BrokenPipeError) as last_words:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(1)
+            self.reap()
+            code = process.returncode
+            how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+            detail = f"the parser stopped ({how}) {last_words}"
+            return UnreadableDocument("crashed", detail.strip())
+
+    def dismiss(self) -> None:
+        """Kill the process, from any thread, and start no other."""
+        with self._starting:
+            self._dismissed = True
+            if process := self._process:
+                process.kill()
+
+    def reap(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            process.kill()
+            with suppress(BrokenPipeError), process:  # closes the pipes and waits
+                pass
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        arguments = [self._reader, str(self._seconds), str(os.getpid())]
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", worker.__name__, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            process_group=0,  # Ctrl-C is for the parent, which then ends its workers
+        )
+
+    def _ask(self, process: subprocess.Popen[bytes], request: object) -> bytes:
+        """Send a line and wait for one. EOFError carries the last line of standard error."""
+        assert process.stdin and process.stdout and process.stderr
+        process.stdin.write(json.dumps(request).encode() + b"\n")
+        process.stdin.flush()
+        deadline = time.monotonic() + self._seconds
+        answer, printed = bytearray(), b""
+        with selectors.DefaultSelector() as selector:
+            selector.register(process.stdout, selectors.EVENT_READ)
+            selector.register(process.stderr, selectors.EVENT_READ)
+            while not answer.endswith(b"\n"):
+                if not selector.get_map():
+                    lines = printed.decode(errors="replace").strip().splitlines()
+                    raise EOFError(lines[-1] if lines else "")
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                for key, _ in selector.select(deadline - time.monotonic()):
+                    data = os.read(key.fd, 1 << 16)
+                    if not data:
+                        selector.unregister(key.fileobj)
+                    elif key.fileobj is process.stdout:
+                        answer += data
+                    else:
+                        printed = (printed + data)[-300:]
+        return bytes(answer)

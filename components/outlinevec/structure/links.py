@@ -1,0 +1,141 @@
+"""Joins links to the documents they point at. Kept apart, since a new page changes old ones."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from urllib.parse import unquote, urljoin, urlsplit
+
+from outlinevec.document import Annotation, Dependency
+
+_EXTENSION = re.compile(r"\.(?:[sx]?html?|md|mdx|markdown|txt)(?:\.gz)?$|\.gz$", re.IGNORECASE)
+_FOLDER_PAGE = re.compile(r"(?:^|/)(?:_?index|readme)$", re.IGNORECASE)
+_TRACKING = re.compile(r"utm_|ref=|source=|fbclid=|gclid=")
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class _Place:
+    source: str
+    path: str
+    urls: tuple[str, ...]
+
+
+class LinkIndex:
+    """The titles of a corpus's documents, by every address that a link may use for them."""
+
+    def __init__(self) -> None:
+        self._titles: dict[str, str] = {}
+        self._places: defaultdict[str, list[_Place]] = defaultdict(list)
+        self._files: dict[tuple[str, str], str] = {}
+        self._pages: dict[tuple[str, str], str] = {}
+        self._urls: defaultdict[str, set[str]] = defaultdict(set)
+
+    def add(
+        self, identity: str, source: str, path: str, title: str, urls: Sequence[str] = ()
+    ) -> None:
+        """Enter a document at its POSIX `path` within `source`, and at any absolute `urls`."""
+        path = _tidy(path)
+        self._titles[identity] = max(title, self._titles.get(identity, ""))
+        self._places[identity].append(_Place(source, path, tuple(url for url in urls if url)))
+        # Of rivals for one address the least identity wins, whichever was added first.
+        for table, key in ((self._files, path), (self._pages, _page(path))):
+            table[source, key] = min(identity, table.get((source, key), identity))
+        for url in urls:
+            if address := _url_key(url):
+                self._urls[address].add(identity)
+
+    def resolve(self, annotation: Annotation, identity: str) -> Annotation:
+        """Give each link its document's title, else keep its stand-in, else drop it."""
+        places = sorted(self._places.get(identity, ()))
+        found: dict[str, str | None] = {}
+        kept: dict[tuple[int, str, str], Dependency] = {}
+        for edge in annotation.dependencies:
+            if edge.href is not None:
+                if edge.href not in found:
+                    found[edge.href] = self._find(edge.href, places, annotation.url)
+                linked = found[edge.href]
+                if linked == identity:
+                    continue
+                if linked is not None:
+                    text = self._titles[linked] or edge.text
+                    edge = Dependency(edge.target, edge.kind, text, None, edge.href, linked)
+                if not edge.text:
+                    continue
+            kept.setdefault((edge.target, edge.kind, edge.text), edge)
+        return replace(annotation, dependencies=tuple(kept.values()))
+
+    def _find(self, href: str, places: Sequence[_Place], canonical: str) -> str | None:
+        bases = [url for place in places for url in place.urls] + [canonical] * bool(canonical)
+        try:
+            parts = urlsplit(href.strip())
+            addresses = [href] if parts.netloc else [urljoin(base, href) for base in bases]
+        except ValueError:  # defanged and malformed addresses point nowhere
+            return None
+        path = unquote(parts.path)
+        if not parts.netloc and not parts.query and (local := self._find_file(path, places)):
+            return local
+        for address in addresses:
+            claimants = self._urls.get(_url_key(address), set())
+            # Some sites state one canonical address on every page.
+            if 0 < len(claimants) <= 20 and len({self._titles[c] for c in claimants}) == 1:
+                return min(claimants)
+        if not parts.netloc:
+            return self._find_file(path, places) if parts.query else None
+        host = _host(href)
+        if parts.query and "?" in _url_key(href):
+            return None
+        if any(_host(base) == host for base in bases):
+            return self._find_file(path or "/", places)
+        # A mirror keeps each site in a folder named after its host.
+        return self._find_file(f"/{parts.netloc}{path}", places)
+
+    def _find_file(self, path: str, places: Sequence[_Place]) -> str | None:
+        for place in places:
+            for candidate in _candidates(path, place.path):
+                key = (place.source, candidate)
+                if found := self._files.get(key) or self._pages.get((key[0], _page(candidate))):
+                    return found
+        return None
+
+
+def _candidates(path: str, origin: str) -> Iterator[str]:
+    """The paths within a source that `path`, written in the file at `origin`, may mean."""
+    if not path:
+        yield origin
+    elif path.startswith("/"):
+        # The site's root is unknown: it may be any folder above the linking page.
+        folders = origin.split("/")[:-1]
+        for depth in range(len(folders) + 1):
+            yield _tidy("/".join(folders[:depth]) + path)
+    else:
+        yield _tidy(posixpath.join(posixpath.dirname(origin), path))
+        if path.startswith("../"):  # site generators serve guide.md as guide/
+            yield _tidy(posixpath.join(_page(origin), path))
+
+
+def _tidy(path: str) -> str:
+    path = posixpath.normpath(path.lstrip("/"))
+    return "" if path == "." else path
+
+
+def _page(path: str) -> str:
+    """One name for guide, guide/, guide.md, guide.html and guide/index.html."""
+    return _FOLDER_PAGE.sub("", _EXTENSION.sub("", path))
+
+
+def _host(url: str) -> str:
+    return _url_key(url).partition("/")[0]
+
+
+def _url_key(url: str) -> str:
+    """An absolute address without what does not change the page; "" for any other."""
+    try:
+        parts = urlsplit(url.strip())
+    except ValueError:
+        return ""
+    if not parts.netloc:
+        return ""
+    host = parts.netloc.lower().removeprefix("www.").removesuffix(":443").removesuffix(":80")
+    query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
+    return f"{host}/{_page(_tidy(unquote(parts.path)))}" + (f"?{query}" if query else "")

@@ -1,0 +1,15 @@
+"""`window-N` and `window+N`: the sentences before and after."""
+
+from collections.abc import Iterator, Sequence
+
+from outlinevec.document import Dependency, window_kind
+from outlinevec.structure.outline import Outline, governs
+
+
+def neighbours(outline: Outline, offsets: Sequence[int]) -> Iterator[Dependency]:
+    """Code is stepped over, so the prose on either side of a listing stays adjacent."""
+    prose = [sentence for sentence in outline.sentences if sentence.role != "code"]
+    for offset in offsets:
+        kind = window_kind(offset)
+        for at in range(max(0, -offset), min(len(prose), len(prose) - offset)):
+            yield governs(prose[at + offset], prose[at], kind)

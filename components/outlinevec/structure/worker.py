@@ -1,0 +1,94 @@
+"""The process in which documents are read: a JSON line in, a JSON line out."""
+
+import ctypes
+import json
+import os
+import pkgutil
+import signal
+import stat
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from outlinevec.document import Annotation, Dependency, Document, Sentence
+from outlinevec.errors import UnreadableDocument
+from outlinevec.limits import MAX_FILE_BYTES, MEGABYTE
+from outlinevec.structure import annotate_document
+
+Outcome = Annotation | UnreadableDocument
+Reader = Callable[[bytes, str], Document]
+
+_PR_SET_PDEATHSIG = 1
+
+
+def encode(outcome: Outcome) -> bytes:
+    """One line. A governor within the document travels as its index, without its text."""
+    if isinstance(outcome, UnreadableDocument):
+        return json.dumps([outcome.reason, outcome.detail]).encode() + b"\n"
+    sentences = [(sentence.text, sentence.role) for sentence in outcome.sentences]
+    edges = [
+        (edge.target, edge.kind, edge.text if edge.governor is None else edge.governor, edge.href)
+        for edge in outcome.dependencies
+    ]
+    return json.dumps([outcome.title, outcome.url, sentences, edges]).encode() + b"\n"
+
+
+def decode(line: bytes) -> Outcome:
+    fields = json.loads(line)
+    if len(fields) == 2:
+        return UnreadableDocument(*fields)
+    title, url, rows, edges = fields
+    sentences = tuple(Sentence(index, text, role) for index, (text, role) in enumerate(rows))
+    dependencies = tuple(
+        Dependency(target, kind, sentences[governor].text, governor)
+        if isinstance(governor, int)
+        else Dependency(target, kind, governor, None, href)
+        for target, kind, governor, href in edges
+    )
+    return Annotation(title, sentences, dependencies, url)
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadableDocument("unreadable", "not a regular file")
+        if status.st_size > MAX_FILE_BYTES:
+            size, limit = status.st_size / MEGABYTE, MAX_FILE_BYTES // MEGABYTE
+            raise UnreadableDocument("too large", f"{size:.0f} MB, and the limit is {limit} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise UnreadableDocument("unreadable", error.strerror or str(error)) from error
+
+
+def _annotate(read: Reader, path: Path, name: str, windows: Sequence[int]) -> Outcome:
+    try:
+        return annotate_document(read(_read_bytes(path), name), name, windows)
+    except UnreadableDocument as error:
+        return error
+    except Exception as error:  # noqa: BLE001  (reported as this document's reason)
+        return UnreadableDocument("crashed", f"{type(error).__name__}: {error}"[:300])
+
+
+def serve(reader: str, seconds: float, parent: int) -> None:
+    """Answer requests until standard input closes."""
+    # Native code that hangs runs no Python handler or thread, so only the kernel can end it: on
+    # Linux when the parent dies, and anywhere by an alarm set later than the parent's deadline.
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        return
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a parser prints must not pass for an answer
+    read: Reader = pkgutil.resolve_name(reader)
+    for request in sys.stdin.buffer:
+        path, name, windows = json.loads(request)
+        signal.alarm(int(seconds) + 5)
+        answer = encode(_annotate(read, Path(path), name, windows))
+        signal.alarm(0)
+        answers.write(answer)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1], float(sys.argv[2]), int(sys.argv[3]))
