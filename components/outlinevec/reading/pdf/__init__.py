@@ -1,0 +1,46 @@
+"""PDF: structure recovered from where each character stands and how it is set."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from outlinevec.document import Document, TocEntry
+from outlinevec.reading.pdf.blocks import anchor_of, build_blocks
+from outlinevec.reading.pdf.contents import take_contents
+from outlinevec.reading.pdf.footnotes import link_endnotes, take_footnotes
+from outlinevec.reading.pdf.headings import mark_headings
+from outlinevec.reading.pdf.layout import page_regions
+from outlinevec.reading.pdf.lists import mark_lists
+from outlinevec.reading.pdf.page import Font, Page
+from outlinevec.reading.pdf.paragraphs import build_paragraphs, measure
+from outlinevec.reading.pdf.running import take_running
+from outlinevec.reading.pdf.source import open_pdf
+
+
+def read_pdf(data: bytes, *, use_bookmarks: bool = True) -> Document:
+    """Read a PDF. Without its bookmarks, headings come from the printed pages alone."""
+    source = open_pdf(data)
+    body = _body_font(source.pages)
+    running = take_running(source.pages, body)
+    pages = [page_regions(page) for page in source.pages]
+    regions = [region for page in pages for region in page]
+    notes = take_footnotes(pages, body)
+    entries = take_contents(regions)
+    paragraphs = build_paragraphs(regions, measure(regions, body))
+    named = mark_headings(paragraphs, source.bookmarks if use_bookmarks else (), entries, body)
+    link_endnotes(paragraphs)
+    mark_lists(paragraphs)
+    toc = tuple(
+        TocEntry(entry.text, entry.level, anchor_of(heading) if heading else None, entry.page)
+        for entry, heading in zip(entries, named, strict=True)
+    )
+    return Document(build_blocks(paragraphs + notes), source.title, toc=toc, running=running)
+
+
+def _body_font(pages: Sequence[Page]) -> Font:
+    """The font of most of the prose. Listings and the short lines of tables count for less."""
+    weights: dict[Font, float] = Counter()
+    for page in pages:
+        for piece in page.pieces + page.turned:
+            weight = (1.0 if piece.ems > 15 else 0.3) * (0.1 if piece.font.monospaced else 1.0)
+            weights[piece.font] += weight * sum(map(str.isalpha, piece.text))
+    return max(weights, key=weights.__getitem__)
