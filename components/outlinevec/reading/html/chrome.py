@@ -1,0 +1,140 @@
+"""What an element's tag, role and names say about it. The words are the web's, not any site's."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from outlinevec.document import Role
+from outlinevec.reading.html.runs import Chrome
+from outlinevec.reading.html.tree import Node, text_of
+
+
+def _words(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{'|'.join(words.split())})s?(?![a-z])")
+
+
+_CERTAIN = _words(
+    """comment commentlist disqus respond replies breadcrumb cookie consent gdpr footer printfooter
+    navbar navbox navigation pagination pager outbrain taboola sharedaddy addthis sharethis
+    related relatedpost recirc recirculation"""
+)
+_LIKELY = _words(
+    """nav menu submenu sidebar side-bar rail masthead toolbar dropdown modal popup overlay lightbox
+    share sharing sharebar social newsletter subscribe subscription signup sign-up login paywall
+    ad advert advertisement advertising adsense dfp sponsor sponsored promo promoted promotion
+    recommended popular trending most-read more-stories read-next read-more readmore banner
+    skip jump catlink noprint no-print print-hidden hidden-print nocontent back-to-top"""
+)
+_ON_A_SITE = _words(
+    """byline author bio meta metadata dateline timestamp date posted published tag taglist topic
+    categories widget teaser cta copyright disclaimer disclosure search print tool action rating
+    vote follow feedback prev previous next gallery slideshow carousel player pullquote pull-quote
+    btn button tooltip donate"""
+)
+_UNSEEN = re.compile(
+    r"(?:^| )(?:sr-only|visually-?hidden|screen-reader-text|element-invisible|hidden|headerlink"
+    r"|linenos?|line-numbers-rows|lnt|ln|\S*gutter|\S*editsection|\S*backlink|\S*-backref)(?= |$)"
+)
+_CAPTION = re.compile(r"caption|cutline|(?:photo|image|img|media)-?credit|(?<![a-z-])credit\b")
+_FOOTNOTE = re.compile(r"(?:^| )(?:foot|end)notes?(?= |$)")
+_NOTE = _words("note admonition callout warning tip important footnote")
+_MAIN = re.compile(r"(?:article|entry|post|story)[-_]*(?:body|content|text)(?= |$)")
+# Such a class describes the page or its state, as "tag-social" and "has-sidebar" do.
+_DESCRIPTIVE = re.compile(r"(?:^| )(?:tag|category|topic|has|is|with|no(?!-print)|lang\w*)-\S+")
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_CHROME_ROLES = {
+    *("navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu"),
+    *("menubar", "toolbar", "tablist", "doc-toc"),
+}
+_TAGS = {
+    "nav": Chrome.CERTAIN,
+    "footer": Chrome.CERTAIN,
+    "dialog": Chrome.CERTAIN,
+    "aside": Chrome.LIKELY,
+    "header": Chrome.ON_A_SITE,
+}
+
+
+class Names(NamedTuple):
+    """What a class or id says."""
+
+    chrome: Chrome = Chrome.NONE
+    role: Role | None = None
+    main: bool = False
+    note: bool = False
+
+
+@lru_cache(maxsize=4096)
+def read_names(names: str) -> Names:
+    """Judge a class attribute or an id."""
+    names = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", " ".join(names[:500].split())).lower()
+    names = _DESCRIPTIVE.sub("", names)
+    role: Role | None = None
+    if _FOOTNOTE.search(names):
+        role = "footnote"
+    elif _CAPTION.search(names):
+        role = "caption"
+    chrome = Chrome.NONE
+    # "hidden md:block" hides an element on small screens only.
+    if _UNSEEN.search(names) and ":" not in names:
+        chrome = Chrome.HIDDEN
+    elif _CERTAIN.search(names):
+        chrome = Chrome.CERTAIN
+    elif _LIKELY.search(names):
+        chrome = Chrome.LIKELY
+    elif _ON_A_SITE.search(names):
+        chrome = Chrome.ON_A_SITE
+    return Names(chrome, role, bool(_MAIN.search(names)), bool(_NOTE.search(names)))
+
+
+def is_hidden(attributes: Mapping[str, str], names: Names) -> bool:
+    """Whether a reader never sees the element. A closed tab or section is one click away."""
+    if attributes.get("role") == "tabpanel" or attributes.get("hidden") == "until-found":
+        return False
+    return (
+        names.chrome is Chrome.HIDDEN
+        or "hidden" in attributes
+        or ("style" in attributes and bool(_HIDING_STYLE.search(attributes["style"])))
+    )
+
+
+def judge_block(node: Node, tag: str, attributes: Mapping[str, str], names: Names) -> Chrome:
+    """How surely a block element is not content."""
+    role = attributes.get("role")
+    if is_hidden(attributes, names):
+        return Chrome.HIDDEN
+    if role in _CHROME_ROLES:
+        return Chrome.CERTAIN
+    if tag in {"html", "body", "main"} or role == "main":
+        return Chrome.NONE
+    if tag == "aside" and (names.note or role == "note"):
+        return names.chrome
+    chrome = max(names.chrome, _TAGS.get(tag, Chrome.NONE))
+    if tag == "footer" and next(node.iterancestors("blockquote"), None) is not None:
+        return Chrome.NONE
+    if role == "complementary" or (tag == "form" and _asks_for_input(node)):
+        chrome = max(chrome, Chrome.LIKELY)
+    if identifier := attributes.get("id"):
+        by_id = read_names(identifier).chrome
+        if by_id > chrome and not _names_a_section(node, identifier):
+            return by_id
+    return chrome
+
+
+def _asks_for_input(form: Node) -> bool:
+    return any(field.get("type") != "hidden" for field in form.iter("input", "textarea"))
+
+
+def _names_a_section(node: Node, identifier: str) -> bool:
+    """An id made from a heading gives the subject: "cookie-theft" is no cookie banner."""
+    heading = next(node.iter("h1", "h2", "h3", "h4", "h5", "h6"), None)
+    if heading is node:
+        return True
+    if heading is None or identifier.lower() == "comments":
+        return False
+    return _letters(identifier) == _letters(text_of(heading))
+
+
+def _letters(text: str) -> str:
+    return re.sub("[^a-z]", "", text.lower())

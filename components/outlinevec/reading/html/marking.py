@@ -1,0 +1,290 @@
+"""The pass before partitioning: notes each run of text's place, links, anchors and style."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+from urllib.parse import unquote
+
+from outlinevec.document import Cell, ListItem, Style
+from outlinevec.reading.html.chrome import Names, is_hidden, judge_block, read_names
+from outlinevec.reading.html.footnotes import Footnotes
+from outlinevec.reading.html.runs import LINK_END, LINK_START, Chrome, Place, Region, Run, Target
+from outlinevec.reading.html.tables import place_cells
+from outlinevec.reading.html.tree import Node, Page, text_of
+from outlinevec.reading.html.typography import STYLING_TAGS, Face, class_rules, restyle
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_LISTS = frozenset({"ul", "ol", "menu", "dir", "dl"})
+_BLOCKS = frozenset(
+    {
+        *("html", "head", "body", "main", "article", "section", "nav", "aside", "header", "footer"),
+        *("div", "p", "pre", "blockquote", "center", "address", "hgroup", "hr", "form", "fieldset"),
+        *("legend", "figure", "figcaption", "details", "summary", "dialog", "li", "dt", "dd"),
+        *("table", "caption", "tr", "td", "th", "xmp", *_HEADINGS, *_LISTS),
+    }
+)
+_NAMELESS = Names()
+_UNPRINTED = re.compile(f"[{LINK_START}{LINK_END}\xad\u200b\u2060\ufeff\x00-\x08\x0e-\x1f]")
+_WRAPPED_LINE = 55
+
+
+@dataclass(slots=True)
+class _OpenList:
+    list_id: int
+    depth: int
+    items: int = 0
+    definitions: "_OpenList | None" = None
+
+    def next_item(self) -> ListItem:
+        self.items += 1
+        return ListItem(self.list_id, self.items - 1, self.depth)
+
+
+def mark_page(page: Page) -> tuple[list[Run], list[Region]]:
+    """Every run of text in a page, chrome included, and the elements that hold them."""
+    marker = _Marker(page)
+    marker.visit(page.root, Place(), Face(), None)
+    marker.footnotes.assign_roles(marker.runs)
+    return marker.runs, marker.regions
+
+
+class _Marker:
+    def __init__(self, page: Page) -> None:
+        self.runs: list[Run] = []
+        self.regions: list[Region] = []
+        self.footnotes = Footnotes(page.root)
+        self._url = page.url
+        self._rules = class_rules(page.stylesheet)
+        self._list_ids, self._table_ids = count(), count()
+        self._lists: list[_OpenList] = []
+        self._cells: dict[Node, Cell] = {}
+        self._pieces: list[tuple[str, Face, Target | None]] = []
+        self._anchors: list[str] = []
+
+    def visit(self, node: Node, place: Place, face: Face, link: Target | None) -> None:
+        """One frame for each level of nesting, so that the deepest page allowed fits the stack."""
+        tag, attributes = str(node.tag), dict(node.items())
+        names = read_names(attributes["class"]) if "class" in attributes else _NAMELESS
+        is_block = tag in _BLOCKS and place.role != "code"
+        if is_block and self._pieces:
+            self._flush(place)
+        if "id" in attributes:
+            self._anchor(attributes["id"])
+        if tag == "a" and "name" in attributes:
+            self._anchor(attributes["name"])
+        if tag in STYLING_TAGS or "style" in attributes or self._rules:
+            face = restyle(face, tag, attributes, self._rules)
+        start, open_lists = len(self.runs), len(self._lists)
+        if is_block:
+            place = self._enter(node, tag, attributes, names, place)
+            if tag == "dt" and place.item is None:
+                face = face._replace(bold=True)
+        elif self._stands_in(node, tag, attributes, names, place, face):
+            return
+        elif tag == "a":
+            link = self._target(attributes)
+        elif names.role == "caption" and place.role == "body" and not self._has_text():
+            is_block, place = True, place._replace(role="caption")
+
+        if text := node.text:
+            self._add(text, face, link)
+        for child in node:
+            self.visit(child, place, face, link)
+            if text := child.tail:
+                self._add(text, face, link)
+
+        if is_block:
+            if self._pieces:
+                self._flush(place)
+            del self._lists[open_lists:]
+        elif tag in _BLOCKS and self._pieces and not self._pieces[-1][0].endswith("\n"):
+            self._add("\n", face, None)  # a listing with an element for each line
+        if len(self.runs) > start:
+            self._close_region(node, tag, attributes, names, place, start)
+
+    def _close_region(
+        self,
+        node: Node,
+        tag: str,
+        attributes: Mapping[str, str],
+        names: Names,
+        place: Place,
+        start: int,
+    ) -> None:
+        chrome = judge_block(node, tag, attributes, names)
+        # In a table of data, a class such as "comment" or "date" names a column.
+        if place.cell and chrome is not Chrome.HIDDEN:
+            chrome = Chrome.NONE
+        main = tag in {"main", "article"} or names.main or attributes.get("role") == "main"
+        if chrome or main or len(self.runs) > start + 1:
+            self.regions.append(Region(start, len(self.runs), tag, chrome, main))
+
+    def _enter(
+        self, node: Node, tag: str, attributes: Mapping[str, str], names: Names, place: Place
+    ) -> Place:
+        role, level, item, cell = place
+        if tag in _HEADINGS or attributes.get("role") == "heading":
+            if cell is None:
+                level = _HEADINGS.get(tag) or _HEADINGS.get(f"h{attributes.get('aria-level')}", 2)
+                return Place("heading", level, item)
+        elif tag in {"td", "th"}:
+            if node in self._cells:
+                return Place(role if role == "footnote" else "table", cell=self._cells[node])
+        elif tag in {"li", "dt", "dd"}:
+            if entry := self._next_item(tag):
+                role = "list_item" if role in {"body", "heading"} else role
+                place = Place(role, 0, entry, cell)
+        elif tag in _LISTS:
+            self._open_list(node, tag, item)
+        elif tag == "table":
+            self._cells.update(place_cells(node, next(self._table_ids)))
+        elif tag in {"pre", "xmp"}:
+            return Place("code", 0, item, cell)
+        elif tag in {"caption", "figcaption"}:
+            return Place("caption", 0, item)
+        elif tag == "p" and role == "heading" and self.runs and self.runs[-1].place == place:
+            return Place("body", 0, item)  # the heading's end tag is missing
+        if attributes:
+            anchor = attributes.get("id")
+            if anchor in self.footnotes.cited or attributes.get("role") == "doc-footnote":
+                return place._replace(role="footnote")
+            # A class may say that an article has captions without being one.
+            if names.role and cell is None and (names.role == "footnote" or _is_short(node)):
+                return place._replace(role=names.role, level=0)
+        return place
+
+    def _open_list(self, node: Node, tag: str, item: ListItem | None) -> None:
+        # A dl that lacks either terms or definitions is there to indent or to embolden.
+        if tag == "dl" and (node.find(".//dt") is None or node.find(".//dd") is None):
+            self._lists.append(_OpenList(-1, item.depth if item else 0))
+            return
+        outer = max(item.depth if item else 0, self._lists[-1].depth if self._lists else 0)
+        self._lists.append(_OpenList(next(self._list_ids), outer + 1))
+
+    def _next_item(self, tag: str) -> ListItem | None:
+        if not self._lists:
+            return ListItem(next(self._list_ids), 0) if tag == "li" else None
+        current = self._lists[-1]
+        if current.list_id < 0:
+            return None
+        if tag != "dd":
+            current.definitions = None
+            return current.next_item()
+        # A term's definitions are a list nested under it.
+        if current.definitions is None:
+            current.definitions = _OpenList(next(self._list_ids), current.depth + 1)
+        return current.definitions.next_item()
+
+    def _stands_in(
+        self,
+        node: Node,
+        tag: str,
+        attributes: Mapping[str, str],
+        names: Names,
+        place: Place,
+        face: Face,
+    ) -> bool:
+        """Deal with an inline element whose own text is not part of the run."""
+        if tag == "br":
+            if place.role in {"code", "heading"} or face.code or self._line_wraps(node):
+                self._add("\n", face, None)
+            else:
+                self._flush(place)
+            return True
+        if tag == "textarea" or (tag == "button" and place.role != "heading"):
+            return True
+        if attributes and is_hidden(attributes, names):
+            return next(node.iter("p", "h1"), None) is None
+        if place.role == "code" or not (tag in {"a", "sup"} or "onclick" in attributes):
+            return False
+        in_note = place.role == "footnote" or not self.footnotes.cited.isdisjoint(self._anchors)
+        if tag == "a" and self.footnotes.points_back(node, attributes.get("href", ""), in_note):
+            return True
+        marks = self.footnotes.marks(node, tag, attributes)
+        if marks is None:
+            return tag == "sup" and in_note and not self._has_text()
+        self.footnotes.passed.update(link.get("id") or link.get("name", "") for link in node)
+        self._pieces += [("", face, mark) for mark in marks]
+        return True
+
+    def _line_wraps(self, line_break: Node) -> bool:
+        """Whether a br falls inside a sentence, rather than ending a paragraph or a short line."""
+        following = (line_break.tail or "").strip()
+        if not following and (sibling := line_break.getnext()) is not None:
+            following = text_of(sibling)
+        line = "".join(piece[0] for piece in self._pieces[-8:]).strip()
+        if not following or not line or not (line[-1].isalnum() or line[-1] in ",;"):
+            return False
+        is_long = len(line) >= _WRAPPED_LINE and not self._pieces[-1][1].bold
+        return following[0].islower() or (is_long and following[0].isalpha())
+
+    def _target(self, attributes: Mapping[str, str]) -> Target | None:
+        href = attributes.get("href", "").strip()
+        if self._url and href.startswith(f"{self._url}#"):
+            href = href[len(self._url) :]
+        if not href or href.startswith(("javascript:", "data:")):
+            return None
+        if href.startswith("#"):
+            href = unquote(href)
+        return Target(href, " ".join(attributes.get("title", "").split()))
+
+    def _anchor(self, anchor: str) -> None:
+        self._anchors.append(anchor)
+        self.footnotes.passed.add(anchor)
+
+    def _has_text(self) -> bool:
+        return any(piece[0].strip() for piece in self._pieces)
+
+    def _add(self, text: str, face: Face, link: Target | None) -> None:
+        if self._pieces or not text.isspace() or face.code:
+            self._pieces.append((text if text.isascii() else _UNPRINTED.sub("", text), face, link))
+
+    def _flush(self, place: Place) -> None:
+        pieces, self._pieces = self._pieces, []
+        parts, targets = [], []
+        lengths: dict[Face, int] = {}
+        current = None
+        for text, face, link in pieces:
+            if link is not current:
+                if current:
+                    parts.append(LINK_END)
+                if link:
+                    parts.append(LINK_START)
+                    targets.append(Target(link.href, link.title))
+                current = link
+            if link:
+                targets[-1].text += text
+            parts.append(text)
+            if length := len(text.strip()):
+                lengths[face] = lengths.get(face, 0) + length
+        if not lengths:
+            # A mark that stands alone below a paragraph cites that paragraph.
+            if targets and self.runs and self.runs[-1].place == place:
+                marks = [target for target in targets if not target.text]
+                self.runs[-1].marked += (LINK_START + LINK_END) * len(marks)
+                self.runs[-1].targets += marks
+            return
+        marked = "".join(parts) + (LINK_END if current else "")
+        text = " ".join("".join([piece[0] for piece in pieces]).split())
+        if place.role == "body" and all(face.code for face in lengths):
+            place = place._replace(role="code")
+        linked = sum(len(" ".join(target.text.split())) for target in targets) if targets else 0
+        self.runs.append(Run(marked, text, place, targets, self._anchors, _style(lengths), linked))
+        self._anchors = []
+
+
+def _style(lengths: dict[Face, int]) -> Style:
+    if len(lengths) == 1:
+        (face,) = lengths
+        return Style(round(face.size, 1), float(face.bold), float(face.italic))
+    total = sum(lengths.values())
+    return Style(
+        round(max(lengths, key=lengths.__getitem__).size, 1),
+        sum(length for face, length in lengths.items() if face.bold) / total,
+        sum(length for face, length in lengths.items() if face.italic) / total,
+    )
+
+
+def _is_short(node: Node) -> bool:
+    return len(text_of(node).split()) < 150

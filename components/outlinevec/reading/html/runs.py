@@ -1,0 +1,67 @@
+"""What the marking pass knows about a page: its runs of text, and the regions that hold them."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from outlinevec.document import Cell, ListItem, Role, Style
+
+# Unicode keeps these two for a program's own use. They survive partitioning, so a link's offsets
+# can be read from the partitioned text.
+LINK_START, LINK_END = "\ufdd0", "\ufdd1"
+
+
+class Chrome(IntEnum):
+    """How surely an element's tag and names say that it is not content."""
+
+    NONE = 0
+    ON_A_SITE = 1
+    LIKELY = 2
+    HIDDEN = 3
+    CERTAIN = 4
+
+
+class Place(NamedTuple):
+    """Where text stands in the page's structure."""
+
+    role: Role = "body"
+    level: int = 0
+    item: ListItem | None = None
+    cell: Cell | None = None
+
+
+@dataclass(slots=True)
+class Target:
+    """A link. `text` is empty for a footnote mark."""
+
+    href: str
+    title: str = ""
+    text: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """Text between two block boundaries.
+
+    `marked` has a LINK_START and a LINK_END for each of `targets`; `text` has neither. `linked`
+    counts the characters inside links.
+    """
+
+    marked: str
+    text: str
+    place: Place
+    targets: list[Target]
+    anchors: list[str]
+    style: Style
+    linked: int
+    page: int | None = None
+
+
+class Region(NamedTuple):
+    """An element that holds the runs from `start` up to `end`. A parent follows its children."""
+
+    start: int
+    end: int
+    tag: str
+    chrome: Chrome
+    main: bool = False

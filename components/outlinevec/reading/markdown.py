@@ -1,0 +1,154 @@
+"""Markdown as site generators extend it, rendered by markdown-it-py and read as HTML."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from html import escape
+from itertools import pairwise
+
+import yaml
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.deflist import deflist_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+from mdit_py_plugins.tasklists import tasklists_plugin
+
+from outlinevec.document import Document
+from outlinevec.errors import UnreadableDocument
+from outlinevec.reading.html import read_markup
+from outlinevec.reading.text import opening_title
+
+# markdown-it recurses, and silently drops whatever lies deeper than its limit.
+MAX_NESTING = 100
+
+_FRONT_MATTER = re.compile(
+    r"\s*(---|\+\+\+)[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n){0,9}(?:[\w\"'. -]{1,60}[:=]|\1))"
+    r"((?:.*\n){0,500}?)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
+)
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_LISTING = re.compile(r"\s*\{(?:%-?|\{[<%])\s*(?:end|/)?highlight\b[^{}]*\}\}?\s*")
+_TEMPLATE = re.compile(
+    r"(?P<code>``.{1,300}?``|`[^`]{1,300}`)"
+    r"|\{\{[<%]\s*(?:rel)?ref\s+\"(?P<page>[^\"]{1,300})\"\s*[>%]\}\}"
+    r"|\{%-?\s*(?:link|post_url)\s+(?P<post>\S{1,300})\s*-?%\}"
+    r"|\{\{[<%].{0,1000}?[>%]\}\}|\{%.{0,500}?%\}|\{\{\s*(?:site|page)\.[^{}]{0,100}\}\}"
+    r"|\{:[^{}]{0,200}\}|(?<=\))\{ ?(?:\.|\w+=)[^{}]{0,200}\}"
+    r"|^:{3,}.{0,80}$|^/{3}(?: \w.{0,80})?$|^\[TOC\]$|(?<=^> )\[![A-Z]+\]$"
+    r"|^import .{1,200} from ['\"].{1,200}$"
+)
+_HEADING_ID = re.compile(r"\{ ?#([\w:.-]+) ?\}$")
+_TAG = re.compile(r"<([a-zA-Z][\w-]*)")
+_HARMLESS_TAGS = {"a", "b", "i", "u", "br", "hr", "img", "p", "li", "ul", "ol", "span", "wbr"}
+
+
+def read_markdown(text: str) -> Document:
+    """Read Markdown. The title and the canonical address come from its front matter."""
+    matter = _FRONT_MATTER.match(text)
+    fields = _fields(matter[1], matter[2]) if matter else {}
+    lines = text[matter.end() if matter else 0 :].split("\n")
+    unspaced = _is_unspaced(lines)
+    parser, environment = _parser(), dict[str, object]()
+    tokens = parser.parse(_prepare(lines, unspaced), environment)
+    if any(token.level >= MAX_NESTING - 1 for token in tokens):
+        raise UnreadableDocument("too deep", f"blocks are nested more than {MAX_NESTING} deep")
+    _name_headings(tokens)
+    for token in tokens:
+        if token.children:
+            _mend_inline(token.children, token.content)
+    document = read_markup(parser.renderer.render(tokens, parser.options, environment))
+    title = " ".join(fields.get("title", "").split())
+    if not title and unspaced:
+        title = opening_title(document.blocks)
+    url = fields.get("canonical_url") or fields.get("canonical") or fields.get("url", "")
+    return replace(document, title=title, url=url if re.match("https?://", url) else "")
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING})
+    parser.enable(["table", "strikethrough"])
+    # A caret before a bracket is far more often a regular expression than an inline note.
+    parser.use(footnote_plugin, inline=False)
+    return parser.use(deflist_plugin).use(admon_plugin).use(tasklists_plugin)
+
+
+def _fields(fence: str, source: str) -> dict[str, str]:
+    try:
+        # BaseLoader builds only strings, lists and maps, so a title such as "1.10" stays whole.
+        fields = tomllib.loads(source) if fence == "+++" else yaml.load(source, yaml.BaseLoader)
+    except (yaml.YAMLError, tomllib.TOMLDecodeError, RecursionError):
+        # An unquoted colon in the title is the usual fault, and generators put up with it.
+        pairs = re.findall(r"(?m)^(\w+) *[:=](.*)$", source)
+        fields = {key: value.strip().strip("\"'") for key, value in pairs}
+    if not isinstance(fields, dict):
+        return {}
+    return {key.lower(): value for key, value in fields.items() if isinstance(value, str)}
+
+
+def _is_unspaced(lines: Sequence[str]) -> bool:
+    """Whether paragraphs are a line each with no blank lines between, as converters write them."""
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    gaps = sum(after > before + 1 for before, after in pairwise(filled))
+    return gaps * 10 < len(filled) < sum(len(line) > 120 for line in lines) * 10
+
+
+def _prepare(lines: Sequence[str], unspaced: bool) -> str:
+    """Take template syntax out, and give each paragraph its blank line. Listings are left alone."""
+    prepared: list[str] = []
+    fence = ""
+    for line in lines:
+        if fence in {"", "````"} and "{" in line and _LISTING.fullmatch(line):
+            line = "````"
+        marker = _FENCE.match(line)
+        if fence:
+            fence = "" if marker and marker[1].startswith(fence) else fence
+        elif marker:
+            fence = marker[1]
+        else:
+            if not line.startswith(("    ", "\t")):
+                line = _TEMPLATE.sub(lambda m: m["code"] or m["page"] or m["post"] or "", line)
+            if unspaced and prepared and _opens_paragraph(prepared[-1], line):
+                prepared.append("")
+        prepared.append(line)
+    return "\n".join(prepared)
+
+
+def _opens_paragraph(previous: str, line: str) -> bool:
+    in_table = "|" in line and "|" in previous
+    return not (in_table or line[:1].islower() or line[:1].isspace() or not line.strip("=-"))
+
+
+def _name_headings(tokens: Sequence[Token]) -> None:
+    """Give each heading the id that its author wrote, or else the one that hosting sites derive."""
+    seen: dict[str, int] = {}
+    for heading, inline in pairwise(tokens):
+        if heading.type != "heading_open" or not inline.children:
+            continue
+        last = inline.children[-1]
+        if last.type == "text" and (stated := _HEADING_ID.search(last.content)):
+            last.content = last.content[: stated.start()]
+            heading.attrSet("id", stated[1])
+            continue
+        words = "".join(t.content for t in inline.children if t.type in {"text", "code_inline"})
+        slug = re.sub(r"[^\w\- ]", "", words.strip().lower()).replace(" ", "-")
+        heading.attrSet("id", f"{slug}-{seen[slug]}" if slug in seen else slug)
+        seen[slug] = seen.get(slug, 0) + 1
+
+
+def _mend_inline(tokens: Sequence[Token], source: str) -> None:
+    line: list[str] = []
+    for token in tokens:
+        if token.type == "softbreak":
+            if line[:1] == ["strong_open"] and line[-1] == "strong_close":
+                token.type = "hardbreak"  # a bold line above its paragraph may be a heading
+            line = []
+        elif token.type != "text" or token.content:
+            line.append(token.type)
+        if token.type == "html_inline" and (tag := _TAG.match(token.content)):
+            # "<username>" is a placeholder, and a lone "<script>" would swallow what follows.
+            closed = token.content.endswith("/>") or f"</{tag[1]}" in source
+            if not closed and tag[1].lower() not in _HARMLESS_TAGS:
+                token.content = escape(token.content)
