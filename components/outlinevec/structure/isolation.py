@@ -14,15 +14,17 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from queue import LifoQueue
+from queue import SimpleQueue
 
 from outlinevec.document import Annotation
 from outlinevec.errors import UnreadableDocument
 from outlinevec.limits import MAX_SECONDS
 from outlinevec.structure import worker
+
+_Job = tuple[Path, str, Future[worker.Outcome]]
 
 _AHEAD = 8  # documents in flight for each worker, so that one slow file does not idle the rest
 
@@ -41,33 +43,29 @@ def annotate_files(
     worker down gives "crashed". `reader` names the function that workers read bytes with.
     """
     team = [_Worker(reader, seconds) for _ in range(max(workers, 1))]
-    idle: LifoQueue[_Worker] = LifoQueue()
-    for member in team:
-        idle.put(member)
-
-    def annotate(path: Path, name: str) -> worker.Outcome:
-        member = idle.get()
-        try:
-            return member.annotate(path, name, windows)
-        finally:
-            idle.put(member)
-
-    # Linux ends a worker with the thread that started it; these threads outlive the workers.
-    threads = ThreadPoolExecutor(len(team), thread_name_prefix="annotate")
+    jobs: SimpleQueue[_Job | None] = SimpleQueue()
+    # Daemons, because an executor's threads would hold up the exit until a hung file timed out.
+    threads = [
+        threading.Thread(target=member.serve, args=(jobs, windows), daemon=True) for member in team
+    ]
+    for thread in threads:
+        thread.start()
     pending: deque[Future[worker.Outcome]] = deque()
     try:
         for path, name in files:
-            pending.append(threads.submit(annotate, path.absolute(), name))
+            pending.append(Future())
+            jobs.put((path.absolute(), name, pending[-1]))
             if len(pending) >= _AHEAD * len(team):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
-        for member in team:
-            member.dismiss()
-        threads.shutdown(cancel_futures=True)
-        for member in team:
-            member.reap()
+        if not sys.is_finalizing():  # by then the threads are frozen, and the workers end with us
+            for member in team:
+                member.dismiss()
+                jobs.put(None)
+            for thread in threads:
+                thread.join()
 
 
 class _Worker:
@@ -80,22 +78,32 @@ class _Worker:
         self._dismissed = False
         self._starting = threading.Lock()
 
-    def annotate(self, path: Path, name: str, windows: Sequence[int]) -> worker.Outcome:
+    def serve(self, jobs: SimpleQueue[_Job | None], windows: Sequence[int]) -> None:
+        """Take jobs until None comes. Linux ends the process if this thread ends first."""
+        while job := jobs.get():
+            path, name, result = job
+            try:
+                result.set_result(self._annotate(path, name, windows))
+            except Exception as error:  # noqa: BLE001  (raised again where the result is taken)
+                result.set_exception(error)
+        self._reap()
+
+    def _annotate(self, path: Path, name: str, windows: Sequence[int]) -> worker.Outcome:
         with self._starting:
             if self._dismissed:
                 return UnreadableDocument("crashed", "the run was stopped")
             if self._process is not None and self._process.poll() is not None:
-                self.reap()  # it died while idle, through no fault of this file
+                self._reap()  # it died while idle, through no fault of this file
             process = self._process = self._process or self._start()
         try:
             return worker.decode(self._ask(process, [str(path), name, list(windows)]))
         except TimeoutError:
-            self.reap()
+            self._reap()
             return UnreadableDocument("timeout", f"not read within {self._seconds:g} seconds")
         except (EOFError, BrokenPipeError) as last_words:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(1)
-            self.reap()
+            self._reap()
             code = process.returncode
             how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
             detail = f"the parser stopped ({how}) {last_words}"
@@ -108,7 +116,7 @@ class _Worker:
             if process := self._process:
                 process.kill()
 
-    def reap(self) -> None:
+    def _reap(self) -> None:
         process, self._process = self._process, None
         if process is not None:
             process.kill()

@@ -17,6 +17,9 @@ _MAY_END = re.compile(r"[.!?…][^\w\s]{0,8}\s|\]\s|[。！？।؟۔።]")
 _UNSPACED_END = "。！？"
 _CLOSERS = re.compile(r"""(?:["'”’»)\]]|\[\d{1,3}\]){1,12}+\s""")
 _INNER_END = re.compile(r"[a-z]{2}[.!?] [A-Z]")
+# sentencex misses an end before an opening quote, after a bracketed sentence, and at "!!".
+_MISSED_END = re.compile(r"""[a-z]{4}\. (?=["“][A-Z])|[a-z]{4}\.\) (?=[A-Z])|[!?]{2} (?=[A-Z])""")
+_TERMINATED = re.compile(r"[.!?…。！？।؟۔።][^\w]{0,8}$|\]$")
 _UNPAIRED = str.maketrans(dict.fromkeys("\"'“”‘’«»()[]`", "_"))
 _NEVER_LAST = re.compile(
     r"(?<![\w.])(?:vs|cf|e\.g|i\.e|a\.k\.a|approx|incl|esp|resp|viz|Mr|Mrs|Ms|Dr|Prof)\.$"
@@ -42,7 +45,8 @@ def split_sentences(text: str) -> list[Span]:
     start = len(text) - len(text.lstrip())
     stop = len(text.rstrip())
     if _may_hold_several(text):
-        for cut in _proposed_cuts(text):
+        missed = (match.end() for match in _MISSED_END.finditer(text))
+        for cut in sorted({*_proposed_cuts(text), *missed}):
             if cut <= start or cut >= stop:
                 continue
             if not text[cut - 1].isspace() and (closers := _CLOSERS.match(text, cut)):
@@ -97,7 +101,7 @@ def _is_boundary(text: str, start: int, end: int, following: int) -> bool:
     if not _ALPHANUMERIC.search(text, following, following + 20):
         return False
     tail = text[max(start, end - 12) : end]
-    if _NEVER_LAST.search(tail):
+    if _NEVER_LAST.search(tail) or not _TERMINATED.search(tail):
         return False
     if _COUNTRY.search(tail):
         return _OPENING_WORD.match(text, following) is not None

@@ -243,4 +243,5 @@ def _leads_to_prose(blocks: Sequence[Block], at: int) -> bool:
 
 def _is_title_case(words: Sequence[str]) -> bool:
     major = [word for word in words if word[0].isalpha() and word not in _MINOR_WORDS]
-    return bool(major) and all(word[0].isupper() for word in major)
+    is_id = len(words) == 1 and not words[0].isalpha()
+    return bool(major) and not is_id and all(word[0].isupper() for word in major)
