@@ -34,12 +34,15 @@ _ON_A_SITE = _words(
 )
 _UNSEEN = re.compile(
     r"(?:^| )(?:sr-only|visually-?hidden|screen-reader-text|element-invisible|hidden|headerlink"
+    r"|off-?screen|(?:tooltip|popover|rollover|hovercard)-?(?:text|content|body|box|block)"
     r"|linenos?|line-numbers-rows|lnt|ln|\S*gutter|\S*editsection|\S*backlink|\S*-backref)(?= |$)"
 )
-_CAPTION = re.compile(r"caption|cutline|(?:photo|image|img|media)-?credit|(?<![a-z-])credit\b")
+_CAPTION = re.compile(
+    r"caption|cutline|gallery-?text|(?:photo|image|img|media)-?credit|(?<![a-z-])credit\b"
+)
 _FOOTNOTE = re.compile(r"(?:^| )(?:foot|end)notes?(?= |$)")
 _NOTE = _words("note admonition callout warning tip important footnote")
-_MAIN = re.compile(r"(?:article|entry|post|story)[-_]*(?:body|content|text)(?= |$)")
+_BODY = re.compile(r"(?:article|entry|post|story)[-_]*(?:body|content|text)(?= |$)")
 # Such a class describes the page or its state, as "tag-social" and "has-sidebar" do.
 _DESCRIPTIVE = re.compile(r"(?:^| )(?:tag|category|topic|has|is|with|no(?!-print)|lang\w*)-\S+")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
@@ -61,7 +64,7 @@ class Names(NamedTuple):
 
     chrome: Chrome = Chrome.NONE
     role: Role | None = None
-    main: bool = False
+    body: bool = False
     note: bool = False
 
 
@@ -81,11 +84,11 @@ def read_names(names: str) -> Names:
         chrome = Chrome.HIDDEN
     elif _CERTAIN.search(names):
         chrome = Chrome.CERTAIN
-    elif _LIKELY.search(names):
+    elif _LIKELY.search(names) and "embed" not in names:
         chrome = Chrome.LIKELY
     elif _ON_A_SITE.search(names):
         chrome = Chrome.ON_A_SITE
-    return Names(chrome, role, bool(_MAIN.search(names)), bool(_NOTE.search(names)))
+    return Names(chrome, role, bool(_BODY.search(names)), bool(_NOTE.search(names)))
 
 
 def is_hidden(attributes: Mapping[str, str], names: Names) -> bool:
@@ -113,6 +116,8 @@ def judge_block(node: Node, tag: str, attributes: Mapping[str, str], names: Name
     chrome = max(names.chrome, _TAGS.get(tag, Chrome.NONE))
     if tag == "footer" and next(node.iterancestors("blockquote"), None) is not None:
         return Chrome.NONE
+    if tag == "ul" and "gallery" in attributes.get("class", ""):
+        return Chrome.NONE  # a plain list of figures, where a gallery in a div is a viewer
     if role == "complementary" or (tag == "form" and _asks_for_input(node)):
         chrome = max(chrome, Chrome.LIKELY)
     if identifier := attributes.get("id"):

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Sequence
 
-from outlinevec.reading.html.runs import Region, Run
+from outlinevec.reading.html.runs import Run
 
 _POINTER = re.compile(
     r"\W*(?:related|read (?:more|also|next)|also read|more (?:from|on|in|stories|news)|more:"
     r"|recommended (?:for you|stories|articles|videos?)|you (?:may|might) (?:also )?like"
-    r"|don.t miss|most (?:read|popular)|trending|watch:|see also:|up next|share (?:this|on)"
+    r"|don.t miss|most (?:read|popular)|trending|watch:|see (?:also|more):|up next|share (?:this|on)"
     r"|tags?:|tagged|filed under|posted (?:in|on|by)|(?:latest|recent) (?:news|posts|stories))",
     re.I,
 )
 _CALL = re.compile(
     r"\W*(?:follow (?:us|him|her|@)|follow .{1,50} on (?:twitter|facebook|instagram)|like us on"
-    r"|sign up (?:for|to|here|now)|subscribe (?:to|now|here|for)|click here|copyright (?:©|\d)|©)",
+    r"|sign up (?:for|to|here|now)|subscribe (?:to|now|here|for)|copyright (?:©|\d)|©)",
     re.I,
 )
 _LABEL = re.compile(
-    r"\W*(?:advertisements?|advertising|ads?|sponsored(?: content| links)?|share|tweet|comments?"
+    r"\W*(?:advert(?:isement)?s?|close|advertising|ads?|sponsored(?: content| links)?|share|tweet|comments?"
     r"|loading|(?:story|article) continues(?: below| after)?(?: advertisement| this ad)?)\W*",
     re.I,
 )
@@ -39,9 +39,7 @@ def is_menu(run: Run) -> bool:
     return not re.search(r"[\w,.]", rest)
 
 
-def drop_clutter(
-    runs: Sequence[Run], regions: Sequence[Region], keep: list[bool], headline: int | None
-) -> None:
+def drop_clutter(runs: Sequence[Run], keep: list[bool], headline: int | None) -> None:
     """Clear `keep` for each run inside the content that is not part of it."""
     for number, run in enumerate(runs):
         if not keep[number] or run.place.role not in {"body", "list_item", "heading"}:
@@ -68,6 +66,8 @@ def _is_aside(run: Run) -> bool:
         return True
     if run.linked > len(text) * 0.4 and _POINTER.match(text):
         return True
+    if is_link(run) and text.isupper() and text.count(" ") > 3:
+        return True  # another story's headline
     return len(text) < 250 and bool(_CALL.match(text))
 
 

@@ -51,20 +51,18 @@ def select_content(runs: Sequence[Run], regions: Sequence[Region], title: str) -
     headline = _headline(runs, regions, title)
     for chrome in (Chrome.CERTAIN, Chrome.HIDDEN, Chrome.LIKELY):
         _drop_chrome(keep, prose, regions, chrome, headline)
-    container = _container(runs, regions, keep, prose)
+    container = _container(runs, regions, keep, prose, headline)
     outside = [
-        run
-        for number, run in enumerate(runs)
-        if not keep[number] or not container.start <= number < container.end
+        run for number, run in enumerate(runs) if not keep[number] or not container.holds(number)
     ]
     if sum(len(run.targets) for run in outside if is_link(run)) >= _LINKS_OF_A_SITE:
         _drop_chrome(keep, prose, regions, Chrome.ON_A_SITE, headline)
-        container = _container(runs, regions, keep, prose)
-        keep = [kept and container.start <= n < container.end for n, kept in enumerate(keep)]
-        drop_clutter(runs, regions, keep, headline)
+        container = _container(runs, regions, keep, prose, headline)
+        keep = [kept and container.holds(n) for n, kept in enumerate(keep)]
+        drop_clutter(runs, keep, headline)
     else:
         keep = [kept and not is_menu(run) for run, kept in zip(runs, keep, strict=True)]
-        _drop_page_header(keep, regions, runs, headline)
+        _drop_page_header(keep, regions, headline)
     if headline is not None:
         keep[headline] = True
     return _with_footnotes(runs, keep)
@@ -96,8 +94,8 @@ def _headline(runs: Sequence[Run], regions: Sequence[Region], title: str) -> int
         if run.place.level == 2 and shared < 0.5:
             continue
         score = shared + (run.place.level == 1) * 0.4 - is_link(run) * 0.3
-        score += any(region.start <= number < region.end for region in main) * 1.0
-        score -= any(region.start <= number < region.end for region in chrome) * 0.3
+        score += any(region.holds(number) for region in main)
+        score -= any(region.holds(number) for region in chrome) * 0.3
         if score > best_score + 1e-9:
             best, best_score = number, score
     return best
@@ -117,69 +115,66 @@ def _drop_chrome(
     """Drop what is named as chrome, unless it is a wrapper, such as "page-with-sidebar"."""
     tally = _Tally(figure * kept for figure, kept in zip(prose, keep, strict=True))
     mains = [region for region in regions if region.main and tally(region) > 0]
-    articles = [
-        main for main in mains if headline is not None and main.start <= headline < main.end
-    ]
+    articles = [main for main in mains if main.holds(headline)]
     largest = max(mains, key=tally, default=None)
     for region in regions:
         if region.chrome is not chrome:
             continue
         share = tally(region) / tally.total if tally.total else 0.0
-        holds_headline = headline is not None and region.start <= headline < region.end
-        if (holds_headline and share > 0.2) or (share == 1 and tally.total > 0):
+        if share == 1 or (share > 0.2 and region.holds(headline)):
             continue
         if share > 0.5:
             beside = any(main.end <= region.start or main.start >= region.end for main in articles)
-            holds_main = largest and region.start <= largest.start and largest.end <= region.end
-            if chrome is Chrome.CERTAIN:
-                if holds_main and largest and tally(largest) > tally.total / 2 and not beside:
-                    continue
-            elif holds_main or not beside:
+            main = tally(largest) if largest and region.contains(largest) else 0.0
+            # A thread of comments can outweigh its article, so weight alone does not save it.
+            if chrome is Chrome.CERTAIN and main > tally.total / 2 and not beside:
+                continue
+            if chrome is not Chrome.CERTAIN and (main or not beside):
                 continue
         _drop(keep, region)
 
 
-def _drop_page_header(
-    keep: list[bool], regions: Sequence[Region], runs: Sequence[Run], headline: int | None
-) -> None:
+def _drop_page_header(keep: list[bool], regions: Sequence[Region], headline: int | None) -> None:
     """A header above the element marked as the main content is the site's own."""
     first = min((region.start for region in regions if region.main), default=0)
     for region in regions:
-        if region.tag == "header" and region.end <= first:
-            if headline is None or not region.start <= headline < region.end:
-                _drop(keep, region)
+        if region.tag == "header" and region.end <= first and not region.holds(headline):
+            _drop(keep, region)
 
 
 def _container(
-    runs: Sequence[Run], regions: Sequence[Region], keep: Sequence[bool], prose: Sequence[float]
+    runs: Sequence[Run],
+    regions: Sequence[Region],
+    keep: Sequence[bool],
+    prose: Sequence[float],
+    headline: int | None,
 ) -> Region:
     """The element with the most prose for the fewest links, narrowed to its body of text."""
-    kept = [
-        (run, figure) if keep[n] else None
-        for n, (run, figure) in enumerate(zip(runs, prose, strict=True))
-    ]
-    worth = _Tally(_worth(*pair) if pair else 0 for pair in kept)
-    written = _Tally(pair[1] if pair and not pair[0].place.cell else 0 for pair in kept)
-    anything = _Tally(pair[1] if pair else 0 for pair in kept)
-    structure = _Tally(
-        bool(pair) and _is_structure(runs, n, keep, prose) for n, pair in enumerate(kept)
-    )
-    candidates = [region for region in regions if region.tag not in _PARTS]
+    numbers = range(len(runs))
+    worth = _Tally(keep[n] and _worth(runs[n], prose[n]) for n in numbers)
+    written = _Tally(keep[n] and prose[n] for n in numbers)
+    untabled = _Tally(keep[n] and not runs[n].place.cell and prose[n] for n in numbers)
+    structure = _Tally(keep[n] and _is_structure(runs, n, keep, prose) for n in numbers)
     whole = Region(0, len(runs), "html", Chrome.NONE)
-    best = max(candidates, key=worth, default=whole)
+    candidates = [*(region for region in regions if region.tag not in _PARTS), whole]
+    best = max(candidates, key=worth)
     if worth(best) <= 0:
         return whole
-    # Sections of links count against an element, yet belong to the text that they stand in.
+    # Links count against an element, yet an index or a reading list is made of them.
+    article = next((region for region in regions if region.main and region.holds(headline)), None)
+    least = written(article) / 2 if article else written.total / 4
     for region in candidates:
-        holds_best = region.start <= best.start and best.end <= region.end
-        if holds_best and structure(region) > structure(best) and worth(region) > worth(best) / 2:
-            best = region
-    for region in candidates:
-        inside = best.start <= region.start and region.end <= best.end
-        dominant = written(region) >= anything(best) * _DOMINANT_SHARE
-        if inside and dominant and structure(region) == structure(best):
-            return region
-    return best
+        if region.contains(best):
+            goes_on = structure(region) > structure(best) and worth(region) > worth(best) / 2
+            best = region if goes_on or written(best) < least else best
+    bodies = [
+        region
+        for region in candidates
+        if best.contains(region)
+        and untabled(region) >= written(best) * _DOMINANT_SHARE
+        and structure(region) == structure(best)
+    ]
+    return min(bodies, key=lambda region: not region.body, default=best)
 
 
 def _worth(run: Run, prose: float) -> float:

@@ -1,4 +1,4 @@
-"""Has unstructured partition the marked text, and joins its elements to what the marks stand for."""
+"""Has unstructured partition the marked text, and joins each element to what its run knows."""
 
 import re
 from collections.abc import Sequence

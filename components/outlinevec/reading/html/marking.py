@@ -114,18 +114,20 @@ class _Marker:
     ) -> None:
         chrome = judge_block(node, tag, attributes, names)
         # In a table of data, a class such as "comment" or "date" names a column.
-        if place.cell and chrome is not Chrome.HIDDEN:
-            chrome = Chrome.NONE
-        main = tag in {"main", "article"} or names.main or attributes.get("role") == "main"
+        if chrome and chrome is not Chrome.HIDDEN:
+            is_row = tag == "tr" and any(child in self._cells for child in node)
+            chrome = Chrome.NONE if place.cell or is_row else chrome
+        body = names.body or attributes.get("itemprop") == "articleBody"
+        main = body or tag in {"main", "article"} or attributes.get("role") == "main"
         if chrome or main or len(self.runs) > start + 1:
-            self.regions.append(Region(start, len(self.runs), tag, chrome, main))
+            self.regions.append(Region(start, len(self.runs), tag, chrome, main, body))
 
     def _enter(
         self, node: Node, tag: str, attributes: Mapping[str, str], names: Names, place: Place
     ) -> Place:
         role, level, item, cell = place
         if tag in _HEADINGS or attributes.get("role") == "heading":
-            if cell is None:
+            if cell is None and role != "caption":
                 level = _HEADINGS.get(tag) or _HEADINGS.get(f"h{attributes.get('aria-level')}", 2)
                 return Place("heading", level, item)
         elif tag in {"td", "th"}:

@@ -58,10 +58,23 @@ class Run:
 
 
 class Region(NamedTuple):
-    """An element that holds the runs from `start` up to `end`. A parent follows its children."""
+    """An element that holds the runs from `start` up to `end`. A parent follows its children.
+
+    `main` is set where it calls itself the main content, and `body` where it calls itself that
+    content's text.
+    """
 
     start: int
     end: int
     tag: str
     chrome: Chrome
     main: bool = False
+    body: bool = False
+
+    def holds(self, number: int | None) -> bool:
+        """Whether the run with this number is inside."""
+        return number is not None and self.start <= number < self.end
+
+    def contains(self, other: "Region") -> bool:
+        """Whether all of another region's runs are inside."""
+        return self.start <= other.start and other.end <= self.end

@@ -30,8 +30,8 @@ def read_text(text: str) -> Document:
 
 
 def opening_title(blocks: Sequence[Block]) -> str:
-    """A first line that is no sentence, which is all the title that a bare text can have."""
-    if len(blocks) < 2 or blocks[0].role != "body":
+    """A first line that is no sentence and stands above the top-level headings."""
+    if sum(block.level == 1 for block in blocks) < 2 or blocks[0].role != "body":
         return ""
     line = blocks[0].text
     return line if len(line) <= 160 and line[-1] not in ".:,;" else ""

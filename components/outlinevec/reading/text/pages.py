@@ -1,4 +1,4 @@
-"""Plain text's pages: form feeds part them, and a line that repeats at their edges is running text."""
+"""Plain text's pages: form feeds part them, and lines repeated at their edges are running text."""
 
 import re
 from collections import defaultdict
