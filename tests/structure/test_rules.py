@@ -49,6 +49,8 @@ def cell(text, row, column, links=(), **fields):
         ("Worm - A Closer Look", "", "Worm – a closer look", "Worm – a closer look"),
         ("Worm - Part 2 | Acme", "", "", "Worm - Part 2"),
         ("Worm - Part 2 - Acme", "Acme", "", "Worm - Part 2"),
+        ("Opinion | Worm returns - Acme", "", "Worm returns", "Worm returns"),
+        ("Worm returns |", "", "", "Worm returns"),
         ("Node.js", "", "Releases", "Node.js"),
         ("Acme", "Acme", "Worm returns", "Worm returns"),
         ("ATG - Latest | Acme Testing Guide", "", "Cookies", "Cookies"),
@@ -69,6 +71,11 @@ def test_title(stored, site, h1, expected):
 @pytest.mark.parametrize("name", ["index.html", "0123456789abcdef.html.gz", "2024.txt"])
 def test_an_unreadable_file_name_is_no_title(name):
     assert annotated(Block(PROSE), name=name).title == ""
+
+
+def test_the_first_line_of_plain_text_is_its_title():
+    assert annotated(Block("Worm: a closer look"), Block(PROSE)).title == "Worm: a closer look"
+    assert annotated(Block("Date: last May"), Block(PROSE)).title == ""
 
 
 def test_a_cover_line_in_large_type_is_the_title_before_a_chapter_heading():
@@ -150,7 +157,9 @@ def test_styled_headings_nest_by_size_and_end_at_a_marked_heading():
     assert with_role(result, "heading") == ["Analysis", "First stage", "Second stage", "Annex"]
 
 
-@pytest.mark.parametrize("line", ["INITIAL ACCESS", "Initial Access", "2.1 Initial access"])
+@pytest.mark.parametrize(
+    "line", ["INITIAL ACCESS", "Initial Access", "2.1 Initial access", "CONCLUSION:"]
+)
 def test_plain_text_headings(line):
     result = annotated(Block("It began in May."), Block(line), Block(PROSE))
     assert governors(result, PROSE, "style") == [line]
@@ -167,6 +176,7 @@ def test_plain_text_headings(line):
         Block("Figure 2: The loader", style=BOLD),
         Block("Partly bold line", style=Style(bold=0.4)),
         Block("Get the report", style=BOLD, links=(Link(0, 14, "/report"),)),
+        Block("– A reader", style=BOLD),
         Block("CVE-2021-44228"),
     ],
     ids=lambda line: line.text,

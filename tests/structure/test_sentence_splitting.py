@@ -23,6 +23,7 @@ def split(text):
         ["It spreads fast.[1]", "It also encrypts.[2][3]", "Nothing else is known."],
         ["See Fig. 3 for loaders vs. Droppers, e.g. This one.", "It is short."],
         ["The U.S. Treasury acted.", "It was seen in the U.S.", "The rest is unclear."],
+        ["It hit in 2019 and 2020.", "The fix is in v4.2.x.", "It is free."],
         ["1. Open the file.", "Then close it."],
         ["Figure 2. The loader at work."],
         ["It stopped.", "(Nobody knows the reason.)", "Then it came back."],

@@ -17,8 +17,16 @@ _MAY_END = re.compile(r"[.!?…][^\w\s]{0,8}\s|\]\s|[。！？।؟۔።]")
 _UNSPACED_END = "。！？"
 _CLOSERS = re.compile(r"""(?:["'”’»)\]]|\[\d{1,3}\]){1,12}+\s""")
 _INNER_END = re.compile(r"[a-z]{2}[.!?] [A-Z]")
-# sentencex misses an end before an opening quote, after a bracketed sentence, and at "!!".
-_MISSED_END = re.compile(r"""[a-z]{4}\. (?=["“][A-Z])|[a-z]{4}\.\) (?=[A-Z])|[!?]{2} (?=[A-Z])""")
+_OPENING_WORD = re.compile(
+    r"(?:The|This|That|These|Those|It|Its|They|Their|He|She|We|I|In|On|At|As|A|An|But|And|If|"
+    r"However|When|While|After|There|For|Some|Most)\b"
+)
+# sentencex misses an end before an opening quote, after a bracketed sentence, at "!!", and
+# after a year, a version or an acronym.
+_MISSED_END = re.compile(
+    r"""\.(?<=[a-z]{4}\.)(?: (?=["“][A-Z])|\) (?=[A-Z]))|[!?]{2} (?=[A-Z])"""
+    rf"|\.(?<=(?:\d\d|\.x|[A-Z]{{2}})\.) (?={_OPENING_WORD.pattern})"
+)
 _TERMINATED = re.compile(r"[.!?…。！？।؟۔።][^\w]{0,8}$|\]$")
 _UNPAIRED = str.maketrans(dict.fromkeys("\"'“”‘’«»()[]`", "_"))
 _NEVER_LAST = re.compile(
@@ -28,10 +36,6 @@ _RARELY_LAST = re.compile(
     r"(?<![\w.])(?:etc|al|ver|v|Inc|Ltd|Corp|Co|Jr|Sr|pp?|(?:[A-Za-z]\.)+[A-Za-z])\.$"
 )
 _COUNTRY = re.compile(r"(?<![\w.])(?:U\.S|U\.K|U\.N|E\.U)\.$")
-_OPENING_WORD = re.compile(
-    r"(?:The|This|That|These|Those|It|Its|They|Their|He|She|We|I|In|On|At|As|A|An|But|And|If|"
-    r"However|When|While|After|There|For|Some|Most)\b"
-)
 _ENUMERATOR = re.compile(
     r"(?:(?:Figure|Fig\.|Table|Listing|Step) )?"
     r"\(?(?:\d{1,3}(?:[.-]\d{1,3}){0,5}|[A-Za-z]|[ivxIVX]{1,5})[.)]{1,2}"

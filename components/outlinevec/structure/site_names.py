@@ -9,7 +9,7 @@ _SEPARATOR = re.compile(r"( ?[|｜] | (?:[-–—·•»«:/]|::|--) )")
 _NEVER_IN_PROSE = ("|", "｜", "·", "•", "»", "«", "::")
 _SITE_WORD = re.compile(
     r"\b(?:blog|news|times|wiki|wikipedia|docs|documentation|magazine|journal|labs|forums?|"
-    r"homepage|website)$|^[\w.-]+\.(?:com|org|net|io|gov|edu|co\.\w\w)$",
+    r"homepage|website)$|^www\.\S+$|^[\w.-]+\.(?:com|org|net|io|gov|edu|co\.\w\w)$",
     re.IGNORECASE,
 )
 _HOST = re.compile(r"//(?:www\.)?([^/:?#]+)")
@@ -22,6 +22,7 @@ def without_site_name(title: str, site: str, url: str, headings: Sequence[str]) 
 
     `site` and `url` are what the page says of itself, and `headings` are those at its top.
     """
+    title = title.strip("|｜·• ").removesuffix(" -").removeprefix("- ")
     pieces = _SEPARATOR.split(title)  # parts at even places, separators at odd ones
     names = _site_keys(site, url)
     shown = [key for heading in headings if (key := match_key(heading)) not in names]
@@ -38,6 +39,8 @@ def without_site_name(title: str, site: str, url: str, headings: Sequence[str]) 
         head, tail = "".join(pieces[:cut]), "".join(pieces[cut + 1 :])
         if match_key(tail) in shown and (len(tail) > len(head) or _is_site(head, names)):
             return tail
+    if match_key(longest := max(pieces, key=len)) in shown:
+        return longest
 
     for cut in range(1, len(pieces), 2):
         head, tail = "".join(pieces[:cut]), "".join(pieces[cut + 1 :])
@@ -98,4 +101,5 @@ def _restates(heading: str, head: str, tail: str) -> bool:
     """Whether the headline says what `head` says, and not what `tail` adds."""
     shown, kept, cut = (set(_WORD.findall(text.casefold())) for text in (heading, head, tail))
     is_name = len(cut) <= 5 and not any(word[0].islower() for word in tail.split()[-1:])
-    return is_name and len(kept & shown) >= 0.6 * len(kept) and not cut <= shown
+    is_said = len(kept & shown) >= 0.6 * len(kept) or match_key(head) in match_key(heading)
+    return is_name and is_said and not cut <= shown

@@ -1,6 +1,7 @@
 """Readable words from the last part of an address, or from a file's name."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 _EXTENSION = re.compile(
@@ -71,6 +72,7 @@ _EMPTY_WORDS = _FOLDER_PAGES | frozenset(
 _LONGEST = 300
 
 
+@lru_cache(maxsize=1 << 13)  # the pages of a site link to the same few addresses
 def address_slug(href: str) -> str:
     """The words that `href` ends in, or "" where it ends in an id, a hash or only a host."""
     address, _, query = href.partition("#")[0].partition("?")

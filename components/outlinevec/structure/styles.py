@@ -23,13 +23,22 @@ _CAPTION = re.compile(
 )
 _LABEL = re.compile(
     r"\W{0,4}(?:notes?|n\.?b\.?|warning|caution|important|tip|hint|remember|update|edit|source"
-    r"|credit|disclaimer|advertisement|tl;dr|related|read more|tags?|authors?|date)\s*(?:[:!]|$)"
-    r"|(?:(?:written|posted|published|updated) (?:by|on)|by) "
+    r"|credit|disclaimer|advertisement|tl;dr|related|read more|tags?|authors?|date|from|to)\s*(?:[:!]|$)"
+    r"|(?:(?:written|posted|published|updated) (?:by|on|\d\S*)|by) "
     r"|\w{3,9}\.? \d{1,2},? \d{4}$|\d{1,2} \w{3,9},? \d{4}$|\w{3,9} \d{4}$",
     re.IGNORECASE,
 )
+# With a colon a line labels what comes next, unless it is one of the names that sections have.
+_SECTION_NAME = re.compile(
+    r"(?:introduction|overview|background|conclusions?|(?:\w+ )?(?:summary|analysis)|references) ?:",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2}){0,5})\.?\s+(?=[^\W\d])")
-_NOT_WORDS = re.compile(r"://|\[\.\]|[\\={}<>|@]|[0-9a-fA-F]{16}")
+# Addresses, commands and hashes, and the dash or brackets of a quotation's credit.
+_NOT_WORDS = re.compile(
+    r"""^[/–—]|^[\["“][^]"”]*[]"”]$|www\.|://|\[\.\]|[\\={}<>|@]|[0-9a-fA-F]{16}"""
+)
+_FIELD = re.compile(r"\S+: ")  # TLP: WHITE
 _WORD = re.compile(r"[^\W\d_]{2}")
 _CLOSED = re.compile(r"""[.!?:。！？]["'”’)\]]*$""")
 _MINOR_WORDS = frozenset(
@@ -92,6 +101,11 @@ def styled_headings(outline: Outline) -> Iterator[Dependency]:
         if passage.sentences[0].role == "heading" and at not in outline.styled
     ]
     return sections(outline, openings)
+
+
+def is_label(text: str) -> bool:
+    """Whether `text` is an aside's label, a byline or a date, and names no subject."""
+    return _LABEL.match(text) is not None
 
 
 def is_caption(text: str) -> bool:
@@ -166,7 +180,7 @@ def _is_short_line(block: Block) -> bool:
         and not marked_level(block)
         and not text.endswith((".", ",", ";", "。", '."', ".”", ".)"))
         and _WORD.search(text) is not None
-        and not (_LABEL.match(text) or is_caption(text) or _NOT_WORDS.search(text))
+        and not (is_label(text) or is_caption(text) or _NOT_WORDS.search(text))
     )
 
 
@@ -186,16 +200,18 @@ def _look(blocks: Sequence[Block], at: int, body: BodyStyle) -> Look | None:
         return look._replace(larger=float("inf"))
     if look.larger:
         return None if text[0].islower() and _runs_on(blocks, at) else look
-    if ratio < 0.88 or text.endswith((":", "!")) or _is_link(block) or _in_list(blocks, at):
+    if ratio < 0.88 or _is_link(block) or _in_list(blocks, at):
+        return None
+    if text.endswith((":", "!")) and not _SECTION_NAME.fullmatch(text):
         return None
     if look.bold:
         return None if text[0].islower() and _runs_on(blocks, at) else look
     # Capitals and italics are weak signs: the line must also sit between paragraphs.
-    if ratio < 0.97 or _runs_on(blocks, at) or ": " in text.partition(" ")[0] + " ":
+    if ratio < 0.97 or _runs_on(blocks, at) or _FIELD.match(text):
         return None
     words = text.split()
     if look.capitals:
-        is_name = len(words) == 1 and not text.isalpha()
+        is_name = len(words) == 1 and not text.rstrip(":").isalpha()
         return None if is_name or len(words) > 12 else look
     if block.item or len(words) > 10 or not _leads_to_prose(blocks, at):
         return None
@@ -206,7 +222,7 @@ def _look(blocks: Sequence[Block], at: int, body: BodyStyle) -> Look | None:
 
 def _is_link(block: Block) -> bool:
     linked = sum(link.end - link.start for link in block.links if not link.href.startswith("#"))
-    return linked >= _WHOLLY * len(block.text)
+    return linked >= 0.5 * len(block.text)
 
 
 def _in_list(blocks: Sequence[Block], at: int) -> bool:

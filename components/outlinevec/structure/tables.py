@@ -125,6 +125,7 @@ def _labels(outline: Outline, entry: _Entry) -> list[tuple[str, int | None, str 
             if link.end > link.start and leaves_document(outline, link)
         ]
         entry.labels = [(stand_in(link), None, link.href) for link in links[:_MOST_LINKS]]
-        if any(map(str.isalnum, sentence.text)):
+        # A cell such as ".003" only continues the one before it.
+        if any(map(str.isalpha if sentence.text[0] == "." else str.isalnum, sentence.text)):
             entry.labels.insert(0, (sentence.text, sentence.index, None))
     return entry.labels

@@ -8,6 +8,7 @@ from outlinevec.structure.headings import marked_level
 from outlinevec.structure.outline import Outline, match_key
 from outlinevec.structure.site_names import without_site_name
 from outlinevec.structure.slugs import file_title
+from outlinevec.structure.styles import is_label
 
 _PRINTED_FROM = re.compile(r"Microsoft (?:Office )?(?:Word|PowerPoint|Excel) - ", re.IGNORECASE)
 _FILE_NAME = re.compile(
@@ -117,6 +118,5 @@ def _is_opening_line(blocks: Sequence[Block]) -> bool:
         and 1 <= text.count(" ") <= 16
         and text[0].isupper()
         and text[-1] not in '.,;:!"”'
-        and not text.partition(" ")[0].endswith(":")
-        and not text.lower().startswith(("by ", "posted ", "published "))
+        and not is_label(text)
     )
