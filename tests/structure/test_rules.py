@@ -282,6 +282,19 @@ def test_a_footnote_governs_the_sentence_before_its_mark():
     assert governors(result, "On port 445.", "footnote") == []
 
 
+def test_notes_lie_under_their_own_heading_and_not_in_the_last_section():
+    note = Block("On port 445.", "footnote")
+    assert (
+        governors(annotated(heading("Fixes", 2), Block(PROSE), note), note.text, "heading2") == []
+    )
+    assert governors(annotated(heading("Notes", 2), note), note.text, "heading2") == ["Notes"]
+
+
+def test_a_first_bold_line_heads_its_section_even_as_the_title():
+    lines = (Block("Delivery", style=BOLD), Block(PROSE), Block("Impact", style=BOLD), Block("No."))
+    assert governors(annotated(*lines), PROSE, "style") == ["Delivery"]
+
+
 def test_an_in_document_link_is_governed_by_where_it_points():
     links = (Link(4, 9, "#caf%C3%A9"), Link(0, 3, "#missing"))
     result = annotated(Block("See below.", links=links), heading("Fixes", 2, anchors=("café",)))
@@ -304,6 +317,17 @@ def test_a_cell_is_governed_by_its_keys_its_header_and_their_links():
     assert governors(result, "It sends a link.", "table") == ["T1", "Phishing", "Chat", "Use"]
     assert governors(result, "It scans for ports.", "table") == ["T2", "Use"]
     assert governors(result, "T2", "table") == ["ID"]
+
+
+def test_a_blank_key_cell_repeats_the_one_above():
+    result = annotated(
+        cell("File", 0, 0),
+        cell("Creation", 0, 1),
+        cell("Watch for new files.", 0, 2),
+        cell("Deletion", 1, 1),
+        cell("Watch for lost files.", 1, 2),
+    )
+    assert governors(result, "Watch for lost files.", "table") == ["File", "Deletion"]
 
 
 def test_values_are_not_keys_and_an_unmarked_row_of_labels_is_the_header():

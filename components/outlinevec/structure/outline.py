@@ -74,6 +74,7 @@ def sections(outline: Outline, openings: Sequence[Opening]) -> Iterator[Dependen
         return
     pending = sorted(openings, key=lambda opening: opening.at, reverse=True)
     around: list[Opening] = []
+    has_text = False
     for at, passage in enumerate(outline.passages):
         while pending and pending[-1].at == at:
             opening = pending.pop()
@@ -81,7 +82,11 @@ def sections(outline: Outline, openings: Sequence[Opening]) -> Iterator[Dependen
                 around.pop()
             if opening.text:
                 around.append(opening)
+            has_text = False
+        role = passage.sentences[0].role
+        if role == "title" or (role == "footnote" and has_text):
+            continue  # notes follow the last section without being part of it
+        has_text = has_text or role not in ("heading", "footnote")
         for sentence in passage.sentences:
-            if sentence.role != "title":
-                for section in around:
-                    yield Dependency(sentence.index, section.kind, section.text, section.governor)
+            for section in around:
+                yield Dependency(sentence.index, section.kind, section.text, section.governor)

@@ -24,7 +24,9 @@ def segment(document: Document, name: str) -> Outline:
     styled = find_styled_headings(blocks)
     listed = locate_entries(document)
     title, headline = choose_title(document, name, styled)
-    styled = {at: rank for at, rank in styled.items() if at != headline}
+    # A headline set like no other line is the title and no more; else it heads a section too.
+    if headline in styled and list(styled.values()).count(styled[headline]) == 1:
+        del styled[headline]
     promoted = styled.keys() | {
         at for entry, at in listed.items() if names_block(document.toc[entry], blocks[at])
     }

@@ -23,14 +23,16 @@ _CAPTION = re.compile(
 )
 _LABEL = re.compile(
     r"\W{0,4}(?:notes?|n\.?b\.?|warning|caution|important|tip|hint|remember|update|edit|source"
-    r"|credit|disclaimer|advertisement|tl;dr|related|read more|tags?|authors?|date|from|to)\s*(?:[:!]|$)"
+    r"|credit|disclaimer|advertisement|tl;dr|related|read more|tags?|authors?|date|from|to)"
+    r"\s*(?:[:!]|$)"
     r"|(?:(?:written|posted|published|updated) (?:by|on|\d\S*)|by) "
     r"|\w{3,9}\.? \d{1,2},? \d{4}$|\d{1,2} \w{3,9},? \d{4}$|\w{3,9} \d{4}$",
     re.IGNORECASE,
 )
 # With a colon a line labels what comes next, unless it is one of the names that sections have.
 _SECTION_NAME = re.compile(
-    r"(?:introduction|overview|background|conclusions?|(?:\w+ )?(?:summary|analysis)|references) ?:",
+    r"(?:introduction|overview|background|conclusions?|references"
+    r"|(?:\w+ )?(?:summary|analysis)) ?:",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2}){0,5})\.?\s+(?=[^\W\d])")

@@ -55,15 +55,16 @@ def _governing_cells(rows: Sequence[list[_Entry]]) -> Iterator[tuple[_Entry, lis
     headers: dict[int, list[_Entry]] = {}
     band: list[_Entry] = []  # a lone header cell across the table, over the rows that follow
     spanning: list[_Entry] = []
+    keys: list[_Entry] = []
     in_header = False
     for number, row in enumerate(rows):
         spanning = [e for e in spanning if e.cell.row + e.cell.row_span > row[0].cell.row]
         is_header = _is_header_row(row, number, rows)
         if is_header and len(row) == 1 and row[0].cell.column_span > 1 and not in_header:
-            band = row
+            band, keys = row, []
             continue
         if is_header:
-            headers = headers if in_header else {}
+            headers, keys = headers if in_header else {}, []
             for entry in row:
                 above = headers.get(entry.cell.column, [])
                 yield entry, above
@@ -71,7 +72,9 @@ def _governing_cells(rows: Sequence[list[_Entry]]) -> Iterator[tuple[_Entry, lis
                     headers[entry.cell.column + offset] = [*above, entry][-_MOST_HEADER_ROWS:]
         else:
             whole = sorted(spanning + row, key=lambda entry: entry.cell.column)
-            keys = _keys(whole)
+            # Blank cells at the start of a row mean "as above".
+            repeated = [key for key in keys if key.cell.column < whole[0].cell.column]
+            keys = _keys(repeated + whole)
             for entry in row:
                 left = [key for key in keys if key.cell.column < entry.cell.column]
                 yield entry, left + band + headers.get(entry.cell.column, [])

@@ -17,7 +17,7 @@ _FILE_NAME = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"(?:untitled|unknown|none|null|(?:no|document|page|insert)?title(?:here)?|nosubject|index|"
-    r"home|(?:untitled|new|word)?(?:document|page)|(?:powerpoint|untitled)?presentation|slide|"
+    r"home|(?:untitled|new|word)?(?:document|doc|page)|(?:powerpoint|untitled)?presentation|slide|"
     r"layout|book|)\d{0,3}"
 )
 _LONGEST_TITLE = 300
@@ -42,7 +42,7 @@ def choose_title(document: Document, name: str, styled: Collection[int]) -> tupl
         shown = headline is not None and blocks[headline].text == stored
         if not shown:
             stem = _FILE_NAME.sub("", _PRINTED_FROM.sub("", stored))
-            name = name if _is_placeholder(stem) or not file_title(stem) else stem
+            name = name if _is_placeholder(stem) else max(name, stem, key=_word_count)
             stored = ""
     lines = {at: block.text for at, block in enumerate(blocks[:_TOP]) if _may_be_title(block)}
     if headline is not None:
@@ -63,6 +63,10 @@ def choose_title(document: Document, name: str, styled: Collection[int]) -> tupl
 
 def _is_placeholder(title: str) -> bool:
     return _PLACEHOLDER.fullmatch(match_key(title)) is not None
+
+
+def _word_count(name: str) -> int:
+    return sum(word.isalpha() for word in file_title(name).split())
 
 
 def _may_be_title(block: Block) -> bool:
