@@ -64,7 +64,7 @@ def _block(paragraph: Paragraph, typewritten: bool) -> Block:
         return replace(block, role="title", cell=None)
     if style.level:
         return block
-    if any(CAPTIONS.search(name) for name in style.names):
+    if not paragraph.cell and any(CAPTIONS.search(name) for name in style.names):
         return replace(block, role="caption")
     # One monospaced word in a cell or a bullet is a name, not a listing.
     by_font = not (typewritten or style.numbering or paragraph.cell) and is_listing(paragraph.runs)

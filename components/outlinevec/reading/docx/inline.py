@@ -55,7 +55,7 @@ class _Field:
 
 @dataclass(slots=True)
 class Content:
-    """`boxes` are the text boxes anchored in the paragraph. `listed` is true in a contents field."""
+    """`boxes` are the text boxes anchored in it. `listed` is true in a contents field."""
 
     runs: list[Run] = field(default_factory=list)
     anchors: list[str] = field(default_factory=list)

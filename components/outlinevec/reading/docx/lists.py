@@ -54,7 +54,7 @@ def mark_lists(blocks: list[Block], formats: Sequence[Format]) -> None:
 
 
 def _compare(above: _OpenList, source: str, level: int, paragraph: Format) -> int:
-    """Positive where the paragraph lies deeper than the open list, and negative where outside it."""
+    """Positive where the paragraph lies deeper than the open list, negative where outside it."""
     shift = paragraph.indent - above.indent
     by_level = above.source == source and above.level != level
     return level - above.level if by_level or abs(shift) < SLACK else shift
@@ -67,13 +67,13 @@ def _take_typed_numbers(blocks: list[Block]) -> dict[int, str]:
     for index, block in enumerate(blocks):
         if block.role == "heading":
             latest.clear()
-        elif block.role == "body" and block.style.bold < 0.9:
-            if match := TYPED_NUMBER.match(block.text):
-                kind = "digits" if match[1].isdigit() else "letters"
-                ordinal = int(match[1]) if kind == "digits" else ord(match[1])
-                if kind in latest and latest[kind][1] == ordinal - 1:
-                    found[latest[kind][0]] = found[index] = kind
-                latest[kind] = index, ordinal
+        match = TYPED_NUMBER.match(block.text)
+        if match and block.role == "body" and block.style.bold < 0.9:
+            kind = "digits" if match[1].isdigit() else "letters"
+            ordinal = int(match[1]) if kind == "digits" else ord(match[1])
+            if kind in latest and latest[kind][1] == ordinal - 1:
+                found[latest[kind][0]] = found[index] = kind
+            latest[kind] = index, ordinal
     for index in found:
         block = with_prefix(blocks[index], remove=blocks[index].text.index(" ") + 1)
         blocks[index] = replace(block, role="list_item")

@@ -15,7 +15,7 @@ FIRST_ROW = 0x0020
 
 @dataclass(slots=True)
 class Paragraph:
-    """`page` counts only the breaks that the author put in. `listed` is true in a contents field."""
+    """`page` counts only the author's own breaks. `listed` is true in a contents field."""
 
     runs: list[Run]
     format: Format
@@ -83,7 +83,8 @@ class Story:
         rows = [row for row in _unwrapped(table, "tr") if child(row, "trPr/del") is None]
         cells = _place_cells(rows, next(self._tables), _has_header_row(table))
         # A table of one column is a frame round ordinary text.
-        framing = len({cell.column for cell, _ in cells}) < 2
+        filled = (cell for cell, nodes in cells if nodes[0].find(f".//{W}t") is not None)
+        framing = len({cell.column for cell in filled}) < 2
         for cell, nodes in cells:
             for node in nodes:
                 self._read(node, outer if framing else cell)

@@ -1,6 +1,6 @@
 """PDF: structure recovered from where each character stands and how it is set."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 from outlinevec.document import Document, TocEntry
@@ -12,6 +12,7 @@ from outlinevec.reading.pdf.layout import page_regions
 from outlinevec.reading.pdf.lists import mark_lists
 from outlinevec.reading.pdf.page import Font, Page
 from outlinevec.reading.pdf.paragraphs import build_paragraphs, measure
+from outlinevec.reading.pdf.run_in import split_run_in_headings
 from outlinevec.reading.pdf.running import take_running
 from outlinevec.reading.pdf.source import open_pdf
 
@@ -26,11 +27,14 @@ def read_pdf(data: bytes, *, use_bookmarks: bool = True) -> Document:
     notes = take_footnotes(pages, body)
     entries = take_contents(regions)
     paragraphs = build_paragraphs(regions, measure(regions, body))
-    named = mark_headings(paragraphs, source.bookmarks if use_bookmarks else (), entries, body)
+    bookmarks = source.bookmarks if use_bookmarks else []
+    titles = [mark.text for mark in bookmarks] + [entry.text for entry in entries]
+    paragraphs = split_run_in_headings(paragraphs, titles)
+    named = mark_headings(paragraphs, bookmarks, entries, body)
     link_endnotes(paragraphs)
     mark_lists(paragraphs)
     toc = tuple(
-        TocEntry(entry.text, entry.level, anchor_of(heading) if heading else None, entry.page)
+        TocEntry(entry.text, entry.level or 1, anchor_of(heading) if heading else None, entry.page)
         for entry, heading in zip(entries, named, strict=True)
     )
     return Document(build_blocks(paragraphs + notes), source.title, toc=toc, running=running)
@@ -38,7 +42,7 @@ def read_pdf(data: bytes, *, use_bookmarks: bool = True) -> Document:
 
 def _body_font(pages: Sequence[Page]) -> Font:
     """The font of most of the prose. Listings and the short lines of tables count for less."""
-    weights: dict[Font, float] = Counter()
+    weights: dict[Font, float] = defaultdict(float)
     for page in pages:
         for piece in page.pieces + page.turned:
             weight = (1.0 if piece.ems > 15 else 0.3) * (0.1 if piece.font.monospaced else 1.0)

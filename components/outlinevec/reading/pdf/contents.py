@@ -1,8 +1,10 @@
 """Printed tables of contents: lines that end in leaders and a page number, or that are links."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from outlinevec.reading.pdf.markers import CAPTION, SECTION_NUMBER, section_depth
@@ -18,6 +20,8 @@ LONGEST_WRAP = 2
 
 
 class Entry(NamedTuple):
+    """`level` is 0 where neither numbering nor indents give one."""
+
     text: str
     level: int
     page: int | None
@@ -35,6 +39,10 @@ def take_contents(regions: Sequence[Region]) -> list[Entry]:
     """Remove the tables of contents and of figures from the columns, and return the former."""
     columns = [region for region in regions if isinstance(region, Column)]
     lines = [line for column in columns for line in column.lines]
+    margins: dict[Line, float] = {}
+    for column in columns:
+        margin = min((line.left for line in column.lines), default=0.0)
+        margins.update(dict.fromkeys(column.lines, margin if column.beside else 0.0))
     printed = Counter(title_key(line.text) for line in lines)
     runs: list[list[_Row]] = []
     for position, line in enumerate(lines):
@@ -51,7 +59,10 @@ def take_contents(regions: Sequence[Region]) -> list[Entry]:
         recurring = sum(printed[title_key(row.text)] > (row.page is None) for row in run)
         led = sum(row.led for row in run)
         if (len(run) >= 2 and cued) or (len(run) >= 3 and max(led, recurring) > len(run) / 2):
-            found = _entries(run, lines, taken)
+            found = _entries(run, lines, margins, taken)
+            pages = [row.page for row in run if row.page]
+            if sum(after < before for before, after in pairwise(pages)) > max(1, len(pages) / 8):
+                continue  # an alphabetical index, which names no sections
             if cued or recurring or entries:
                 entries += found
             else:
@@ -86,7 +97,9 @@ def _destination(line: Line) -> Destination | None:
     return next((span.link for span in line.spans if isinstance(span.link, Destination)), None)
 
 
-def _entries(run: list[_Row], lines: list[Line], taken: set[Line]) -> list[Entry]:
+def _entries(
+    run: list[_Row], lines: list[Line], margins: dict[Line, float], taken: set[Line]
+) -> list[Entry]:
     found: list[tuple[str, _Row, Line]] = []
     previous = run[0].position - 1
     for row in run:
@@ -107,13 +120,15 @@ def _entries(run: list[_Row], lines: list[Line], taken: set[Line]) -> list[Entry
         found.append((text, row, first))
     found = [item for item in found if not CAPTION.match(item[0])]
     indents: list[float] = []
-    for left in sorted(line.left for _, _, line in found):
+    for left in sorted(line.left - margins[line] for _, _, line in found):
         if not indents or left - indents[-1] > 4:
             indents.append(left)
+    steps = [bisect(indents, line.left - margins[line]) for _, _, line in found]
+    # Centred or right-aligned labels are indented too, but not one step at a time.
+    leaps = sum(after > before + 1 for before, after in pairwise([0, *steps]))
+    nested = len(indents) <= 6 and leaps <= len(steps) / 30
     entries = []
-    for text, row, line in found:
-        # Centred or right-aligned labels give as many indents as there are entries.
-        indent = sum(left <= line.left for left in indents) if len(indents) <= 5 else 1
-        level = depth if (depth := section_depth(text)) > 1 else indent
+    for (text, row, _), step in zip(found, steps, strict=True):
+        level = depth if (depth := section_depth(text)) > 1 else step * nested
         entries.append(Entry(text, level, row.page, _destination(lines[row.position])))
     return entries

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from ctypes import c_float, c_int
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import pypdfium2
@@ -76,7 +76,7 @@ def _strokes(path: Any, matrix: Any, frame: Frame) -> Iterator[tuple[Point, Poin
         parts[-1].append(frame(*matrix.on_point(x.value, y.value)))
     for points in parts:
         if stroked.value:
-            yield from zip(points, points[1:], strict=False)
+            yield from pairwise(points)
         else:
             xs, ys = zip(*points, strict=True)
             yield (min(xs), min(ys)), (max(xs), max(ys))

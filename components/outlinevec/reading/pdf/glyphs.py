@@ -1,8 +1,10 @@
 """Characters, with their fonts and links, gathered into pieces of lines."""
 
+import itertools
 import math
 import re
 import unicodedata
+from bisect import insort
 from collections import Counter
 from collections.abc import Sequence
 from ctypes import addressof, c_double, c_int, c_uint, create_string_buffer
@@ -23,7 +25,7 @@ FIXED_PITCH, ITALIC_FLAG, FORCE_BOLD = 1, 1 << 6, 1 << 18
 
 LINE_END_HYPHENS = {2, 0xFFFE}
 WIDE_GAP = 0.95
-WORD_GAP = 0.2
+WORD_GAP = 0.15
 
 
 class Glyph(NamedTuple):
@@ -62,8 +64,8 @@ def read_glyphs(text_page: Any, hotspots: Sequence[Hotspot]) -> list[Glyph]:
         code = pdfium.FPDFText_GetUnicode(text_page, index)
         text = "-" if code in LINE_END_HYPHENS else chr(min(code, 0x10FFFF))
         if text.isspace() or text == "\u200b":
-            # pdfium guesses a line break at each superscript, where there is no space.
-            spaced |= text not in "\r\n\u200b"
+            # pdfium guesses at spaces and line breaks, wrongly round superscripts: gaps decide.
+            spaced |= text != "\u200b" and not pdfium.FPDFText_IsGenerated(text_page, index)
             continue
         source = pdfium.FPDFText_GetTextObject(text_page, index)
         if not source:
@@ -150,6 +152,8 @@ def gather(glyphs: Sequence[Glyph], page: int, vertical: Sequence[Rule]) -> list
     for glyph in glyphs:
         if runs and _follows(runs[-1][-1], glyph, vertical):
             runs[-1].append(glyph)
+        elif runs and _is_late_mark(runs[-1], glyph):
+            insort(runs[-1], glyph, key=lambda placed: placed.left)
         else:
             runs.append([glyph])
     # Text drawn twice, for a shadow or for want of a bold font, is read once.
@@ -178,10 +182,22 @@ def _follows(last: Glyph, glyph: Glyph, vertical: Sequence[Rule]) -> bool:
     )
 
 
+def _is_late_mark(run: list[Glyph], glyph: Glyph) -> bool:
+    """Some producers draw a line first, and then the superscripts into the gaps left for them."""
+    last = run[-1]
+    return (
+        glyph.turn == last.turn
+        and run[0].left < glyph.left < last.left
+        and glyph.font.size < 0.9 * last.font.size
+        and 0 < last.baseline - glyph.baseline < 0.6 * last.font.size
+    )
+
+
 def _piece(run: Sequence[Glyph], page: int, order: int) -> Line:
     size, baseline = Counter((g.font.size, round(g.baseline, 1)) for g in run).most_common(1)[0][0]
-    gaps = sorted(b.left - a.right for a, b in zip(run, run[1:], strict=False))
-    tracking = max(0.0, gaps[len(gaps) // 2]) if len(gaps) > 3 else 0.0
+    gaps = sorted(b.left - a.right for a, b in itertools.pairwise(run))
+    # Letter-spaced titles have a gap after every letter. So has "a b c", but a wider one.
+    tracking = min(max(0.0, gaps[len(gaps) // 4]), 0.2 * size) if len(gaps) > 5 else 0.0
     spans: list[Span] = []
     last = run[0]
     for glyph in run:

@@ -1,10 +1,11 @@
-"""Headings and their levels: from bookmarks, the printed contents, numbering and typography."""
+"""Headings, told from bookmarks, the printed contents, numbering and typography."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from outlinevec.reading.pdf.contents import CUE, Entry, title_key
+from outlinevec.reading.pdf.levels import set_levels
 from outlinevec.reading.pdf.markers import list_marker, section_depth
 from outlinevec.reading.pdf.page import (
     Bookmark,
@@ -20,6 +21,7 @@ LABEL = re.compile(
     r"(?:note|warning|caution|important|tip|hint|notice|attention|n\.?b\.?)\s?(?:[:!]|$)",
     re.IGNORECASE,
 )
+NOT_TITLE = re.compile(r"://|[©{}]|</|<[?!]|=[\"']")
 MAX_WORDS, MAX_LINES = 25, 3
 COVER_WORDS = 150
 LARGER = 1.08
@@ -47,7 +49,7 @@ def mark_headings(
             and _opens_text(paragraphs, position, body)
         ):
             headings.append(paragraph)
-    _set_levels(headings, known, marked)
+    set_levels(headings, known, marked)
     return listed
 
 
@@ -56,7 +58,7 @@ def _stands_out(paragraph: Paragraph, body: Font) -> bool:
     if len(paragraph.lines) > MAX_LINES or len(text.split()) > MAX_WORDS or LABEL.match(text):
         return False
     marker = list_marker(paragraph.lines[0])
-    if sum(map(str.isalpha, text)) < 2 or (marker and not marker.label) or "://" in text:
+    if sum(map(str.isalpha, text)) < 2 or (marker and not marker.label) or NOT_TITLE.search(text):
         return False
     font = main_font(spans)
     smallest = min(span.font.size for span in spans if any(map(str.isalpha, span.text)))
@@ -121,42 +123,6 @@ def _mark_title(paragraphs: Sequence[Paragraph], known: dict[Paragraph, int], bo
     if cover or (not rivals and opening.index(title) < 4):
         title.role = "title"
     return page if cover else 0
-
-
-def _set_levels(
-    headings: Sequence[Paragraph], known: dict[Paragraph, int], marked: dict[Paragraph, int]
-) -> None:
-    """Headings whose level is stated teach it to those set alike. The rest go by prominence."""
-    levels = dict(known)
-    dotted = any(section_depth(heading.text) > 1 for heading in headings)
-    fonts = {heading: _look(heading) for heading in headings}
-    for heading in headings:
-        depth = section_depth(heading.text)
-        if heading not in marked and (depth > 1 or (depth and dotted and heading not in known)):
-            levels[heading] = depth
-    votes: dict[Font, Counter[int]] = defaultdict(Counter)
-    for heading, level in levels.items():
-        votes[fonts[heading]][level] += 1
-    counts = Counter(fonts.values())
-    by_font: dict[Font, int] = {}
-    above = 0
-    for font in sorted(counts, key=lambda f: (-f.size, not f.bold, f.italic, -counts[f], f)):
-        if font in votes:
-            by_font[font] = votes[font].most_common(1)[0][0]
-            above = max(votes[font])
-        else:
-            lower = [min(tally) for other, tally in votes.items() if other.size < font.size]
-            by_font[font] = min([above + 1, *lower])
-            # In a long document, a style used once does not make a level of its own.
-            above = by_font[font] if counts[font] > 1 or len(headings) < 20 else above
-    for heading in headings:
-        heading.role = "heading"
-        heading.level = min(6, levels.get(heading) or by_font[fonts[heading]])
-
-
-def _look(heading: Paragraph) -> Font:
-    font = main_font(heading.spans)
-    return font._replace(size=round(font.size * 2) / 2)
 
 
 class _Index:

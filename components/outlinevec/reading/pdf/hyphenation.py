@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
+from outlinevec.reading.pdf.markers import DANGLING
 from outlinevec.reading.pdf.page import Line, Paragraph
 
 WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
@@ -32,6 +33,7 @@ class Hyphenation:
         kept = sum(self.words[f"{head}-{tail}"] > 0 for head, tail in broken)
         # Word processors seldom hyphenate, and then a hyphen at a line's end is the author's.
         self.hyphenates = closed >= kept / 4
+        self.habitual = len(broken) < 5 or closed > len(broken) / 2
 
     def joint(self, so_far: str, above: Line, below: Line) -> tuple[int, str]:
         """How many characters to take off the text so far, and what to put before the next line."""
@@ -57,8 +59,10 @@ class Hyphenation:
             return closed > kept
         if not cased or not self.hyphenates or head in PREFIXES or len(head) < 2:
             return False
-        both_words = min(len(head), len(tail)) > 3 and self.words[head] and self.words[tail]
-        return not both_words and not (last.count("-") > 1 and self.words[head])
+        known = bool(self.words[head]) + bool(self.words[tail])
+        both_words = min(len(head), len(tail)) > 3 and known > self.habitual
+        in_compound = last.count("-") > 1 and (head in DANGLING or self.words[head])
+        return not both_words and not in_compound
 
 
 def _parts(above: str, below: str) -> tuple[str, str] | None:

@@ -1,11 +1,12 @@
 """Reading order: a page is cut into columns and tables."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
+from outlinevec.reading.pdf.grids import take_ruled_tables
 from outlinevec.reading.pdf.markers import attach_markers
 from outlinevec.reading.pdf.page import Column, Line, Page, Region, Table, whole_lines
-from outlinevec.reading.pdf.tables import Interval, aligned_table, occupied, take_ruled_tables
+from outlinevec.reading.pdf.tables import Interval, aligned_table, occupied
 
 Band = list[Line]
 
@@ -67,19 +68,44 @@ def _single_column(
     while index < len(bands):
         band = [piece for piece in bands[index] if piece not in tables]
         regions += [tables[piece] for piece in bands[index] if piece in tables]
-        if len(band) > 1:
-            free = (end for end in range(index, len(bands)) if tables.keys() & bands[end])
-            run = bands[index : next(free, len(bands))]
+        if len(band) > 1 or _tops_a_row(bands, index):
+            run = list(takewhile(tables.keys().isdisjoint, bands[index:]))
             if run and (found := aligned_table(run, page)):
                 regions.append(found[0])
                 index += found[1]
                 continue
-        if regions and isinstance(regions[-1], Column):
+        if parts := _side_by_side(band):
+            regions += [Column(lines, beside=True) for lines in parts]
+            regions.append(Column([], beside))
+        elif regions and isinstance(regions[-1], Column):
             regions[-1].lines += whole_lines(band)
         elif band:
             regions.append(Column(whole_lines(band), beside))
         index += 1
     return regions
+
+
+def _tops_a_row(bands: list[Band], index: int) -> bool:
+    """A tall cell starts above its neighbours where they are centred beside it."""
+    piece = bands[index][0]
+    for below in range(index + 1, min(index + 5, len(bands))):
+        if _gap(bands, below) > 0.6 * piece.font.size:
+            break
+        if any(other.right < piece.left for other in bands[below]):
+            return any(abs(other.left - piece.left) < piece.font.size for other in bands[below])
+    return False
+
+
+def _side_by_side(band: Band) -> list[list[Line]]:
+    """A label beside lines of prose, on baselines of its own, must not be read into them."""
+    if len(band) < 3:
+        return []
+    parts = [
+        whole_lines(piece for piece in band if left <= piece.left <= right)
+        for left, right in occupied(band, band[0].font.size)
+    ]
+    prose = any(len(lines) > 1 and max(line.ems for line in lines) > 15 for lines in parts)
+    return parts if prose and len(parts) > 1 else []
 
 
 def _columns(bands: list[Band], index: int, floor: int) -> tuple[int, int, list[Band]] | None:

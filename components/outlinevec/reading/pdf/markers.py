@@ -13,6 +13,10 @@ CAPTION = re.compile(
     r"(?i:figure|fig\.|table|tab\.|listing|exhibit|chart|abbildung|tabelle|tableau|figura|tabla)"
     r"\s(?:[A-Z]{1,2}[-.]?)?[\dIVX]+(?:[-–.]\d+)*(?:\s?[:—–|]|\.\s|\s-\s|\.?$|\s(?=[A-Z]))"
 )
+# No sentence or title ends with one of these, however short the line.
+DANGLING = frozenset(
+    {"a", "an", "the", "of", "to", "and", "or", "by", "from", "with", "for", "that", "as", "at"}
+)
 SENTENCE_END = re.compile(r"[.!?:;。！？][\"'”’)\]]{0,3}\s*$")
 
 
@@ -34,6 +38,10 @@ def list_marker(line: Line) -> Marker | None:
     if match := NUMBERED.match(text):
         return Marker(f"{match[1]}#{match[3]}", match[2], match.end())
     return None
+
+
+def is_unfinished(line: Line) -> bool:
+    return line.ems > 12 and line.text.rstrip().rpartition(" ")[2] in DANGLING
 
 
 def section_depth(text: str) -> int:

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from outlinevec.reading.pdf.markers import CAPTION, SENTENCE_END, list_marker, section_depth
+from outlinevec.reading.pdf.markers import (
+    BULLETS,
+    CAPTION,
+    SENTENCE_END,
+    is_unfinished,
+    list_marker,
+    section_depth,
+)
 from outlinevec.reading.pdf.page import Column, Font, Line, Paragraph, Region, Table, share
 
 # Captions and table cells that may float between the two halves of a paragraph.
@@ -21,8 +28,10 @@ class Setting:
     leading: dict[int, float]
 
     def is_code(self, line: Line) -> bool:
-        return not self.body.monospaced and all(
-            span.font.monospaced for span in line.spans if span.text.strip()
+        if self.body.monospaced or not line.font.monospaced or line.text[:1] in BULLETS:
+            return False
+        return all(s.font.monospaced for s in line.spans if any(map(str.isalpha, s.text))) and (
+            line.spans[0].font.monospaced or not list_marker(line)
         )
 
 
@@ -84,7 +93,7 @@ def _continues(paragraph: Paragraph, line: Line, right: float, setting: Setting)
     size = line.font.size
     step = (line.baseline - above.baseline) / size
     if paragraph.role == "code":
-        return setting.is_code(line) and step < 4
+        return step < 4 and (setting.is_code(line) or line.text.strip() in ("…", "..."))
     if abs(size - above.font.size) > 0.06 * size and not _shares_size(above, line):
         return False
     large = size > 1.15 * setting.body.size
@@ -100,6 +109,8 @@ def _continues(paragraph: Paragraph, line: Line, right: float, setting: Setting)
         sure = not marker.label and marker.shape not in "-–—−*"
         if sure or ended or short or (opener and line.left < paragraph.lines[0].left + size / 2):
             return False
+    if is_unfinished(above):
+        return True
     if setting.is_code(line):
         return not (ended or short)
     bold_above, bold = share(above.spans, "bold") > 0.9, share(line.spans, "bold") > 0.9
@@ -146,7 +157,9 @@ def _resume(paragraphs: list[Paragraph], fresh: list[Paragraph], full: set[Line]
         joined = joined and bool(SENTENCE_END.search(line.text[-12:]))
     else:
         alike = above.font[1:] == line.font[1:] and above.ems > 12
-        joined = line.text[:1].islower() or (adjacent and alike and above in full)
+        joined = line.text[:1].islower() or (
+            adjacent and (is_unfinished(above) or (alike and above in full))
+        )
     if joined:
         last.lines += start.lines
         fresh.remove(start)

@@ -22,44 +22,74 @@ def take_running(pages: Sequence[Page], body: Font) -> tuple[RunningText, ...]:
     """Remove the running text from the pages, and return it."""
     found: dict[str, set[int]] = defaultdict(set)
     for from_top in (True, False):
-        rows = {page.number: _outer_rows(page, from_top) for page in pages}
-        pieces = [piece for outer in rows.values() for row in outer for piece in row]
+        rows = {page.number: _inward(page, from_top) for page in pages}
+        outer = {page.number: _in_margin(page, rows[page.number], from_top) for page in pages}
+        pieces = [piece for margin in outer.values() for row in margin for piece in row]
         texts = _without_folios(pieces)
         repeated = _repeated(pieces, texts, body, len(pages))
         # A margin holds little but repeated text. Where other pages have body text at the same
         # height, a repeated line is a common heading or the head of a long table.
         votes: dict[int, Counter[bool]] = defaultdict(Counter)
         for page in pages:
-            for row in rows[page.number]:
+            for row in outer[page.number]:
                 for depth in _depths(page, row, from_top):
                     votes[depth][any(piece in repeated for piece in row)] += 1
+        taken = _folios(pieces)
         for page in pages:
-            for row in rows[page.number]:
+            inward, count = rows[page.number], 0
+            for index, row in enumerate(outer[page.number]):
                 tally = sum((votes[d] for d in _depths(page, row, from_top)), Counter[bool]())
-                if not _is_running(row, repeated, tally, body):
+                if not _is_running(row, index, repeated, tally, body):
                     break
-                page.pieces = [piece for piece in page.pieces if piece not in row]
-                for piece in row:
-                    if any(map(str.isalpha, texts[piece])):
-                        found[texts[piece]].add(page.number)
+                if _stands_clear(row, inward[index + 1 : index + 2], body):
+                    count = index + 1
+            for piece in (piece for row in inward[:count] for piece in row):
+                taken.add(piece)
+                if any(map(str.isalpha, texts[piece])):
+                    found[texts[piece]].add(page.number)
+            page.pieces = [piece for piece in page.pieces if piece not in taken]
     _drop_watermarks(pages)
     return tuple(RunningText(text, frozenset(numbers)) for text, numbers in found.items())
 
 
-def _is_running(row: list[Line], repeated: set[Line], tally: Counter[bool], body: Font) -> bool:
-    if len(row) == 1 and row[0] in repeated and ONLY_FOLIO.fullmatch(row[0].text):
+def _is_running(
+    row: list[Line], index: int, repeated: set[Line], tally: Counter[bool], body: Font
+) -> bool:
+    if not index and len(row) == 1 and row[0] in repeated and ONLY_FOLIO.fullmatch(row[0].text):
         return True
     if any(piece not in repeated and piece.font.size > 1.15 * body.size for piece in row):
         return False
-    needed = 0.6 if any(piece in repeated for piece in row) else 0.8
-    return tally[True] >= needed * tally.total() > 0
+    needed = 0.6 if not index and any(piece in repeated for piece in row) else 0.85
+    return tally[True] >= max(1, needed * tally.total())
 
 
-def _outer_rows(page: Page, from_top: bool) -> list[list[Line]]:
-    reach = MARGIN * (page.bottom - page.top)
-    if from_top:
-        return baselines(p for p in page.pieces if p.top < page.top + reach)[:DEEPEST]
-    return baselines(p for p in page.pieces if p.bottom > page.bottom - reach)[::-1][:DEEPEST]
+def _stands_clear(row: list[Line], inner: list[list[Line]], body: Font) -> bool:
+    """Running text is set apart from the body, and further if it could be a sentence of it."""
+    sentence = row[0].font == body and row[0].text.endswith(".")
+    if not inner:
+        return not sentence
+    distance = abs(inner[0][0].baseline - row[0].baseline) / body.size
+    return distance > (3.0 if sentence else 1.7 if row[0].font == body else 1.2)
+
+
+def _folios(pieces: list[Line]) -> set[Line]:
+    """Lone numbers that keep their place and count up with the pages, whatever is beside them."""
+    series: dict[tuple[int, int], list[Line]] = defaultdict(list)
+    for piece in pieces:
+        if piece.text.isdecimal() and len(piece.text) < 5:
+            series[int(piece.text) - piece.page, round(piece.baseline)].append(piece)
+    pages = len({piece.page for piece in pieces})
+    return {piece for run in series.values() if len(run) > max(3, pages / 2) for piece in run}
+
+
+def _inward(page: Page, from_top: bool) -> list[list[Line]]:
+    rows = baselines(page.pieces)
+    return rows if from_top else rows[::-1]
+
+
+def _in_margin(page: Page, rows: list[list[Line]], from_top: bool) -> list[list[Line]]:
+    edge, reach = page.top if from_top else page.bottom, MARGIN * (page.bottom - page.top)
+    return [row for row in rows[:DEEPEST] if abs(row[0].baseline - edge) < reach]
 
 
 def _depths(page: Page, row: list[Line], from_top: bool) -> range:
@@ -103,8 +133,8 @@ def _repeated(pieces: list[Line], texts: dict[Line, str], body: Font, pages: int
             modest = piece.font.size <= 1.15 * body.size and (
                 identical or not piece.font.bold or piece.font.size < body.size
             )
-            if not text:
-                if piece.font.size <= 1.6 * body.size:
+            if not any(map(str.isalpha, text)):
+                if piece.font.size <= 1.6 * body.size and ONLY_FOLIO.fullmatch(piece.text):
                     repeated.add(piece)
             elif count >= 2 and (modest or (identical and count > pages / 2)):
                 repeated.add(piece)
