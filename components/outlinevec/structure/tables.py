@@ -92,7 +92,7 @@ def _is_header_row(row: list[_Entry], number: int, rows: Sequence[list[_Entry]])
     blocks = [entry.passages[0].block for entry in row]
     if all(block.style.bold > 0.9 for block in blocks):
         return True
-    is_labels = all(
+    is_labels = not any(entry.is_prose for entry in row) and all(
         entry.words <= 4 and not block.links and not any(map(str.isdigit, block.text))
         for entry, block in zip(row, blocks, strict=True)
     )
