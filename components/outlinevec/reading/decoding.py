@@ -126,24 +126,25 @@ def _decode(data: bytes, declared: str | None) -> str:
 
 
 def _guess(data: bytes) -> str:
-    words = _WORD_WITH_HIGH_BYTE.findall(data)[:2000]
-    sample = b" ".join(words)
-    foreign = sum(bool(re.search(rb"[\x80-\xff]{3}", word)) for word in words)
-    if foreign * 4 < len(words):
+    lines = [line for line in re.split(rb"[<>\n]", data) if not line.isascii()]
+    sample = b"\n".join(lines[:500])[:100_000]
+    words = _WORD_WITH_HIGH_BYTE.findall(sample)
+    if sum(bool(re.search(rb"[\x80-\xff]{3}", word)) for word in words) * 4 < len(words):
         # Statistical detectors are unreliable on Latin script, where few bytes differ.
-        return min(_LATIN, key=lambda name: _oddness(sample.decode(name, "replace"), name))
+        accented, sparse = b" ".join(words), len(words) * 6 < len(sample.split())
+        return min(_LATIN, key=lambda name: _oddness(accented, name, sparse))
     from charset_normalizer import from_bytes
 
-    lines = [line for line in re.split(rb"[<>\n]", data) if not line.isascii()]
-    best = from_bytes(b"\n".join(lines[:500]), cp_isolation=list(_LEGACY)).best()
+    best = from_bytes(sample, cp_isolation=list(_LEGACY)).best()
     return best.encoding if best else "cp1252"
 
 
-def _oddness(text: str, encoding: str) -> float:
+def _oddness(words: bytes, encoding: str, sparse: bool) -> float:
+    text = words.decode(encoding, "replace")
     letters = [letter for letter in text.lower() if letter.isalpha() and not letter.isascii()]
     strangers = min(sum(letter not in alphabet for letter in letters) for alphabet in _ALPHABETS)
     misread = sum(not match.isascii() for match in _MISREAD.findall(text))
     if encoding == "cp1252":
-        # The commonest by far, and English prose quotes names from many languages.
-        return misread * 2 + strangers / 2
-    return misread * 2 + strangers + 1 + len(letters) / 10
+        # The commonest by far. Where accents are sparse, they are names from many languages.
+        return misread * 2 + (0 if sparse else strangers)
+    return misread * 2 + strangers + 1 + len(letters) / 20

@@ -41,7 +41,7 @@ _TEMPLATE = re.compile(
 )
 _HEADING_ID = re.compile(r"\{ ?#([\w:.-]+) ?\}$")
 _TAG = re.compile(r"<([a-zA-Z][\w-]*)")
-_HARMLESS_TAGS = {"a", "b", "i", "u", "br", "hr", "img", "p", "li", "ul", "ol", "span", "wbr"}
+_HARMLESS_TAGS = {"a", "b", "i", "u", "br", "hr", "img", "p", "li", "ul", "ol", "input", "wbr"}
 
 
 def read_markdown(text: str) -> Document:

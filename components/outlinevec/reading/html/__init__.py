@@ -12,14 +12,14 @@ def read_html(html: str) -> Document:
     """Read a web page's main content."""
     refuse_truncated(html)
     page = parse_page(html)
-    runs, regions = mark_page(page)
-    content, toc = split_toc(runs, select_content(runs, regions, page.title))
+    marking = mark_page(page)
+    content, toc = split_toc(marking.runs, select_content(marking, page.title))
     return Document(join_blocks(content), page.title, page.site, page.url, toc)
 
 
 def read_markup(html: str) -> Document:
     """Read HTML that is content throughout, such as rendered Markdown or a message's body."""
     page = parse_page(html)
-    runs, regions = mark_page(page)
-    content, toc = split_toc(runs, select_visible(runs, regions))
+    marking = mark_page(page)
+    content, toc = split_toc(marking.runs, select_visible(marking))
     return Document(join_blocks(content), page.title, page.site, page.url, toc)

@@ -8,8 +8,8 @@ from outlinevec.reading.html.runs import Run
 _POINTER = re.compile(
     r"\W*(?:related|read (?:more|also|next)|also read|more (?:from|on|in|stories|news)|more:"
     r"|recommended (?:for you|stories|articles|videos?)|you (?:may|might) (?:also )?like"
-    r"|don.t miss|most (?:read|popular)|trending|watch:|see (?:also|more):|up next|share (?:this|on)"
-    r"|tags?:|tagged|filed under|posted (?:in|on|by)|(?:latest|recent) (?:news|posts|stories))",
+    r"|don.t miss|most (?:read|popular)|trending|watch:|see (?:also|more):|up next|tags?:|tagged"
+    r"|share (?:this|on)|filed under|posted (?:in|on|by)|(?:latest|recent) (?:news|posts|stories))",
     re.I,
 )
 _CALL = re.compile(
@@ -18,8 +18,8 @@ _CALL = re.compile(
     re.I,
 )
 _LABEL = re.compile(
-    r"\W*(?:advert(?:isement)?s?|close|advertising|ads?|sponsored(?: content| links)?|share|tweet|comments?"
-    r"|loading|(?:story|article) continues(?: below| after)?(?: advertisement| this ad)?)\W*",
+    r"\W*(?:advert(?:isement)?s?|advertising|ads?|sponsored(?: content| links)?|share|tweet|close"
+    r"|comments?|loading|(?:story|article) continues(?: below| after)?(?: advertisement)?)\W*",
     re.I,
 )
 

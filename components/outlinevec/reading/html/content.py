@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from outlinevec.reading.html.clutter import drop_clutter, is_link, is_menu
-from outlinevec.reading.html.runs import Chrome, Region, Run
+from outlinevec.reading.html.runs import Chrome, Marking, Region, Run
 
 _WORD = re.compile(r"\w")
 _LINKS_OF_A_SITE = 8
@@ -30,8 +30,9 @@ class _Tally:
         return self._sums[region.end] - self._sums[region.start]
 
 
-def select_visible(runs: Sequence[Run], regions: Sequence[Region]) -> list[Run]:
+def select_visible(marking: Marking) -> list[Run]:
     """Every run that a reader can see."""
+    runs, regions, _ = marking
     keep = [True] * len(runs)
     for region in regions:
         if region.chrome is Chrome.HIDDEN:
@@ -39,8 +40,9 @@ def select_visible(runs: Sequence[Run], regions: Sequence[Region]) -> list[Run]:
     return [run for run, kept in zip(runs, keep, strict=True) if kept]
 
 
-def select_content(runs: Sequence[Run], regions: Sequence[Region], title: str) -> list[Run]:
+def select_content(marking: Marking, title: str) -> list[Run]:
     """The runs of the main content, with its headline and the footnotes that it cites."""
+    runs, regions, menu_links = marking
     if not runs:
         return []
     # A run without a letter or a digit is an icon or an ornament.
@@ -51,11 +53,11 @@ def select_content(runs: Sequence[Run], regions: Sequence[Region], title: str) -
     headline = _headline(runs, regions, title)
     for chrome in (Chrome.CERTAIN, Chrome.HIDDEN, Chrome.LIKELY):
         _drop_chrome(keep, prose, regions, chrome, headline)
-    container = _container(runs, regions, keep, prose, headline)
-    outside = [
-        run for number, run in enumerate(runs) if not keep[number] or not container.holds(number)
-    ]
-    if sum(len(run.targets) for run in outside if is_link(run)) >= _LINKS_OF_A_SITE:
+    if menu_links < _LINKS_OF_A_SITE:
+        container = _container(runs, regions, keep, prose, headline)
+        outside = (run for n, run in enumerate(runs) if not (keep[n] and container.holds(n)))
+        menu_links += sum(len(run.targets) for run in outside if is_link(run))
+    if menu_links >= _LINKS_OF_A_SITE:
         _drop_chrome(keep, prose, regions, Chrome.ON_A_SITE, headline)
         container = _container(runs, regions, keep, prose, headline)
         keep = [kept and container.holds(n) for n, kept in enumerate(keep)]
@@ -94,7 +96,8 @@ def _headline(runs: Sequence[Run], regions: Sequence[Region], title: str) -> int
         if run.place.level == 2 and shared < 0.5:
             continue
         score = shared + (run.place.level == 1) * 0.4 - is_link(run) * 0.3
-        score += any(region.holds(number) for region in main)
+        if any(region.holds(number) for region in main):
+            score += 1.1 if run.place.level == 1 else 0.3
         score -= any(region.holds(number) for region in chrome) * 0.3
         if score > best_score + 1e-9:
             best, best_score = number, score
@@ -113,13 +116,14 @@ def _drop_chrome(
     headline: int | None,
 ) -> None:
     """Drop what is named as chrome, unless it is a wrapper, such as "page-with-sidebar"."""
+    named = [region for region in regions if region.chrome is chrome]
+    if not named:
+        return
     tally = _Tally(figure * kept for figure, kept in zip(prose, keep, strict=True))
     mains = [region for region in regions if region.main and tally(region) > 0]
     articles = [main for main in mains if main.holds(headline)]
     largest = max(mains, key=tally, default=None)
-    for region in regions:
-        if region.chrome is not chrome:
-            continue
+    for region in named:
         share = tally(region) / tally.total if tally.total else 0.0
         if share == 1 or (share > 0.2 and region.holds(headline)):
             continue
@@ -166,7 +170,9 @@ def _container(
     for region in candidates:
         if region.contains(best):
             goes_on = structure(region) > structure(best) and worth(region) > worth(best) / 2
-            best = region if goes_on or written(best) < least else best
+            bare_table = untabled(best) * 2 < written(best) and not best.holds(headline)
+            if goes_on or written(best) < least or (bare_table and region.holds(headline)):
+                best = region
     bodies = [
         region
         for region in candidates

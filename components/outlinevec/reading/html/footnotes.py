@@ -31,9 +31,6 @@ class Footnotes:
 
     def marks(self, node: Node, tag: str, attributes: Mapping[str, str]) -> list[Target] | None:
         """Where an inline element points, if it is a mark. One that points nowhere gives []."""
-        href = attributes.get("href", "")
-        if tag == "a" and not href.startswith(("#", "javascript:")) and "onclick" not in attributes:
-            return None
         text = text_of(node)
         if tag == "sup":
             return self._superscript(node, text)

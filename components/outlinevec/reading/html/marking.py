@@ -1,15 +1,23 @@
 """The pass before partitioning: notes each run of text's place, links, anchors and style."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 from urllib.parse import unquote
 
-from outlinevec.document import Cell, ListItem, Style
+from lxml import etree
+
+from outlinevec.document import Cell, ListItem
 from outlinevec.reading.html.chrome import Names, is_hidden, judge_block, read_names
+from outlinevec.reading.html.draft import Draft
 from outlinevec.reading.html.footnotes import Footnotes
-from outlinevec.reading.html.runs import LINK_END, LINK_START, Chrome, Place, Region, Run, Target
+from outlinevec.reading.html.runs import (
+    Chrome,
+    Marking,
+    Place,
+    Region,
+    Target,
+)
 from outlinevec.reading.html.tables import place_cells
 from outlinevec.reading.html.tree import Node, Page, text_of
 from outlinevec.reading.html.typography import STYLING_TAGS, Face, class_rules, restyle
@@ -25,8 +33,10 @@ _BLOCKS = frozenset(
     }
 )
 _NAMELESS = Names()
-_UNPRINTED = re.compile(f"[{LINK_START}{LINK_END}\xad\u200b\u2060\ufeff\x00-\x08\x0e-\x1f]")
-_WRAPPED_LINE = 55
+_PLAIN = frozenset({"p", "td", "th", "li", "div"})
+_HOLDS_MORE_THAN_A_MENU = etree.XPath(
+    "boolean(.//p | .//h1 | .//main | .//article | .//a[starts-with(@href, '#') and @href != '#'])"
+)
 
 
 @dataclass(slots=True)
@@ -41,42 +51,48 @@ class _OpenList:
         return ListItem(self.list_id, self.items - 1, self.depth)
 
 
-def mark_page(page: Page) -> tuple[list[Run], list[Region]]:
+def mark_page(page: Page) -> Marking:
     """Every run of text in a page, chrome included, and the elements that hold them."""
     marker = _Marker(page)
     marker.visit(page.root, Place(), Face(), None)
     marker.footnotes.assign_roles(marker.runs)
-    return marker.runs, marker.regions
+    return Marking(marker.runs, marker.regions, marker.menu_links)
 
 
 class _Marker:
     def __init__(self, page: Page) -> None:
-        self.runs: list[Run] = []
+        self._draft = Draft()
+        self.runs = self._draft.runs
         self.regions: list[Region] = []
+        self.menu_links = 0
         self.footnotes = Footnotes(page.root)
         self._url = page.url
         self._rules = class_rules(page.stylesheet)
         self._list_ids, self._table_ids = count(), count()
         self._lists: list[_OpenList] = []
         self._cells: dict[Node, Cell] = {}
-        self._pieces: list[tuple[str, Face, Target | None]] = []
-        self._anchors: list[str] = []
 
     def visit(self, node: Node, place: Place, face: Face, link: Target | None) -> None:
         """One frame for each level of nesting, so that the deepest page allowed fits the stack."""
-        tag, attributes = str(node.tag), dict(node.items())
-        names = read_names(attributes["class"]) if "class" in attributes else _NAMELESS
+        draft, tag, attributes = self._draft, str(node.tag), dict(node.items())
         is_block = tag in _BLOCKS and place.role != "code"
-        if is_block and self._pieces:
-            self._flush(place)
-        if "id" in attributes:
-            self._anchor(attributes["id"])
-        if tag == "a" and "name" in attributes:
-            self._anchor(attributes["name"])
+        if is_block and draft.pieces:
+            draft.finish(place)
+        names = _NAMELESS
+        if attributes:
+            if "class" in attributes:
+                names = read_names(attributes["class"])
+            if "id" in attributes:
+                self._anchor(attributes["id"])
+            if tag == "a" and "name" in attributes:
+                self._anchor(attributes["name"])
         if tag in STYLING_TAGS or "style" in attributes or self._rules:
             face = restyle(face, tag, attributes, self._rules)
         start, open_lists = len(self.runs), len(self._lists)
         if is_block:
+            if tag == "nav" and not _HOLDS_MORE_THAN_A_MENU(node):
+                self.menu_links += len(node.findall(".//a"))
+                return
             place = self._enter(node, tag, attributes, names, place)
             if tag == "dt" and place.item is None:
                 face = face._replace(bold=True)
@@ -84,23 +100,26 @@ class _Marker:
             return
         elif tag == "a":
             link = self._target(attributes)
-        elif names.role == "caption" and place.role == "body" and not self._has_text():
+        elif names.role == "caption" and place.role == "body" and not draft.has_text():
             is_block, place = True, place._replace(role="caption")
 
-        if text := node.text:
-            self._add(text, face, link)
+        keeps_space = place.role == "code"
+        if (text := node.text) and (draft.pieces or keeps_space or not text.isspace()):
+            draft.add(text, face, link)
         for child in node:
             self.visit(child, place, face, link)
-            if text := child.tail:
-                self._add(text, face, link)
+            if (text := child.tail) and (draft.pieces or keeps_space or not text.isspace()):
+                draft.add(text, face, link)
 
         if is_block:
-            if self._pieces:
-                self._flush(place)
-            del self._lists[open_lists:]
-        elif tag in _BLOCKS and self._pieces and not self._pieces[-1][0].endswith("\n"):
-            self._add("\n", face, None)  # a listing with an element for each line
-        if len(self.runs) > start:
+            if draft.pieces:
+                draft.finish(place)
+            if tag in _LISTS:
+                del self._lists[open_lists:]
+        elif tag in _BLOCKS and draft.pieces and not draft.pieces[-1][0].endswith("\n"):
+            draft.add("\n", face, None)  # a listing with an element for each line
+        held = len(self.runs) - start
+        if held > 1 or (held and (attributes or tag not in _PLAIN)):
             self._close_region(node, tag, attributes, names, place, start)
 
     def _close_region(
@@ -189,10 +208,10 @@ class _Marker:
     ) -> bool:
         """Deal with an inline element whose own text is not part of the run."""
         if tag == "br":
-            if place.role in {"code", "heading"} or face.code or self._line_wraps(node):
-                self._add("\n", face, None)
+            if place.role in {"code", "heading"} or face.code or self._draft.wraps_at(node):
+                self._draft.add("\n", face, None)
             else:
-                self._flush(place)
+                self._draft.finish(place)
             return True
         if tag == "textarea" or (tag == "button" and place.role != "heading"):
             return True
@@ -200,26 +219,20 @@ class _Marker:
             return next(node.iter("p", "h1"), None) is None
         if place.role == "code" or not (tag in {"a", "sup"} or "onclick" in attributes):
             return False
-        in_note = place.role == "footnote" or not self.footnotes.cited.isdisjoint(self._anchors)
-        if tag == "a" and self.footnotes.points_back(node, attributes.get("href", ""), in_note):
+        href = attributes.get("href", "")
+        if tag == "a" and not href.startswith(("#", "javascript:")) and "onclick" not in attributes:
+            return False
+        in_note = place.role == "footnote" or not self.footnotes.cited.isdisjoint(
+            self._draft.anchors
+        )
+        if tag == "a" and self.footnotes.points_back(node, href, in_note):
             return True
         marks = self.footnotes.marks(node, tag, attributes)
         if marks is None:
-            return tag == "sup" and in_note and not self._has_text()
+            return tag == "sup" and in_note and not self._draft.has_text()
         self.footnotes.passed.update(link.get("id") or link.get("name", "") for link in node)
-        self._pieces += [("", face, mark) for mark in marks]
+        self._draft.pieces += [("", face, mark) for mark in marks]
         return True
-
-    def _line_wraps(self, line_break: Node) -> bool:
-        """Whether a br falls inside a sentence, rather than ending a paragraph or a short line."""
-        following = (line_break.tail or "").strip()
-        if not following and (sibling := line_break.getnext()) is not None:
-            following = text_of(sibling)
-        line = "".join(piece[0] for piece in self._pieces[-8:]).strip()
-        if not following or not line or not (line[-1].isalnum() or line[-1] in ",;"):
-            return False
-        is_long = len(line) >= _WRAPPED_LINE and not self._pieces[-1][1].bold
-        return following[0].islower() or (is_long and following[0].isalpha())
 
     def _target(self, attributes: Mapping[str, str]) -> Target | None:
         href = attributes.get("href", "").strip()
@@ -232,60 +245,8 @@ class _Marker:
         return Target(href, " ".join(attributes.get("title", "").split()))
 
     def _anchor(self, anchor: str) -> None:
-        self._anchors.append(anchor)
+        self._draft.anchors.append(anchor)
         self.footnotes.passed.add(anchor)
-
-    def _has_text(self) -> bool:
-        return any(piece[0].strip() for piece in self._pieces)
-
-    def _add(self, text: str, face: Face, link: Target | None) -> None:
-        if self._pieces or not text.isspace() or face.code:
-            self._pieces.append((text if text.isascii() else _UNPRINTED.sub("", text), face, link))
-
-    def _flush(self, place: Place) -> None:
-        pieces, self._pieces = self._pieces, []
-        parts, targets = [], []
-        lengths: dict[Face, int] = {}
-        current = None
-        for text, face, link in pieces:
-            if link is not current:
-                if current:
-                    parts.append(LINK_END)
-                if link:
-                    parts.append(LINK_START)
-                    targets.append(Target(link.href, link.title))
-                current = link
-            if link:
-                targets[-1].text += text
-            parts.append(text)
-            if length := len(text.strip()):
-                lengths[face] = lengths.get(face, 0) + length
-        if not lengths:
-            # A mark that stands alone below a paragraph cites that paragraph.
-            if targets and self.runs and self.runs[-1].place == place:
-                marks = [target for target in targets if not target.text]
-                self.runs[-1].marked += (LINK_START + LINK_END) * len(marks)
-                self.runs[-1].targets += marks
-            return
-        marked = "".join(parts) + (LINK_END if current else "")
-        text = " ".join("".join([piece[0] for piece in pieces]).split())
-        if place.role == "body" and all(face.code for face in lengths):
-            place = place._replace(role="code")
-        linked = sum(len(" ".join(target.text.split())) for target in targets) if targets else 0
-        self.runs.append(Run(marked, text, place, targets, self._anchors, _style(lengths), linked))
-        self._anchors = []
-
-
-def _style(lengths: dict[Face, int]) -> Style:
-    if len(lengths) == 1:
-        (face,) = lengths
-        return Style(round(face.size, 1), float(face.bold), float(face.italic))
-    total = sum(lengths.values())
-    return Style(
-        round(max(lengths, key=lengths.__getitem__).size, 1),
-        sum(length for face, length in lengths.items() if face.bold) / total,
-        sum(length for face, length in lengths.items() if face.italic) / total,
-    )
 
 
 def _is_short(node: Node) -> bool:

@@ -78,3 +78,11 @@ class Region(NamedTuple):
     def contains(self, other: "Region") -> bool:
         """Whether all of another region's runs are inside."""
         return self.start <= other.start and other.end <= self.end
+
+
+class Marking(NamedTuple):
+    """A page's runs and regions, and how many links it has in menus that were passed over."""
+
+    runs: list[Run]
+    regions: list[Region]
+    menu_links: int

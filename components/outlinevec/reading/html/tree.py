@@ -53,7 +53,7 @@ def parse_page(html: str) -> Page:
         encoding="utf-8", remove_comments=True, remove_pis=True, no_network=True, huge_tree=True
     )
     # Browsers show what follows the closing tags, and libxml2 would drop it.
-    root = etree.fromstring(_PAGE_END.sub("", html).encode(errors="replace") or b" ", parser)
+    root = etree.fromstring(_PAGE_END.sub(" ", html).encode(errors="replace") or b" ", parser)
     if root is None:
         root = etree.Element("html")
     if _TOO_DEEP(root):
