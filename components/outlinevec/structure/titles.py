@@ -120,7 +120,7 @@ def _is_opening_line(blocks: Sequence[Block]) -> bool:
         len(blocks) > 1
         and not blocks[0].links
         and 1 <= text.count(" ") <= 16
-        and text[0].isupper()
+        and not text.partition(" ")[0].islower()
         and text[-1] not in '.,;:!"”'
         and not is_label(text)
     )
