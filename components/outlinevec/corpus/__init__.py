@@ -1,0 +1,1 @@
+"""From annotated documents to training examples: shards, checks, splits and vocabulary."""

@@ -1,0 +1,92 @@
+"""Builds the annotated corpus: read what is new, then resolve every document's links afresh."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from outlinevec.corpus.parse_cache import ParseCache
+from outlinevec.corpus.shards import CorpusDocument, CorpusSummary, write_corpus
+from outlinevec.document import Annotation
+from outlinevec.errors import OutlinevecError, UnreadableDocument
+from outlinevec.sources.found import Refused
+from outlinevec.sources.manifest import Entry
+from outlinevec.sources.store import RawStore
+from outlinevec.storage import replacing
+from outlinevec.structure.isolation import annotate_files
+from outlinevec.structure.links import LinkIndex
+
+log = logging.getLogger(__name__)
+
+# A busy machine can cause these, so they are not cached and the next build tries again.
+_PASSING_FAULTS = ("timeout", "crashed")
+_NAMED_IN_LOG = 10
+
+
+def build_corpus(
+    entries: Sequence[Entry],
+    store: RawStore,
+    cache: ParseCache,
+    windows: Sequence[int],
+    workers: int,
+    folder: Path,
+) -> CorpusSummary:
+    links = LinkIndex()
+    refused: dict[str, Refused] = {}
+    for entry, result in _annotations(entries, store, cache, windows, workers):
+        if isinstance(result, UnreadableDocument):
+            refused[entry.identity] = Refused(entry.identity, result.reason, result.detail)
+        else:
+            urls = [url for url in (entry.url, result.url) if url]
+            links.add(entry.identity, entry.source, entry.path, result.title, urls)
+
+    quarantine = [refused[identity] for identity in sorted(refused)]
+    for item in quarantine[:_NAMED_IN_LOG]:
+        log.warning("quarantined %s: %s: %s", item.path, item.reason, item.detail)
+    if len(quarantine) > _NAMED_IN_LOG:
+        log.warning("%d quarantined in all; `outlinevec status` lists them", len(quarantine))
+    if len(quarantine) == len(entries):
+        raise OutlinevecError(
+            f"the corpus is empty: none of its {len(entries)} files could be read as a document; "
+            "point `sources` in params.yaml at HTML, Markdown, text, PDF or Office files"
+        )
+
+    def linked() -> Iterator[CorpusDocument]:
+        for entry in entries:
+            if entry.identity in refused:
+                continue
+            annotation = cache.get(entry)
+            if not isinstance(annotation, Annotation):
+                raise OutlinevecError("the parse cache was changed during the run; run again")
+            yield CorpusDocument(entry, links.resolve(annotation, entry.identity))
+
+    with replacing(folder) as draft:
+        return write_corpus(draft, linked(), quarantine)
+
+
+def _annotations(
+    entries: Sequence[Entry],
+    store: RawStore,
+    cache: ParseCache,
+    windows: Sequence[int],
+    workers: int,
+) -> Iterator[tuple[Entry, Annotation | UnreadableDocument]]:
+    new: list[Entry] = []
+    for entry in entries:
+        if (cached := cache.get(entry)) is not None:
+            yield entry, cached
+        elif store.path(entry.content_hash).exists():
+            new.append(entry)
+        else:
+            raise OutlinevecError(
+                f"{store.folder} lacks the bytes of {entry.identity}; "
+                "restore its source and run again, or use `dvc checkout`"
+            )
+    log.info("%d documents to read, %d already read", len(new), len(entries) - len(new))
+    files = ((store.path(entry.content_hash), PurePosixPath(entry.path).name) for entry in new)
+    results = zip(new, annotate_files(files, windows, workers), strict=True)
+    for done, (entry, result) in enumerate(results, start=1):
+        if isinstance(result, Annotation) or result.reason not in _PASSING_FAULTS:
+            cache.put(entry, result)
+        if done % 500 == 0:
+            log.info("read %d of %d", done, len(new))
+        yield entry, result

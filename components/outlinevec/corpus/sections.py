@@ -1,0 +1,49 @@
+"""Material for the label-free task: a section's text, and one sentence taken out of it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from outlinevec.corpus.shards import CorpusDocument
+from outlinevec.corpus.splits import Split, position
+from outlinevec.storage import read_json, write_json
+
+PER_SPLIT = 1000
+_MIN_WORDS = 5
+_PROSE = ("body", "list_item", "table")
+
+
+@dataclass(frozen=True)
+class Section:
+    """`text` is the section's heading and its other sentences."""
+
+    split: Split
+    query: str
+    text: str
+
+
+def sections_of(
+    document: CorpusDocument, split: Split, usable: Callable[[str], bool]
+) -> Iterator[Section]:
+    heading = (0, document.annotation.title)
+    sections: defaultdict[tuple[int, str], dict[str, None]] = defaultdict(dict)
+    for sentence in document.annotation.sentences:
+        text = sentence.text
+        if sentence.role == "heading":
+            heading = (sentence.index, text)
+        elif sentence.role in _PROSE and len(text.split()) >= _MIN_WORDS and usable(text):
+            sections[heading][text] = None
+    for (_, name), sentences in sections.items():
+        if len(sentences) > 1:
+            query = min(sentences, key=position)
+            rest = " ".join(text for text in sentences if text != query)
+            yield Section(split, query, f"{name}. {rest}")
+
+
+def write_sections(folder: Path, sections: list[Section]) -> None:
+    write_json(folder / "sections.json", [asdict(section) for section in sections])
+
+
+def read_sections(folder: Path) -> list[Section]:
+    return [Section(**row) for row in read_json(folder / "sections.json")]

@@ -1,0 +1,42 @@
+"""Decides which documents are used, and in which split."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from outlinevec.corpus.overlap import BenchmarkText, near_copies, signature, words
+from outlinevec.corpus.shards import CorpusDocument
+from outlinevec.corpus.splits import Split, assign_splits
+
+
+@dataclass(frozen=True)
+class Selection:
+    splits: dict[str, Split]
+    benchmark_reports: frozenset[str]
+    near_copies: dict[str, str]  # each with the document that it copies
+    without_prose: frozenset[str]
+
+
+def select_documents(
+    documents: Iterable[CorpusDocument],
+    benchmarks: BenchmarkText,
+    similarity: float,
+    dev_share: float,
+    test_share: float,
+) -> Selection:
+    reports, without_prose, signed = set(), set(), []
+    for document in documents:
+        entry = document.entry
+        # The title may be only the file's name, which a copy does not share.
+        body = [s for s in document.annotation.sentences if s.role != "title"]
+        prose = words(" ".join(s.text for s in body if s.role != "code"))
+        if benchmarks.is_report(words(" ".join(s.text for s in body))):
+            reports.add(entry.identity)
+        elif not prose:
+            without_prose.add(entry.identity)
+        else:
+            signed.append((entry.date or "", entry.identity, signature(prose)))
+    signed.sort(key=lambda row: row[:2])
+    copies = near_copies(((identity, minhash) for _, identity, minhash in signed), similarity)
+    kept = [identity for _, identity, _ in signed if identity not in copies]
+    splits = assign_splits(kept, dev_share, test_share)
+    return Selection(splits, frozenset(reports), copies, frozenset(without_prose))

@@ -1,0 +1,1 @@
+"""A module per task, each scoring any encoder and its own simple baselines."""

@@ -1,0 +1,90 @@
+"""Technique retrieval: sentences of threat reports rank ATT&CK Enterprise v12.0's techniques."""
+
+import hashlib
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from outlinevec.evaluation.benchmarks.files import records, table, text, texts
+from outlinevec.evaluation.retrieval import Query, Retrieval
+from outlinevec.evaluation.task import HELD_OUT
+
+_CITATION = re.compile(r"\(Citation:[^)]*\)")
+_LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
+_TECHNIQUE_URL = re.compile(r"/techniques/(T\d{4})(?:/(\d{3}))?")
+
+
+def active_techniques(benchmarks: Path) -> dict[str, str]:
+    """ "Name. Description" by id, from MITRE's STIX bundle or an extract of it."""
+    stored = json.loads(text(benchmarks / "attack", "enterprise-v12.0.json"))
+    techniques = stored.get("techniques") or map(_from_stix, stored["objects"])
+    described = {
+        item["id"]: f"{item['name']}. {item['description']}"
+        for item in techniques
+        if item["type"] == "attack-pattern" and not item["revoked"] and not item["deprecated"]
+    }
+    return {
+        name: " ".join(_LINK.sub(r"\1", _CITATION.sub("", described[name])).split())
+        for name in sorted(described)
+    }
+
+
+def _from_stix(item: dict[str, Any]) -> dict[str, Any]:
+    references = item.get("external_references", [])
+    ids = [ref["external_id"] for ref in references if ref["source_name"] == "mitre-attack"]
+    return {
+        "description": "",
+        "revoked": False,
+        **item,
+        "id": ids[0] if ids else item["id"],
+        "deprecated": item.get("x_mitre_deprecated", False),
+    }
+
+
+def labelled_retrieval(
+    candidates: dict[str, str], labels: Iterable[tuple[str, str, str]], reports: Sequence[str] = ()
+) -> Retrieval:
+    """`labels` are (split, sentence, candidate's id). Identical sentences are one query."""
+    places = {name: place for place, name in enumerate(candidates)}
+    answers: dict[str, defaultdict[str, set[int]]] = {split: defaultdict(set) for split in HELD_OUT}
+    for split, sentence, name in labels:
+        if split in answers and name in places:
+            answers[split][sentence].add(places[name])
+    queries = {
+        split: [Query(sentence, frozenset(right)) for sentence, right in answers[split].items()]
+        for split in HELD_OUT
+    }
+    return Retrieval(list(candidates.values()), queries, reports)
+
+
+def tram(benchmarks: Path) -> Retrieval:
+    """A report is test if the first byte of its title's SHA-256 is odd, else development."""
+    labels = []
+    reports: defaultdict[str, list[str]] = defaultdict(list)
+    for row in json.loads(text(benchmarks / "tram", "single_label.json")):
+        odd = hashlib.sha256(row["doc_title"].encode()).digest()[0] % 2
+        labels.append(("test" if odd else "dev", row["text"], row["label"]))
+        reports[row["doc_title"]].append(row["text"])
+    known_parts = [" ".join(sentences) for sentences in reports.values()]
+    return labelled_retrieval(active_techniques(benchmarks), labels, known_parts)
+
+
+def annoctr(benchmarks: Path) -> Retrieval:
+    """A report's split is in splits.tsv or, in the publisher's layout, its folder's name."""
+    folder = benchmarks / "annoctr"
+    reports = dict(texts(folder, "*.txt"))
+    splits = {path.stem: path.parent.name for path in reports}
+    if (folder / "splits.tsv").exists():
+        splits = {row[0]: row[1] for row in table(folder, "splits.tsv")}
+    labels = []
+    for path, content in texts(folder, "linking/*.json"):
+        for row in records(content):
+            if link := _TECHNIQUE_URL.search(row["label_link"] or ""):
+                sentence = row["_context_left"] + row["mention"] + row["_context_right"]
+                name = ".".join(filter(None, link.groups()))
+                labels.append((splits.get(path.stem, "train"), sentence, name))
+    held_out = [report for path, report in reports.items() if splits.get(path.stem) in HELD_OUT]
+    return labelled_retrieval(active_techniques(benchmarks), labels, held_out)

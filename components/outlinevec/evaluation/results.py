@@ -1,0 +1,66 @@
+"""Scores under the names that every model shares: `<split>.<task>.<metric>`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from outlinevec.evaluation.task import Scores
+from outlinevec.storage import check_format, read_json, write_json
+
+FORMAT = 1
+
+HEADLINES = {
+    "vocabulary_words": "loss",
+    "shuffled": "shuffled loss",
+    "accuracy": "{task} accuracy",
+    "probe_pearson": "{task} probe r",
+    "cosine_spearman": "{task} cosine ρ",
+    "mrr": "{task} MRR",
+}
+"""The metrics that the summary table shows, with their labels."""
+
+
+@dataclass(frozen=True)
+class Results:
+    rows: dict[str, dict[str, float]] = field(default_factory=dict)  # by model or baseline
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    def add(self, row: str, task: str, scores: Scores) -> None:
+        named = {f"{split}.{task}.{metric}": value for (split, metric), value in scores.items()}
+        self.rows.setdefault(row, {}).update(named)
+
+    def save(self, path: Path) -> None:
+        write_json(path, {"format": FORMAT, **asdict(self)})
+
+    @classmethod
+    def load(cls, *paths: Path) -> "Results":
+        joined = cls()
+        for path in paths:
+            stored = read_json(path)
+            check_format(path, stored["format"], FORMAT)
+            joined.rows.update(stored["rows"])
+            joined.skipped.update(stored["skipped"])
+        return joined
+
+
+def headlines(metrics: Mapping[str, float], split: str) -> dict[str, float]:
+    """One row's headline metrics on a split, by label."""
+    shown = {}
+    for name, value in metrics.items():
+        of_split, task, metric = name.split(".")
+        if of_split == split and metric in HEADLINES:
+            shown[HEADLINES[metric].format(task=task)] = value
+    return shown
+
+
+def summary_table(results: Results, split: str) -> list[list[str]]:
+    """A header, then a line per metric with a column per model or baseline."""
+    columns = {row: headlines(metrics, split) for row, metrics in results.rows.items()}
+    labels = dict.fromkeys(label for column in columns.values() for label in column)
+    return [
+        [split, *columns],
+        *(
+            [label, *(f"{c[label]:.3f}" if label in c else "" for c in columns.values())]
+            for label in labels
+        ),
+    ]

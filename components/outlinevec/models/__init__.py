@@ -1,0 +1,1 @@
+"""The model families. They need only torch, numpy and safetensors."""

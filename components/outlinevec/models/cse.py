@@ -1,0 +1,62 @@
+"""Context-based sentence embedding: the next sentence, from this one and the k before it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from outlinevec.corpus.examples import Draw
+from outlinevec.models.inputs import Context, context
+from outlinevec.models.layers import Decoder, Encoder
+from outlinevec.models.network import Losses, Network
+from outlinevec.models.settings import Architecture
+from outlinevec.models.targets import SampledSoftmax, Target, target
+
+
+class Batch(NamedTuple):
+    current: Context
+    previous: Context
+    target: Target
+
+
+class Cse(Network[Batch]):
+    """With no context c is the current sentence's state, which is what `embed` returns."""
+
+    def __init__(self, shape: Architecture, k: int) -> None:
+        super().__init__(shape)
+        self.k = k
+        hidden = shape.hidden_size
+        self.previous_encoder = Encoder(shape)
+        self.W = nn.Linear(hidden, hidden, bias=False)
+        self.U = nn.Linear(hidden, hidden, bias=False)
+        self.v = nn.Linear(hidden, 1, bias=False)
+        # c takes a word's place. The paper gives both one size; other sizes need a map.
+        same_size = hidden == shape.word_size
+        self.as_word = nn.Identity() if same_size else nn.Linear(hidden, shape.word_size)
+        self.decoder = Decoder(shape)
+
+    def context_vector(self, h: Tensor, present: Tensor) -> Tensor:
+        """Equations 5 and 6. `h` is (examples, 1 + k, hidden), the current sentence first."""
+        scores = self.v(torch.tanh(self.W(h[:, :1]) + self.U(h)))  # (examples, 1 + k, 1)
+        a = scores.masked_fill(~present[..., None], -torch.inf).softmax(dim=1)
+        c: Tensor = (a * h).sum(dim=1)
+        return c
+
+    def forward(self, batch: Batch) -> Losses:
+        current = self.encoder.of_context(self.words, batch.current)
+        previous = self.previous_encoder.of_context(self.words, batch.previous)
+        present = torch.cat([batch.current.present, batch.previous.present], dim=1)
+        c = self.context_vector(torch.cat([current, previous], dim=1), present)
+        states = self.decoder(self.words, batch.target, first_input=self.as_word(c))
+        losses = self.softmax(states, batch.target)
+        return Losses(losses.mean(), losses, batch.target.in_vocabulary)
+
+    def collate(
+        self, draw: Draw, rng: np.random.Generator, softmax: SampledSoftmax | None
+    ) -> Batch:
+        return Batch(
+            context(draw.corpus, draw.previous[:, :1]),
+            context(draw.corpus, draw.previous[:, 1 : 1 + self.k]),
+            target(draw.corpus, draw.targets, rng, softmax),
+        )

@@ -1,0 +1,62 @@
+"""What a family's network offers to the training loop, to evaluation and to the embedder."""
+
+from abc import ABC, abstractmethod
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from outlinevec.corpus.examples import Draw, PreparedCorpus
+from outlinevec.models.inputs import Sentences
+from outlinevec.models.layers import Encoder, Softmax, Words
+from outlinevec.models.settings import Architecture
+from outlinevec.models.targets import SampledSoftmax
+
+Batch = TypeVar("Batch")
+
+
+class Losses(NamedTuple):
+    objective: Tensor  # what training lowers
+    target: Tensor  # (tokens,) nats for each token of the target sentences
+    in_vocabulary: Tensor  # (tokens,)
+
+
+class Network(nn.Module, Generic[Batch], ABC):
+    oov_variables = 0
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.shape = shape
+        self.words = Words(shape)
+        self.encoder = Encoder(shape)
+        self.softmax = Softmax(shape, self.classes)
+
+    @property
+    def classes(self) -> int:
+        return self.shape.vocabulary_size + self.oov_variables
+
+    @property
+    def device(self) -> torch.device:
+        return self.words.table.weight.device
+
+    @abstractmethod
+    def collate(
+        self, draw: Draw, rng: np.random.Generator, softmax: SampledSoftmax | None
+    ) -> Batch:
+        """Make a batch. Without `softmax` it is scored over every class."""
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> Losses: ...
+
+    def embed(self, sentences: Sentences) -> Tensor:
+        vectors: Tensor = self.encoder(self.words, sentences)
+        return vectors
+
+    @torch.no_grad()
+    def start_from(self, corpus: PreparedCorpus) -> None:
+        """Begin with the CBOW vectors, and with the unigram model in the output bias."""
+        self.words.table.weight.copy_(torch.tensor(corpus.word_vectors))
+        counts = np.ones(self.classes)
+        counts[: len(corpus.word_counts)] += corpus.word_counts
+        self.softmax.bias.weight[:, 0] = torch.from_numpy(np.log(counts / counts.sum()))

@@ -1,0 +1,69 @@
+"""Lee and Park's model: a sentence is generated from the sentences that govern it."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from outlinevec.corpus.examples import Draw
+from outlinevec.models.inputs import Context, context, indices
+from outlinevec.models.layers import Decoder
+from outlinevec.models.network import Losses, Network
+from outlinevec.models.oov import soft_labels
+from outlinevec.models.settings import Architecture
+from outlinevec.models.targets import SampledSoftmax, Target, target
+
+
+class Batch(NamedTuple):
+    governors: Context
+    kinds: Tensor  # (examples, K)
+    oov_cases: Tensor  # (examples, K, 3), the paper's d
+    target: Target
+
+
+class Ours(Network[Batch]):
+    def __init__(self, shape: Architecture) -> None:
+        kinds, hidden = len(shape.kinds), shape.hidden_size
+        self.oov_variables = kinds * 2 * shape.oov_positions
+        super().__init__(shape)
+        self.gate = nn.Linear(3, 1)  # U and g
+        self.u = nn.Parameter(torch.ones(kinds, hidden))
+        self.a = nn.Parameter(torch.zeros(kinds, hidden))
+        self.b = nn.Parameter(torch.zeros(hidden))
+        # Every kind starts alike, so that the norms after training can be compared.
+        self.W = nn.Parameter(0.25 * torch.eye(hidden).repeat(kinds, 1, 1))
+        self.decoder = Decoder(shape)
+
+    def initial_state(self, h: Tensor, kinds: Tensor, d: Tensor, present: Tensor) -> Tensor:
+        """Equation 1: h_0 = Σ_i W_k (λ_i (u_k h_i + a_k) + (1 − λ_i) h_i + b)."""
+        gate = torch.sigmoid(self.gate(d))  # λ: (examples, K, 1)
+        u, a = F.embedding(kinds, self.u), F.embedding(kinds, self.a)
+        mixed = gate * (u * h + a) + (1 - gate) * h + self.b  # (examples, K, hidden)
+        # Governors of one kind share W_k, so they are summed before it is applied.
+        of_kind = F.one_hot(kinds, len(self.W)).to(h.dtype) * present[..., None]
+        return torch.einsum("koh,ekh->eo", self.W, of_kind.mT @ mixed)
+
+    def forward(self, batch: Batch) -> Losses:
+        h = self.encoder.of_context(self.words, batch.governors)
+        h_0 = self.initial_state(h, batch.kinds, batch.oov_cases, batch.governors.present)
+        states = self.decoder(self.words, batch.target, initial_state=h_0)
+        losses = self.softmax(states, batch.target)
+        return Losses(losses.mean(), losses, batch.target.in_vocabulary)
+
+    def collate(
+        self, draw: Draw, rng: np.random.Generator, softmax: SampledSoftmax | None
+    ) -> Batch:
+        corpus = draw.corpus
+        texts, kinds = draw.governors(self.shape.kinds, self.shape.max_governors, rng)
+        label_oov = partial(
+            soft_labels, corpus.texts.oov_map[texts], kinds, self.shape.vocabulary_size
+        )
+        return Batch(
+            context(corpus, texts),
+            indices(kinds.clip(min=0)),
+            torch.from_numpy(corpus.texts.oov_cases[texts].astype(np.float32)),
+            target(corpus, draw.targets, rng, softmax, label_oov),
+        )

@@ -1,0 +1,1 @@
+"""MLflow: tracking, model packaging, and the gate that moves `champion`."""

@@ -1,0 +1,45 @@
+"""Logs a model folder as an MLflow pyfunc that embeds raw text."""
+
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import mlflow
+import numpy as np
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, Schema, TensorSpec
+
+import outlinevec
+from outlinevec.registry.tracking import Run
+
+_NEEDS = ("mlflow", "numpy", "safetensors", "torch")
+
+
+def log_model(run: Run, folder: Path, dimension: int) -> str:
+    """Return the model's URI. It carries the library's code, so it loads without outlinevec."""
+    signature = ModelSignature(
+        Schema([ColSpec("string")]), Schema([TensorSpec(np.dtype("float32"), (-1, dimension))])
+    )
+    # A local label such as +cpu names a build that a package index does not have.
+    requirements = [f"{name}=={version(name).partition('+')[0]}" for name in _NEEDS]
+    mlflow.set_tracking_uri(run.store.uri)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        mlflow.start_run(run.id),
+    ):
+        code = shutil.copytree(
+            Path(outlinevec.__file__).parent,
+            Path(scratch, "outlinevec"),
+            ignore=shutil.ignore_patterns("__pycache__"),
+        )
+        logged = mlflow.pyfunc.log_model(
+            name="model",
+            python_model=str(Path(__file__).with_name("pyfunc_model.py")),
+            artifacts={"model": str(folder)},
+            code_paths=[str(code)],
+            signature=signature,
+            input_example=["The loader writes itself to the startup folder."],
+            pip_requirements=requirements,
+        )
+    return str(logged.model_uri)

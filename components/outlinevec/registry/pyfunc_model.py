@@ -1,0 +1,20 @@
+"""The code of every logged model. MLflow stores this file in place of a pickle."""
+
+from pathlib import Path
+from typing import Any
+
+import mlflow
+from mlflow.pyfunc.model import PythonModel
+
+from outlinevec.models.embedder import Embedder
+
+
+class Embedding(PythonModel):
+    def load_context(self, context: Any) -> None:
+        self._embedder = Embedder.load(Path(context.artifacts["model"]))
+
+    def predict(self, context: Any, model_input: list[str], params: Any = None) -> Any:
+        return self._embedder.encode(model_input)
+
+
+mlflow.models.set_model(Embedding())

@@ -1,0 +1,48 @@
+"""Registers a trained model once, however often it is offered: its hash is its identity."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from outlinevec.models.embedder import Embedder, model_hash
+from outlinevec.registry.packaging import log_model
+from outlinevec.registry.store import Store
+from outlinevec.registry.tracking import Run, find_run, new_run, running
+from outlinevec.registry.versions import Version, add_version, family_name, find_version
+from outlinevec.training.loop import Check
+
+
+@dataclass(frozen=True)
+class Candidate:
+    key: str
+    folder: Path
+    params: Mapping[str, object]
+    curve: Sequence[Check]
+    metrics: Mapping[str, float]
+    lineage: Mapping[str, str]
+
+
+def register(store: Store, candidate: Candidate) -> Version:
+    name, digest = family_name(candidate.key), model_hash(candidate.folder)
+    if version := find_version(store, name, digest):
+        _log_scores(Run(store, version.run_id), candidate.metrics)
+        return version
+
+    tags = {"family": candidate.key, "model_hash": digest, **candidate.lineage}
+    run = find_run(store, "model_hash", digest)
+    if run is None:  # the model came from DVC's cache or remote, not from training here
+        run = new_run(store, candidate.key, tags)
+        for check in candidate.curve:
+            run.log_check(check)
+    with running(run):
+        logged = store.client.get_run(run.id).data.params
+        run.log(params={k: v for k, v in candidate.params.items() if k not in logged}, tags=tags)
+        _log_scores(run, candidate.metrics)
+        source = log_model(run, candidate.folder, Embedder.load(candidate.folder).dimension)
+    return add_version(store, name, source, run.id, tags)
+
+
+def _log_scores(run: Run, metrics: Mapping[str, float]) -> None:
+    recorded = run.store.client.get_run(run.id).data
+    if recorded is not None and (new := dict(metrics.items() - recorded.metrics.items())):
+        run.log(metrics=new)

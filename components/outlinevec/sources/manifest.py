@@ -1,0 +1,34 @@
+"""The manifest: the corpus as a sorted list, which changes only when the corpus does."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.storage import check_format, write_text
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    identity: str
+    content_hash: str
+    source: str
+    path: str
+    url: str | None = None
+    date: str | None = None
+
+
+def write_manifest(path: Path, entries: Iterable[Entry]) -> None:
+    rows = [{"format": FORMAT}, *map(asdict, sorted(entries, key=lambda entry: entry.identity))]
+    write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
+
+
+def read_manifest(path: Path) -> list[Entry]:
+    if not path.exists():
+        raise OutlinevecError(f"{path} is missing; run `outlinevec ingest`")
+    with path.open(encoding="utf-8") as lines:
+        check_format(path, json.loads(next(lines))["format"], FORMAT)
+        return [Entry(**json.loads(line)) for line in lines]

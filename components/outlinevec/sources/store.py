@@ -1,0 +1,21 @@
+"""The raw store: each document's bytes, named by their SHA-256."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from outlinevec.storage import write_bytes
+
+
+@dataclass(frozen=True)
+class RawStore:
+    folder: Path
+
+    def path(self, content_hash: str) -> Path:
+        return self.folder / content_hash[:2] / content_hash
+
+    def put(self, content: bytes) -> str:
+        content_hash = hashlib.sha256(content).hexdigest()
+        if not self.path(content_hash).exists():
+            write_bytes(self.path(content_hash), content)
+        return content_hash

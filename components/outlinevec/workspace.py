@@ -1,0 +1,79 @@
+"""Where things lie in a workspace. dvc.yaml names the same paths."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from outlinevec.errors import OutlinevecError
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def at(cls, folder: str | Path) -> "Workspace":
+        workspace = cls(Path(folder).resolve())
+        if not workspace.params.is_file():
+            raise OutlinevecError(
+                f"{workspace.root} is not a workspace (it has no params.yaml); "
+                "make one with `outlinevec init DIR` and name it with `-C DIR`"
+            )
+        return workspace
+
+    @property
+    def params(self) -> Path:
+        return self.root / "params.yaml"
+
+    @property
+    def configs(self) -> Path:
+        return self.root / "configs"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def benchmarks(self) -> Path:
+        return self.data / "benchmarks"
+
+    @property
+    def raw(self) -> Path:
+        return self.data / "raw"
+
+    @property
+    def manifest(self) -> Path:
+        return self.data / "manifest.jsonl"
+
+    @property
+    def corpus(self) -> Path:
+        return self.data / "corpus"
+
+    @property
+    def prepared(self) -> Path:
+        return self.data / "prepared"
+
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
+    def state(self) -> Path:
+        """What outlives a stage and is not DVC's: catalog, caches, studies, MLflow, Prefect."""
+        return self.root / "state"
+
+    @property
+    def catalog(self) -> Path:
+        return self.state / "catalog.db"
+
+    def tuning(self, study: str) -> Path:
+        return self.reports / "tuning" / f"{study}.json"
+
+    def curve(self, key: str) -> Path:
+        return self.reports / "curves" / f"{key}.csv"
+
+    def evaluation(self, row: str) -> Path:
+        return self.reports / "evaluation" / f"{row}.json"

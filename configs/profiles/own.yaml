@@ -1,0 +1,75 @@
+# Your own documents, scored without labels.
+# The configuration page of the manual describes every key.
+profile: own
+seed: 0
+
+sources: []
+
+# What `outlinevec data fetch` gets (configs/datasets.yaml), and what the models are scored on.
+datasets: []
+benchmarks: []
+
+annotate:
+  windows: [-1]
+
+prepare:
+  dev_share: 0.1
+  test_share: 0.1
+  near_copy_similarity: 0.85
+  min_words: 3
+  max_words: 30
+  vocabulary_size: 20000
+  min_count: 2
+  oov_positions: 4
+  word_size: 128
+  cbow_epochs: 10
+
+# Each family's defaults. Its study's best values replace those that configs/search/ names.
+models:
+  ours:
+    hidden_size: 128
+    optimizer: adagrad
+    learning_rate: 0.03
+    batch_size: 64
+    dropout: 0.1
+  ours-dep:
+    hidden_size: 128
+    optimizer: adagrad
+    learning_rate: 0.03
+    batch_size: 64
+    dropout: 0.1
+  cse1:
+    hidden_size: 128
+    optimizer: adam
+    learning_rate: 0.002
+    batch_size: 64
+    dropout: 0.1
+  cse2:
+    hidden_size: 128
+    optimizer: adam
+    learning_rate: 0.002
+    batch_size: 64
+    dropout: 0.1
+  skip-thought:
+    hidden_size: 128
+    optimizer: adam
+    learning_rate: 0.002
+    batch_size: 64
+    dropout: 0.1
+
+# With `trials: 0` the defaults are used as they are.
+tune:
+  ours: {trials: 4, steps: 100}
+  cse2: {trials: 4, steps: 100}
+  skip-thought: {trials: 4, steps: 100}
+
+# The families to train. The weights with the lowest development loss are kept.
+train:
+  ours: {study: ours, steps: 1000}
+  ours-dep: {study: ours, steps: 1000}
+  cse1: {study: cse2, steps: 1000}
+  cse2: {study: cse2, steps: 1000}
+  skip-thought: {study: skip-thought, steps: 1000}
+
+evaluate:
+  loss_targets: 3000

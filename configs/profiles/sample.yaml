@@ -1,0 +1,77 @@
+# A first run, on fictional posts. Its scores are a smoke test and measure nothing.
+# The configuration page of the manual describes every key.
+profile: sample
+seed: 0
+
+sources:
+  - name: sample
+    path: data/corpora/sample
+
+# What `outlinevec data fetch` gets (configs/datasets.yaml), and what the models are scored on.
+datasets: [sample]
+benchmarks: [sample-paraphrase, sample-similarity, sample-techniques]
+
+annotate:
+  windows: [-1]
+
+prepare:
+  dev_share: 0.12
+  test_share: 0.12
+  near_copy_similarity: 0.85
+  min_words: 3
+  max_words: 30
+  vocabulary_size: 20000
+  min_count: 2
+  oov_positions: 4
+  word_size: 64
+  cbow_epochs: 30
+
+# Each family's defaults. Its study's best values replace those that configs/search/ names.
+models:
+  ours:
+    hidden_size: 64
+    optimizer: adagrad
+    learning_rate: 0.03
+    batch_size: 32
+    dropout: 0.2
+  ours-dep:
+    hidden_size: 64
+    optimizer: adagrad
+    learning_rate: 0.03
+    batch_size: 32
+    dropout: 0.2
+  cse1:
+    hidden_size: 64
+    optimizer: adam
+    learning_rate: 0.003
+    batch_size: 32
+    dropout: 0.2
+  cse2:
+    hidden_size: 64
+    optimizer: adam
+    learning_rate: 0.003
+    batch_size: 32
+    dropout: 0.2
+  skip-thought:
+    hidden_size: 64
+    optimizer: adam
+    learning_rate: 0.003
+    batch_size: 32
+    dropout: 0.2
+
+# With `trials: 0` the defaults are used as they are.
+tune:
+  ours: {trials: 3, steps: 20}
+  cse2: {trials: 3, steps: 20}
+  skip-thought: {trials: 3, steps: 20}
+
+# The families to train. The weights with the lowest development loss are kept.
+train:
+  ours: {study: ours, steps: 80, checks: 5}
+  ours-dep: {study: ours, steps: 80, checks: 5}
+  cse1: {study: cse2, steps: 80, checks: 5}
+  cse2: {study: cse2, steps: 80, checks: 5}
+  skip-thought: {study: skip-thought, steps: 80, checks: 5}
+
+evaluate:
+  loss_targets: 1000

@@ -1,0 +1,82 @@
+# Three security corpora and public benchmarks, sized for two CPU cores.
+# The configuration page of the manual describes every key.
+profile: security
+seed: 0
+
+sources:
+  - name: attack
+    path: data/corpora/security-attack
+    url: https://attack.mitre.org
+  - name: blogs
+    path: data/corpora/security-blogs
+  - name: reference
+    path: data/corpora/security-reference
+
+# What `outlinevec data fetch` gets (configs/datasets.yaml), and what the models are scored on.
+datasets: [security-attack, security-blogs, security-reference, attack, tram, annoctr, mrpc, sick, stsbenchmark]
+benchmarks: [mrpc, sick, stsb, tram, annoctr]
+
+annotate:
+  windows: [-1]
+
+prepare:
+  dev_share: 0.05
+  test_share: 0.05
+  near_copy_similarity: 0.85
+  min_words: 3
+  max_words: 30
+  vocabulary_size: 20000
+  min_count: 2
+  oov_positions: 4
+  word_size: 192
+  cbow_epochs: 8
+
+# Each family's defaults. Its study's best values replace those that configs/search/ names.
+models:
+  ours:
+    hidden_size: 192
+    optimizer: adagrad
+    learning_rate: 0.03
+    batch_size: 64
+    dropout: 0.0
+  ours-dep:
+    hidden_size: 192
+    optimizer: adagrad
+    learning_rate: 0.03
+    batch_size: 64
+    dropout: 0.0
+  cse1:
+    hidden_size: 192
+    optimizer: adam
+    learning_rate: 0.002
+    batch_size: 64
+    dropout: 0.0
+  cse2:
+    hidden_size: 192
+    optimizer: adam
+    learning_rate: 0.002
+    batch_size: 64
+    dropout: 0.0
+  skip-thought:
+    hidden_size: 192
+    optimizer: adam
+    learning_rate: 0.002
+    batch_size: 64
+    dropout: 0.0
+
+# With `trials: 0` the defaults are used as they are.
+tune:
+  ours: {trials: 6, steps: 150}
+  cse2: {trials: 6, steps: 150}
+  skip-thought: {trials: 6, steps: 150}
+
+# The families to train. The weights with the lowest development loss are kept.
+train:
+  ours: {study: ours, steps: 1500}
+  ours-dep: {study: ours, steps: 1500}
+  cse1: {study: cse2, steps: 1500}
+  cse2: {study: cse2, steps: 1500}
+  skip-thought: {study: skip-thought, steps: 1500}
+
+evaluate:
+  loss_targets: 4000

@@ -1,0 +1,102 @@
+# The pipeline's one statement. `outlinevec run` and the Prefect deployment run these same stages.
+#
+# Outputs persist, so a stage that fails leaves the earlier result whole; each stage replaces its
+# outputs by renaming. data/fingerprints/ stands for the installed code that a stage uses.
+vars:
+  # The two folders find the command where its environment is not activated.
+  - stage: env PATH="$PATH:state/bin:.venv/bin" outlinevec stage
+
+stages:
+  ingest:
+    cmd: ${stage} ingest
+    always_changed: true
+    outs:
+      - data/raw: {persist: true}
+      - data/manifest.jsonl: {persist: true}
+      - data/fingerprints: {persist: true}
+
+  annotate:
+    cmd: ${stage} annotate
+    deps: [data/manifest.jsonl, data/fingerprints/annotate]
+    params: [annotate]
+    outs:
+      - data/corpus: {persist: true}
+
+  validate:
+    cmd: ${stage} validate
+    deps: [data/corpus, configs/expectations, data/fingerprints/validate]
+    outs:
+      - reports/validation.json: {persist: true}
+
+  prepare:
+    cmd: ${stage} prepare
+    deps: [data/corpus, reports/validation.json, data/benchmarks, data/fingerprints/prepare]
+    params: [seed, benchmarks, prepare]
+    outs:
+      - data/prepared: {persist: true}
+
+  tune:
+    foreach: ${tune}
+    do:
+      cmd: ${stage} tune ${key}
+      deps:
+        - data/prepared
+        - configs/search/${key}.yaml
+        - data/fingerprints/tune
+      params:
+        - seed
+        - models.${key}
+        - tune.${key}
+      outs:
+        - reports/tuning/${key}.json: {persist: true}
+
+  train:
+    foreach: ${train}
+    do:
+      cmd: ${stage} train ${key}
+      deps:
+        - data/prepared
+        - reports/tuning/${item.study}.json
+        - data/fingerprints/train
+      params:
+        - seed
+        - models.${key}
+        - train.${key}
+      outs:
+        - models/${key}: {persist: true}
+        - reports/curves/${key}.csv: {persist: true}
+
+  baselines:
+    cmd: ${stage} baselines
+    deps: [data/prepared, data/benchmarks, data/fingerprints/evaluate]
+    params: [benchmarks, evaluate]
+    outs:
+      - reports/evaluation/baselines.json: {persist: true}
+
+  evaluate:
+    foreach: ${train}
+    do:
+      cmd: ${stage} evaluate ${key}
+      deps:
+        - models/${key}
+        - data/prepared
+        - data/benchmarks
+        - data/fingerprints/evaluate
+      params: [benchmarks, evaluate]
+      outs:
+        - reports/evaluation/${key}.json: {persist: true}
+      metrics:
+        - reports/metrics/${key}.json: {persist: true}
+
+  promote:
+    cmd: ${stage} promote
+    always_changed: true
+    deps: [models, reports/curves, reports/evaluation, configs/gate.yaml]
+    outs:
+      - reports/results.md: {persist: true, cache: false}
+
+plots:
+  - reports/curves:
+      x: step
+      y: [train_loss, dev_loss]
+      y_label: nats per token

@@ -1,0 +1,65 @@
+"""The `outlinevec` command. Each command imports what it needs when it runs."""
+
+import sys
+from importlib.metadata import version as installed_version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from outlinevec.errors import OutlinevecError
+from outlinevec_flows.cli import annotate, bench, embed, models, running, workspace
+from outlinevec_flows.console import ERROR, one_line, show_progress
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(installed_version("outlinevec"))
+        raise typer.Exit
+
+
+@app.callback()
+def _choose_workspace(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Option("-C", metavar="DIR", help="The workspace.")] = Path(),
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Learn sentence embeddings from the structure of documents."""
+    context.obj = folder
+    show_progress()
+
+
+app.command()(workspace.init)
+app.add_typer(workspace.data, name="data")
+app.command()(workspace.ingest)
+app.command()(running.run)
+app.command()(running.up)
+app.command()(running.down)
+app.command()(workspace.status)
+app.command()(annotate.annotate)
+app.command()(embed.embed)
+app.add_typer(models.app, name="models")
+app.add_typer(bench.app, name="bench")
+app.command(hidden=True)(running.stage)
+app.command(hidden=True)(running.serve)
+
+
+def main() -> None:
+    try:
+        app(prog_name="outlinevec")
+    except OutlinevecError as error:
+        sys.exit(ERROR + one_line(str(error)))
+    except OSError as error:
+        if error.strerror is None:
+            raise
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(ERROR + one_line(f"{place}{error.strerror}; check the path, its access and space"))

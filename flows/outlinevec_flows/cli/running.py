@@ -1,0 +1,73 @@
+"""Commands that run the pipeline, now or on request."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from outlinevec.workspace import Workspace
+from outlinevec_flows.cli.hints import command
+
+
+def run(context: typer.Context) -> None:
+    """Run the whole pipeline here and now. What is up to date is skipped."""
+    from outlinevec_flows.configs import check_workspace
+    from outlinevec_flows.services import prefect_settings
+
+    workspace = Workspace.at(context.obj)
+    check_workspace(workspace)
+    # Prefect reads its settings at import. Its own log goes to its server, not the terminal.
+    os.environ.update(prefect_settings(workspace))
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    typer.echo("Starting Prefect", err=True)
+    from outlinevec_flows.pipeline import train_pipeline
+
+    typer.echo("\n" + train_pipeline(str(workspace.root)))
+    embed = command(context.obj, "embed", "FILE", "--out", "vectors.npy")
+    typer.echo(f"Next, embed the lines of a file:  {embed}")
+    typer.echo(f"or compare the runs in MLflow:    {command(context.obj, 'up')}")
+
+
+def up(
+    context: typer.Context,
+    prefect_port: Annotated[int, typer.Option(min=1, max=65535)] = 4200,
+    mlflow_port: Annotated[int, typer.Option(min=1, max=65535)] = 5000,
+) -> None:
+    """Start the Prefect server, the deployment and the MLflow UI in the background."""
+    from outlinevec_flows import services
+    from outlinevec_flows.configs import check_workspace
+
+    workspace = Workspace.at(context.obj)
+    check_workspace(workspace)
+    started = services.up(workspace, prefect_port, mlflow_port)
+    prefect = started["prefect"].url
+    typer.echo(f"Prefect  {prefect}\nMLflow   {started['mlflow'].url}\n")
+    typer.echo(
+        f"Start a run from {workspace.root}, or anywhere with PREFECT_API_URL={prefect}/api:"
+    )
+    typer.echo("  prefect deployment run train-pipeline/train-pipeline --watch")
+    typer.echo(f"Stop with: {command(context.obj, 'down')}")
+
+
+def down(context: typer.Context) -> None:
+    """Stop what `up` started."""
+    from outlinevec_flows import services
+
+    stopped = services.down(Workspace.at(context.obj))
+    typer.echo(f"Stopped {', '.join(stopped)}" if stopped else "Nothing was running")
+
+
+def stage(
+    context: typer.Context, name: str, key: Annotated[str | None, typer.Argument()] = None
+) -> None:
+    """Run one stage. dvc.yaml calls this."""
+    from outlinevec_flows.stages import run_stage
+
+    run_stage(Workspace.at(context.obj), name, *([key] if key else []))
+
+
+def serve(context: typer.Context) -> None:
+    """Serve the deployment. `up` calls this."""
+    from outlinevec_flows import pipeline
+
+    pipeline.serve(Workspace.at(context.obj))

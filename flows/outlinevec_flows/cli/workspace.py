@@ -1,0 +1,125 @@
+"""Commands that make a workspace, fill it and describe it."""
+
+import json
+import logging
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.workspace import Workspace
+from outlinevec_flows.cli.hints import command
+from outlinevec_flows.console import one_line
+
+log = logging.getLogger(__name__)
+data = typer.Typer(help="Corpora and benchmarks.", no_args_is_help=True)
+
+_LISTED = 20
+
+
+def init(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    profile: Annotated[
+        str | None, typer.Option(help="sample (the default), own (with --source) or security.")
+    ] = None,
+    source: Annotated[
+        list[str] | None, typer.Option(help="A file, folder or archive of documents; repeatable.")
+    ] = None,
+) -> None:
+    """Make a workspace."""
+    from outlinevec_flows.params import read_params
+    from outlinevec_flows.scaffold import create_workspace
+
+    folder = context.obj / folder
+    workspace = create_workspace(folder, profile or ("own" if source else "sample"), source or [])
+    params = read_params(workspace)
+    typer.echo(f"Made a workspace with the {params.profile} profile in {workspace.root}")
+    if not params.sources:
+        typer.echo(f"Add your documents under `sources` in {workspace.params}")
+    to_fetch = set(params.datasets) - {"sample"}
+    typer.echo(f"Next: {command(folder, *(['data', 'fetch'] if to_fetch else ['run']))}")
+
+
+@data.command()
+def fetch(
+    context: typer.Context,
+    origin: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="DIR", help="A folder with corpora/ and benchmarks/."),
+    ] = None,
+) -> None:
+    """Get the profile's corpora and benchmarks. Those already here are kept."""
+    from outlinevec_flows.datasets import copy_dataset, download_dataset, read_datasets
+    from outlinevec_flows.params import read_params
+    from outlinevec_flows.scaffold import furnish
+
+    workspace = Workspace.at(context.obj)
+    params, known = read_params(workspace), read_datasets(workspace)
+    if unknown := set(params.datasets) - {"sample", *known}:
+        raise OutlinevecError(
+            f"{workspace.params}: datasets: {min(unknown)!r} is not in configs/datasets.yaml; "
+            "add it there or correct the name"
+        )
+    if origin is not None and not origin.is_dir():
+        raise OutlinevecError(f"{origin} is not a folder; name one with corpora/ and benchmarks/")
+    furnish(workspace, params)
+    failed = []
+    for name in params.datasets:
+        if name not in known or (folder := workspace.data / known[name].folder).exists():
+            log.info("%s: already here", name)
+            continue
+        dataset = known[name]
+        terms = ", for non-commercial use only" if dataset.non_commercial else ""
+        log.info("%s: by %s; %s%s", name, dataset.credit, dataset.licence, terms)
+        try:
+            if origin is None:
+                download_dataset(dataset, folder)
+            else:
+                copy_dataset(dataset, origin, folder)
+        except OutlinevecError as error:
+            log.warning("%s: %s", name, error)
+            failed.append(name)
+    if failed:
+        raise OutlinevecError(
+            f"could not get {', '.join(failed)}; try again, use --from DIR, or run without them "
+            "(an absent benchmark is skipped)"
+        )
+    typer.echo(f"Next: {command(context.obj, 'run')}")
+
+
+def ingest(context: typer.Context) -> None:
+    """Read the sources into the catalog. Fails only if none can be read."""
+    from outlinevec_flows.params import read_params
+    from outlinevec_flows.stages.ingest import take_in
+
+    workspace = Workspace.at(context.obj)
+    typer.echo(f"{take_in(workspace, read_params(workspace))} documents in the catalog")
+
+
+def status(
+    context: typer.Context,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Count the documents, list those in quarantine, and name the champion."""
+    from outlinevec_flows.status import read_status
+
+    now = read_status(Workspace.at(context.obj))
+    if as_json:
+        typer.echo(json.dumps(asdict(now)))
+        return
+    reasons = Counter(item.reason for item in now.quarantine)
+    counted = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
+    typer.echo(f"documents    {now.documents}")
+    typer.echo(f"quarantined  {now.quarantined}" + (f" ({counted})" if counted else ""))
+    for item in now.quarantine[:_LISTED]:
+        typer.echo(one_line(f"  {item.path}: {item.reason}: {item.detail}"))
+    if now.quarantined > _LISTED:
+        typer.echo("  and more, which --json lists")
+    best = now.champion
+    typer.echo(f"champion     {f'{best.family} ({best.uri})' if best else 'none yet'}")
+    for name, url in now.services.items():
+        typer.echo(f"{name:<12} {url}")

@@ -1,0 +1,140 @@
+"""Gets corpora and benchmarks, from their publishers or from a folder."""
+
+import logging
+import shutil
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+from urllib.parse import unquote, urlsplit
+
+import httpx
+from lxml import etree
+from pydantic import Field
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.sources.archives import SUFFIXES, read_archive
+from outlinevec.sources.found import Found, Refused
+from outlinevec.storage import replacing, write_bytes
+from outlinevec.workspace import Workspace
+from outlinevec_flows.strict_yaml import Strict, read_yaml
+
+log = logging.getLogger(__name__)
+
+MAX_DOWNLOAD_BYTES = 2 << 30
+_SECONDS_BETWEEN_PAGES = 0.2
+
+
+class Download(Strict):
+    url: str
+    into: str = ""
+    members: list[str] = []
+    sitemap: bool = False
+
+
+class Dataset(Strict):
+    folder: Annotated[str, Field(pattern=r"^(corpora|benchmarks)/\w[\w.-]*$")]
+    credit: str
+    licence: str
+    non_commercial: bool = False
+    downloads: list[Download]
+
+
+def read_datasets(workspace: Workspace) -> dict[str, Dataset]:
+    return read_yaml(workspace.configs / "datasets.yaml", dict[str, Dataset])
+
+
+def copy_dataset(dataset: Dataset, origin: Path, folder: Path) -> None:
+    """Take `origin/<folder>`, or an archive of that name."""
+    place = origin / dataset.folder
+    archives = (place.with_name(place.name + suffix) for suffix in SUFFIXES)
+    with replacing(folder) as draft:
+        if place.is_dir():
+            for file in place.rglob("*"):
+                if file.is_file():  # not copytree, which would keep a read-only origin's modes
+                    write_bytes(draft / file.relative_to(place), file.read_bytes())
+        elif archive := next((path for path in archives if path.is_file()), None):
+            for member in _members(archive, str(archive)):
+                write_bytes(draft / member.path.removeprefix(f"{place.name}/"), member.content)
+        if not draft.exists():
+            raise OutlinevecError(f"{place} is not there, as a folder or an archive")
+
+
+def download_dataset(dataset: Dataset, folder: Path) -> None:
+    with (
+        replacing(folder) as draft,
+        tempfile.TemporaryDirectory() as scratch,
+        httpx.Client(follow_redirects=True, timeout=60) as client,
+    ):
+        for download in dataset.downloads:
+            file = Path(scratch, PurePosixPath(urlsplit(download.url).path).name)
+            _get(client, download.url, file)
+            if download.sitemap:
+                _mirror(client, download, file, draft / download.into)
+            elif download.members:
+                _unpack(download, _members(file, download.url), draft / download.into)
+            else:
+                draft.mkdir(exist_ok=True)
+                shutil.move(file, draft / (download.into or file.name))
+
+
+def _get(client: httpx.Client, url: str, file: Path) -> None:
+    try:
+        with client.stream("GET", url) as response, replacing(file) as draft:
+            if not response.is_success:
+                raise OutlinevecError(f"{url} answered {response.status_code}")
+            with draft.open("wb") as stream:
+                for chunk in response.iter_bytes():
+                    stream.write(chunk)
+                    if stream.tell() > MAX_DOWNLOAD_BYTES:
+                        raise OutlinevecError(f"{url} is over {MAX_DOWNLOAD_BYTES:,} bytes")
+    except httpx.HTTPError as error:
+        raise OutlinevecError(f"{url} could not be downloaded ({error})") from error
+
+
+def _members(archive: Path, origin: str) -> Iterator[Found]:
+    for member in read_archive(archive):
+        if not isinstance(member, Refused):
+            yield member
+        elif member.path:
+            log.warning("%s: left out %s: %s", origin, member.path, member.reason)
+        else:
+            raise OutlinevecError(f"{origin}: {member.reason}: {member.detail}")
+
+
+def _unpack(download: Download, members: Iterable[Found], folder: Path) -> None:
+    taken = 0
+    for member in members:
+        path = member.path.partition("/")[2] or member.path
+        if glob := next((glob for glob in download.members if fnmatchcase(path, glob)), None):
+            write_bytes(folder / path.removeprefix(glob.partition("*")[0]), member.content)
+            taken += 1
+    if not taken:
+        raise OutlinevecError(f"{download.url} holds nothing like {', '.join(download.members)}")
+
+
+def _mirror(client: httpx.Client, download: Download, sitemap: Path, folder: Path) -> None:
+    """Save the sitemap's matching pages. They are asked of the sitemap's own host only."""
+    try:
+        root = etree.parse(sitemap, etree.XMLParser(resolve_entities=False))
+    except etree.XMLSyntaxError as error:
+        raise OutlinevecError(f"{download.url} is not a sitemap ({error})") from error
+    site = urlsplit(download.url)
+    pages: dict[PurePosixPath, str] = {}
+    for location in root.iter("{*}loc"):
+        address = urlsplit((location.text or "").strip()).path
+        path = PurePosixPath(unquote(address).lstrip("/"))
+        if ".." not in path.parts and any(fnmatchcase(str(path), g) for g in download.members):
+            name = path if path.suffix == ".html" else path / "index.html"
+            pages[name] = f"{site.scheme}://{site.netloc}/{address.lstrip('/')}"
+    log.info("%s lists %d pages", download.url, len(pages))
+    for name, url in pages.items():
+        time.sleep(_SECONDS_BETWEEN_PAGES)
+        try:
+            _get(client, url, folder / name)
+        except OutlinevecError as error:
+            log.warning("%s", error)
+    if not any(folder.rglob("*.html")):
+        raise OutlinevecError(f"no page of {download.url} could be downloaded")

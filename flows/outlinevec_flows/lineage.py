@@ -1,0 +1,57 @@
+"""Where a model came from: code, corpus and parameters."""
+
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.workspace import Workspace
+from outlinevec_flows.fingerprints import fingerprint
+from outlinevec_flows.strict_yaml import read_yaml
+
+_HASHED = {
+    "corpus_dvc_hash": ("annotate", "data/corpus"),
+    "raw_dvc_hash": ("ingest", "data/raw"),
+    "prepared_dvc_hash": ("prepare", "data/prepared"),
+}
+
+
+def lineage(workspace: Workspace) -> dict[str, str]:
+    commit = git_commit(workspace.root) or _checkout_commit() or "none"
+    return {
+        "git_commit": commit,
+        "mlflow.source.git.commit": commit,
+        "outlinevec_version": version("outlinevec"),
+        "code_fingerprint": fingerprint("train"),
+        **dvc_hashes(workspace),
+    }
+
+
+def dvc_hashes(workspace: Workspace) -> dict[str, str]:
+    lock = workspace.root / "dvc.lock"
+    if not lock.exists():
+        raise OutlinevecError(f"{lock} is missing; `outlinevec run` or `dvc repro` writes it")
+    stages = read_yaml(lock, dict[str, Any])["stages"]
+    return {
+        tag: out["md5"]
+        for tag, (stage, path) in _HASHED.items()
+        for out in stages[stage]["outs"]
+        if out["path"] == path
+    }
+
+
+def _checkout_commit() -> str | None:
+    root = Path(__file__).parents[2]
+    return git_commit(root) if (root / ".git").exists() else None
+
+
+def git_commit(folder: Path) -> str | None:
+    """None without git, or outside a repository."""
+    try:
+        asked = subprocess.run(
+            ["git", "rev-parse", "--verify", "HEAD"], cwd=folder, capture_output=True, text=True
+        )
+    except FileNotFoundError:
+        return None
+    return asked.stdout.strip() if asked.returncode == 0 else None
