@@ -466,3 +466,26 @@ def test_real_reports_have_headings_and_sound_links(real_documents):
             for link in block.links:
                 assert 0 <= link.start <= link.end <= len(block.text)
                 assert not link.href.startswith("#") or link.href[1:] in anchors
+
+
+def test_a_short_page_with_a_logo_is_not_a_scan():
+    sheet = Sheet()
+    sheet.canvas.drawImage(ImageReader(Image.new("L", (60, 80), 200)), 72, 720, 60, 40)
+    sheet.line("All clear.")
+    assert texts(sheet.read()) == ["All clear."]
+
+
+def test_text_that_is_only_symbols_is_refused():
+    sheet = Sheet()
+    sheet.line("✁✂✃✄" * 15, "ZapfDingbats")
+    assert refusal(sheet.data()) == "unreadable"
+
+
+def test_a_mark_finds_its_endnote():
+    sheet = Sheet()
+    sheet.paragraph(prose(1))
+    sheet.runs(("It scans ports.", "Helvetica", 10, 0), ("1", "Helvetica", 6, 4))
+    sheet.page()
+    sheet.heading("Notes")
+    sheet.paragraph("1. Only the low ones.")
+    assert ("footnote", "Only the low ones.") in governors(sheet.read(), "It scans ports.")

@@ -60,7 +60,10 @@ def read_pptx(data: bytes) -> Document:
         for slide in presentation.slides:
             _Slide(slide, pages, paragraphs, running).tag()
         presentation.save(marked)
+        elements = partition_pptx(marked.getvalue(), notes=True)
+    # python-pptx has no one error for a part that lacks something which the format requires.
     except (
+        AttributeError,
         PythonPptxError,
         KeyError,
         ValueError,
@@ -71,7 +74,7 @@ def read_pptx(data: bytes) -> Document:
         raise UnreadableDocument("damaged", f"the slides cannot be read ({error})") from error
     placed = [
         (paragraphs[number], element.depth or 0)
-        for element in partition_pptx(marked.getvalue(), notes=True)
+        for element in elements
         for number in untagged(element.text)[1]
     ]
     # A title heads its slide wherever it is drawn, and the speaker's notes come last.

@@ -67,8 +67,9 @@ class Story:
             # The paragraph mark is a tracked deletion, so the text runs on into the next.
             self._merging = runs
         elif runs or self.paragraphs:
-            anchors = self._anchors if any(run.text.strip() for run in runs) else []
-            self._anchors = [] if anchors else self._anchors
+            anchors: list[str] = []
+            if any(run.text.strip() for run in runs):
+                anchors, self._anchors = self._anchors, []
             self.paragraphs.append(
                 Paragraph(runs, paragraph_format, anchors, cell, content.listed, self._page)
             )

@@ -20,25 +20,25 @@ MAX_FORM_DEPTH = 8
 THICKEST_RULE = 3.5
 
 
-def read_drawing(page: Any, frame: Frame) -> tuple[list[Rule], list[Rule], bool]:
-    """Give the horizontal rules, the vertical rules, and whether anything but text is drawn."""
+def read_drawing(page: Any, frame: Frame) -> tuple[list[Rule], list[Rule], float]:
+    """Give the horizontal rules, the vertical rules, and the area that images cover."""
     horizontal: list[Rule] = []
     vertical: list[Rule] = []
-    pictured = False
+    area = 0.0
     count = pdfium.FPDFPage_CountObjects(page)
     top_level = (pdfium.FPDFPage_GetObject(page, index) for index in range(count))
     for kind, shape, matrix in islice(_shapes(top_level, pypdfium2.PdfMatrix(), 0), MAX_OBJECTS):
-        pictured |= kind == pdfium.FPDF_PAGEOBJ_IMAGE
+        if kind == pdfium.FPDF_PAGEOBJ_IMAGE:
+            area += abs(matrix.a * matrix.d - matrix.b * matrix.c)
         if kind != pdfium.FPDF_PAGEOBJ_PATH:
             continue
-        pictured |= pdfium.FPDFPath_CountSegments(shape) > 10
         for (x0, y0), (x1, y1) in _strokes(shape, matrix, frame):
             width, height = abs(x1 - x0), abs(y1 - y0)
             if height <= THICKEST_RULE < width:
                 horizontal.append(Rule((y0 + y1) / 2, min(x0, x1), max(x0, x1)))
             elif width <= THICKEST_RULE < height:
                 vertical.append(Rule((x0 + x1) / 2, min(y0, y1), max(y0, y1)))
-    return _fused(horizontal), _fused(vertical), pictured
+    return _fused(horizontal), _fused(vertical), area
 
 
 def _shapes(objects: Iterator[Any], outer: Any, depth: int) -> Iterator[tuple[int, Any, Any]]:

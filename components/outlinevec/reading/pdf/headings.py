@@ -66,11 +66,11 @@ def _stands_out(paragraph: Paragraph, body: Font) -> bool:
         return not text.endswith((".", ",", ";")) or (
             len(text.split()) <= 8 and not text[0].islower()
         )
-    if font.size < 0.88 * body.size or text[0].islower() or text.endswith((".", ",", ";", ":")):
+    if font.size < 0.8 * body.size or text[0].islower() or text.endswith((".", ",", ";", ":")):
         return False
     if share(spans, "bold") > 0.9 and not body.bold:
         return True
-    if len(paragraph.lines) > 1 or any(span.link for span in spans):
+    if len(paragraph.lines) > 1 or font.size < 0.9 * body.size or any(span.link for span in spans):
         return False
     # In body type, a heading needs two signs.
     signs = (

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 
 from outlinevec.document import RunningText
 from outlinevec.reading.pdf.page import Font, Line, Page, baselines
@@ -59,6 +60,8 @@ def _is_running(
         return True
     if any(piece not in repeated and piece.font.size > 1.15 * body.size for piece in row):
         return False
+    if all(piece.font.monospaced and piece not in repeated for piece in row):
+        return False
     needed = 0.6 if not index and any(piece in repeated for piece in row) else 0.85
     return tally[True] >= max(1, needed * tally.total())
 
@@ -89,7 +92,7 @@ def _inward(page: Page, from_top: bool) -> list[list[Line]]:
 
 def _in_margin(page: Page, rows: list[list[Line]], from_top: bool) -> list[list[Line]]:
     edge, reach = page.top if from_top else page.bottom, MARGIN * (page.bottom - page.top)
-    return [row for row in rows[:DEEPEST] if abs(row[0].baseline - edge) < reach]
+    return list(takewhile(lambda row: abs(row[0].baseline - edge) < reach, rows[:DEEPEST]))
 
 
 def _depths(page: Page, row: list[Line], from_top: bool) -> range:
@@ -128,7 +131,11 @@ def _repeated(pieces: list[Line], texts: dict[Line, str], body: Font, pages: int
     for text, group in alike.items():
         count = len({piece.page for piece in group})
         identical = len({piece.text for piece in group}) == 1
+        heights = Counter(round(piece.baseline) for piece in group)
         for piece in group:
+            level = sum(heights[round(piece.baseline) + step] for step in range(-2, 3))
+            # A line of a listing may well come up twice, but a header keeps its place.
+            steady = count > pages / 2 or (level >= 2 and not piece.font.monospaced)
             # "Chapter 1" and "Chapter 2" differ only by a number too, but they stand out.
             modest = piece.font.size <= 1.15 * body.size and (
                 identical or not piece.font.bold or piece.font.size < body.size
@@ -136,7 +143,7 @@ def _repeated(pieces: list[Line], texts: dict[Line, str], body: Font, pages: int
             if not any(map(str.isalpha, text)):
                 if piece.font.size <= 1.6 * body.size and ONLY_FOLIO.fullmatch(piece.text):
                     repeated.add(piece)
-            elif count >= 2 and (modest or (identical and count > pages / 2)):
+            elif count >= 2 and steady and (modest or (identical and count > pages / 2)):
                 repeated.add(piece)
     return repeated
 

@@ -60,6 +60,11 @@ def _require_text(pages: list[Page]) -> None:
         )
     if not any(lengths):
         raise UnreadableDocument("empty", "the PDF's pages hold no text")
+    text = "".join(line.text for page in pages for line in page.pieces)
+    if text.count("•") + text.count("\ufffd") > max(STAMP_CHARACTERS, len(text) / 2):
+        raise UnreadableDocument(
+            "unreadable", "the PDF's fonts do not say which letters they draw; run OCR on it first"
+        )
 
 
 def _title(pdf: Any) -> str:
@@ -77,8 +82,10 @@ def _page(pdf: Any, index: int) -> Page:
     with closing(pdf[index]) as page, closing(page.get_textpage()) as text_page:
         glyphs = read_glyphs(text_page.raw, _hotspots(pdf, page))
         turn = reading_turn(glyphs)
-        horizontal, vertical, pictured = read_drawing(page.raw, partial(upright, turn))
+        horizontal, vertical, area = read_drawing(page.raw, partial(upright, turn))
         left, bottom, right, top = page.get_bbox()
+        drawn = pdfium.FPDFPage_CountObjects(page) > 0
+    pictured = area > 0.4 * (right - left) * (top - bottom) or (drawn and not glyphs)
     edges = sorted((upright(turn, left, bottom)[1], upright(turn, right, top)[1]))
     number = index + 1
     pieces = gather([glyph for glyph in glyphs if glyph.turn == turn], number, vertical)
