@@ -51,6 +51,21 @@ def test_a_section_about_cookies_is_no_cookie_banner():
     assert texts(f"{MENU}<div>{ARTICLE}{section}</div>")[-2:] == ["Cookie theft", "It steals them."]
 
 
+@pytest.mark.parametrize(
+    "part",
+    [
+        "<section><header><h2>Kept</h2></header><p>Last.</p></section>",
+        "<h2 class='anchorWithStickyNavbar'>Kept</h2><p>Last.</p>",
+        "<div class=code-toolbar><pre>Kept</pre></div><p>Last.</p>",
+        "<div class='row gutter'><p>Kept</p></div><p>Last.</p>",
+        "<div class=social-embed><blockquote>Kept</blockquote></div><p>Last.</p>",
+        "<aside class=note><p>Kept</p></aside><p>Last.</p>",
+    ],
+)
+def test_content_named_a_little_like_chrome_stays(part):
+    assert texts(f"{MENU}<div>{ARTICLE}{part}</div>") == ["Headline", *PROSE, "Kept", "Last."]
+
+
 def test_the_headline_is_the_articles_and_not_the_sites():
     page = f"<title>Site</title><header><h1>Site</h1></header>{MENU}<main>{ARTICLE}</main>"
     assert texts(page) == ["Headline", *PROSE]

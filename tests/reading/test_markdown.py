@@ -86,6 +86,23 @@ def test_a_bold_line_above_its_paragraph_is_a_block():
     assert [(b.text, b.style.bold) for b in blocks] == [("Delivery", 1), ("It comes by mail.", 0)]
 
 
+@pytest.mark.parametrize(
+    "html", ["<!-- a --><b><!--", "<iframe src=a>", "<iframe src='a'/>", "<div><title>"]
+)
+def test_raw_html_left_open_swallows_nothing(html):
+    assert roles(f"Before.\n\n{html}\n\nAfter.") == [("body", "Before."), ("body", "After.")]
+
+
+def test_a_table_without_a_header_row():
+    blocks = read("Uses:\n| T1 | Runs |\n| T2 | Hides |").blocks
+    assert [(block.text, block.cell.column) for block in blocks[1:]] == [
+        ("T1", 0),
+        ("Runs", 1),
+        ("T2", 0),
+        ("Hides", 1),
+    ]
+
+
 def test_an_admonition_is_prose():
     assert roles('!!! note "Take care"\n\n    It spreads.')[-1] == ("body", "It spreads.")
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from html import escape
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import yaml
 from markdown_it import MarkdownIt
@@ -33,6 +33,7 @@ _LISTING = re.compile(r"\s*\{(?:%-?|\{[<%])\s*(?:end|/)?highlight\b[^{}]*\}\}?\s
 _TEMPLATE = re.compile(
     r"(?P<code>``.{1,300}?``|`[^`]{1,300}`)"
     r"|\{\{[<%]\s*(?:rel)?ref\s+\"(?P<page>[^\"]{1,300})\"\s*[>%]\}\}"
+    r"|\{\{\s*[\"'](?P<path>[^\"']{1,300})[\"']\s*\|\s*\w+_url\s*\}\}"
     r"|\{%-?\s*(?:link|post_url)\s+(?P<post>\S{1,300})\s*-?%\}"
     r"|\{\{[<%].{0,1000}?[>%]\}\}|\{%.{0,500}?%\}|\{\{\s*(?:site|page)\.[^{}]{0,100}\}\}"
     r"|\{:[^{}]{0,200}\}|(?<=\))\{ ?(?:\.|\w+=)[^{}]{0,200}\}"
@@ -41,6 +42,12 @@ _TEMPLATE = re.compile(
 )
 _HEADING_ID = re.compile(r"\{ ?#([\w:.-]+) ?\}$")
 _TAG = re.compile(r"<([a-zA-Z][\w-]*)")
+# Left open in a block of raw HTML, any of these would swallow the rest of the document.
+_UNENDED = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(iframe|title|textarea|video|audio|object|svg|select)\b[^<>]*>", re.S
+)
+_DELIMITER_ROW = re.compile(r"[ |:]*-[-|: ]*")
+_IMAGE_BEFORE_HEADING = re.compile(r"^!\[[^\]]*\]\([^()]*\)(?=#{1,6} )")
 _HARMLESS_TAGS = {"a", "b", "i", "u", "br", "hr", "img", "p", "li", "ul", "ol", "input", "wbr"}
 
 
@@ -55,9 +62,12 @@ def read_markdown(text: str) -> Document:
     if any(token.level >= MAX_NESTING - 1 for token in tokens):
         raise UnreadableDocument("too deep", f"blocks are nested more than {MAX_NESTING} deep")
     _name_headings(tokens)
+    ended = set(re.findall(r"</(\w+)", text))
     for token in tokens:
         if token.children:
             _mend_inline(token.children, token.content)
+        elif token.type == "html_block":
+            token.content = _UNENDED.sub(lambda m: m[0] if m[1] in ended else "", token.content)
     document = read_markup(parser.renderer.render(tokens, parser.options, environment))
     title = " ".join(fields.get("title", "").split())
     if not title and unspaced:
@@ -99,7 +109,7 @@ def _prepare(lines: Sequence[str], unspaced: bool) -> str:
     """Take template syntax out, and give each paragraph its blank line. Listings are left alone."""
     prepared: list[str] = []
     fence = ""
-    for line in lines:
+    for number, line in enumerate(lines):
         if fence in {"", "````"} and "{" in line and _LISTING.fullmatch(line):
             line = "````"
         marker = _FENCE.match(line)
@@ -109,11 +119,23 @@ def _prepare(lines: Sequence[str], unspaced: bool) -> str:
             fence = marker[1]
         else:
             if not line.startswith(("    ", "\t")):
-                line = _TEMPLATE.sub(lambda m: m["code"] or m["page"] or m["post"] or "", line)
+                line = _TEMPLATE.sub(lambda m: m[m.lastgroup] if m.lastgroup else "", line)
+                line = _IMAGE_BEFORE_HEADING.sub("", line)
             if unspaced and prepared and _opens_paragraph(prepared[-1], line):
                 prepared.append("")
+            if line.startswith("|") and not (number and "|" in lines[number - 1]):
+                prepared += _missing_header(lines[number : number + 100])
         prepared.append(line)
     return "\n".join(prepared)
+
+
+def _missing_header(lines: Sequence[str]) -> list[str]:
+    """An empty header for rows that have none, without which they would not be a table."""
+    rows = list(takewhile(lambda line: line.startswith("|"), lines))
+    if len(rows) < 2 or _DELIMITER_ROW.fullmatch(rows[1]):
+        return []
+    columns = max(row.strip().strip("|").count("|") + 1 for row in rows)
+    return ["", "|" + " |" * columns, "|" + "-|" * columns]
 
 
 def _opens_paragraph(previous: str, line: str) -> bool:

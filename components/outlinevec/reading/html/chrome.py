@@ -35,7 +35,7 @@ _ON_A_SITE = _words(
 _UNSEEN = re.compile(
     r"(?:^| )(?:sr-only|visually-?hidden|screen-reader-text|element-invisible|hidden|headerlink"
     r"|off-?screen|(?:tooltip|popover|rollover|hovercard)-?(?:text|content|body|box|block)"
-    r"|linenos?|line-numbers-rows|lnt|ln|\S*gutter|\S*editsection|\S*backlink|\S*-backref)(?= |$)"
+    r"|linenos?|line-numbers-rows|lnt|ln|\S*editsection|\S*backlink|\S*-backref)(?= |$)"
 )
 _CAPTION = re.compile(
     r"caption|cutline|gallery-?text|(?:photo|image|img|media)-?credit|(?<![a-z-])credit\b"
@@ -44,7 +44,9 @@ _FOOTNOTE = re.compile(r"(?:^| )(?:foot|end)notes?(?= |$)")
 _NOTE = _words("note admonition callout warning tip important footnote")
 _BODY = re.compile(r"(?:article|entry|post|story)[-_]*(?:body|content|text)(?= |$)")
 # Such a class describes the page or its state, as "tag-social" and "has-sidebar" do.
-_DESCRIPTIVE = re.compile(r"(?:^| )(?:tag|category|topic|has|is|with|no(?!-print)|lang\w*)-\S+")
+_DESCRIPTIVE = re.compile(
+    r"(?:^| )(?:tag|category|topic|has|is|with|no(?!-print)|lang\w*)-\S+|-with-\S+"
+)
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _CHROME_ROLES = {
     *("navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu"),
@@ -107,6 +109,8 @@ def judge_block(node: Node, tag: str, attributes: Mapping[str, str], names: Name
     role = attributes.get("role")
     if is_hidden(attributes, names):
         return Chrome.HIDDEN
+    if tag == "td" and "gutter" in attributes.get("class", ""):
+        return Chrome.HIDDEN  # a listing's line numbers
     if role in _CHROME_ROLES:
         return Chrome.CERTAIN
     if tag in {"html", "body", "main"} or role == "main":
@@ -114,6 +118,10 @@ def judge_block(node: Node, tag: str, attributes: Mapping[str, str], names: Name
     if tag == "aside" and (names.note or role == "note"):
         return names.chrome
     chrome = max(names.chrome, _TAGS.get(tag, Chrome.NONE))
+    if tag == "header" and not names.chrome and _heads_a_section(node):
+        return Chrome.NONE
+    if Chrome.NONE < chrome < Chrome.CERTAIN and next(node.iter("pre"), None) is not None:
+        return Chrome.NONE  # a listing with its toolbar
     if tag == "footer" and next(node.iterancestors("blockquote"), None) is not None:
         return Chrome.NONE
     if tag == "ul" and "gallery" in attributes.get("class", ""):
@@ -125,6 +133,11 @@ def judge_block(node: Node, tag: str, attributes: Mapping[str, str], names: Name
         if by_id > chrome and not _names_a_section(node, identifier):
             return by_id
     return chrome
+
+
+def _heads_a_section(header: Node) -> bool:
+    heading = next(header.iter("h1", "h2", "h3", "h4", "h5", "h6"), None)
+    return heading is not None and heading.tag != "h1"
 
 
 def _asks_for_input(form: Node) -> bool:

@@ -15,6 +15,7 @@ from outlinevec.reading.html.runs import Chrome, Marking, Region, Run
 _WORD = re.compile(r"\w")
 _LINKS_OF_A_SITE = 8
 _SHORT_LINE = 40
+_LONGEST_WIDGET = 1000
 _DOMINANT_SHARE = 0.8
 _PARTS = {"table", "tr", "ul", "ol", "dl", "li", "blockquote", "p", "figure"}
 
@@ -126,6 +127,8 @@ def _drop_chrome(
     for region in named:
         share = tally(region) / tally.total if tally.total else 0.0
         if share == 1 or (share > 0.2 and region.holds(headline)):
+            continue
+        if chrome is Chrome.ON_A_SITE and tally(region) > _LONGEST_WIDGET:
             continue
         if share > 0.5:
             beside = any(main.end <= region.start or main.start >= region.end for main in articles)

@@ -17,7 +17,7 @@ _NEVER_TEXT = (
     *("noframes", "xml", "annotation", "annotation-xml", "map"),
 )
 _PAGE_END = re.compile(r"</(?:body|html)\s*>", re.I)
-_SELF_CLOSED = re.compile(r"<(script|title|style|iframe|textarea)\b([^<>]{0,500})/>", re.I)
+_SELF_CLOSED = re.compile(r"<(script|title|style|iframe|textarea)\b([^<>]{0,2000}+)(?<=/)>", re.I)
 _INTERNAL_SUBSET = re.compile(r"<!doctype[^\[>]{0,300}\[.{0,20000}?\]\s*>", re.I | re.S)
 _TOO_DEEP = etree.XPath("boolean(" + "/*" * (limits.MAX_NESTING + 1) + ")")
 
@@ -47,8 +47,7 @@ def parse_page(html: str) -> Page:
     """Parse as HTML always, even XHTML: this parser has no entities to declare or resolve."""
     if subset := _INTERNAL_SUBSET.search(html, 0, 22000):
         html = html[: subset.start()] + html[subset.end() :]
-    if html.lstrip().startswith("<?xml"):
-        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)  # left open, it would swallow the page
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, no_network=True, huge_tree=True
     )
