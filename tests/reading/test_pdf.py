@@ -489,3 +489,11 @@ def test_a_mark_finds_its_endnote():
     sheet.heading("Notes")
     sheet.paragraph("1. Only the low ones.")
     assert ("footnote", "Only the low ones.") in governors(sheet.read(), "It scans ports.")
+
+
+def test_a_bold_opening_before_a_wide_space_is_a_heading():
+    sheet = Sheet()
+    sheet.paragraph(prose(1))
+    sheet.at(72, sheet.y, "Use of stolen keys", BOLD)
+    sheet.line("Keys open the archive.", x=170)
+    assert headings(sheet.read()) == [(1, "Use of stolen keys")]

@@ -26,10 +26,14 @@ FIXED_PITCH, ITALIC_FLAG, FORCE_BOLD = 1, 1 << 6, 1 << 18
 LINE_END_HYPHENS = {2, 0xFFFE}
 WIDE_GAP = 0.95
 WORD_GAP = 0.15
+NO_SPACE, GUESSED, DRAWN = range(3)
 
 
 class Glyph(NamedTuple):
-    """`turn` counts the quarter turns of the text, and lengths are as seen when it is upright."""
+    """`turn` counts the quarter turns of the text, and lengths are as seen when it is upright.
+
+    `space` is what comes before it: nothing, a space that pdfium guesses at, or one that is drawn.
+    """
 
     text: str
     font: Font
@@ -37,7 +41,7 @@ class Glyph(NamedTuple):
     left: float
     right: float
     baseline: float
-    spaced: bool
+    space: int
     link: str | Destination | None
 
 
@@ -59,13 +63,14 @@ def read_glyphs(text_page: Any, hotspots: Sequence[Hotspot]) -> list[Glyph]:
     glyphs: list[Glyph] = []
     settings: dict[int, tuple[Font, int]] = {}
     box, x, y = pdfium.FS_RECTF(), c_double(), c_double()
-    spaced = False
+    space = NO_SPACE
     for index in range(pdfium.FPDFText_CountChars(text_page)):
         code = pdfium.FPDFText_GetUnicode(text_page, index)
         text = "-" if code in LINE_END_HYPHENS else chr(min(code, 0x10FFFF))
         if text.isspace() or text == "\u200b":
-            # pdfium guesses at spaces and line breaks, wrongly round superscripts: gaps decide.
-            spaced |= text != "\u200b" and not pdfium.FPDFText_IsGenerated(text_page, index)
+            if text not in "\r\n\u200b":
+                guessed = pdfium.FPDFText_IsGenerated(text_page, index)
+                space = max(space, GUESSED if guessed else DRAWN)
             continue
         source = pdfium.FPDFText_GetTextObject(text_page, index)
         if not source:
@@ -91,8 +96,8 @@ def read_glyphs(text_page: Any, hotspots: Sequence[Hotspot]) -> list[Glyph]:
                 if spot.bottom <= up <= spot.top and spot.left <= across <= spot.right:
                     link = spot.link
                     break
-        glyphs.append(Glyph(text, font, turn, left, right, baseline, spaced, link))
-        spaced = False
+        glyphs.append(Glyph(text, font, turn, left, right, baseline, space, link))
+        space = NO_SPACE
     return glyphs
 
 
@@ -203,9 +208,11 @@ def _piece(run: Sequence[Glyph], page: int, order: int) -> Line:
     for glyph in run:
         raised = glyph.font.size < 0.9 * size and glyph.baseline < baseline - 0.15 * size
         span = spans[-1] if spans else None
+        # An "f" overhangs the space after it, and there pdfium's guess helps. By a mark it errs.
+        likely = glyph.space == GUESSED and not raised and span and not span.raised
         if span and (
-            glyph.spaced
-            or glyph.left - last.right > tracking + WORD_GAP * size
+            glyph.space == DRAWN
+            or glyph.left - last.right > tracking + (0.02 if likely else WORD_GAP) * size
             # A full-width quotation mark holds the space beside it in its own box.
             or (last.text == "”" and glyph.text.isalpha() and not raised)
         ):

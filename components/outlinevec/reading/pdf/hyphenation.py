@@ -42,6 +42,9 @@ class Hyphenation:
         if not last or not following:
             return 0, " "
         if ADDRESS.search(last):
+            link = below.spans[0].link
+            if last[-1] == "-" and isinstance(link, str) and last[-5:-1] + following[:3] in link:
+                return 1, ""
             return 0, "" if _address_goes_on(last, above, below) else " "
         if len(last) > 1 and last[-1] == "-":
             if following.partition(" ")[0] in ("and", "or", "to") and self.words[last[:-1].lower()]:

@@ -105,7 +105,7 @@ def join_line(pieces: Sequence[Line]) -> Line:
     for piece in pieces:
         gap = piece.left - right
         if spans and abs(gap) > 0.15 * size:
-            spans.append(Span("\t" if gap > size else " ", longest.font))
+            spans.append(Span("\t" if gap > 0.9 * size else " ", longest.font))
         raised = piece.font.size < 0.9 * size and piece.baseline < longest.baseline - 0.15 * size
         spans.extend(replace(span, raised=True) if raised else span for span in piece.spans)
         right = max(right, piece.right)
