@@ -1,5 +1,6 @@
 """Finds the model that a MODEL argument means."""
 
+import os
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
@@ -22,13 +23,16 @@ def load_model(model: str | Path, workspace: str | Path) -> Embedder:
     from outlinevec.registry import versions
     from outlinevec.registry.store import has_store, open_store
 
-    if not has_store(Workspace(Path(workspace).resolve())):
+    place = Workspace(Path(workspace).resolve())
+    if not has_store(place):
+        if not named and (tracking_uri := os.environ.get("MLFLOW_TRACKING_URI")):
+            return versions.load_uri(tracking_uri, str(model))
         root = Workspace.at(workspace).root
         raise OutlinevecError(f"{root} has no models yet; train them with `outlinevec run`")
-    store = open_store(Workspace(Path(workspace).resolve()))
+    store = open_store(place)
     if not named:
-        return versions.load_uri(store, str(model))
+        return versions.load_uri(store.uri, str(model))
     name = versions.OVERALL if model == "champion" else versions.family_name(str(model))
     if (found := versions.champion(store, name)) is None:
         raise OutlinevecError(f"{name} has no champion yet; train one with `outlinevec run`")
-    return versions.load_uri(store, found.uri)
+    return versions.load_uri(store.uri, found.uri)

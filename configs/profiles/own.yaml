@@ -16,6 +16,7 @@ prepare:
   dev_share: 0.1
   test_share: 0.1
   near_copy_similarity: 0.85
+  max_repeats: 2
   min_words: 3
   max_words: 30
   vocabulary_size: 20000

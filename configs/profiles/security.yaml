@@ -23,42 +23,43 @@ prepare:
   dev_share: 0.05
   test_share: 0.05
   near_copy_similarity: 0.85
+  max_repeats: 2
   min_words: 3
   max_words: 30
   vocabulary_size: 20000
   min_count: 2
   oov_positions: 4
-  word_size: 192
-  cbow_epochs: 8
+  word_size: 128
+  cbow_epochs: 6
 
 # Each family's defaults. Its study's best values replace those that configs/search/ names.
 models:
   ours:
-    hidden_size: 192
+    hidden_size: 128
     optimizer: adagrad
     learning_rate: 0.03
     batch_size: 64
     dropout: 0.0
   ours-dep:
-    hidden_size: 192
+    hidden_size: 128
     optimizer: adagrad
     learning_rate: 0.03
     batch_size: 64
     dropout: 0.0
   cse1:
-    hidden_size: 192
+    hidden_size: 128
     optimizer: adam
     learning_rate: 0.002
     batch_size: 64
     dropout: 0.0
   cse2:
-    hidden_size: 192
+    hidden_size: 128
     optimizer: adam
     learning_rate: 0.002
     batch_size: 64
     dropout: 0.0
   skip-thought:
-    hidden_size: 192
+    hidden_size: 128
     optimizer: adam
     learning_rate: 0.002
     batch_size: 64
@@ -66,17 +67,17 @@ models:
 
 # With `trials: 0` the defaults are used as they are.
 tune:
-  ours: {trials: 6, steps: 150}
-  cse2: {trials: 6, steps: 150}
-  skip-thought: {trials: 6, steps: 150}
+  ours: {trials: 6, steps: 100}
+  cse2: {trials: 6, steps: 100}
+  skip-thought: {trials: 6, steps: 100}
 
 # The families to train. The weights with the lowest development loss are kept.
 train:
-  ours: {study: ours, steps: 1500}
-  ours-dep: {study: ours, steps: 1500}
-  cse1: {study: cse2, steps: 1500}
-  cse2: {study: cse2, steps: 1500}
-  skip-thought: {study: skip-thought, steps: 1500}
+  ours: {study: ours, steps: 1400}
+  ours-dep: {study: ours, steps: 1400}
+  cse1: {study: cse2, steps: 1400}
+  cse2: {study: cse2, steps: 1400}
+  skip-thought: {study: skip-thought, steps: 1400}
 
 evaluate:
-  loss_targets: 4000
+  loss_targets: 3000

@@ -5,12 +5,13 @@ import re
 import sys
 
 ERROR = "error: "
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+# Control characters, line separators, overrides of text direction and undecodable file names.
+UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def one_line(text: str) -> str:
-    """Spell out control characters, so that a file's name cannot act on the terminal."""
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+    """Spell out control characters, so that a user's text cannot act on the terminal."""
+    return UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 class _Formatter(logging.Formatter):

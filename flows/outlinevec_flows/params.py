@@ -45,6 +45,7 @@ class PrepareParams(Strict):
     dev_share: Annotated[float, Field(gt=0, lt=0.5)] = 0.1
     test_share: Annotated[float, Field(ge=0, lt=0.5)] = 0.1
     near_copy_similarity: Annotated[float, Field(ge=0.3, le=1)] = 0.85
+    max_repeats: PositiveInt = 2
     min_words: PositiveInt = 3
     max_words: PositiveInt = 30
     vocabulary_size: PositiveInt = 20000

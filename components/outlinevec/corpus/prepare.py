@@ -29,6 +29,7 @@ class PrepareSettings:
     dev_share: float
     test_share: float
     near_copy_similarity: float
+    max_repeats: int
     min_words: int
     max_words: int
     vocabulary_size: int
@@ -70,11 +71,17 @@ def prepare(
     examples: dict[Split, list[_Example]] = {split: [] for split in SPLITS}
     sections: list[Section] = []
     trained: set[int] = set()
+    uses: Counter[tuple[Split, int]] = Counter()
     for document in read_corpus(corpus):
         if (split := selection.splits.get(document.entry.identity)) is None:
             continue
         annotation = document.annotation
-        examples[split] += _examples(annotation, selection, table, settings.min_words, dropped)
+        for example in _examples(annotation, selection, table, settings.min_words, dropped):
+            uses[split, example.target] += 1
+            if uses[split, example.target] <= settings.max_repeats:
+                examples[split].append(example)
+            else:
+                dropped["repeated too often"] += 1
         sections += sections_of(document, split, lambda text: table.number(text) >= 0)
         if split == "train":
             trained.update(table.number(s.text) for s in annotation.sentences if s.role != "code")
@@ -205,7 +212,7 @@ def _word_counts(texts: Texts, examples: list[_Example], size: int) -> Ints:
 
 
 def _sample(sections: list[Section]) -> list[Section]:
-    ordered = sorted(sections, key=lambda section: position(section.text))
+    ordered = sorted(sections, key=lambda section: position(section.query))
     return [s for split in SPLITS for s in [s for s in ordered if s.split == split][:PER_SPLIT]]
 
 

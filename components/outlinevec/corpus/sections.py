@@ -9,16 +9,18 @@ from outlinevec.corpus.shards import CorpusDocument
 from outlinevec.corpus.splits import Split, position
 from outlinevec.storage import read_json, write_json
 
-PER_SPLIT = 1000
+PER_SPLIT = 500
+_MAX_CHARACTERS = 500
 _MIN_WORDS = 5
 _PROSE = ("body", "list_item", "table")
 
 
 @dataclass(frozen=True)
 class Section:
-    """`text` is the section's heading and its other sentences."""
+    """`text` is the section's heading and the start of its other sentences."""
 
     split: Split
+    document: str
     query: str
     text: str
 
@@ -38,7 +40,9 @@ def sections_of(
         if len(sentences) > 1:
             query = min(sentences, key=position)
             rest = " ".join(text for text in sentences if text != query)
-            yield Section(split, query, f"{name}. {rest}")
+            yield Section(
+                split, document.entry.identity, query, f"{name}. {rest}"[:_MAX_CHARACTERS]
+            )
 
 
 def write_sections(folder: Path, sections: list[Section]) -> None:

@@ -7,15 +7,16 @@ from typing import Any
 
 import great_expectations as gx
 import pandas as pd
-from great_expectations.checkpoint import UpdateDataDocsAction
+from great_expectations.checkpoint.actions import UpdateDataDocsAction
 from great_expectations.core import ExpectationValidationResult
 from great_expectations.data_context.types.base import (
     DataContextConfig,
     InMemoryStoreBackendDefaults,
     ProgressBarsConfig,
 )
-from great_expectations.exceptions import GreatExpectationsError
+from great_expectations.exceptions.exceptions import GreatExpectationsError
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
+from great_expectations.expectations.metadata_types import FailureSeverity
 
 from outlinevec.corpus.shards import SCHEMAS, read_summary
 from outlinevec.document import STRUCTURE_KINDS, window_kind
@@ -126,7 +127,7 @@ def _build(table: str, expectation: Expectation) -> Any:
         return ExpectationConfiguration(
             type=expectation.type,
             kwargs=dict(expectation.kwargs),
-            severity="warning" if expectation.warning else "critical",
+            severity=FailureSeverity.WARNING if expectation.warning else FailureSeverity.CRITICAL,
         ).to_domain_obj()
     except (GreatExpectationsError, ValueError) as error:
         raise OutlinevecError(

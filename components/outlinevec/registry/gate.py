@@ -40,7 +40,7 @@ class Gate:
     def score(self, version: Version) -> float:
         """The mean over the development tasks; 0 where there are none, so that nothing moves."""
         if version.source not in self._scores:
-            scores = self._measure(load_uri(self._store, version.uri).encode).values()
+            scores = self._measure(load_uri(self._store.uri, version.uri).encode).values()
             self._scores[version.source] = sum(scores) / max(1, len(scores))
         return self._scores[version.source]
 

@@ -6,21 +6,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 import mlflow
-import numpy as np
-from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, Schema, TensorSpec
 
-import outlinevec
 from outlinevec.registry.tracking import Run
 
 _NEEDS = ("mlflow", "numpy", "safetensors", "torch")
 
 
-def log_model(run: Run, folder: Path, dimension: int) -> str:
+def log_model(run: Run, folder: Path) -> str:
     """Return the model's URI. It carries the library's code, so it loads without outlinevec."""
-    signature = ModelSignature(
-        Schema([ColSpec("string")]), Schema([TensorSpec(np.dtype("float32"), (-1, dimension))])
-    )
     # A local label such as +cpu names a build that a package index does not have.
     requirements = [f"{name}=={version(name).partition('+')[0]}" for name in _NEEDS]
     mlflow.set_tracking_uri(run.store.uri)
@@ -29,7 +22,7 @@ def log_model(run: Run, folder: Path, dimension: int) -> str:
         mlflow.start_run(run.id),
     ):
         code = shutil.copytree(
-            Path(outlinevec.__file__).parent,
+            Path(__file__).parents[1],
             Path(scratch, "outlinevec"),
             ignore=shutil.ignore_patterns("__pycache__"),
         )
@@ -38,7 +31,6 @@ def log_model(run: Run, folder: Path, dimension: int) -> str:
             python_model=str(Path(__file__).with_name("pyfunc_model.py")),
             artifacts={"model": str(folder)},
             code_paths=[str(code)],
-            signature=signature,
             input_example=["The loader writes itself to the startup folder."],
             pip_requirements=requirements,
         )

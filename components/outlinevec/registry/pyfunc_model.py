@@ -13,7 +13,8 @@ class Embedding(PythonModel):
     def load_context(self, context: Any) -> None:
         self._embedder = Embedder.load(Path(context.artifacts["model"]))
 
-    def predict(self, context: Any, model_input: list[str], params: Any = None) -> Any:
+    # MLflow makes the signature from the hints, and from the example's output where there is none.
+    def predict(self, context: Any, model_input: list[str], params: Any = None):  # type: ignore[no-untyped-def]
         return self._embedder.encode(model_input)
 
 

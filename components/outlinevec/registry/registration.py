@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from outlinevec.models.embedder import Embedder, model_hash
+from outlinevec.models.embedder import model_hash
 from outlinevec.registry.packaging import log_model
 from outlinevec.registry.store import Store
 from outlinevec.registry.tracking import Run, find_run, new_run, running
@@ -38,11 +38,11 @@ def register(store: Store, candidate: Candidate) -> Version:
         logged = store.client.get_run(run.id).data.params
         run.log(params={k: v for k, v in candidate.params.items() if k not in logged}, tags=tags)
         _log_scores(run, candidate.metrics)
-        source = log_model(run, candidate.folder, Embedder.load(candidate.folder).dimension)
+        source = log_model(run, candidate.folder)
     return add_version(store, name, source, run.id, tags)
 
 
 def _log_scores(run: Run, metrics: Mapping[str, float]) -> None:
     recorded = run.store.client.get_run(run.id).data
-    if recorded is not None and (new := dict(metrics.items() - recorded.metrics.items())):
+    if new := dict(metrics.items() - recorded.metrics.items()):
         run.log(metrics=new)

@@ -1,4 +1,4 @@
-"""Opens a workspace's MLflow store: SQLite under state/, unless MLFLOW_TRACKING_URI names one."""
+"""Opens a workspace's MLflow store: SQLite and a folder of artifacts, under state/."""
 
 import logging
 import os
@@ -27,36 +27,28 @@ _ARTIFACT_COLUMNS = {
 class Store:
     uri: str
     client: MlflowClient
-    artifacts: str | None  # None where the server decides
+    artifacts: str
 
     def experiment(self, name: str = EXPERIMENT) -> str:
         if found := self.client.get_experiment_by_name(name):
             if found.lifecycle_stage == "deleted":
                 self.client.restore_experiment(found.experiment_id)
             return str(found.experiment_id)
-        location = self.artifacts and f"{self.artifacts}/{name}"
-        return self.client.create_experiment(name, location)
+        return self.client.create_experiment(name, f"{self.artifacts}/{name}")
 
 
 def _database(workspace: Workspace) -> Path:
     return workspace.state / "mlflow.db"
 
 
-def _named_uri(workspace: Workspace) -> str | None:
-    uri = os.environ.get("MLFLOW_TRACKING_URI")
-    return uri if uri and uri != f"sqlite:///{_database(workspace)}" else None
-
-
 def has_store(workspace: Workspace) -> bool:
-    return _named_uri(workspace) is not None or _database(workspace).exists()
+    return _database(workspace).exists()
 
 
 def open_store(workspace: Workspace) -> Store:
     for name in ("mlflow", "alembic"):
         logging.getLogger(name).setLevel(logging.ERROR)
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-    if uri := _named_uri(workspace):
-        return Store(uri, MlflowClient(uri, uri), None)
     workspace.state.mkdir(exist_ok=True)
     uri = f"sqlite:///{_database(workspace)}"
     artifacts = (workspace.state / "artifacts").as_uri()

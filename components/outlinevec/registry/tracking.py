@@ -58,8 +58,9 @@ def running(run: Run, stopped_by: tuple[type[BaseException], ...] = ()) -> Itera
     try:
         yield run
         status = "FINISHED"
-    except (KeyboardInterrupt, *stopped_by):
-        status = "KILLED"
+    except BaseException as error:
+        if isinstance(error, (KeyboardInterrupt, *stopped_by)):
+            status = "KILLED"
         raise
     finally:
         run.store.client.set_terminated(run.id, status)

@@ -91,14 +91,14 @@ def crown(store: Store, version: Version) -> None:
     store.client.set_registered_model_alias(version.name, CHAMPION, str(version.number))
 
 
-def load_uri(store: Store, uri: str) -> "Embedder":
+def load_uri(tracking_uri: str, uri: str) -> "Embedder":
     """Load a logged model's weights with the installed library. Its stored code is not run."""
     from outlinevec.models.loading import load_folder
 
     with tempfile.TemporaryDirectory() as scratch:
         try:
             folder = mlflow.artifacts.download_artifacts(
-                uri, dst_path=scratch, tracking_uri=store.uri, registry_uri=store.uri
+                uri, dst_path=scratch, tracking_uri=tracking_uri, registry_uri=tracking_uri
             )
         except (MlflowException, OSError) as error:
             raise OutlinevecError(

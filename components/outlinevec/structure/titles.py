@@ -18,7 +18,7 @@ _FILE_NAME = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?:untitled|unknown|none|null|(?:no|document|page|insert)?title(?:here)?|nosubject|index|"
     r"home|(?:untitled|new|word)?(?:document|doc|page)|(?:powerpoint|untitled)?presentation|slide|"
-    r"layout|book|)\d{0,3}"
+    r"layout|book|aboutblank|)\d{0,3}"
 )
 _LONGEST_TITLE = 300
 _TOP = 12  # a headline may follow a few lines of dates, bylines and breadcrumbs

@@ -23,6 +23,8 @@ from outlinevec.training.settings import Hyperparameters, Schedule
 
 # Reading a loss makes the host wait for a GPU, so it is looked at only this often.
 _STEPS_BETWEEN_READS = 20
+# Both optimisers begin by moving every weight the whole learning rate, whatever its gradient.
+_WARM_UP_STEPS = 10
 
 
 class Diverged(OutlinevecError):
@@ -99,6 +101,7 @@ def train(
         rng = np.random.default_rng([seed, 1, step])
         batch = network.collate(corpus.draw("train", next(batches)), rng, softmax)
         objective = network(to_device(batch, device)).objective
+        optimizer.param_groups[0]["lr"] = settings.learning_rate * min(1, step / _WARM_UP_STEPS)
         optimizer.zero_grad()
         objective.backward()
         nn.utils.clip_grad_norm_(clipped, settings.clip_norm)

@@ -1,7 +1,7 @@
 """`outlinevec annotate`: the sentences of some files, and what governs each."""
 
+import codecs
 import json
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,12 +11,11 @@ import typer
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import replacing
+from outlinevec_flows.console import UNSAFE, one_line
 
 if TYPE_CHECKING:
     from outlinevec.structure.files import AnnotatedFiles, AnnotatedSentence
 
-# Control characters, line separators, overrides of text direction and undecodable file names.
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _INDENT = " " * 17
 _LONGEST_GOVERNOR = 110
 
@@ -48,10 +47,10 @@ def annotate(
         and html.exists()
         and (not html.is_file() or html.resolve() in map(Path.resolve, paths))
     ):
-        raise OutlinevecError(f"--html will not overwrite {_plain(str(html))}; name another file")
+        raise OutlinevecError(f"--html will not overwrite {html}; name another file")
     result = annotate_paths(paths, window or (-1,))
     for path, error in result.unread.items():
-        typer.echo(_plain(f"{path}: {error}"), err=True)
+        typer.echo(one_line(f"{path}: {error}"), err=True)
     if not result.read:
         raise typer.Exit(1)
     if html:
@@ -72,9 +71,9 @@ def _write_page(result: "AnnotatedFiles", out: Path) -> None:
             page.writelines(render_page(result.documents()))
     except OSError as error:
         raise OutlinevecError(
-            f"cannot write {_plain(str(out))} ({error.strerror}); give --html another place"
+            f"cannot write {out} ({error.strerror}); give --html another place"
         ) from error
-    typer.echo(_plain(f"Wrote {out}. Open it in a browser and choose a sentence."))
+    typer.echo(one_line(f"Wrote {out}. Open it in a browser and choose a sentence."))
 
 
 def _json_line(sentence: "AnnotatedSentence") -> str:
@@ -86,26 +85,21 @@ def _json_line(sentence: "AnnotatedSentence") -> str:
             "text": sentence.text,
             "governors": [{"kind": g.kind, "text": g.text} for g in sentence.governors],
         },
-        ensure_ascii=False,
+        ensure_ascii=codecs.lookup(sys.stdout.encoding or "utf-8").name != "utf-8",
     )
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+    return UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def _readable_lines(sentences: Sequence["AnnotatedSentence"]) -> Iterable[str]:
     if sentences:
-        yield typer.style(_plain(sentences[0].document), bold=True, underline=True)
+        yield typer.style(one_line(sentences[0].document), bold=True, underline=True)
     for sentence in sentences:
-        text = f"\n{_INDENT}".join(map(_plain, sentence.text.expandtabs(4).splitlines()))
+        text = f"\n{_INDENT}".join(map(one_line, sentence.text.expandtabs(4).splitlines()))
         label = typer.style(f"{sentence.index:>5}  {sentence.role:<10}", dim=True)
         yield label + typer.style(text, bold=sentence.role in ("title", "heading"))
         for governor in sentence.governors:
             text = governor.text
             text = text if len(text) <= _LONGEST_GOVERNOR else f"{text[:_LONGEST_GOVERNOR]}..."
             kind = typer.style(f"{governor.kind:<14}", fg="cyan")
-            yield f"{_INDENT}  {kind}{typer.style(_plain(text), dim=True)}"
+            yield f"{_INDENT}  {kind}{typer.style(one_line(text), dim=True)}"
     yield ""
-
-
-def _plain(text: str) -> str:
-    """`text` with whatever could drive a terminal spelled out as an escape."""
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)

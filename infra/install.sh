@@ -1,0 +1,26 @@
+#!/bin/sh
+# Makes .venv with the pinned requirements and an editable outlinevec.
+set -eu
+
+[ -x .venv/bin/python ] || "${PYTHON:-python3.11}" -m venv .venv
+[ -x .venv/bin/uv ] || .venv/bin/python -m pip install --quiet "uv>=0.13,<0.14"
+
+# uv reads none of pip's settings, so an index that pip was given is passed on.
+index=${PIP_INDEX_URL:-$(.venv/bin/python -m pip config get global.index-url 2>/dev/null || true)}
+if [ -n "$index" ]; then export UV_DEFAULT_INDEX="${UV_DEFAULT_INDEX:-$index}"; fi
+
+install() { .venv/bin/uv pip install --quiet --python .venv/bin/python "$@"; }
+
+# Without a GPU, the CPU build of torch saves several gigabytes.
+torch=$(grep '^torch==' infra/requirements.txt)
+if ! nvidia-smi -L >/dev/null 2>&1; then
+    if [ -n "${PIP_FIND_LINKS:-}" ] &&
+        install --no-deps --no-index --find-links "$PIP_FIND_LINKS" "$torch+cpu"; then :
+    elif install --no-deps --torch-backend cpu "$torch"; then :
+    else echo "No CPU build of torch could be had; installing the default build." >&2
+    fi
+fi
+
+echo "Installing into .venv; this takes a few minutes the first time." >&2
+# Each stage is a process, and without bytecode each would compile its imports again.
+install --compile-bytecode --requirements infra/requirements.txt --editable .

@@ -1,0 +1,158 @@
+"""`init` and `run` from a wheel, and then everything that a user does with the result."""
+
+import json
+import shutil
+import socket
+from collections import Counter
+
+import httpx
+import numpy as np
+import psutil
+import pytest
+from mlflow import MlflowClient
+from ruamel.yaml import YAML
+
+import outlinevec
+from outlinevec.models.families import FAMILIES
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def trained(place, wheel_program, tmp_path_factory):
+    home = tmp_path_factory.mktemp("user")
+    place(home, wheel_program).outlinevec("init", "my workspace")
+    workspace = place(home / "my workspace", wheel_program)
+    workspace.shrink()
+    workspace.first_run = place(home, wheel_program).outlinevec("-C", "my workspace", "run")
+    return workspace
+
+
+@pytest.fixture
+def client(trained):
+    uri = f"sqlite:///{trained.root}/state/mlflow.db"
+    return MlflowClient(uri, uri)
+
+
+@pytest.fixture
+def copy(trained, place, tmp_path):
+    """A copy with one family left to train, for tests that change things."""
+    shutil.copytree(trained.root, tmp_path / "copy", symlinks=True)
+    workspace = place(tmp_path / "copy", trained.program)
+    workspace.shrink(["ours"])
+    return workspace
+
+
+def champions(workspace):
+    rows = json.loads(workspace.outlinevec("models", "list", "--json").stdout)
+    return {row["name"]: row["version"] for row in rows if row["champion"]}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return str(server.getsockname()[1])
+
+
+def test_a_run_shows_progress_and_ends_with_scores_and_a_next_step(trained):
+    out, progress = trained.first_run.stdout, trained.first_run.stderr
+    assert all(word in out for word in (*FAMILIES, "unigram", "bm25", "majority", "Smoke test"))
+    assert "-C 'my workspace' embed" in out
+    assert "train@cse1" in progress
+    assert "Warning" not in progress
+
+
+def test_every_family_has_a_champion(trained):
+    assert set(champions(trained)) == {"outlinevec", *(f"outlinevec-{key}" for key in FAMILIES)}
+    status = json.loads(trained.outlinevec("status", "--json").stdout)
+    assert (status["documents"], status["quarantined"]) == (40, 0)
+    assert status["champion"]["family"] in FAMILIES
+
+
+def test_mlflow_compares_the_families_and_knows_their_lineage(trained, client):
+    runs = client.search_runs([client.get_experiment_by_name("outlinevec").experiment_id])
+    assert sorted(run.info.run_name for run in runs) == sorted(FAMILIES)
+    assert len({frozenset(run.data.metrics) for run in runs}) == 1
+    [corpus] = YAML().load(trained.root / "dvc.lock")["stages"]["annotate"]["outs"]
+    for run in runs:
+        assert len(client.get_metric_history(run.info.run_id, "dev_loss")) == 2
+        assert run.data.tags["corpus_dvc_hash"] == corpus["md5"]
+        study = (trained.root / "reports/tuning" / f"{run.data.params['study']}.json").read_text()
+        assert float(run.data.params["learning_rate"]) == json.loads(study)["learning_rate"]
+
+
+def test_each_trial_is_a_nested_run(client):
+    runs = client.search_runs([client.get_experiment_by_name("outlinevec-tuning").experiment_id])
+    parents = Counter(run.data.tags.get("mlflow.parentRunId") for run in runs)
+    assert parents.pop(None) == 3
+    assert list(parents.values()) == [2, 2, 2]
+
+
+def test_embed_gives_a_row_per_line(trained, tmp_path):
+    lines = ["The loader steals cookies.", "", "café\u2028au lait"]
+    (tmp_path / "in.txt").write_bytes("\r\n".join([*lines, ""]).encode("utf-16"))
+    trained.outlinevec("embed", tmp_path / "in.txt", "--model", "cse1", "--out", tmp_path / "x.npy")
+    expected = outlinevec.load(trained.root / "models/cse1").encode(lines)
+    np.testing.assert_allclose(np.load(tmp_path / "x.npy"), expected, atol=1e-6)
+
+
+def test_dvc_builds_nothing_that_the_flow_built(trained):
+    before, holders = trained.built(), champions(trained)
+    trained.tool("dvc", "repro")
+    assert (trained.built(), champions(trained)) == (before, holders)
+    assert "dev.loss.vocabulary_words" in trained.tool("dvc", "metrics", "show").stdout
+    trained.tool("dvc", "plots", "show")
+    assert "dev_loss" in (trained.root / "dvc_plots/index.html").read_text()
+
+
+def test_a_nan_loss_leaves_the_earlier_results_whole(copy):
+    holders, weights = champions(copy), copy.root / "models/ours/weights.safetensors"
+    earlier = weights.read_bytes()
+    with copy.params() as params:
+        params["tune"]["ours"]["trials"] = 0
+        params["models"]["ours"]["learning_rate"] = 1e35
+    assert "NaN" in copy.refusal("run")
+    assert (weights.read_bytes(), champions(copy)) == (earlier, holders)
+
+
+def test_a_failed_expectation_stops_the_run_before_training(copy):
+    before = copy.built()
+    with (copy.root / "configs/expectations/sentences.yaml").open("a") as suite:
+        suite.write("- type: expect_column_value_lengths_to_be_between\n")
+        suite.write("  kwargs: {column: text, max_value: 90}\n")
+    with copy.params() as params:
+        params["train"]["ours"]["steps"] = 7
+    refusal = copy.tool("dvc", "repro", ok=False).stderr
+    assert "expect_column_value_lengths_to_be_between" in refusal
+    assert "document='sample/" in refusal
+    assert copy.built() == before
+
+
+def test_the_deployment_reruns_only_what_a_training_parameter_feeds(copy):
+    before, prefect, mlflow = copy.built(), free_port(), free_port()
+    with copy.params() as params:
+        params["train"]["ours"]["steps"] = 9
+    copy.outlinevec("up", "--prefect-port", prefect, "--mlflow-port", mlflow)
+    try:
+        started = json.loads((copy.root / "state/services.json").read_text())
+        parents = [psutil.Process(service["pid"]) for service in started]
+        processes = [p for parent in parents for p in (parent, *parent.children(recursive=True))]
+        copy.tool("prefect", "deployment", "run", "train-pipeline/train-pipeline", "--watch")
+        tasks = httpx.post(f"http://127.0.0.1:{prefect}/api/task_runs/filter", json={}).json()
+        assert any(task["name"].startswith("train@ours") for task in tasks)
+        search = f"http://127.0.0.1:{mlflow}/api/2.0/mlflow/model-versions/search"
+        found = httpx.get(search, params={"filter": "name='outlinevec-ours'"}).json()
+        assert len(found["model_versions"]) == 2
+    finally:
+        copy.outlinevec("down")
+    assert psutil.wait_procs(processes, timeout=10)[1] == []
+    assert {path for path, time in copy.built().items() if time != before[path]} == {
+        "models/ours/model.json",
+        "reports/evaluation/ours.json",
+        "reports/metrics/ours.json",
+    }
+
+
+def test_a_port_in_use_is_named(trained):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = str(server.getsockname()[1])
+        assert f"port {port} is in use" in trained.refusal("up", "--prefect-port", port)

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from outlinevec.evaluation.pairs import Pair
+from outlinevec.evaluation.paraphrase import Paraphrase
+from outlinevec.evaluation.retrieval import Query, Retrieval, ranks
+from outlinevec.evaluation.sections import section_retrieval
+from outlinevec.evaluation.similarity import Similarity, soft_targets
+
+
+def constant(texts):
+    return np.ones((len(texts), 2), np.float32)
+
+
+def by_angle(texts):
+    angles = np.array([float(text.split()[1]) for text in texts])
+    return np.stack([np.cos(angles), np.sin(angles)], 1).astype(np.float32)
+
+
+def pairs(label):
+    """Pairs of texts that name two angles, labelled by the gap between those."""
+    rng = np.random.default_rng(0)
+    return {
+        split: [
+            Pair(f"at {a}", f"at {a + gap}", label(gap)) for a, gap in rng.uniform(0, 1.5, (200, 2))
+        ]
+        for split in ("train", "dev", "test")
+    }
+
+
+def test_the_best_answer_counts_and_ties_count_against():
+    similarity = np.array([[0.9, 0.5, 0.7, 0.1], [0.5, 0.5, 0.5, 0.1], [np.nan] * 4])
+    queries = [Query("", frozenset(answers)) for answers in ({1, 2}, {0, 1}, {0})]
+    assert ranks(similarity, queries).tolist() == [2, 2, 4]
+
+
+def test_retrieval_by_an_encoder_and_by_bm25():
+    queries = {"test": [Query("steals cookies", frozenset({1})), Query("zzz", frozenset({0}))]}
+    task = Retrieval(["wipes disks", "cookies are stolen", "scans ports", "sends mail"], queries)
+    assert task.score(constant)["test", "mrr"] == 1 / 4
+    assert task.baselines()["bm25"]["test", "mrr"] == (1 + 1 / 4) / 2
+
+
+def test_soft_targets_keep_the_score_as_their_mean():
+    rows, classes, weights = soft_targets(np.array([3.6, 5.0]))
+    assert sorted(zip(rows, classes, weights.round(6), strict=True)) == [
+        (0, 3, 0.4),
+        (0, 4, 0.6),
+        (1, 5, 1.0),
+    ]
+
+
+def test_similarity_tells_a_good_encoder_from_a_useless_one():
+    task = Similarity(pairs(lambda gap: 5 - gap * 3))
+    good = task.score(by_angle)
+    assert good["test", "cosine_spearman"] > 0.999
+    assert good["test", "probe_pearson"] > 0.95
+    assert set(task.score(constant).values()) == {0.0}
+
+
+def test_paraphrase_beside_the_majority_class():
+    task = Paraphrase(pairs(lambda gap: float(gap < 1)))
+    majority = task.baselines()["majority"]["test", "accuracy"]
+    assert majority == pytest.approx(task.labels("test").mean())
+    assert task.score(by_angle)["test", "accuracy"] > 0.9 > majority
+
+
+def test_a_held_out_sentence_is_not_in_its_own_section(prepared_folder):
+    task = section_retrieval(prepared_folder, "dev")
+    assert len(task.candidates) > len(task.queries["dev"]) > 3
+    assert not any(query.text in text for query in task.queries["dev"] for text in task.candidates)

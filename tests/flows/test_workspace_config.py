@@ -1,0 +1,79 @@
+from pathlib import Path
+
+import pytest
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.workspace import Workspace
+from outlinevec_flows.configs import check_workspace
+from outlinevec_flows.scaffold import create_workspace
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return create_workspace(tmp_path / "w", "sample", [])
+
+
+@pytest.mark.parametrize("profile", [path.stem for path in ROOT.glob("configs/profiles/*")])
+def test_every_profile_is_valid(tmp_path, profile):
+    assert check_workspace(create_workspace(tmp_path, profile, [])).profile == profile
+
+
+def test_the_repository_is_a_workspace():
+    assert check_workspace(Workspace.at(ROOT)).train
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("params.yaml", "min_count", "min_cuont", "prepare: unknown key 'min_cuont'; did you mean"),
+        (
+            "params.yaml",
+            "seed: 0",
+            "seed: zero",
+            "seed: found 'zero', but it should be a valid int",
+        ),
+        ("params.yaml", "seed: 0", "", "seed is missing; add it"),
+        ("params.yaml", "seed: 0", "seed: 0\nseed: 1", "duplicate key"),
+        ("params.yaml", "seed: 0", "seed: [", "line "),
+        ("params.yaml", "dropout: 0.2", "dropout: 2", "models.ours.dropout: found 2"),
+        ("params.yaml", "study: cse2", "study: cse9", "train.cse1.study 'cse9'; did you mean"),
+        ("params.yaml", "windows: [-1]", "windows: [1]", "annotate.windows: .*include -1"),
+        ("params.yaml", "sample-similarity", "sts", "unknown benchmark 'sts'"),
+        ("configs/search/ours.yaml", "freeze_words", "frozen", "unknown key 'frozen'"),
+        ("configs/search/ours.yaml", "[false, true]", "[3]", "freeze_words: found 3"),
+        ("configs/gate.yaml", "min_gain", "gain", "did you mean 'min_gain'"),
+        ("configs/expectations/coverage.yaml", "kwargs", "args", "unknown key 'args'"),
+    ],
+)
+def test_a_mistake_names_the_file_the_key_and_the_remedy(workspace, file, old, new, message):
+    path = workspace.root / file
+    path.write_text(path.read_text().replace(old, new, 1))
+    with pytest.raises(OutlinevecError, match=message) as caught:
+        check_workspace(workspace)
+    assert str(caught.value).startswith(str(path))
+    assert "\n" not in str(caught.value)
+
+
+def test_params_saved_on_windows_are_the_same(workspace):
+    expected = check_workspace(workspace)
+    text = workspace.params.read_text().replace("0.003", "3e-3").replace("\n", "\r\n")
+    workspace.params.write_bytes(text.encode("utf-8-sig"))
+    assert check_workspace(workspace) == expected
+
+
+def test_given_sources_replace_the_profiles(tmp_path):
+    folders = [tmp_path / side / 'my "reports": #1' for side in "abc"]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    workspace = create_workspace(tmp_path / "w", "security", [str(path) for path in folders])
+    assert [source.location(workspace) for source in check_workspace(workspace).sources] == folders
+
+
+def test_init_overwrites_nothing_and_checks_its_sources(workspace, tmp_path):
+    with pytest.raises(OutlinevecError, match="already exists"):
+        create_workspace(workspace.root, "own", [])
+    with pytest.raises(OutlinevecError, match="does not exist"):
+        create_workspace(tmp_path / "new", "own", [str(tmp_path / "gone")])
+    assert not (tmp_path / "new").exists()
