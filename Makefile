@@ -28,5 +28,5 @@ lint: setup
 pins:
 	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --no-header --no-annotate \
 		$(if $(PIP_FIND_LINKS),--find-links "$(PIP_FIND_LINKS)",--torch-backend cpu) \
-		--output-file infra/requirements.txt
+		--upgrade-package torch --output-file infra/requirements.txt
 	sed -i.old 's/+cpu$$//' infra/requirements.txt && rm infra/requirements.txt.old
