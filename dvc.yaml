@@ -34,6 +34,7 @@ stages:
     params: [seed, benchmarks, prepare]
     outs:
       - data/prepared: {persist: true}
+      - data/pairs: {persist: true}
 
   tune:
     foreach: ${tune}
@@ -41,8 +42,9 @@ stages:
       cmd: ${stage} tune ${key}
       deps:
         - data/prepared
+        - data/pairs
         - configs/search/${key}.yaml
-        - data/fingerprints/tune
+        - data/fingerprints/${key}
       params:
         - seed
         - models.${key}
@@ -56,8 +58,9 @@ stages:
       cmd: ${stage} train ${key}
       deps:
         - data/prepared
+        - data/pairs
         - reports/tuning/${item.study}.json
-        - data/fingerprints/train
+        - data/fingerprints/${key}
       params:
         - seed
         - models.${key}
@@ -66,20 +69,35 @@ stages:
         - models/${key}: {persist: true}
         - reports/curves/${key}.csv: {persist: true}
 
+  join:
+    foreach: ${join}
+    do:
+      cmd: ${stage} join ${key}
+      deps:
+        - models/static
+        - models/transformer
+        - data/pairs
+        - data/fingerprints/${key}
+      params:
+        - join.${key}
+      outs:
+        - models/${key}: {persist: true}
+
   baselines:
     cmd: ${stage} baselines
-    deps: [data/prepared, data/benchmarks, data/fingerprints/evaluate]
+    deps: [data/prepared, data/pairs, data/benchmarks, data/fingerprints/evaluate]
     params: [benchmarks, evaluate]
     outs:
       - reports/evaluation/baselines.json: {persist: true}
 
   evaluate:
     foreach: ${train}
-    do:
+    do: &evaluation
       cmd: ${stage} evaluate ${key}
       deps:
         - models/${key}
         - data/prepared
+        - data/pairs
         - data/benchmarks
         - data/fingerprints/evaluate
       params: [benchmarks, evaluate]
@@ -87,6 +105,10 @@ stages:
         - reports/evaluation/${key}.json: {persist: true}
       metrics:
         - reports/metrics/${key}.json: {persist: true}
+
+  evaluate_joined:
+    foreach: ${join}
+    do: *evaluation
 
   promote:
     cmd: ${stage} promote

@@ -59,12 +59,30 @@ models:
     learning_rate: 0.003
     batch_size: 32
     dropout: 0.2
+  static:
+    base: sentence-transformers/all-MiniLM-L6-v2
+    kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
+    learning_rate: 30
+    batch_size: 512
+    scale: 10
+    distractors: 0.5
+  transformer:
+    base: sentence-transformers/all-MiniLM-L6-v2
+    kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
+    learning_rate: 0.0001
+    batch_size: 16
+    scale: 20
+    distractors: 0.25
+    top_layers: 4
+    blend: 0.8
 
 # With `trials: 0` the defaults are used as they are.
 tune:
   ours: {trials: 3, steps: 20}
   cse2: {trials: 3, steps: 20}
   skip-thought: {trials: 3, steps: 20}
+  static: {trials: 0, steps: 1}
+  transformer: {trials: 0, steps: 1}
 
 # The families to train. The weights with the lowest development loss are kept.
 train:
@@ -73,6 +91,14 @@ train:
   cse1: {study: cse2, steps: 80, checks: 5}
   cse2: {study: cse2, steps: 80, checks: 5}
   skip-thought: {study: skip-thought, steps: 80, checks: 5}
+  static: {study: static, steps: 40, checks: 5, dev_targets: 256}
+  transformer: {study: transformer, steps: 8, checks: 2, dev_targets: 32}
+
+# `static` and `transformer` in one vector. Write `join: {}` to do without.
+join:
+  hybrid: {static_share: 0.5}
 
 evaluate:
+  # Scored unadapted, besides the models that the families start from.
+  base_models: []
   loss_targets: 1000

@@ -1,5 +1,6 @@
 import os
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -67,9 +68,6 @@ def prepare_settings():
     from outlinevec.corpus.prepare import PrepareSettings
 
     return PrepareSettings(
-        dev_share=0.12,
-        test_share=0.12,
-        near_copy_similarity=0.85,
         max_repeats=50,
         min_words=3,
         max_words=16,
@@ -82,13 +80,64 @@ def prepare_settings():
 
 
 @pytest.fixture(scope="session")
-def prepared_folder(sample_corpus, prepare_settings, tmp_path_factory):
+def prepare_into(prepare_settings):
+    """Prepare a corpus as the stage does, into folder/prepared and folder/pairs."""
     from outlinevec.corpus.overlap import BenchmarkText
+    from outlinevec.corpus.pairing import find_pairs
     from outlinevec.corpus.prepare import prepare
+    from outlinevec.corpus.selection import select_documents
+    from outlinevec.corpus.shards import read_corpus
 
-    folder = tmp_path_factory.mktemp("prepared") / "prepared"
-    prepare(sample_corpus, BenchmarkText([]), prepare_settings, 0, folder)
-    return folder
+    def run(corpus, folder, held_out=(), **changes):
+        text = BenchmarkText(held_out)
+        selection = select_documents(read_corpus(corpus), text, 0.85, 0.12, 0.12)
+        settings = replace(prepare_settings, **changes)
+        summary = prepare(corpus, selection, text, settings, 0, folder / "prepared")
+        find_pairs(corpus, selection, text).save(folder / "pairs")
+        return summary
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def prepared_folder(sample_corpus, prepare_into, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prepared")
+    prepare_into(sample_corpus, folder)
+    return folder / "prepared"
+
+
+@pytest.fixture(scope="session")
+def pairs(prepared_folder):
+    from outlinevec.corpus.pairs import Pairs
+
+    return Pairs.open(prepared_folder.with_name("pairs"))
+
+
+@pytest.fixture(scope="session")
+def tiny_base(tmp_path_factory):
+    """A small, untrained sentence-transformers model, whose tokens are letters and a few words."""
+    import string
+
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer import modules
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    from outlinevec.models.bases import find_base
+
+    home = tmp_path_factory.mktemp("base")
+    letters = string.ascii_lowercase + string.digits
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "and", ".", ",", *letters]
+    tokens += [f"##{letter}" for letter in letters]
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(tokens), num_hidden_layers=2, **sizes)).save_pretrained(
+        home
+    )
+    BertTokenizer(vocab={token: n for n, token in enumerate(tokens)}).save_pretrained(home)
+    parts = [modules.Transformer(str(home), max_seq_length=128), modules.Pooling(32)]
+    SentenceTransformer(modules=parts).save(str(home / "tiny"), create_model_card=False)
+    return find_base(str(home / "tiny"), home)
 
 
 @pytest.fixture(scope="session")

@@ -53,6 +53,10 @@ class Workspace:
         return self.data / "prepared"
 
     @property
+    def pairs(self) -> Path:
+        return self.data / "pairs"
+
+    @property
     def models(self) -> Path:
         return self.root / "models"
 

@@ -57,12 +57,30 @@ models:
     learning_rate: 0.002
     batch_size: 64
     dropout: 0.1
+  static:
+    base: sentence-transformers/all-MiniLM-L6-v2
+    kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
+    learning_rate: 30
+    batch_size: 512
+    scale: 10
+    distractors: 0.5
+  transformer:
+    base: sentence-transformers/all-MiniLM-L6-v2
+    kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
+    learning_rate: 0.0001
+    batch_size: 64
+    scale: 20
+    distractors: 0.25
+    top_layers: 4
+    blend: 0.8
 
 # With `trials: 0` the defaults are used as they are.
 tune:
   ours: {trials: 4, steps: 100}
   cse2: {trials: 4, steps: 100}
   skip-thought: {trials: 4, steps: 100}
+  static: {trials: 3, steps: 100, dev_targets: 1024}
+  transformer: {trials: 2, steps: 10, checks: 1, dev_targets: 128}
 
 # The families to train. The weights with the lowest development loss are kept.
 train:
@@ -71,6 +89,14 @@ train:
   cse1: {study: cse2, steps: 1000}
   cse2: {study: cse2, steps: 1000}
   skip-thought: {study: skip-thought, steps: 1000}
+  static: {study: static, steps: 400, dev_targets: 2048}
+  transformer: {study: transformer, steps: 100, checks: 5, dev_targets: 256}
+
+# `static` and `transformer` in one vector. Write `join: {}` to do without.
+join:
+  hybrid: {static_share: 0.5}
 
 evaluate:
+  # Scored unadapted, besides the models that the families start from.
+  base_models: []
   loss_targets: 3000

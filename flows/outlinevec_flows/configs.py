@@ -6,7 +6,7 @@ from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
-from outlinevec_flows.params import ModelParams, Params, read_params
+from outlinevec_flows.params import Params, read_params
 from outlinevec_flows.strict_yaml import Strict, describe, read_yaml, require_known
 
 TABLES = ("documents", "sentences", "dependencies", "coverage")
@@ -41,13 +41,15 @@ class GateConfig(Strict):
     min_gain: Annotated[float, Field(ge=0)] = 0.0
 
 
-def read_space(workspace: Workspace, key: str, defaults: ModelParams) -> dict[str, Options]:
+def read_space(workspace: Workspace, key: str, defaults: Strict) -> dict[str, Options]:
     path = workspace.configs / "search" / f"{key}.yaml"
     space = read_yaml(path, dict[str, Options])
+    if fixed := space.keys() & {"base", "kinds"}:
+        raise OutlinevecError(f"{path}: {min(fixed)} cannot be searched; set it in params.yaml")
     for name, options in space.items():
         for value in (options.low, options.high) if isinstance(options, RangeConfig) else options:
             try:
-                ModelParams.model_validate({**defaults.model_dump(), name: value})
+                defaults.model_validate({**defaults.model_dump(), name: value})
             except ValidationError as error:
                 raise OutlinevecError(f"{path}: {describe(error.errors()[0])}") from error
     return space
@@ -64,12 +66,15 @@ def read_gate(workspace: Workspace) -> GateConfig:
 
 def check_workspace(workspace: Workspace) -> Params:
     """Read every config file, so that a mistake stops a run at its start."""
-    from outlinevec.evaluation.benchmarks import BENCHMARKS
+    from outlinevec.evaluation.benchmarks import BENCHMARKS, own
 
     params = read_params(workspace)
     try:
         for name in params.benchmarks:
-            require_known("benchmark", name, BENCHMARKS)
+            if own.is_file_name(name):
+                own.read_pairs(workspace.benchmarks / name)
+            else:
+                require_known("benchmark", name, BENCHMARKS)
     except ValueError as error:
         raise OutlinevecError(f"{workspace.params}: benchmarks: {error}") from error
     for key in params.tune:

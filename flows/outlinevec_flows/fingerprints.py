@@ -1,30 +1,45 @@
 """Stands in for the installed code among a stage's dependencies, since a workspace has none."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 
 import outlinevec
+from outlinevec.models.families import FAMILIES, NETWORKS
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
+from outlinevec_flows.params import Params
 
 _LIBRARY = Path(outlinevec.__file__).parent
 _STAGES = Path(__file__).with_name("stages")
 
 _READING = ("document.py", "limits.py", "tokens.py", "reading", "structure")
-_TRAINING = ("corpus/examples.py", "corpus/vocabulary.py", "models", "training")
+_PAIRS = ("corpus/pairs.py", "training/contrastive.py", "models/transformer.py")
+_LOOP = ("models/embedder.py", "training/loop.py", "training/settings.py", "training/tuning.py")
+_NETWORKS = ("inputs", "targets", "layers", "network", "oov", "ours", "cse", "skip_thought")
+_RECURRENT = (
+    *("corpus/examples.py", "corpus/vocabulary.py", "models/recurrent.py", "models/families.py"),
+    *(f"models/{name}.py" for name in _NETWORKS),
+    *("training/recurrent.py", "training/batches.py", "training/held_out.py"),
+)
+_STATIC = ("models/static.py", "training/static.py", "training/distillation.py")
 _CODE: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    # stage: (parts of the library, packages whose version changes the result)
+    # stage or family: (parts of the library, packages whose version changes the result)
     "annotate": (
         (*_READING, "corpus/build.py", "corpus/parse_cache.py", "corpus/shards.py"),
         ("unstructured", "lxml", "markdown-it-py", "pypdfium2", "sentencex", "charset-normalizer"),
     ),
     "validate": (("corpus/validation.py",), ("great-expectations",)),
     "prepare": (("tokens.py", "corpus", "evaluation/benchmarks"), ("gensim", "datasketch")),
-    "tune": (_TRAINING, ("torch", "optuna")),
-    "train": (_TRAINING, ("torch",)),
-    "evaluate": ((*_TRAINING, "tokens.py", "evaluation"), ("torch", "scikit-learn", "bm25s")),
+    **dict.fromkeys(NETWORKS, ((*_LOOP, *_RECURRENT), ("torch", "optuna"))),
+    "static": ((*_LOOP, *_PAIRS, *_STATIC), ("torch", "optuna", "tokenizers")),
+    "transformer": (
+        (*_LOOP, *_PAIRS, "training/transformer.py"),
+        ("torch", "optuna", "sentence-transformers", "transformers"),
+    ),
+    "hybrid": (("training/hybrid.py",), ("sentence-transformers",)),
+    "evaluate": (("tokens.py", "models", "evaluation"), ("torch", "scikit-learn", "bm25s")),
 }
 
 
@@ -39,13 +54,21 @@ def digest(paths: Iterable[Path], *extras: object, pattern: str = "*") -> str:
     return total.hexdigest()[:16]
 
 
-def fingerprint(stage: str, *extras: object) -> str:
-    parts, packages = _CODE[stage]
-    paths = [_STAGES / f"{stage}.py", *(_LIBRARY / part for part in parts)]
-    releases = [version(name).partition("+")[0] for name in packages]
+def fingerprint(name: str, *extras: object) -> str:
+    parts, packages = _CODE[name]
+    stages = ("tune", "train") if name in FAMILIES else (name,)
+    paths = [*(_STAGES / f"{stage}.py" for stage in stages), *(_LIBRARY / part for part in parts)]
+    releases = [version(package).partition("+")[0] for package in packages]
     return digest(paths, *releases, *extras, pattern="*.py")
 
 
-def write_fingerprints(workspace: Workspace) -> None:
-    for stage in _CODE:
-        write_text(workspace.data / "fingerprints" / stage, fingerprint(stage) + "\n")
+def fingerprint_file(workspace: Workspace, name: str) -> Path:
+    return workspace.data / "fingerprints" / name
+
+
+def write_fingerprints(workspace: Workspace, params: Params, bases: Mapping[str, str]) -> None:
+    """`bases` has the revision of each base model that is at hand, which counts as code."""
+    used = {key: bases.get(params.base_of(key) or "") for key in params.models}
+    for name in _CODE:
+        extra = bases if name == "evaluate" else used.get(name)
+        write_text(fingerprint_file(workspace, name), fingerprint(name, extra) + "\n")

@@ -13,7 +13,8 @@ import sys
 import tarfile
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,19 +40,29 @@ class IngestSpeed:
     skipped: dict[str, str]
 
 
+@contextmanager
+def documents_in(folder: Path) -> Iterator[list[Path]]:
+    """A folder's files. Of a data folder, the security-attack pages are taken."""
+    if not folder.is_dir():
+        raise OutlinevecError(f"{folder} is not a folder; give --data a folder of documents")
+    with tempfile.TemporaryDirectory() as scratch:
+        if (folder / _PACKED_PAGES).is_file():
+            with tarfile.open(folder / _PACKED_PAGES) as tar:
+                tar.extractall(scratch, filter="data")
+            folder = Path(scratch)
+        yield [path for path in sorted(folder.rglob("*")) if path.is_file()]
+
+
 def measure_ingest(folder: Path, limit: int) -> IngestSpeed:
     """Time up to `limit` of a folder's HTML pages, evenly spaced by name.
 
-    Of a data folder the security-attack pages are taken. Where there is no HTML, the other
-    documents are timed without a baseline.
+    Where there is no HTML, the other documents are timed without a baseline.
     """
-    if not folder.is_dir():
-        raise OutlinevecError(f"{folder} is not a folder; give --data a folder of documents")
-    if (folder / _PACKED_PAGES).is_file():
-        with tempfile.TemporaryDirectory() as scratch, tarfile.open(folder / _PACKED_PAGES) as tar:
-            tar.extractall(scratch, filter="data")
-            return measure_ingest(Path(scratch), limit)
-    formats = {path: _format(path) for path in sorted(folder.rglob("*")) if path.is_file()}
+    with documents_in(folder) as files:
+        return _measure(folder, {path: _format(path) for path in files}, limit)
+
+
+def _measure(folder: Path, formats: dict[Path, str | None], limit: int) -> IngestSpeed:
     pages = [path for path, name in formats.items() if name == "html"]
     files = pages or [path for path, name in formats.items() if name]
     if not files:

@@ -7,7 +7,6 @@ from typing import Any
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
-from outlinevec_flows.fingerprints import fingerprint
 from outlinevec_flows.strict_yaml import read_yaml
 
 _HASHED = {
@@ -23,7 +22,6 @@ def lineage(workspace: Workspace) -> dict[str, str]:
         "git_commit": commit,
         "mlflow.source.git.commit": commit,
         "outlinevec_version": version("outlinevec"),
-        "code_fingerprint": fingerprint("train"),
         **dvc_hashes(workspace),
     }
 

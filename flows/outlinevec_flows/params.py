@@ -1,16 +1,27 @@
 """The schema of params.yaml."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
+from typing_extensions import TypedDict
 
-from outlinevec.models.families import FAMILIES
+from outlinevec.models.families import NETWORKS
 from outlinevec.workspace import Workspace
 from outlinevec_flows.strict_yaml import Strict, read_yaml, require_known
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Rate = Annotated[float, Field(gt=0, le=1e36)]  # more overflows a 32-bit float
+Kind = Literal["link", "table", "title", "heading", "list", "window"]
 
 
 class SourceParams(Strict):
@@ -55,10 +66,10 @@ class PrepareParams(Strict):
     cbow_epochs: PositiveInt = 10
 
 
-class ModelParams(Strict):
+class RecurrentParams(Strict):
     hidden_size: PositiveInt
     optimizer: Literal["adagrad", "adam"]
-    learning_rate: Annotated[float, Field(gt=0, le=1e36)]  # more overflows a 32-bit float
+    learning_rate: Rate
     batch_size: PositiveInt = 64
     cell: Literal["gru", "lstm"] = "gru"
     dropout: Share = 0.0
@@ -66,6 +77,41 @@ class ModelParams(Strict):
     max_governors: PositiveInt = 8
     softmax_samples: NonNegativeInt = 512
     clip_norm: Positive = 5.0
+
+
+class PairParams(Strict):
+    base: Annotated[str, Field(min_length=1)]
+    kinds: dict[Kind, Annotated[float, Field(ge=0)]]
+    learning_rate: Rate
+    batch_size: Annotated[int, Field(ge=2)]
+    scale: Positive
+    distractors: Fraction
+
+
+class StaticParams(PairParams):
+    term_documents: PositiveInt = 5
+
+
+class TransformerParams(PairParams):
+    top_layers: PositiveInt = 4
+    max_tokens: Annotated[int, Field(ge=8)] = 64
+    blend: Fraction = 1.0
+    gpu_batch_size: Annotated[int, Field(ge=2)] = 1024
+    cache_above: PositiveInt = 256
+
+
+_SCHEMAS: dict[str, type[Strict]] = {
+    **dict.fromkeys(NETWORKS, RecurrentParams),
+    "static": StaticParams,
+    "transformer": TransformerParams,
+}
+_MODELS: TypeAdapter[dict[str, Strict]] = TypeAdapter(
+    TypedDict("Models", _SCHEMAS, total=False)  # type: ignore[operator]
+)
+
+
+class JoinParams(Strict):
+    static_share: Annotated[float, Field(gt=0, lt=1)] = 0.5
 
 
 class TuneParams(Strict):
@@ -84,6 +130,7 @@ class TrainParams(Strict):
 
 class EvaluateParams(Strict):
     loss_targets: PositiveInt = 4000
+    base_models: list[str] = []
 
 
 class Params(Strict):
@@ -94,23 +141,47 @@ class Params(Strict):
     benchmarks: list[str]
     annotate: AnnotateParams
     prepare: PrepareParams
-    models: dict[str, ModelParams]
+    models: dict[str, Strict]
     tune: dict[str, TuneParams]
     train: Annotated[dict[str, TrainParams], Field(min_length=1)]
+    join: dict[Literal["hybrid"], JoinParams]
     evaluate: EvaluateParams
+
+    @field_validator("models", mode="plain")
+    @classmethod
+    def _by_family(cls, given: Any) -> dict[str, Strict]:
+        for key in given if isinstance(given, dict) else ():
+            require_known("family", str(key), _SCHEMAS)
+        return _MODELS.validate_python(given)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for key in self.models:
-            require_known("family under `models`", key, FAMILIES)
         for key in (*self.tune, *self.train):
             require_known("key of `models` under `tune` or `train`", key, self.models)
         for key, training in self.train.items():
             require_known(f"key of `tune` in train.{key}.study", training.study, self.tune)
+            if type(self.models[key]) is not type(self.models[training.study]):
+                raise ValueError(f"train.{key}.study has other parameters; name {key}'s own")
+        if self.join and not {"static", "transformer"} <= set(self.train):
+            raise ValueError("join: hybrid needs static and transformer under `train`; or write {}")
         names = [source.name for source in self.sources]
         if repeated := {name for name in names if names.count(name) > 1}:
             raise ValueError(f"sources: {min(repeated)!r} names two sources; rename one")
         return self
+
+    @property
+    def families(self) -> list[str]:
+        return [*self.train, *self.join]
+
+    def base_of(self, key: str) -> str | None:
+        model = self.models[key]
+        return model.base if isinstance(model, PairParams) else None
+
+    @property
+    def base_models(self) -> list[str]:
+        """Those that the families start from, and those that are only compared with."""
+        bases = (self.base_of(key) for key in (*self.train, *self.tune))
+        return list(dict.fromkeys([*filter(None, bases), *self.evaluate.base_models]))
 
     @property
     def smoke_test(self) -> bool:

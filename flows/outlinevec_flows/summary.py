@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from outlinevec.evaluation.results import Results, summary_table
+from outlinevec.evaluation.results import Results, summary_tables
 from outlinevec.registry.gate import Decision
 from outlinevec_flows.params import Params
 
@@ -10,26 +10,35 @@ _SMOKE_TEST = (
     "Smoke test: the sample's posts and evaluation sets are tiny, model-written and "
     "model-labelled. These scores show that the pipeline works, not how good a model is."
 )
-_READING = "Loss is in nats per vocabulary word, and lower is better; elsewhere higher is better."
-_CANDIDATES = "The corpus may hold the descriptions of the techniques that TRAM and AnnoCTR rank."
+_READING = (
+    "± is half a 95% bootstrap interval over reports. Loss is in nats per vocabulary word, and "
+    "lower is better; elsewhere higher is better."
+)
+_CANDIDATES = (
+    "The corpus may hold the descriptions of the techniques that TRAM and AnnoCTR rank. ATT&CK's "
+    "pages are curated, so their titles and links carry what labels would."
+)
 
 
 def results_page(results: Results, decisions: Sequence[Decision], params: Params) -> str:
     notes = [_SMOKE_TEST] if params.smoke_test else []
-    scores = summary_table(results, "test")
-    if len(scores) == 1:
-        scores = summary_table(results, "dev")
+    scores = summary_tables(results, "test")
+    if not scores:
+        scores = summary_tables(results, "dev")
         notes.append("No document falls in the test split, so these are development scores.")
     notes.append(_READING)
     if {"tram", "annoctr"} & (set(params.benchmarks) - set(results.skipped)):
         notes.append(_CANDIDATES)
-    notes += [f"Skipped {name}: {reason}." for name, reason in results.skipped.items()]
+    notes += [
+        f"{'Failed' if name in params.families else 'Skipped'} {name}: {reason}."
+        for name, reason in results.skipped.items()
+    ]
     champions = [["registered model", "champion", "by mean development MRR"]]
     for decision in decisions:
         version = decision.champion
         holder = f"version {version.number}, {version.tags.get('family', 'of no family')}"
         champions.append([version.name, holder, decision.reason])
-    return "\n\n".join([_markdown(scores), *notes, _markdown(champions)]) + "\n"
+    return "\n\n".join([*map(_markdown, scores), *notes, _markdown(champions)]) + "\n"
 
 
 def _markdown(rows: list[list[str]]) -> str:

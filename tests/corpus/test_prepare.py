@@ -1,7 +1,6 @@
 import json
 import random
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 
 from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.corpus.overlap import BenchmarkText, HeldOutText
-from outlinevec.corpus.prepare import prepare
 from outlinevec.corpus.shards import CorpusDocument, write_corpus
 from outlinevec.corpus.splits import assign_splits, split_of
 from outlinevec.corpus.text_table import TextTable
@@ -35,13 +33,10 @@ def document(name, texts):
 
 
 @pytest.fixture
-def run(tmp_path, prepare_settings):
+def run(tmp_path, prepare_into):
     def prepare_documents(documents, held_out=(), **changes):
         write_corpus(tmp_path / "corpus", documents, [])
-        settings = replace(prepare_settings, min_count=1, **changes)
-        summary = prepare(
-            tmp_path / "corpus", BenchmarkText(held_out), settings, 0, tmp_path / "prepared"
-        )
+        summary = prepare_into(tmp_path / "corpus", tmp_path, held_out, min_count=1, **changes)
         fates = json.loads((tmp_path / "prepared" / "documents.json").read_text())
         return summary, fates, PreparedCorpus.open(tmp_path / "prepared")
 

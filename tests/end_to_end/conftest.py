@@ -52,17 +52,21 @@ class Place:
         yield params
         YAML().dump(params, self.root / "params.yaml")
 
-    def shrink(self, families=None):
+    def shrink(self, families=None, base=None):
+        """Make the run tiny. The pretrained families start from `base`, a folder."""
         with self.params() as params:
             params["prepare"].update(max_words=12, word_size=16, cbow_epochs=2)
             for key in list(params["train"]):
-                params["models"][key].update(hidden_size=16)
+                model = params["models"][key]
+                model.update({"base": str(base)} if "base" in model else {"hidden_size": 16})
                 params["train"][key].update(steps=6, checks=2)
                 if families and key not in families:
                     del params["train"][key]
                     params["tune"].pop(key, None)
             for study in params["tune"].values():
                 study.update(trials=2, steps=4, checks=2)
+            if families and not {"static", "transformer"} <= set(families):
+                params["join"] = {}
 
     def built(self):
         """When each cached stage last wrote."""

@@ -11,19 +11,20 @@ import psutil
 import pytest
 from mlflow import MlflowClient
 from ruamel.yaml import YAML
+from sentence_transformers import SentenceTransformer
 
 import outlinevec
-from outlinevec.models.families import FAMILIES
+from outlinevec.models.families import FAMILIES, NETWORKS
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def trained(place, wheel_program, tmp_path_factory):
+def trained(place, wheel_program, tiny_base, tmp_path_factory):
     home = tmp_path_factory.mktemp("user")
     place(home, wheel_program).outlinevec("init", "my workspace")
     workspace = place(home / "my workspace", wheel_program)
-    workspace.shrink()
+    workspace.shrink(base=tiny_base.folder)
     workspace.first_run = place(home, wheel_program).outlinevec("-C", "my workspace", "run")
     return workspace
 
@@ -36,11 +37,9 @@ def client(trained):
 
 @pytest.fixture
 def copy(trained, place, tmp_path):
-    """A copy with one family left to train, for tests that change things."""
+    """A copy, for tests that change things."""
     shutil.copytree(trained.root, tmp_path / "copy", symlinks=True)
-    workspace = place(tmp_path / "copy", trained.program)
-    workspace.shrink(["ours"])
-    return workspace
+    return place(tmp_path / "copy", trained.program)
 
 
 def champions(workspace):
@@ -55,7 +54,9 @@ def free_port():
 
 def test_a_run_shows_progress_and_ends_with_scores_and_a_next_step(trained):
     out, progress = trained.first_run.stdout, trained.first_run.stderr
-    assert all(word in out for word in (*FAMILIES, "unigram", "bm25", "majority", "Smoke test"))
+    assert all(
+        word in out for word in (*FAMILIES, "unigram", "bm25", "tiny", "majority", "Smoke test")
+    )
     assert "-C 'my workspace' embed" in out
     assert "train@cse1" in progress
     assert "Warning" not in progress
@@ -71,9 +72,10 @@ def test_every_family_has_a_champion(trained):
 def test_mlflow_compares_the_families_and_knows_their_lineage(trained, client):
     runs = client.search_runs([client.get_experiment_by_name("outlinevec").experiment_id])
     assert sorted(run.info.run_name for run in runs) == sorted(FAMILIES)
-    assert len({frozenset(run.data.metrics) for run in runs}) == 1
+    assert all("test.sections.mrr" in run.data.metrics for run in runs)
+    assert len({frozenset(r.data.metrics) for r in runs if r.info.run_name in NETWORKS}) == 1
     [corpus] = YAML().load(trained.root / "dvc.lock")["stages"]["annotate"]["outs"]
-    for run in runs:
+    for run in (run for run in runs if run.info.run_name != "hybrid"):
         assert len(client.get_metric_history(run.info.run_id, "dev_loss")) == 2
         assert run.data.tags["corpus_dvc_hash"] == corpus["md5"]
         study = (trained.root / "reports/tuning" / f"{run.data.params['study']}.json").read_text()
@@ -83,8 +85,8 @@ def test_mlflow_compares_the_families_and_knows_their_lineage(trained, client):
 def test_each_trial_is_a_nested_run(client):
     runs = client.search_runs([client.get_experiment_by_name("outlinevec-tuning").experiment_id])
     parents = Counter(run.data.tags.get("mlflow.parentRunId") for run in runs)
-    assert parents.pop(None) == 3
-    assert list(parents.values()) == [2, 2, 2]
+    assert parents.pop(None) == 5
+    assert list(parents.values()) == [2] * 5
 
 
 def test_embed_gives_a_row_per_line(trained, tmp_path):
@@ -93,6 +95,14 @@ def test_embed_gives_a_row_per_line(trained, tmp_path):
     trained.outlinevec("embed", tmp_path / "in.txt", "--model", "cse1", "--out", tmp_path / "x.npy")
     expected = outlinevec.load(trained.root / "models/cse1").encode(lines)
     np.testing.assert_allclose(np.load(tmp_path / "x.npy"), expected, atol=1e-6)
+
+
+def test_export_writes_a_champion_for_sentence_transformers(trained, tmp_path):
+    trained.outlinevec("models", "export", "static", tmp_path / "out")
+    vectors = SentenceTransformer(str(tmp_path / "out")).encode(["It steals cookies."])
+    expected = outlinevec.load(trained.root / "models/static").encode(["It steals cookies."])
+    np.testing.assert_allclose(vectors, expected, atol=1e-6)
+    assert "export static" in trained.refusal("models", "export", "ours", tmp_path / "no")
 
 
 def test_dvc_builds_nothing_that_the_flow_built(trained):

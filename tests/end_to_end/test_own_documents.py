@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -21,19 +22,30 @@ def own(place, tmp_path):
     return place(tmp_path / "w")
 
 
-def test_a_small_folder_with_a_bad_file_gives_a_champion(own, tmp_path):
+def test_a_small_folder_with_a_bad_file_and_no_model_hub_gives_a_champion(
+    own, tmp_path, monkeypatch
+):
+    with socket.create_server(("127.0.0.1", 0)) as closed:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{closed.getsockname()[1]}")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+    monkeypatch.delenv("HF_HUB_CACHE", raising=False)
     for post in sorted((POSTS / "malware").iterdir())[:4]:
         shutil.copy(post, tmp_path / "reports")
     (tmp_path / "reports" / "dump.html").write_bytes(bytes(range(256)) * 20)
     (tmp_path / "notes").rmdir()
-    own.shrink(["ours"])
+    own.shrink(["ours", "static", "transformer"], base="example/encoder")
     with own.params() as params:
-        params["benchmarks"] = ["stsb"]
+        params["benchmarks"] = ["stsb", "mine.csv"]
+    rows = "".join(f"question {n},answer {n}\n" for n in range(12))
+    (own.root / "data/benchmarks/mine.csv").write_text(f"query,answer\n{rows}")
     run = own.outlinevec("run")
     assert "notes does not exist" in run.stderr
     assert "quarantined reports/dump.html: binary" in run.stderr
     assert "Skipped stsb" in run.stdout
     assert "sections MRR" in run.stdout
+    assert "own-mine MRR" in run.stdout
+    for key in ("static", "transformer", "hybrid"):
+        assert f"Failed {key}: the base model example/encoder could not be downloaded" in run.stdout
     status = json.loads(own.outlinevec("status", "--json").stdout)
     assert (status["documents"], status["quarantined"]) == (5, 1)
     assert status["champion"]["family"] == "ours"

@@ -41,6 +41,8 @@ def test_the_repository_is_a_workspace():
         ("params.yaml", "study: cse2", "study: cse9", "train.cse1.study 'cse9'; did you mean"),
         ("params.yaml", "windows: [-1]", "windows: [1]", "annotate.windows: .*include -1"),
         ("params.yaml", "sample-similarity", "sts", "unknown benchmark 'sts'"),
+        ("params.yaml", "link: 1", "lnik: 1", "models.static.kinds.lnik"),
+        ("params.yaml", "study: static", "study: ours", "train.static.study has other"),
         ("configs/search/ours.yaml", "freeze_words", "frozen", "unknown key 'frozen'"),
         ("configs/search/ours.yaml", "[false, true]", "[3]", "freeze_words: found 3"),
         ("configs/gate.yaml", "min_gain", "gain", "did you mean 'min_gain'"),

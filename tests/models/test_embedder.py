@@ -6,22 +6,22 @@ import numpy as np
 import pytest
 
 import outlinevec
-from outlinevec.models.embedder import Embedder
-from outlinevec.models.families import FAMILIES
-from outlinevec.training.loop import new_network
-from outlinevec.training.settings import Hyperparameters
+from outlinevec.models.families import NETWORKS
+from outlinevec.models.recurrent import RecurrentEmbedder
+from outlinevec.training.recurrent import new_network
+from outlinevec.training.settings import RecurrentSettings
 
 TEXTS = ["The loader steals cookies.", "", "   ", "勒索软件 🔒", "word " * 5000]
 
 
 def saved(prepared, folder, key="ours"):
-    network = new_network(key, prepared, Hyperparameters(12, "adam", 0.01, dropout=0.5))
-    model = Embedder(network, prepared.vocabulary)
+    network = new_network(key, prepared, RecurrentSettings(12, "adam", 0.01, dropout=0.5))
+    model = RecurrentEmbedder(network, prepared.vocabulary)
     model.save(folder)
     return model
 
 
-@pytest.mark.parametrize("key", FAMILIES)
+@pytest.mark.parametrize("key", NETWORKS)
 def test_a_saved_model_gives_the_same_finite_rows(prepared, tmp_path, key):
     before = saved(prepared, tmp_path / "m", key).encode(TEXTS)
     model = outlinevec.load(tmp_path / "m")

@@ -9,15 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outlinevec.corpus.vocabulary import END, START, UNKNOWN
-from outlinevec.models.families import FAMILIES
+from outlinevec.models.families import NETWORKS
 from outlinevec.models.inputs import bucketed
 from outlinevec.models.layers import Encoder, Words
 from outlinevec.models.settings import Architecture
 from outlinevec.models.targets import SampledSoftmax
-from outlinevec.training.loop import new_network
-from outlinevec.training.settings import Hyperparameters
+from outlinevec.training.recurrent import new_network
+from outlinevec.training.settings import RecurrentSettings
 
-SETTINGS = Hyperparameters(12, "adam", 0.01, max_governors=100)
+SETTINGS = RecurrentSettings(12, "adam", 0.01, max_governors=100)
 
 
 def losses(network, corpus, rows, softmax=None, seed=0):
@@ -48,7 +48,7 @@ def test_an_unknown_word_reads_as_the_mean_vector():
 
 
 @pytest.mark.parametrize("cell", ["gru", "lstm"])
-@pytest.mark.parametrize("key", FAMILIES)
+@pytest.mark.parametrize("key", NETWORKS)
 def test_a_batch_gives_each_example_its_own_loss(prepared, key, cell):
     network = new_network(key, prepared, replace(SETTINGS, cell=cell))
     rows = range(0, 480, 4)
@@ -74,7 +74,7 @@ def test_skip_thought_equals_a_plain_decoder(prepared):
     torch.testing.assert_close(losses(network, prepared, [row]).target, expected)
 
 
-@pytest.mark.parametrize("key", FAMILIES)
+@pytest.mark.parametrize("key", NETWORKS)
 def test_every_parameter_gets_a_gradient(prepared, key):
     network = new_network(key, prepared, SETTINGS)
     losses(network, prepared, range(200)).objective.backward()

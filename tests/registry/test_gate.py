@@ -6,13 +6,14 @@ import pytest
 import torch
 
 import outlinevec
-from outlinevec.models.embedder import Embedder
+from outlinevec.models.recurrent import RecurrentEmbedder
 from outlinevec.registry.gate import Gate
 from outlinevec.registry.registration import Candidate, register
 from outlinevec.registry.store import open_store
 from outlinevec.registry.versions import champion, versions
-from outlinevec.training.loop import Check, new_network
-from outlinevec.training.settings import Hyperparameters
+from outlinevec.training.loop import Check
+from outlinevec.training.recurrent import new_network
+from outlinevec.training.settings import RecurrentSettings
 from outlinevec.workspace import Workspace
 
 pytestmark = pytest.mark.slow
@@ -21,8 +22,8 @@ NAME = "outlinevec-ours"
 TEXTS = ["The loader steals cookies.", ""]
 
 
-def width(encode):
-    return {"width": encode(["any"]).shape[1]}
+def width(model, model_hash):
+    return {"width": model.encode(["any"]).shape[1]}
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +33,8 @@ def registry(prepared, tmp_path_factory):
     store, candidates = open_store(workspace), []
     for seed, size in enumerate([4, 8, 8]):
         torch.manual_seed(seed)
-        network = new_network("ours", prepared, Hyperparameters(size, "adam", 0.01))
-        Embedder(network, prepared.vocabulary).save(folder := workspace.models / str(seed))
+        network = new_network("ours", prepared, RecurrentSettings(size, "adam", 0.01))
+        RecurrentEmbedder(network, prepared.vocabulary).save(folder := workspace.models / str(seed))
         curve = [Check(1, 5.0, 5.5), Check(2, 4.0, 4.5)]
         candidates.append(Candidate("ours", folder, {"size": size}, curve, {"dev.x.y": 1}, {}))
     return workspace, store, candidates, [register(store, item) for item in candidates]
@@ -48,11 +49,11 @@ def test_champion_moves_only_to_a_better_model(registry):
 
     assert offer(narrow) == narrow.number
     assert offer(wide, min_gain=4) == narrow.number
-    assert offer(wide, lambda encode: {}) == narrow.number
+    assert offer(wide, lambda *_: {}) == narrow.number
     assert offer(wide) == wide.number
     assert offer(equal) == offer(narrow) == wide.number
     # The champion is scored anew, so other development data can unseat it.
-    assert offer(narrow, lambda encode: {"thin": -width(encode)["width"]}) == narrow.number
+    assert offer(narrow, lambda model, _: {"thin": -model.dimension}) == narrow.number
 
 
 def test_registering_again_adds_nothing(registry):

@@ -1,21 +1,29 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
 from outlinevec.evaluation.target_loss import target_loss, unigram_loss
-from outlinevec.models.families import FAMILIES
+from outlinevec.models.families import NETWORKS
+from outlinevec.training import loop
 from outlinevec.training.batches import training_rows
-from outlinevec.training.loop import Diverged, train
-from outlinevec.training.settings import Hyperparameters, Schedule
+from outlinevec.training.loop import Diverged
+from outlinevec.training.recurrent import RecurrentLearner
+from outlinevec.training.settings import RecurrentSettings, Schedule
 
-ADAM = Hyperparameters(24, "adam", 0.02, batch_size=32, softmax_samples=100)
+ADAM = RecurrentSettings(24, "adam", 0.02, batch_size=32, softmax_samples=100)
 ADAGRAD = replace(ADAM, optimizer="adagrad", learning_rate=0.1)
 CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
-@pytest.mark.parametrize("key", FAMILIES)
+def train(key, corpus, settings, schedule, seed):
+    learner = RecurrentLearner(key, corpus, settings, schedule, seed)
+    return SimpleNamespace(**vars(loop.train(learner, schedule)), network=learner.network)
+
+
+@pytest.mark.parametrize("key", NETWORKS)
 def test_each_family_beats_the_unigram_model(prepared, key):
     settings = ADAGRAD if key.startswith("ours") else ADAM
     trained = train(key, prepared, settings, Schedule(60, checks=2), seed=0)

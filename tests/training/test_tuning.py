@@ -1,15 +1,23 @@
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
 from outlinevec.training.loop import Diverged
-from outlinevec.training.settings import Hyperparameters, Schedule
+from outlinevec.training.recurrent import RecurrentLearner
+from outlinevec.training.settings import RecurrentSettings, Schedule
 from outlinevec.training.tuning import Range, Study, tune
 
-DEFAULTS = Hyperparameters(8, "adam", 1e-5, batch_size=8)
+DEFAULTS = asdict(RecurrentSettings(8, "adam", 1e-5, batch_size=8))
 SPACE = {"learning_rate": Range(0.01, 0.03, log=True), "freeze_words": [True]}
-PLAN = Study("study", "cse1", DEFAULTS, SPACE, Schedule(8, 4, 50), trials=3, seed=0)
+PLAN = Study("study", "ours", DEFAULTS, SPACE, Schedule(8, 4, 50), trials=3, seed=0)
+
+
+@pytest.fixture
+def learners(prepared):
+    return lambda values, *rest: RecurrentLearner(
+        "ours", prepared, RecurrentSettings(**values), *rest
+    )
 
 
 class Trials(list):
@@ -21,15 +29,15 @@ class Trials(list):
         yield checks.append
 
 
-def test_the_defaults_are_tried_first_and_the_best_trial_wins(prepared, tmp_path):
+def test_the_defaults_are_tried_first_and_the_best_trial_wins(learners, tmp_path):
     trials = Trials()
-    best = tune(PLAN, prepared, tmp_path / "journal", trials)
+    best = tune(PLAN, learners, tmp_path / "journal", trials)
     assert trials[0][0] == DEFAULTS
     assert 0.01 <= best.parameters["learning_rate"] <= 0.03
     assert best.dev_loss == min(check.dev_loss for _, checks in trials for check in checks)
 
 
-def test_a_stopped_study_carries_on(prepared, tmp_path):
+def test_a_stopped_study_carries_on(learners, tmp_path):
     before, after = Trials(), Trials()
 
     def interrupted(number, settings):
@@ -38,23 +46,23 @@ def test_a_stopped_study_carries_on(prepared, tmp_path):
         return before(number, settings)
 
     with pytest.raises(KeyboardInterrupt):
-        tune(PLAN, prepared, tmp_path / "journal", interrupted)
-    resumed = tune(PLAN, prepared, tmp_path / "journal", after)
+        tune(PLAN, learners, tmp_path / "journal", interrupted)
+    resumed = tune(PLAN, learners, tmp_path / "journal", after)
     assert (len(before), len(after)) == (2, 1)
-    assert resumed == tune(PLAN, prepared, tmp_path / "unbroken", Trials())
+    assert resumed == tune(PLAN, learners, tmp_path / "unbroken", Trials())
 
 
-def test_a_trial_behind_the_median_is_pruned(prepared, tmp_path):
-    tune(replace(PLAN, trials=2), prepared, tmp_path / "journal", Trials())
+def test_a_trial_behind_the_median_is_pruned(learners, tmp_path):
+    tune(replace(PLAN, trials=2), learners, tmp_path / "journal", Trials())
     trials = Trials()
     hopeless = replace(PLAN, space={"learning_rate": Range(1e-8, 1e-7, log=True)})
-    tune(hopeless, prepared, tmp_path / "journal", trials)
+    tune(hopeless, learners, tmp_path / "journal", trials)
     assert [check.step for check in trials[0][1]] == [2, 4]
 
 
-def test_a_diverging_trial_does_not_end_the_study(prepared, tmp_path):
-    wild = replace(PLAN, key="ours", defaults=replace(DEFAULTS, learning_rate=1e35), trials=1)
+def test_a_diverging_trial_does_not_end_the_study(learners, tmp_path):
+    wild = replace(PLAN, defaults=DEFAULTS | {"learning_rate": 1e35}, trials=1)
     with pytest.raises(Diverged, match="every trial"):
-        tune(wild, prepared, tmp_path / "journal", Trials())
-    best = tune(replace(wild, trials=2), prepared, tmp_path / "journal", Trials())
+        tune(wild, learners, tmp_path / "journal", Trials())
+    best = tune(replace(wild, trials=2), learners, tmp_path / "journal", Trials())
     assert best.parameters["learning_rate"] < 1

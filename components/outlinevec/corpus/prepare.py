@@ -11,7 +11,7 @@ import numpy as np
 from outlinevec.corpus.examples import FORMAT, PREVIOUS, Examples, Ints, Texts
 from outlinevec.corpus.overlap import BenchmarkText
 from outlinevec.corpus.sections import PER_SPLIT, Section, sections_of, write_sections
-from outlinevec.corpus.selection import Selection, select_documents
+from outlinevec.corpus.selection import Selection
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.corpus.splits import SPLITS, Split, position
 from outlinevec.corpus.text_table import KnownWords, TextTable
@@ -26,9 +26,6 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class PrepareSettings:
-    dev_share: float
-    test_share: float
-    near_copy_similarity: float
     max_repeats: int
     min_words: int
     max_words: int
@@ -57,15 +54,13 @@ class _Example:
 
 
 def prepare(
-    corpus: Path, benchmarks: BenchmarkText, settings: PrepareSettings, seed: int, folder: Path
+    corpus: Path,
+    selection: Selection,
+    benchmarks: BenchmarkText,
+    settings: PrepareSettings,
+    seed: int,
+    folder: Path,
 ) -> PrepareSummary:
-    selection = select_documents(
-        read_corpus(corpus),
-        benchmarks,
-        settings.near_copy_similarity,
-        settings.dev_share,
-        settings.test_share,
-    )
     table = TextTable(benchmarks, settings.max_words)
     dropped: Counter[str] = Counter()
     examples: dict[Split, list[_Example]] = {split: [] for split in SPLITS}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from outlinevec.corpus.shards import CorpusDocument
 from outlinevec.corpus.splits import Split, position
+from outlinevec.document import Sentence
 from outlinevec.storage import read_json, write_json
 
 PER_SPLIT = 500
@@ -25,6 +26,10 @@ class Section:
     text: str
 
 
+def is_prose(sentence: Sentence) -> bool:
+    return sentence.role in _PROSE and len(sentence.text.split()) >= _MIN_WORDS
+
+
 def sections_of(
     document: CorpusDocument, split: Split, usable: Callable[[str], bool]
 ) -> Iterator[Section]:
@@ -34,7 +39,7 @@ def sections_of(
         text = sentence.text
         if sentence.role == "heading":
             heading = (sentence.index, text)
-        elif sentence.role in _PROSE and len(text.split()) >= _MIN_WORDS and usable(text):
+        elif is_prose(sentence) and usable(text):
             sections[heading][text] = None
     for (_, name), sentences in sections.items():
         if len(sentences) > 1:

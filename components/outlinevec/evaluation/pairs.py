@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outlinevec.corpus.overlap import HeldOutText
-from outlinevec.evaluation.task import HELD_OUT, Encode, Vectors
+from outlinevec.evaluation.task import HELD_OUT, Encode
+from outlinevec.models.embedder import Vectors
 
 Floats = NDArray[np.floating[Any]]
 
@@ -33,11 +34,8 @@ class PairTask:
     def labels(self, split: str) -> Floats:
         return np.array([pair.label for pair in self.pairs[split]])
 
-    def vectors(self, encode: Encode) -> dict[str, tuple[Vectors, Vectors]]:
-        return {
-            split: (encode([pair.a for pair in pairs]), encode([pair.b for pair in pairs]))
-            for split, pairs in self.pairs.items()
-        }
+    def vectors(self, encode: Encode, split: str) -> tuple[Vectors, Vectors]:
+        return encode([p.a for p in self.pairs[split]]), encode([p.b for p in self.pairs[split]])
 
     def tfidf_cosines(self) -> dict[str, Floats]:
         """Cosines of TF-IDF vectors, with the weights fitted on the task's sentences."""

@@ -8,22 +8,23 @@ from outlinevec.evaluation.task import HELD_OUT, Encode, Scores
 
 class Paraphrase(PairTask):
     def score(self, encode: Encode) -> Scores:
-        return self._probe(
-            {
-                split: np.hstack([u, v, np.abs(u - v), u * v])
-                for split, (u, v) in self.vectors(encode).items()
-            }
+        return {}
+
+    def probe(self, encode: Encode) -> Scores:
+        vectors = {split: self.vectors(encode, split) for split in self.pairs}
+        return self._classify(
+            {split: np.hstack([u, v, np.abs(u - v), u * v]) for split, (u, v) in vectors.items()}
         )
 
     def baselines(self) -> dict[str, Scores]:
         majority = float(self.labels("train").mean() >= 0.5)
         cosines = {split: values[:, None] for split, values in self.tfidf_cosines().items()}
         return {
-            "tf-idf": self._probe(cosines),
+            "tf-idf": self._classify(cosines),
             "majority": self._judge({s: np.full(len(self.pairs[s]), majority) for s in HELD_OUT}),
         }
 
-    def _probe(self, features: dict[str, Floats]) -> Scores:
+    def _classify(self, features: dict[str, Floats]) -> Scores:
         probe = fit_probe(
             features["train"],
             self.labels("train"),

@@ -23,7 +23,7 @@ HEADLINES = {
 @dataclass(frozen=True)
 class Results:
     rows: dict[str, dict[str, float]] = field(default_factory=dict)  # by model or baseline
-    skipped: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)  # benchmarks and models, with the reason
 
     def add(self, row: str, task: str, scores: Scores) -> None:
         named = {f"{split}.{task}.{metric}": value for (split, metric), value in scores.items()}
@@ -43,24 +43,34 @@ class Results:
         return joined
 
 
-def headlines(metrics: Mapping[str, float], split: str) -> dict[str, float]:
-    """One row's headline metrics on a split, by label."""
+def headlines(metrics: Mapping[str, float], split: str) -> dict[str, str]:
+    """One row's headline metrics on a split, by label. An interval shows as its half-width."""
     shown = {}
     for name, value in metrics.items():
         of_split, task, metric = name.split(".")
         if of_split == split and metric in HEADLINES:
-            shown[HEADLINES[metric].format(task=task)] = value
+            text = f"{value:.3f}"
+            if f"{name}_low" in metrics:
+                text += f" ±{(metrics[f'{name}_high'] - metrics[f'{name}_low']) / 2:.2f}"
+            shown[HEADLINES[metric].format(task=task)] = text
     return shown
 
 
-def summary_table(results: Results, split: str) -> list[list[str]]:
-    """A header, then a line per metric with a column per model or baseline."""
-    columns = {row: headlines(metrics, split) for row, metrics in results.rows.items()}
-    labels = dict.fromkeys(label for column in columns.values() for label in column)
+def summary_tables(results: Results, split: str) -> list[list[list[str]]]:
+    """Tables of retrieval, of sentence pairs and of loss: a header, then a line per model."""
+    rows = {row: headlines(metrics, split) for row, metrics in results.rows.items()}
+    labels = dict.fromkeys(label for shown in rows.values() for label in shown)
+    retrieval, loss = ([label for label in labels if label.endswith(e)] for e in ("MRR", "loss"))
+    pairs = [label for label in labels if label not in (*retrieval, *loss)]
     return [
-        [split, *columns],
-        *(
-            [label, *(f"{c[label]:.3f}" if label in c else "" for c in columns.values())]
-            for label in labels
-        ),
+        [
+            [split, *columns],
+            *(
+                [row, *(shown.get(label, "") for label in columns)]
+                for row, shown in rows.items()
+                if not shown.keys().isdisjoint(columns)
+            ),
+        ]
+        for columns in (retrieval, pairs, loss)
+        if columns
     ]

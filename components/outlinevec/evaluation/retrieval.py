@@ -1,6 +1,6 @@
 """Retrieval: each query ranks the candidates, and scores the reciprocal rank of its best answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outlinevec.corpus.overlap import HeldOutText, words
-from outlinevec.evaluation.task import Encode, Scores, unit
+from outlinevec.evaluation.task import Encode, Scores
+from outlinevec.models.embedder import unit
+
+RECALL_AT = (1, 5, 10)
+_RESAMPLES = 2000
 
 
 @dataclass(frozen=True)
 class Query:
     text: str
     answers: frozenset[int]  # places among the candidates
+    report: str = ""  # the queries of one report are not independent
 
 
 @dataclass(frozen=True)
@@ -28,11 +33,10 @@ class Retrieval:
 
     def score(self, encode: Encode) -> Scores:
         candidates = unit(encode(self.candidates))
-        return {
-            (split, "mrr"): mrr(unit(encode([q.text for q in queries])) @ candidates.T, queries)
-            for split, queries in self.queries.items()
-            if queries
-        }
+        return self._judge(lambda texts: unit(encode(texts)) @ candidates.T)
+
+    def probe(self, encode: Encode) -> Scores:
+        return {}
 
     def baselines(self) -> dict[str, Scores]:
         import bm25s
@@ -40,16 +44,22 @@ class Retrieval:
         index = bm25s.BM25()
         index.index([words(text) for text in self.candidates], show_progress=False)
 
-        def matches(query: Query) -> Any:
-            return index.get_scores_from_ids(index.get_tokens_ids(words(query.text)))
+        def matches(texts: Sequence[str]) -> Any:
+            tokens = (index.get_tokens_ids(words(text)) for text in texts)
+            return np.array([index.get_scores_from_ids(ids) for ids in tokens])
 
-        return {
-            "bm25": {
-                (split, "mrr"): mrr(np.array([matches(query) for query in queries]), queries)
-                for split, queries in self.queries.items()
-                if queries
-            }
-        }
+        return {"bm25": self._judge(matches)}
+
+    def _judge(self, similarity: Callable[[Sequence[str]], Any]) -> Scores:
+        scores: Scores = {}
+        for split, queries in self.queries.items():
+            if queries:
+                rank = ranks(similarity([query.text for query in queries]), queries)
+                low, high = interval(1 / rank, [query.report or query.text for query in queries])
+                found = {"mrr": (1 / rank).mean(), "mrr_low": low, "mrr_high": high}
+                found |= {f"recall_{k}": (rank <= k).mean() for k in RECALL_AT}
+                scores |= {(split, name): float(value) for name, value in found.items()}
+        return scores
 
     def held_out(self) -> HeldOutText:
         return HeldOutText([q.text for part in self.queries.values() for q in part], self.reports)
@@ -65,5 +75,10 @@ def ranks(similarity: NDArray[np.floating[Any]], queries: Sequence[Query]) -> ND
     return np.asarray(1 + (~(similarity < best) & ~right).sum(axis=1))
 
 
-def mrr(similarity: NDArray[np.floating[Any]], queries: Sequence[Query]) -> float:
-    return float((1 / ranks(similarity, queries)).mean())
+def interval(values: NDArray[np.floating[Any]], reports: Sequence[str]) -> tuple[float, float]:
+    """A 95% bootstrap interval for the mean, drawing whole reports."""
+    groups = np.unique(reports, return_inverse=True)[1]
+    sums, sizes = np.bincount(groups, values), np.bincount(groups)
+    draws = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))
+    low, high = np.quantile(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1), [0.025, 0.975])
+    return float(low), float(high)

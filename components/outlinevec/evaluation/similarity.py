@@ -5,13 +5,20 @@ from typing import Any
 import numpy as np
 
 from outlinevec.evaluation.pairs import Floats, PairTask, fit_probe
-from outlinevec.evaluation.task import HELD_OUT, Encode, Scores, unit
+from outlinevec.evaluation.task import HELD_OUT, Encode, Scores
+from outlinevec.models.embedder import unit
 
 
 class Similarity(PairTask):
     def score(self, encode: Encode) -> Scores:
-        vectors = self.vectors(encode)
+        vectors = {split: self.vectors(encode, split) for split in HELD_OUT}
         cosines = {split: (unit(u) * unit(v)).sum(axis=1) for split, (u, v) in vectors.items()}
+        return self._correlate("cosine", cosines)
+
+    def probe(self, encode: Encode) -> Scores:
+        if "train" not in self.pairs:
+            return {}
+        vectors = {split: self.vectors(encode, split) for split in self.pairs}
         features = {split: np.hstack([u * v, np.abs(u - v)]) for split, (u, v) in vectors.items()}
 
         def predict(probe: Any, split: str) -> Floats:
@@ -25,7 +32,7 @@ class Similarity(PairTask):
             lambda probe: pearson(predict(probe, "dev"), self.labels("dev")),
         )
         predictions = {split: predict(probe, split) for split in HELD_OUT}
-        return self._correlate("cosine", cosines) | self._correlate("probe", predictions)
+        return self._correlate("probe", predictions)
 
     def baselines(self) -> dict[str, Scores]:
         return {"tf-idf": self._correlate("cosine", self.tfidf_cosines())}

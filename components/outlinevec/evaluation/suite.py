@@ -1,52 +1,86 @@
 """Every task at once: for a model, for the baselines, and on development data for the gate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 from outlinevec.corpus.examples import PreparedCorpus
+from outlinevec.corpus.pairs import Pairs
+from outlinevec.corpus.splits import SPLITS
 from outlinevec.evaluation.benchmarks import Benchmarks
+from outlinevec.evaluation.label_free import link_retrieval, section_retrieval
 from outlinevec.evaluation.results import Results
 from outlinevec.evaluation.retrieval import Retrieval
-from outlinevec.evaluation.sections import section_retrieval
 from outlinevec.evaluation.target_loss import target_loss, unigram_loss
-from outlinevec.evaluation.task import HELD_OUT, Encode, Task
+from outlinevec.evaluation.task import Encode, Task
+from outlinevec.evaluation.vector_cache import VectorCache
+from outlinevec.models.bases import BaseModel
 from outlinevec.models.embedder import Embedder
+from outlinevec.models.recurrent import RecurrentEmbedder
 
 
 @dataclass(frozen=True)
 class Suite:
     prepared: Path
+    pairs: Path
     benchmarks: Benchmarks
     loss_targets: int
+    vectors: VectorCache
 
-    def _tasks(self) -> Iterator[tuple[str, Task]]:
-        yield from self.benchmarks.tasks.items()
-        for split in HELD_OUT:
-            if (task := section_retrieval(self.prepared, split)).queries[split]:
-                yield "sections", task
+    @cached_property
+    def _tasks(self) -> list[tuple[str, Task]]:
+        pairs = Pairs.open(self.pairs)
+        tasks = list(self.benchmarks.tasks.items())
+        for split in SPLITS[1:]:
+            label_free = {
+                "sections": section_retrieval(self.prepared, split),
+                "links": link_retrieval(pairs, split),
+            }
+            tasks += [(name, task) for name, task in label_free.items() if task.queries[split]]
+        return tasks
 
-    def evaluate(self, model: Embedder) -> Results:
-        results = Results(skipped=self.benchmarks.skipped)
-        corpus = PreparedCorpus.open(self.prepared)
-        results.add(model.key, "loss", target_loss(model.network, corpus, self.loss_targets))
-        for name, task in self._tasks():
-            results.add(model.key, name, task.score(model.encode))
+    def evaluate(self, model: Embedder, model_hash: str) -> Results:
+        results = Results(skipped=dict(self.benchmarks.skipped))
+        if isinstance(model, RecurrentEmbedder):
+            corpus = PreparedCorpus.open(self.prepared)
+            results.add(model.key, "loss", target_loss(model.network, corpus, self.loss_targets))
+        encode = self.vectors.wrap(model_hash, model.encode)
+        for name, task in self._tasks:
+            results.add(model.key, name, task.score(encode) | task.probe(encode))
         return results
 
-    def baselines(self) -> Results:
-        results = Results(skipped=self.benchmarks.skipped)
-        corpus = PreparedCorpus.open(self.prepared)
-        results.add("unigram", "loss", unigram_loss(corpus, self.loss_targets))
-        for name, task in self._tasks():
+    def baselines(self, bases: Iterable[BaseModel]) -> Results:
+        """The base models are scored by cosine alone: the probes would double their cost."""
+        results = Results(skipped=dict(self.benchmarks.skipped))
+        for base in bases:
+            encode = self.vectors.wrap(base.revision, _on_first_use(base))
+            for name, task in self._tasks:
+                results.add(base.label, name, task.score(encode))
+        for name, task in self._tasks:
             for baseline, scores in task.baselines().items():
                 results.add(baseline, name, scores)
+        corpus = PreparedCorpus.open(self.prepared)
+        results.add("unigram", "loss", unigram_loss(corpus, self.loss_targets))
         return results
 
-    def development_mrr(self, encode: Encode) -> dict[str, float]:
-        """By retrieval task. Unlike loss, this compares models with different vocabularies."""
+    def development_mrr(self, model: Embedder, model_hash: str) -> dict[str, float]:
+        """By retrieval task. Unlike loss, this compares models of any family and vocabulary."""
+        encode = self.vectors.wrap(model_hash, model.encode)
         return {
             name: task.only("dev").score(encode)["dev", "mrr"]
-            for name, task in self._tasks()
+            for name, task in self._tasks
             if isinstance(task, Retrieval) and task.queries.get("dev")
         }
+
+
+def _on_first_use(base: BaseModel) -> Encode:
+    """A base model whose vectors are all cached is never loaded."""
+
+    @cache
+    def model() -> Embedder:
+        from outlinevec.models.transformer import TransformerEmbedder, open_network
+
+        return TransformerEmbedder("base", open_network(base.folder), base.name)
+
+    return lambda texts: model().encode(texts)

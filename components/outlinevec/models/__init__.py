@@ -1,1 +1,1 @@
-"""The model families. They need only torch, numpy and safetensors."""
+"""The model families. Those of the papers need only torch, numpy and safetensors."""

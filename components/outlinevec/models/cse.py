@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from outlinevec.corpus.examples import Draw
-from outlinevec.models.inputs import Context, context
+from outlinevec.models.inputs import Context, Sentences, context
 from outlinevec.models.layers import Decoder, Encoder
 from outlinevec.models.network import Losses, Network
 from outlinevec.models.settings import Architecture
@@ -42,6 +42,13 @@ class Cse(Network[Batch]):
         a = scores.masked_fill(~present[..., None], -torch.inf).softmax(dim=1)
         c: Tensor = (a * h).sum(dim=1)
         return c
+
+    def embed_sequence(self, sentences: Sentences) -> Tensor:
+        current, previous = self.embed(sentences), self.previous_encoder(self.words, sentences)
+        steps = torch.arange(len(current), device=self.device)
+        places = steps[:, None] - torch.arange(1 + self.k, device=self.device)
+        h = torch.cat([current[:, None], previous[places[:, 1:].clamp(min=0)]], dim=1)
+        return self.context_vector(h, places >= 0)
 
     def forward(self, batch: Batch) -> Losses:
         current = self.encoder.of_context(self.words, batch.current)

@@ -1,96 +1,101 @@
-"""A trained model: three plain files in a folder, and raw text in, vectors out."""
+"""What every trained model offers: raw text in, vectors out. Importing it does not import torch."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import asdict
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import safetensors.torch
-import torch
 from numpy.typing import NDArray
 
-from outlinevec.corpus.vocabulary import Vocabulary
-from outlinevec.errors import OutlinevecError
-from outlinevec.models.families import FAMILIES
-from outlinevec.models.inputs import bucketed, framed, to_device
-from outlinevec.models.network import Network
-from outlinevec.models.settings import Architecture
-from outlinevec.storage import check_format, read_json, replacing, write_json
-from outlinevec.tokens import tokenize
+from outlinevec.storage import replacing, write_json
+
+if TYPE_CHECKING:
+    from outlinevec.structure.files import AnnotatedSentence
 
 FORMAT = 1
-HEADER, WEIGHTS, VOCABULARY = "model.json", "weights.safetensors", "vocabulary.json"
-_BATCH = 512
+HEADER = "model.json"
+Vectors = NDArray[np.float32]
+
+CONTEXT_WEIGHT = 0.5
+# The governors that say what a sentence is about, and not just what it mentions or follows.
+_ABOUT = ("title", "heading", "toc", "style", "list", "inline_list", "table")
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+class Embedder(ABC):
+    key: str
+    dimension: int
 
-
-class Embedder:
-    def __init__(self, network: Network[Any], vocabulary: Vocabulary) -> None:
-        self.network = network.eval()
-        self.vocabulary = vocabulary
-
-    @property
-    def key(self) -> str:
-        return self.network.shape.key
-
-    @property
-    def dimension(self) -> int:
-        return self.network.shape.hidden_size
-
-    def encode(self, texts: Iterable[str]) -> NDArray[np.float32]:
-        """One row per text, in order. Words past the model's `max_words` are not read."""
+    def encode(self, texts: Iterable[str]) -> Vectors:
+        """One row per text, in order."""
         if isinstance(texts, str | bytes):
             raise TypeError("encode takes a list of texts; for one text, pass [text]")
         items = list(texts)
         for place, text in enumerate(items):
             if not isinstance(text, str):
                 raise TypeError(f"text {place} is {type(text).__name__}, not str")
-        vectors = np.empty((len(items), self.dimension), np.float32)
-        for start in range(0, len(items), _BATCH):
-            vectors[start : start + _BATCH] = self._encode_batch(items[start : start + _BATCH])
-        return vectors
+        return self._encode(items) if items else np.empty((0, self.dimension), np.float32)
 
-    @torch.inference_mode()
-    def _encode_batch(self, texts: list[str]) -> NDArray[np.float32]:
-        most = self.network.shape.max_words
-        tokens = np.full((len(texts), most), -1)
-        for row, text in zip(tokens, texts, strict=True):
-            words = tokenize(text)[:most]
-            row[: len(words)] = [self.vocabulary.id_of(word) for word in words]
-        sentences = bucketed(*framed(tokens, len(self.vocabulary)))
-        return self.network.embed(to_device(sentences, self.network.device)).cpu().numpy()
+    def encode_document(
+        self,
+        document: "str | Path | Sequence[AnnotatedSentence]",
+        context_weight: float = CONTEXT_WEIGHT,
+    ) -> Vectors:
+        """A unit row for each sentence that `outlinevec.annotate` gives, set in its context.
+
+        The row is the sentence's direction plus `context_weight` times that of its title,
+        headings, list introduction and table keys, so it compares with rows from `encode`.
+        """
+        if isinstance(document, str | Path):
+            from outlinevec.structure.files import annotate
+
+            document = annotate(document)
+        runs = [[s.text for s in run] for _, run in groupby(document, lambda s: s.document)]
+        vectors = unit(np.concatenate([self.encode([]), *map(self._encode_sequence, runs)]))
+        about = [
+            dict.fromkeys(g.text for g in sentence.governors if g.kind.startswith(_ABOUT))
+            for sentence in document
+        ]
+        places = {text: n for n, text in enumerate(dict.fromkeys(t for ts in about for t in ts))}
+        governors = unit(self.encode(places))
+        context = np.zeros_like(vectors)
+        for row, texts in zip(context, about, strict=True):
+            row += governors[[places[text] for text in texts]].sum(axis=0)
+        return unit(vectors + np.float32(context_weight) * unit(context))
 
     def save(self, folder: Path) -> None:
-        # Cloned, because cuDNN keeps a recurrent layer's weights in one shared buffer.
-        weights = {name: value.cpu().clone() for name, value in self.network.state_dict().items()}
         with replacing(folder) as draft:
-            write_json(draft / HEADER, {"format": FORMAT, **asdict(self.network.shape)})
-            self.vocabulary.save(draft / VOCABULARY)
-            (draft / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+            draft.mkdir()
+            write_json(draft / HEADER, {"format": FORMAT, "key": self.key, **self._write(draft)})
+
+    @abstractmethod
+    def _encode(self, texts: list[str]) -> Vectors: ...
+
+    def _encode_sequence(self, texts: list[str]) -> Vectors:
+        """Consecutive sentences, for a family that reads the ones before."""
+        return self._encode(texts)
+
+    @abstractmethod
+    def _write(self, folder: Path) -> Mapping[str, object]:
+        """Write the model's files, and return what belongs in its header."""
 
     @classmethod
-    def load(cls, folder: Path) -> "Embedder":
-        header = read_json(folder / HEADER)
-        check_format(folder, header.pop("format", None), FORMAT)
-        try:
-            shape = Architecture(**{**header, "kinds": tuple(header["kinds"])})
-            with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
-                network = FAMILIES[shape.key](shape)
-            network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
-        except (KeyError, TypeError, OSError, RuntimeError, safetensors.SafetensorError) as error:
-            raise OutlinevecError(
-                f"the model in {folder} is damaged ({error!r:.200}); copy or train it again"
-            ) from error
-        return cls(network.to(best_device()), Vocabulary.load(folder / VOCABULARY))
+    @abstractmethod
+    def read(cls, folder: Path, header: dict[str, Any]) -> Self: ...
+
+
+def unit(vectors: Vectors) -> Vectors:
+    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return scaled
 
 
 def model_hash(folder: Path) -> str:
+    """A hash of a folder's files and their names."""
     digest = hashlib.sha256()
-    for name in (HEADER, VOCABULARY, WEIGHTS):
-        digest.update((folder / name).read_bytes())
+    for file in sorted(path for path in folder.rglob("*") if path.is_file()):
+        with file.open("rb") as stream:
+            digest.update(file.relative_to(folder).as_posix().encode())
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest()

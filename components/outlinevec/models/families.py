@@ -16,10 +16,18 @@ def _module(name: str) -> Any:
     return import_module(f"outlinevec.models.{name}")
 
 
-FAMILIES: dict[str, Callable[[Architecture], "Network[Any]"]] = {
+NETWORKS: dict[str, Callable[[Architecture], "Network[Any]"]] = {
     "ours": lambda shape: _module("ours").Ours(shape),
     "ours-dep": lambda shape: _module("ours").Ours(replace(shape, kinds=(window_kind(-1),))),
     "cse1": lambda shape: _module("cse").Cse(shape, k=1),
     "cse2": lambda shape: _module("cse").Cse(shape, k=2),
     "skip-thought": lambda shape: _module("skip_thought").SkipThought(shape),
 }
+
+FAMILIES = {
+    **dict.fromkeys(NETWORKS, "recurrent:RecurrentEmbedder"),
+    "static": "static:StaticEmbedder",
+    "transformer": "transformer:TransformerEmbedder",
+    "hybrid": "transformer:TransformerEmbedder",
+}
+"""Each family's class, by module and name."""

@@ -84,6 +84,10 @@ def indices(values: Ints) -> Tensor:
     return torch.from_numpy(np.ascontiguousarray(values, dtype=np.int64))
 
 
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
 def to_device(batch: T, device: torch.device) -> T:
     """Move the tensors in nested lists and named tuples."""
     moved: Any = batch

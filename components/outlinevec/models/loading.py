@@ -1,15 +1,41 @@
 """Opens a model folder: one that training wrote, or an MLflow model that holds one."""
 
 from pathlib import Path
+from pkgutil import resolve_name
+
+from safetensors import SafetensorError
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.embedder import HEADER, Embedder
+from outlinevec.models.embedder import FORMAT, HEADER, Embedder
+from outlinevec.models.families import FAMILIES
+from outlinevec.storage import check_format, read_json, replacing, write_json
 
 
 def load_folder(folder: Path) -> Embedder:
-    for header in (folder / HEADER, *folder.glob(f"artifacts/*/{HEADER}")):
-        if header.is_file():
-            return Embedder.load(header.parent)
-    raise OutlinevecError(
-        f"{folder} is not a model (it has no {HEADER}); name a folder such as models/ours"
-    )
+    places = (folder / HEADER, *folder.glob(f"artifacts/*/{HEADER}"))
+    if (path := next((place for place in places if place.is_file()), None)) is None:
+        raise OutlinevecError(
+            f"{folder} is not a model (it has no {HEADER}); name a folder such as models/ours"
+        )
+    header = read_json(path)
+    check_format(folder, header.pop("format", None), FORMAT)
+    if "failed" in header:
+        raise OutlinevecError(f"{folder} holds no model: {header['failed']}")
+    try:
+        kind: type[Embedder] = resolve_name(f"outlinevec.models.{FAMILIES[header['key']]}")
+        return kind.read(path.parent, header)
+    except (KeyError, TypeError, ValueError, OSError, RuntimeError, SafetensorError) as error:
+        raise OutlinevecError(
+            f"the model in {folder} is damaged ({error!r:.200}); copy or train it again"
+        ) from error
+
+
+def write_failure(folder: Path, reason: str) -> None:
+    """Leave the reason where a model could not be made."""
+    with replacing(folder) as draft:
+        write_json(draft / HEADER, {"format": FORMAT, "failed": reason})
+
+
+def read_failure(folder: Path) -> str | None:
+    reason: str | None = read_json(folder / HEADER).get("failed")
+    return reason

@@ -53,6 +53,10 @@ class Network(nn.Module, Generic[Batch], ABC):
         vectors: Tensor = self.encoder(self.words, sentences)
         return vectors
 
+    def embed_sequence(self, sentences: Sentences) -> Tensor:
+        """Embed consecutive sentences, each with those before it if the family reads them."""
+        return self.embed(sentences)
+
     @torch.no_grad()
     def start_from(self, corpus: PreparedCorpus) -> None:
         """Begin with the CBOW vectors, and with the unigram model in the output bias."""

@@ -7,7 +7,7 @@ be from other data, and a model that does not load must not win.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from outlinevec.evaluation.task import Encode
+from outlinevec.models.embedder import Embedder
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import (
     Version,
@@ -30,7 +30,7 @@ class Decision:
 
 class Gate:
     def __init__(
-        self, store: Store, measure: Callable[[Encode], Mapping[str, float]], min_gain: float
+        self, store: Store, measure: Callable[[Embedder, str], Mapping[str, float]], min_gain: float
     ) -> None:
         self._store = store
         self._measure = measure
@@ -40,7 +40,9 @@ class Gate:
     def score(self, version: Version) -> float:
         """The mean over the development tasks; 0 where there are none, so that nothing moves."""
         if version.source not in self._scores:
-            scores = self._measure(load_uri(self._store.uri, version.uri).encode).values()
+            model = load_uri(self._store.uri, version.uri)
+            identity = version.model_hash or f"{version.name}-{version.number}"
+            scores = self._measure(model, identity).values()
             self._scores[version.source] = sum(scores) / max(1, len(scores))
         return self._scores[version.source]
 

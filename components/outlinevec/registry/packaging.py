@@ -7,15 +7,22 @@ from pathlib import Path
 
 import mlflow
 
+from outlinevec.models.families import FAMILIES
 from outlinevec.registry.tracking import Run
 
-_NEEDS = ("mlflow", "numpy", "safetensors", "torch")
+_NEEDS = ("mlflow", "numpy", "safetensors")
+_MODULE_NEEDS = {
+    "recurrent": ("torch",),
+    "static": ("scipy", "tokenizers"),
+    "transformer": ("sentence-transformers", "torch", "transformers"),
+}
 
 
-def log_model(run: Run, folder: Path) -> str:
+def log_model(run: Run, key: str, folder: Path) -> str:
     """Return the model's URI. It carries the library's code, so it loads without outlinevec."""
+    needs = (*_NEEDS, *_MODULE_NEEDS[FAMILIES[key].partition(":")[0]])
     # A local label such as +cpu names a build that a package index does not have.
-    requirements = [f"{name}=={version(name).partition('+')[0]}" for name in _NEEDS]
+    requirements = [f"{name}=={version(name).partition('+')[0]}" for name in needs]
     mlflow.set_tracking_uri(run.store.uri)
     with (
         tempfile.TemporaryDirectory() as scratch,

@@ -6,12 +6,12 @@ from typing import Any
 import mlflow
 from mlflow.pyfunc.model import PythonModel
 
-from outlinevec.models.embedder import Embedder
+from outlinevec.models.loading import load_folder
 
 
 class Embedding(PythonModel):
     def load_context(self, context: Any) -> None:
-        self._embedder = Embedder.load(Path(context.artifacts["model"]))
+        self._embedder = load_folder(Path(context.artifacts["model"]))
 
     # MLflow makes the signature from the hints, and from the example's output where there is none.
     def predict(self, context: Any, model_input: list[str], params: Any = None):  # type: ignore[no-untyped-def]

@@ -38,7 +38,7 @@ def register(store: Store, candidate: Candidate) -> Version:
         logged = store.client.get_run(run.id).data.params
         run.log(params={k: v for k, v in candidate.params.items() if k not in logged}, tags=tags)
         _log_scores(run, candidate.metrics)
-        source = log_model(run, candidate.folder)
+        source = log_model(run, candidate.key, candidate.folder)
     return add_version(store, name, source, run.id, tags)
 
 

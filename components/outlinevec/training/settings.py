@@ -1,5 +1,6 @@
-"""A family's hyperparameters: the values that tuning may replace."""
+"""Each family's hyperparameters: the values that tuning may replace."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,7 +8,7 @@ from outlinevec.models.settings import Cell
 
 
 @dataclass(frozen=True)
-class Hyperparameters:
+class RecurrentSettings:
     hidden_size: int
     optimizer: Literal["adagrad", "adam"]
     learning_rate: float
@@ -27,3 +28,28 @@ class Schedule:
     steps: int
     checks: int = 10
     dev_targets: int = 1000
+
+
+@dataclass(frozen=True)
+class PairSettings:
+    """`kinds` weighs the pairs by kind; `distractors` is the share that get a second sentence."""
+
+    kinds: Mapping[str, float]
+    learning_rate: float
+    batch_size: int
+    scale: float
+    distractors: float
+
+
+@dataclass(frozen=True)
+class StaticSettings(PairSettings):
+    term_documents: int = 5  # a new word becomes a token if this many documents have it
+
+
+@dataclass(frozen=True)
+class TransformerSettings(PairSettings):
+    top_layers: int = 4
+    max_tokens: int = 64
+    blend: float = 1.0  # how far the final weights lie from the base's towards the trained ones
+    gpu_batch_size: int = 1024
+    cache_above: int = 256  # texts in a step, beyond which gradients are cached

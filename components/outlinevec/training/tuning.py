@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,15 @@ import optuna
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
-from outlinevec.corpus.examples import PreparedCorpus
-from outlinevec.training.loop import Check, Diverged, train
-from outlinevec.training.settings import Hyperparameters, Schedule
+from outlinevec.training.loop import Check, Diverged, Learner, train
+from outlinevec.training.settings import Schedule
 
 log = logging.getLogger(__name__)
 
 Value = bool | int | float | str
+Hyperparameters = Mapping[str, Any]
+NewLearner = Callable[[Hyperparameters, Schedule, int], Learner]
+"""Starts a family's training with these values, this schedule and this seed."""
 Recorder = Callable[[int, Hyperparameters], AbstractContextManager[Callable[[Check], None]]]
 """Given a trial's number and settings, opens its record and yields where its checks go."""
 
@@ -52,7 +54,7 @@ class Best:
     dev_loss: float
 
 
-def tune(plan: Study, corpus: PreparedCorpus, journal: Path, record: Recorder) -> Best:
+def tune(plan: Study, new_learner: NewLearner, journal: Path, record: Recorder) -> Best:
     """Run trials until the study has `plan.trials`. The first one is the defaults."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     journal.parent.mkdir(parents=True, exist_ok=True)
@@ -73,11 +75,11 @@ def tune(plan: Study, corpus: PreparedCorpus, journal: Path, record: Recorder) -
     if done := len(finished()):
         log.info("the study already has %d trials", done)
     elif not study.get_trials(states=[TrialState.WAITING]):
-        study.enqueue_trial({name: getattr(plan.defaults, name) for name in plan.space})
+        study.enqueue_trial({name: plan.defaults[name] for name in plan.space})
     for number in range(done, plan.trials):
         # Seeded by the trial, so that a resumed study does not draw its first points again.
         study.sampler = optuna.samplers.TPESampler(seed=plan.seed + number, n_startup_trials=3)
-        study.optimize(lambda trial: _objective(trial, plan, corpus, record), n_trials=1)
+        study.optimize(lambda trial: _objective(trial, plan, new_learner, record), n_trials=1)
 
     complete = [trial for trial in finished()[: plan.trials] if trial.state == TrialState.COMPLETE]
     if not complete:
@@ -89,12 +91,14 @@ def tune(plan: Study, corpus: PreparedCorpus, journal: Path, record: Recorder) -
     return Best(best.params, best.values[0])
 
 
-def _objective(trial: optuna.Trial, plan: Study, corpus: PreparedCorpus, record: Recorder) -> float:
+def _objective(
+    trial: optuna.Trial, plan: Study, new_learner: NewLearner, record: Recorder
+) -> float:
     chosen = {
-        name: _suggest(trial, name, options, getattr(plan.defaults, name))
+        name: _suggest(trial, name, options, plan.defaults[name])
         for name, options in plan.space.items()
     }
-    settings = replace(plan.defaults, **chosen)
+    settings = {**plan.defaults, **chosen}
     label = f"trial {trial.number} ({describe(chosen)})"
     try:
         with record(trial.number, settings) as report:
@@ -105,7 +109,8 @@ def _objective(trial: optuna.Trial, plan: Study, corpus: PreparedCorpus, record:
                 if check.step < plan.schedule.steps and trial.should_prune():
                     raise optuna.TrialPruned(f"behind the median at step {check.step}")
 
-            trained = train(plan.key, corpus, settings, plan.schedule, plan.seed, on_check)
+            learner = new_learner(settings, plan.schedule, plan.seed)
+            trained = train(learner, plan.schedule, on_check)
     except (optuna.TrialPruned, Diverged) as cause:
         log.info("%s: pruned: %s", label, cause)
         raise optuna.TrialPruned from cause

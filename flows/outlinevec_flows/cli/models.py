@@ -2,10 +2,14 @@
 
 import json
 from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+import outlinevec
+from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
 
 app = typer.Typer(help="The model registry.", no_args_is_help=True)
@@ -23,14 +27,38 @@ def list_models(
     elif not rows:
         typer.echo("No models yet; `outlinevec run` trains them.")
     else:
-        typer.echo(f"{'model':<25}{'version':<9}{'family':<14}{'alias':<10}{'dev loss':<10}created")
+        typer.echo(f"{'model':<25}{'version':<9}{'family':<14}{'alias':<10}{'dev MRR':<9}created")
         for row in rows:
-            loss = row["metrics"].get("dev.loss.vocabulary_words", float("nan"))
+            scores = [v for k, v in row["metrics"].items() if fnmatchcase(k, "dev.*.mrr")]
+            score = f"{sum(scores) / len(scores):.3f}" if scores else ""
             typer.echo(
                 f"{row['name']:<25}{row['version']:<9}{row['family']:<14}"
-                f"{'champion' if row['champion'] else '':<10}{loss:<10.3f}{row['created']}"
+                f"{'champion' if row['champion'] else '':<10}{score:<9}{row['created']}"
                 + ("  (smoke test)" if row["smoke_test"] else "")
             )
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    names: Annotated[list[str], typer.Argument(metavar="[MODEL] DIR")],
+) -> None:
+    """Write a folder that SentenceTransformer(DIR) loads without outlinevec."""
+    from outlinevec.models.families import NETWORKS
+
+    if len(names) > 2:
+        raise typer.BadParameter("give a folder, or a model and a folder")
+    folder = Path(names[-1])
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise OutlinevecError(f"{folder} already exists; name a new folder")
+    model = outlinevec.load(names[0] if len(names) == 2 else "champion", workspace=context.obj)
+    if model.key in NETWORKS:
+        raise OutlinevecError(
+            f"sentence-transformers has no module for {model.key}; export static, transformer "
+            "or hybrid"
+        )
+    model.save(folder.resolve())
+    typer.echo(f"Wrote {model.key} to {folder}; load it with SentenceTransformer({str(folder)!r})")
 
 
 def _versions(workspace: Workspace) -> list[dict[str, Any]]:

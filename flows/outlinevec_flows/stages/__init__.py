@@ -14,6 +14,7 @@ _STAGES = {
     "prepare": "prepare",
     "tune": "tune",
     "train": "train",
+    "join": "train",
     "baselines": "evaluate",
     "evaluate": "evaluate",
     "promote": "promote",

@@ -1,30 +1,50 @@
 """Scores one model, or the baselines, on every task."""
 
 from outlinevec.evaluation.benchmarks import load_benchmarks
-from outlinevec.evaluation.results import HEADLINES
+from outlinevec.evaluation.results import HEADLINES, Results
 from outlinevec.evaluation.suite import Suite
-from outlinevec.models.embedder import Embedder
+from outlinevec.evaluation.vector_cache import VectorCache
+from outlinevec.models.bases import Unavailable, find_base
+from outlinevec.models.embedder import model_hash
+from outlinevec.models.loading import load_folder, read_failure
 from outlinevec.storage import write_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.params import Params
 
 
 def open_suite(workspace: Workspace, params: Params) -> Suite:
-    benchmarks = load_benchmarks(workspace.benchmarks, params.benchmarks)
-    return Suite(workspace.prepared, benchmarks, params.evaluate.loss_targets)
+    return Suite(
+        workspace.prepared,
+        workspace.pairs,
+        load_benchmarks(workspace.benchmarks, params.benchmarks),
+        params.evaluate.loss_targets,
+        VectorCache(workspace.state / "vectors"),
+    )
 
 
 def baselines(workspace: Workspace, params: Params) -> None:
-    open_suite(workspace, params).baselines().save(workspace.evaluation("baselines"))
+    bases, absent = [], {}
+    for name in params.base_models:
+        try:
+            bases.append(find_base(name, workspace.root))
+        except Unavailable:
+            absent[name] = "it could not be downloaded"
+    results = open_suite(workspace, params).baselines(bases)
+    results.skipped.update(absent)
+    results.save(workspace.evaluation("baselines"))
 
 
 def evaluate(workspace: Workspace, params: Params, key: str) -> None:
-    results = open_suite(workspace, params).evaluate(Embedder.load(workspace.models / key))
+    folder = workspace.models / key
+    if reason := read_failure(folder):
+        results = Results(skipped={key: reason})
+    else:
+        results = open_suite(workspace, params).evaluate(load_folder(folder), model_hash(folder))
     results.save(workspace.evaluation(key))
     # Development scores only: people choose between experiments by `dvc metrics`.
     shown = {
         name: value
-        for name, value in results.rows[key].items()
+        for name, value in results.rows.get(key, {}).items()
         if name.startswith("dev.") and name.rpartition(".")[2] in HEADLINES
     }
     write_json(workspace.reports / "metrics" / f"{key}.json", shown)

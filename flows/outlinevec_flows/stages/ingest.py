@@ -5,6 +5,7 @@ import logging
 from filelock import FileLock
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.models.bases import Unavailable, find_base
 from outlinevec.sources.catalog import open_catalog
 from outlinevec.sources.ingest import Intake, Source, current_entries, ingest_source
 from outlinevec.sources.manifest import write_manifest
@@ -31,7 +32,13 @@ def ingest(workspace: Workspace, params: Params) -> None:
             "the corpus is empty: the sources hold no files; add documents to "
             + ", ".join(str(source.location(workspace)) for source in params.sources)
         )
-    write_fingerprints(workspace)
+    revisions = {}
+    for name in params.base_models:  # fetched here, so that the cached stages need no network
+        try:
+            revisions[name] = find_base(name, workspace.root, download=True).revision
+        except Unavailable as error:
+            log.warning("%s; what does not need it still runs", error)
+    write_fingerprints(workspace, params, revisions)
 
 
 def take_in(workspace: Workspace, params: Params) -> int:

@@ -6,6 +6,9 @@ from typing import Any
 
 from outlinevec.corpus import prepare as preparing
 from outlinevec.corpus.overlap import BenchmarkText
+from outlinevec.corpus.pairing import find_pairs
+from outlinevec.corpus.selection import select_documents
+from outlinevec.corpus.shards import read_corpus
 from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.workspace import Workspace
 from outlinevec_flows.params import Params
@@ -15,15 +18,19 @@ log = logging.getLogger(__name__)
 
 def prepare(workspace: Workspace, params: Params) -> None:
     benchmarks = load_benchmarks(workspace.benchmarks, params.benchmarks)
+    held_out = BenchmarkText(task.held_out() for task in benchmarks.tasks.values())
+    given = params.prepare.model_dump()
+    shares = [given.pop(name) for name in ("near_copy_similarity", "dev_share", "test_share")]
+    selection = select_documents(read_corpus(workspace.corpus), held_out, *shares)
+    settings = preparing.PrepareSettings(**given)
     summary = preparing.prepare(
-        workspace.corpus,
-        BenchmarkText(task.held_out() for task in benchmarks.tasks.values()),
-        preparing.PrepareSettings(**params.prepare.model_dump()),
-        params.seed,
-        workspace.prepared,
+        workspace.corpus, selection, held_out, settings, params.seed, workspace.prepared
     )
+    pairs = find_pairs(workspace.corpus, selection, held_out)
+    pairs.save(workspace.pairs)
     log.info("documents: %s", _listed(summary.documents))
     log.info("targets: %s", _listed(summary.targets))
+    log.info("(sentence, governor) pairs: %s", f"{len(pairs.edges):,}")
     log.info("documents left out: %s", _listed(summary.dropped_documents))
     log.info("sentences left out: %s", _listed(summary.dropped_sentences))
 

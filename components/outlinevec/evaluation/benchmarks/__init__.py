@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.evaluation.benchmarks import general, sample, techniques
+from outlinevec.evaluation.benchmarks import general, own, sample, techniques
 from outlinevec.evaluation.benchmarks.files import Absent
 from outlinevec.evaluation.task import Task
 
@@ -29,9 +29,12 @@ class Benchmarks:
 
 
 def load_benchmarks(folder: Path, names: Iterable[str]) -> Benchmarks:
-    """An absent benchmark is skipped; a damaged one is an error."""
+    """An absent benchmark is skipped. A damaged one is an error, as is a user's missing file."""
     loaded = Benchmarks({}, {})
     for name in names:
+        if own.is_file_name(name):
+            loaded.tasks[own.task_name(name)] = own.read_pairs(folder / name)
+            continue
         try:
             loaded.tasks[name] = BENCHMARKS[name](folder)
             if not loaded.tasks[name].held_out().queries:

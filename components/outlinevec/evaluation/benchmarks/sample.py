@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from outlinevec.evaluation.benchmarks.files import records, text
-from outlinevec.evaluation.benchmarks.techniques import labelled_retrieval
+from outlinevec.evaluation.benchmarks.techniques import Label, labelled_retrieval
 from outlinevec.evaluation.pairs import Pair
 from outlinevec.evaluation.paraphrase import Paraphrase
 from outlinevec.evaluation.retrieval import Retrieval
@@ -33,5 +33,5 @@ def paraphrase(benchmarks: Path) -> Paraphrase:
 def techniques(benchmarks: Path) -> Retrieval:
     candidates = {row["id"]: row["text"] for row in _rows(benchmarks, "techniques")}
     queries = _rows(benchmarks, "queries")
-    labels = [(row["split"], row["text"], name) for row in queries for name in row["answers"]]
+    labels = [Label(row["split"], row["text"], name) for row in queries for name in row["answers"]]
     return labelled_retrieval(candidates, labels)

@@ -5,8 +5,9 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from outlinevec.evaluation.benchmarks.files import records, table, text, texts
 from outlinevec.evaluation.retrieval import Query, Retrieval
@@ -44,20 +45,25 @@ def _from_stix(item: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+class Label(NamedTuple):
+    split: str
+    sentence: str
+    answer: str  # a candidate's id
+    report: str = ""
+
+
 def labelled_retrieval(
-    candidates: dict[str, str], labels: Iterable[tuple[str, str, str]], reports: Sequence[str] = ()
+    candidates: dict[str, str], labels: Iterable[Label], reports: Sequence[str] = ()
 ) -> Retrieval:
-    """`labels` are (split, sentence, candidate's id). Identical sentences are one query."""
+    """Identical sentences are one query, which belongs to the first report that has it."""
     places = {name: place for place, name in enumerate(candidates)}
-    answers: dict[str, defaultdict[str, set[int]]] = {split: defaultdict(set) for split in HELD_OUT}
-    for split, sentence, name in labels:
-        if split in answers and name in places:
-            answers[split][sentence].add(places[name])
-    queries = {
-        split: [Query(sentence, frozenset(right)) for sentence, right in answers[split].items()]
-        for split in HELD_OUT
-    }
-    return Retrieval(list(candidates.values()), queries, reports)
+    queries: dict[str, dict[str, Query]] = {split: {} for split in HELD_OUT}
+    for split, sentence, answer, report in labels:
+        if split in queries and answer in places:
+            query = queries[split].get(sentence, Query(sentence, frozenset(), report))
+            queries[split][sentence] = replace(query, answers=query.answers | {places[answer]})
+    by_split = {split: list(found.values()) for split, found in queries.items()}
+    return Retrieval(list(candidates.values()), by_split, reports)
 
 
 def tram(benchmarks: Path) -> Retrieval:
@@ -66,7 +72,7 @@ def tram(benchmarks: Path) -> Retrieval:
     reports: defaultdict[str, list[str]] = defaultdict(list)
     for row in json.loads(text(benchmarks / "tram", "single_label.json")):
         odd = hashlib.sha256(row["doc_title"].encode()).digest()[0] % 2
-        labels.append(("test" if odd else "dev", row["text"], row["label"]))
+        labels.append(Label("test" if odd else "dev", row["text"], row["label"], row["doc_title"]))
         reports[row["doc_title"]].append(row["text"])
     known_parts = [" ".join(sentences) for sentences in reports.values()]
     return labelled_retrieval(active_techniques(benchmarks), labels, known_parts)
@@ -85,6 +91,6 @@ def annoctr(benchmarks: Path) -> Retrieval:
             if link := _TECHNIQUE_URL.search(row["label_link"] or ""):
                 sentence = row["_context_left"] + row["mention"] + row["_context_right"]
                 name = ".".join(filter(None, link.groups()))
-                labels.append((splits.get(path.stem, "train"), sentence, name))
+                labels.append(Label(splits.get(path.stem, "train"), sentence, name, path.stem))
     held_out = [report for path, report in reports.items() if splits.get(path.stem) in HELD_OUT]
     return labelled_retrieval(active_techniques(benchmarks), labels, held_out)

@@ -1,0 +1,70 @@
+"""Finds a base model on this machine, downloading it the first time."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.models.embedder import model_hash
+
+# Configuration, vocabularies and safetensors; no pickles, and no copies for other runtimes.
+_WANTED = ["*.json", "*.txt", "*.model", "*.safetensors"]
+_UNWANTED = ["onnx/*", "openvino/*"]
+
+
+class Unavailable(OutlinevecError):
+    """The model hub cannot be reached, or does not have the model."""
+
+
+@dataclass(frozen=True)
+class BaseModel:
+    """`revision` changes when the files do."""
+
+    name: str
+    folder: Path
+    revision: str
+
+    @property
+    def label(self) -> str:
+        return Path(self.name).name
+
+
+def find_base(name: str, root: Path, *, download: bool = False) -> BaseModel:
+    """`name` is a folder, perhaps relative to `root`, or a model on the Hugging Face hub."""
+    if (folder := root / Path(name).expanduser()).is_dir():
+        return BaseModel(name, folder, model_hash(folder))
+    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+        raise OutlinevecError(f"the base model {folder} is not a folder; correct it in params.yaml")
+    repository = name if "/" in name else f"sentence-transformers/{name}"
+    folder = _cached(repository) or (_download(repository) if download else None) or folder
+    if not folder.is_dir():
+        raise Unavailable(
+            f"the base model {name} could not be downloaded; connect to the model hub and run "
+            "again, or name a folder that holds the model in params.yaml"
+        )
+    return BaseModel(
+        name, folder, hashlib.sha256(f"{repository}@{folder.name}".encode()).hexdigest()
+    )
+
+
+def _cached(repository: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(repository, "config.json")
+    folder = Path(config).parent if isinstance(config, str) else None
+    # A download that was cut short leaves the small files without the weights.
+    return folder if folder and any(folder.glob("*.safetensors")) else None
+
+
+def _download(repository: str) -> Path | None:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    try:
+        with disable_progress_bars():
+            snapshot_download(repository, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
+    except Exception as error:  # the hub's client raises its transport's errors as well as its own
+        cause = str(error).strip().partition("\n")[0]
+        raise Unavailable(f"{repository} could not be downloaded ({cause:.200})") from error
+    return _cached(repository)

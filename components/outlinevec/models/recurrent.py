@@ -1,0 +1,60 @@
+"""A trained network of either paper, with its vocabulary. It reads a text's first `max_words`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from outlinevec.corpus.vocabulary import Vocabulary
+from outlinevec.models.embedder import Embedder, Vectors
+from outlinevec.models.families import NETWORKS
+from outlinevec.models.inputs import Sentences, best_device, bucketed, framed, to_device
+from outlinevec.models.network import Network
+from outlinevec.models.settings import Architecture
+from outlinevec.tokens import tokenize
+
+_WEIGHTS, _VOCABULARY = "weights.safetensors", "vocabulary.json"
+_BATCH = 512
+
+
+class RecurrentEmbedder(Embedder):
+    def __init__(self, network: Network[Any], vocabulary: Vocabulary) -> None:
+        self.network = network.eval()
+        self.vocabulary = vocabulary
+        self.key, self.dimension = network.shape.key, network.shape.hidden_size
+
+    def _sentences(self, texts: list[str]) -> Sentences:
+        most = self.network.shape.max_words
+        tokens = np.full((len(texts), most), -1)
+        for row, text in zip(tokens, texts, strict=True):
+            words = tokenize(text)[:most]
+            row[: len(words)] = [self.vocabulary.id_of(word) for word in words]
+        return to_device(bucketed(*framed(tokens, len(self.vocabulary))), self.network.device)
+
+    @torch.inference_mode()
+    def _encode(self, texts: list[str]) -> Vectors:
+        parts = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+        return torch.cat([self.network.embed(self._sentences(p)).cpu() for p in parts]).numpy()
+
+    @torch.inference_mode()
+    def _encode_sequence(self, texts: list[str]) -> Vectors:
+        return self.network.embed_sequence(self._sentences(texts)).cpu().numpy()
+
+    def _write(self, folder: Path) -> Mapping[str, object]:
+        # Cloned, because cuDNN keeps a recurrent layer's weights in one shared buffer.
+        weights = {name: value.cpu().clone() for name, value in self.network.state_dict().items()}
+        (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights))
+        self.vocabulary.save(folder / _VOCABULARY)
+        return asdict(self.network.shape)
+
+    @classmethod
+    def read(cls, folder: Path, header: dict[str, Any]) -> Self:
+        shape = Architecture(**{**header, "kinds": tuple(header["kinds"])})
+        with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
+            network = NETWORKS[shape.key](shape)
+        network.load_state_dict(safetensors.torch.load_file(folder / _WEIGHTS))
+        return cls(network.to(best_device()), Vocabulary.load(folder / _VOCABULARY))

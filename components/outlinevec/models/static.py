@@ -1,0 +1,67 @@
+"""`static`: a text's vector is the direction of the sum of its tokens' rows. It needs no torch.
+
+The folder is also a sentence-transformers model.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import safetensors.numpy
+from scipy.sparse import csr_array
+from tokenizers import Tokenizer
+
+from outlinevec.models.embedder import Embedder, Vectors, unit
+from outlinevec.storage import write_json
+
+_WEIGHTS, _TABLE, _TOKENIZER = "model.safetensors", "embedding.weight", "tokenizer.json"
+_MODULES = [
+    {"idx": 0, "name": "0", "path": "", "type": "sentence_transformers.models.StaticEmbedding"},
+    {
+        "idx": 1,
+        "name": "1",
+        "path": "1_Normalize",
+        "type": "sentence_transformers.models.Normalize",
+    },
+]
+_BATCH = 50_000
+
+
+class StaticEmbedder(Embedder):
+    key = "static"
+
+    def __init__(self, tokenizer: Tokenizer, table: Vectors, base: str) -> None:
+        self.tokenizer, self.table, self.base = tokenizer, table, base
+        self.dimension = table.shape[1]
+
+    def _encode(self, texts: list[str]) -> Vectors:
+        parts = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+        return np.concatenate([unit(token_counts(self.tokenizer, p) @ self.table) for p in parts])
+
+    def _write(self, folder: Path) -> Mapping[str, object]:
+        (folder / _WEIGHTS).write_bytes(safetensors.numpy.save({_TABLE: self.table}))
+        self.tokenizer.save(str(folder / _TOKENIZER), pretty=False)
+        write_json(folder / "modules.json", _MODULES)
+        return {"base": self.base}
+
+    @classmethod
+    def read(cls, folder: Path, header: dict[str, Any]) -> Self:
+        tokenizer = Tokenizer.from_buffer((folder / _TOKENIZER).read_bytes())
+        return cls(
+            tokenizer, safetensors.numpy.load_file(folder / _WEIGHTS)[_TABLE], header["base"]
+        )
+
+
+def token_counts(tokenizer: Tokenizer, texts: Sequence[str]) -> Any:
+    """A sparse (texts, tokens) matrix."""
+    encoded = tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
+    return counts_of([item.ids for item in encoded], tokenizer.get_vocab_size())
+
+
+def counts_of(rows: Sequence[Sequence[int]], width: int) -> Any:
+    """A sparse matrix that counts each row's numbers."""
+    ends = np.cumsum([0, *map(len, rows)])
+    columns = np.fromiter(chain.from_iterable(rows), np.int32, ends[-1])
+    return csr_array((np.ones(len(columns), np.float32), columns, ends), shape=(len(rows), width))

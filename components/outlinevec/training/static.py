@@ -1,0 +1,115 @@
+"""Trains `static`: plain gradient descent on the rows of the tokens in each batch."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy.sparse import csr_array, diags_array, vstack
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from outlinevec.corpus.overlap import words
+from outlinevec.corpus.pairs import Edges, Pairs
+from outlinevec.models.embedder import Vectors
+from outlinevec.models.static import StaticEmbedder, counts_of, token_counts
+from outlinevec.training.contrastive import PairBatch, PairSampler, pair_loss
+from outlinevec.training.distillation import add_terms
+from outlinevec.training.settings import Schedule, StaticSettings
+
+_LEADS = (3, 12)  # a page is written short or long, at random
+_IDF_SMOOTHING = 10
+
+
+class StaticData:
+    """The pairs as weighted bags of tokens. Every trial of a study shares one."""
+
+    def __init__(
+        self,
+        pairs: Pairs,
+        edges: tuple[Edges, Edges],
+        distilled: tuple[Tokenizer, Vectors],
+        term_documents: int,
+    ) -> None:
+        train, dev = edges
+        self.train, self.dev = PairSampler(train, "training"), PairSampler(dev, "development")
+        base_tokenizer, self.start = distilled
+        terms = _terms(pairs, train, term_documents)
+        self.tokenizer, expand = add_terms(base_tokenizer, terms)
+        texts = token_counts(self.tokenizer, pairs.texts) @ expand
+
+        trained = np.unique(train.sentences)
+        idf = np.log1p(len(trained) / (texts[trained].sum(axis=0) + _IDF_SMOOTHING))
+        idf /= idf.max()
+        idf[len(self.start) :] = 1
+        idf[list(self.tokenizer.get_added_tokens_decoder())] = 0  # [UNK], [CLS] and the like
+        weigh = diags_array(idf.astype(np.float32))
+        self.texts, self.fold = texts @ weigh, expand @ weigh
+        self.governors = [
+            counts_of([parts[: 1 + lead] for parts in pairs.governors], len(pairs.texts))
+            for lead in _LEADS
+        ]
+
+    def bags(self, batch: PairBatch, rng: np.random.Generator) -> Any:
+        """A sparse (sentences + governors, tokens) matrix."""
+        mixed = diags_array((batch.distractors >= 0).astype(np.float32))
+        sentences = self.texts[batch.sentences] + mixed @ self.texts[batch.distractors]
+        forms = vstack([form[batch.governors] for form in self.governors], "csr")
+        count = len(batch.governors)
+        written = forms[np.arange(count) + count * rng.integers(len(_LEADS), size=count)]
+        return vstack([sentences, written @ self.texts], "csr")
+
+
+def _terms(pairs: Pairs, edges: Edges, fewest: int) -> list[str]:
+    documents: defaultdict[str, set[int]] = defaultdict(set)
+    for sentence, document in set(
+        zip(edges.sentences.tolist(), edges.documents.tolist(), strict=True)
+    ):
+        for word in words(pairs.texts[sentence]):
+            if len(documents[word]) < fewest:
+                documents[word].add(document)
+    return [word for word, found in documents.items() if len(found) >= fewest]
+
+
+class StaticLearner:
+    key = "static"
+
+    def __init__(
+        self, base: str, data: StaticData, settings: StaticSettings, schedule: Schedule, seed: int
+    ) -> None:
+        self._base, self._data, self._settings = base, data, settings
+        self._schedule, self._seed = schedule, seed
+        # A new term's own row starts at zero, so at first it means what its pieces did.
+        new = data.fold.shape[0] - len(data.start)
+        self._rows = nn.Parameter(F.pad(torch.tensor(data.start), (0, 0, 0, new)), False)
+        self.module: nn.Module = nn.ParameterList([self._rows])
+
+    def step(self, step: int) -> Tensor:
+        settings, rng = self._settings, np.random.default_rng([self._seed, step])
+        batch = self._data.train.draw(settings.batch_size, settings.distractors, rng)
+        bags = self._data.bags(batch, rng)
+        sums = _product(bags, self._rows).requires_grad_()
+        loss = pair_loss(sums, batch, settings.scale)
+        [gradient] = torch.autograd.grad(loss, sums)
+        used, columns = np.unique(bags.indices, return_inverse=True)
+        by_token = csr_array((bags.data, columns, bags.indptr)).T.tocsr()
+        rate = settings.learning_rate * (1 - (step - 1) / self._schedule.steps)
+        self._rows.index_add_(0, torch.tensor(used), _product(by_token, gradient), alpha=-rate)
+        return loss
+
+    def dev_loss(self) -> float:
+        rng = np.random.default_rng(0)
+        batch = self._data.dev.draw(self._schedule.dev_targets, 0, rng)
+        sums = _product(self._data.bags(batch, rng), self._rows)
+        return pair_loss(sums, batch, self._settings.scale).item()
+
+    def embedder(self) -> StaticEmbedder:
+        table = self._data.fold @ self._rows.numpy()
+        return StaticEmbedder(self._data.tokenizer, np.ascontiguousarray(table), self._base)
+
+
+def _product(sparse: Any, dense: Tensor) -> Tensor:
+    columns, starts = (torch.from_numpy(a).long() for a in (sparse.indices, sparse.indptr[:-1]))
+    weights = torch.from_numpy(sparse.data)
+    return F.embedding_bag(columns, dense, starts, mode="sum", per_sample_weights=weights)

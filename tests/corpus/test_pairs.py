@@ -1,0 +1,57 @@
+import pytest
+
+from outlinevec.corpus.overlap import BenchmarkText, HeldOutText
+from outlinevec.corpus.pairing import find_pairs
+from outlinevec.corpus.pairs import KINDS
+from outlinevec.corpus.selection import Selection
+from outlinevec.storage import write_text
+
+SHARED = "Follow us for more news like this."
+QUERY = "The loader hides inside a signed driver."
+PAGES = {
+    "wiper": "# Wiper\n\nA wiper destroys data on disks. It leaves no ransom note behind.",
+    "held": f"# Held out\n\nThis page is never trained on. {SHARED}",
+    "post": (
+        f"# Ashfall\n\n{QUERY}\n\n## Impact\n\nAshfall ends with [a wiper](wiper.md) at night. "
+        "It is [also](held.md) sold to other groups."
+    ),
+    **{f"ad{n}": f"# Advert {n}\n\n{SHARED}" for n in range(5)},
+}
+
+
+@pytest.fixture(scope="module")
+def found(annotate_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pages")
+    for name, text in PAGES.items():
+        write_text(folder / f"{name}.md", text)
+    splits = {f"posts/{name}.md": "dev" if name == "held" else "train" for name in PAGES}
+    selection = Selection(splits, frozenset(), {}, frozenset())
+    return find_pairs(annotate_folder(folder), selection, BenchmarkText([HeldOutText([QUERY])]))
+
+
+def written(pairs, kinds, **options):
+    edges = pairs.select("train", kinds, **options)
+    rows = zip(edges.sentences, edges.governors, edges.weights, strict=True)
+    return {(pairs.texts[s], pairs.written(g, 1)): weight for s, g, weight in rows}
+
+
+def test_a_page_is_its_title_and_lead_and_a_held_out_page_only_its_title(found):
+    assert written(found, {"link": 2}) == {
+        ("Ashfall ends with a wiper at night.", "Wiper. A wiper destroys data on disks."): 2,
+        ("It is also sold to other groups.", "Held out."): 2,
+    }
+
+
+def test_a_heading_is_written_with_its_title(found):
+    assert {governor for _, governor in written(found, {"heading": 1})} == {"Ashfall. Impact."}
+
+
+def test_queries_boilerplate_and_held_out_text_are_in_no_training_pair(found):
+    pairs = written(found, dict.fromkeys(KINDS, 1))
+    text = " ".join(part for pair in pairs for part in pair)
+    assert len(pairs) > 6
+    assert not any(phrase in text for phrase in (QUERY, SHARED, "never trained on"))
+
+
+def test_a_source_can_be_left_out(found):
+    assert written(found, {"title": 1}, without_sources=["posts"]) == {}

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.evaluation.benchmarks.own import read_pairs
+
+ROWS = [(f"café, part {n}", f"answer {n % 3}", n / 2, ("dev", "test")[n % 2]) for n in range(6)]
+CLEAN = "query,answer,score,split\n" + "".join(f'"{q}",{a},{s},{p}\n' for q, a, s, p in ROWS)
+SPREADSHEET = "My pairs;;;\r\n\r\n Query ;Answer;Score;Split\r\n" + "".join(
+    f"{q} ;{a};{str(s).replace('.', ',')};{p.upper()}\r\n;;;\r\n" for q, a, s, p in ROWS
+)
+LINES = "\n\n".join(json.dumps({"a": q, "b": a, "label": s, "split": p}) for q, a, s, p in ROWS)
+
+
+def read(tmp_path, content, name="pairs.csv"):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_pairs(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (CLEAN, "pairs.csv"),
+        (CLEAN.encode("utf-8-sig"), "pairs.csv"),
+        (SPREADSHEET.encode("cp1252"), "pairs.csv"),
+        (SPREADSHEET.replace(";", "\t").encode("utf-16"), "pairs.tsv"),
+        (LINES, "pairs.jsonl"),
+    ],
+)
+def test_files_as_people_save_them_read_alike(tmp_path, content, name):
+    pairs = read(tmp_path, content, name).pairs
+    found = [(p.a, p.b, p.label, split) for split in pairs for p in pairs[split]]
+    assert sorted(found) == ROWS
+
+
+def test_without_scores_each_query_ranks_the_answers(tmp_path):
+    task = read(tmp_path, "query,answer,report\nq1,x,r\nq1,y,r\nq2,y,r\n")
+    [queries] = filter(None, task.queries.values())  # a report is not cut in two
+    assert task.candidates == ["x", "y"]
+    assert [(query.text, query.answers) for query in queries] == [("q1", {0, 1}), ("q2", {1})]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("left,right\nx,y\n", "p.csv", "no header names"),
+        ("query,answer\na,\n", "p.csv", "line 2 has no answer"),
+        ("query,answer\na,b,c\n", "p.csv", "line 2 has too many cells"),
+        ("query,answer,score\na,b,high\n", "p.csv", "line 2 has the score 'high'"),
+        ("query,answer,split\na,b,train\n", "p.csv", "line 2 has the split 'train'"),
+        ("query,answer\n", "p.csv", "too few pairs"),
+        ('{"query": "a", "answer": "b"}\n[1]\n', "p.jsonl", "line 2 is not a JSON object"),
+    ],
+)
+def test_a_fault_names_the_file_and_the_line(tmp_path, content, name, message):
+    with pytest.raises(OutlinevecError, match=f"{name}: .*{message}"):
+        read(tmp_path, content, name)

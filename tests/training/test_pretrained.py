@@ -1,0 +1,145 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from sentence_transformers import SentenceTransformer
+
+import outlinevec
+from outlinevec.corpus.pairs import Edges
+from outlinevec.models.bases import find_base
+from outlinevec.models.transformer import open_network
+from outlinevec.training.contrastive import PairSampler, pair_loss
+from outlinevec.training.distillation import add_terms, distil
+from outlinevec.training.hybrid import join_models
+from outlinevec.training.loop import train
+from outlinevec.training.settings import Schedule, StaticSettings, TransformerSettings
+from outlinevec.training.static import StaticData, StaticLearner
+from outlinevec.training.transformer import TransformerLearner
+
+KINDS = {"link": 1, "table": 1, "title": 0.02}
+STATIC = StaticSettings(KINDS, 3, 128, 10, 0.5, term_documents=2)
+TRANSFORMER = TransformerSettings(KINDS, 1e-3, 16, 20, 0.25, top_layers=1, gpu_batch_size=16)
+TEXTS = ["The loader steals cookies.", "", "   ", "勒索软件 🔒", "word " * 5000]
+
+
+@pytest.fixture(scope="module")
+def distilled(tiny_base, tmp_path_factory):
+    return distil(tiny_base, tmp_path_factory.mktemp("distilled"))
+
+
+@pytest.fixture(scope="module")
+def static_learner(pairs, distilled):
+    edges = pairs.select("train", KINDS), pairs.select("dev", KINDS)
+    data = StaticData(pairs, edges, distilled, STATIC.term_documents)
+    return lambda: StaticLearner("tiny", data, STATIC, Schedule(40, 2, 200), 0)
+
+
+@pytest.fixture(scope="module")
+def models(static_learner, tiny_base, pairs):
+    schedule = Schedule(4, 1, 16)
+    learners = static_learner(), TransformerLearner(tiny_base, pairs, TRANSFORMER, schedule, 0)
+    for learner in learners:
+        train(learner, schedule)
+    static, transformer = (learner.embedder() for learner in learners)
+    hybrid = join_models(static, transformer, 0.5, pairs)
+    return {"static": static, "transformer": transformer, "hybrid": hybrid}
+
+
+def test_a_sentences_other_governor_is_not_a_negative():
+    edges = Edges(np.array([0, 0, 1]), np.array([0, 1, 2]), np.zeros(3, int), np.ones(3))
+    batch = PairSampler(edges, "training").draw(30, 0, np.random.default_rng(0))
+    governors = torch.tensor([[1.0, 0], [1, 0], [0, 1]])
+    sentences = governors[[0, 2]][batch.sentences]
+    assert pair_loss(torch.cat([sentences, governors]), batch, 50) == pytest.approx(0, abs=1e-6)
+
+
+def test_pairs_are_drawn_by_weight():
+    edges = Edges(np.arange(2), np.arange(2), np.zeros(2, int), np.array([1, 0.25]))
+    batch = PairSampler(edges, "training").draw(4000, 0.5, np.random.default_rng(0))
+    assert batch.sentences.mean() == pytest.approx(0.2, abs=0.03)
+    assert (batch.distractors >= 0).mean() == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_new_term_is_one_token_that_stands_for_its_pieces(distilled):
+    tokenizer, _ = distilled
+    extended, expand = add_terms(tokenizer, ["qakbot", "the"])
+    [term] = extended.encode("QakBot", add_special_tokens=False).ids
+    pieces = tokenizer.encode("qakbot", add_special_tokens=False).ids
+    assert extended.get_vocab_size() == tokenizer.get_vocab_size() + 1
+    assert set(expand[[term]].indices) == {term, *pieces}
+
+
+def test_static_learns_and_its_table_gives_what_training_saw(static_learner, pairs):
+    learner = static_learner()
+    before = learner.dev_loss()
+    assert train(learner, Schedule(40, 2, 200)).best.dev_loss < before - 0.1
+    seen = learner._data.texts[:20] @ learner._rows.numpy()
+    seen /= np.linalg.norm(seen, axis=1, keepdims=True)
+    np.testing.assert_allclose(learner.embedder().encode(pairs.texts[:20]), seen, atol=1e-5)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="bf16 is too coarse for this comparison")
+def test_cached_gradients_equal_plain_ones(tiny_base, pairs):
+    gradients = []
+    for cache_above in (1000, 4):
+        settings = replace(TRANSFORMER, cache_above=cache_above, batch_size=40)
+        learner = TransformerLearner(tiny_base, pairs, settings, Schedule(10), 0)
+        learner.step(1)
+        gradients.append(torch.cat([p.grad.flatten() for p in learner.module.parameters()]))
+    assert gradients[0].norm() > 0
+    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
+
+
+def test_only_the_top_layers_move_and_the_blend_scales_the_move(tiny_base, pairs):
+    base = open_network(tiny_base.folder).state_dict()
+    moves = []
+    for blend in (1.0, 0.5):
+        learner = TransformerLearner(
+            tiny_base, pairs, replace(TRANSFORMER, blend=blend), Schedule(2), 0
+        )
+        learner.step(1)
+        tuned = learner.embedder().network.state_dict()
+        moves.append(
+            {n: (tuned[n] - base[n]).norm().item() for n in base if (tuned[n] != base[n]).any()}
+        )
+    assert moves[0]
+    assert all(".layer.1." in name for name in moves[0])
+    assert sum(moves[1].values()) == pytest.approx(sum(moves[0].values()) / 2, rel=0.01)
+
+
+@pytest.mark.parametrize("key", ["static", "transformer", "hybrid"])
+def test_a_saved_model_gives_the_same_rows_here_and_in_sentence_transformers(models, tmp_path, key):
+    expected = models[key].encode(TEXTS)
+    assert np.isfinite(expected).all()
+    models[key].save(tmp_path / key)
+    np.testing.assert_allclose(outlinevec.load(tmp_path / key).encode(TEXTS), expected, atol=1e-5)
+    stock = SentenceTransformer(str(tmp_path / key))
+    assert all(type(module).__module__.startswith("sentence_transformers") for module in stock)
+    np.testing.assert_allclose(stock.encode(TEXTS), expected, atol=1e-5)
+    assert {p.suffix for p in (tmp_path / key).rglob("*")}.isdisjoint({".bin", ".pkl", ".py"})
+
+
+def test_hybrid_holds_the_transformers_direction_and_an_equal_static_part(models, pairs):
+    texts = pairs.texts[:200]
+    first, second = np.split(models["hybrid"].encode(texts), 2, axis=1)
+    tuned = models["transformer"].encode(texts)
+    cosines = (first * tuned).sum(1) / np.linalg.norm(first, axis=1) / np.linalg.norm(tuned, axis=1)
+    assert cosines == pytest.approx(1, abs=1e-4)
+    assert np.median((second**2).sum(1)) == pytest.approx(0.5, abs=0.1)
+
+
+def test_static_needs_no_torch(models, tmp_path):
+    models["static"].save(tmp_path / "m")
+    script = "import sys, outlinevec; outlinevec.load('m').encode(['a']); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert "torch" not in loaded.split()
+
+
+def test_a_base_that_is_no_model_is_named(tmp_path):
+    with pytest.raises(outlinevec.OutlinevecError, match="not a folder"):
+        find_base("./gone", tmp_path)
+    with pytest.raises(outlinevec.OutlinevecError, match="not a sentence-transformers model"):
+        open_network(tmp_path)
