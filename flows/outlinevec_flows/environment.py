@@ -16,8 +16,13 @@ def tool(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", module, *arguments]
 
 
+# By default glibc returns each large tensor's pages to the kernel, and faults them in again.
+_KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(256 << 20))
+
+
 def child_environment() -> dict[str, str]:
-    return {**os.environ, "PATH": f"{SCRIPTS}{os.pathsep}{os.environ.get('PATH', os.defpath)}"}
+    path = f"{SCRIPTS}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+    return {**_KEEP_MEMORY, **os.environ, "PATH": path}
 
 
 def stop_tree(process: psutil.Process, patience: float = 10) -> None:

@@ -50,13 +50,19 @@ class Suite:
             results.add(model.key, name, task.score(encode) | task.probe(encode))
         return results
 
-    def baselines(self, bases: Iterable[BaseModel]) -> Results:
-        """The base models are scored by cosine alone: the probes would double their cost."""
+    def baselines(self, bases: Iterable[BaseModel], others: Iterable[BaseModel]) -> Results:
+        """Pretrained models are scored by cosine alone: the probes would double their cost.
+
+        Where there are benchmarks, `others` are scored only on those, whose vectors stay cached
+        as the corpus changes.
+        """
         results = Results(skipped=dict(self.benchmarks.skipped))
-        for base in bases:
-            encode = self.vectors.wrap(base.revision, _on_first_use(base))
-            for name, task in self._tasks:
-                results.add(base.label, name, task.score(encode))
+        fixed = list(self.benchmarks.tasks.items()) or self._tasks
+        for models, tasks in ((bases, self._tasks), (others, fixed)):
+            for base in models:
+                encode = self.vectors.wrap(base.revision, _on_first_use(base))
+                for name, task in tasks:
+                    results.add(base.label, name, task.score(encode))
         for name, task in self._tasks:
             for baseline, scores in task.baselines().items():
                 results.add(baseline, name, scores)

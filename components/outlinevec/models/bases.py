@@ -37,15 +37,18 @@ def find_base(name: str, root: Path, *, download: bool = False) -> BaseModel:
     if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
         raise OutlinevecError(f"the base model {folder} is not a folder; correct it in params.yaml")
     repository = name if "/" in name else f"sentence-transformers/{name}"
-    folder = _cached(repository) or (_download(repository) if download else None) or folder
-    if not folder.is_dir():
+    cached = _cached(repository)
+    # Another library may have cached the weights without sentence-transformers' own files.
+    if download and not (cached and (cached / "modules.json").exists()):
+        _download(repository)
+        cached = _cached(repository)
+    if cached is None:
         raise Unavailable(
             f"the base model {name} could not be downloaded; connect to the model hub and run "
             "again, or name a folder that holds the model in params.yaml"
         )
-    return BaseModel(
-        name, folder, hashlib.sha256(f"{repository}@{folder.name}".encode()).hexdigest()
-    )
+    revision = hashlib.sha256(f"{repository}@{cached.name}".encode()).hexdigest()
+    return BaseModel(name, cached, revision)
 
 
 def _cached(repository: str) -> Path | None:
@@ -57,7 +60,7 @@ def _cached(repository: str) -> Path | None:
     return folder if folder and any(folder.glob("*.safetensors")) else None
 
 
-def _download(repository: str) -> Path | None:
+def _download(repository: str) -> None:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
@@ -67,4 +70,3 @@ def _download(repository: str) -> Path | None:
     except Exception as error:  # the hub's client raises its transport's errors as well as its own
         cause = str(error).strip().partition("\n")[0]
         raise Unavailable(f"{repository} could not be downloaded ({cause:.200})") from error
-    return _cached(repository)

@@ -4,7 +4,7 @@ from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.evaluation.results import HEADLINES, Results
 from outlinevec.evaluation.suite import Suite
 from outlinevec.evaluation.vector_cache import VectorCache
-from outlinevec.models.bases import Unavailable, find_base
+from outlinevec.models.bases import BaseModel, Unavailable, find_base
 from outlinevec.models.embedder import model_hash
 from outlinevec.models.loading import load_folder, read_failure
 from outlinevec.storage import write_json
@@ -23,13 +23,16 @@ def open_suite(workspace: Workspace, params: Params) -> Suite:
 
 
 def baselines(workspace: Workspace, params: Params) -> None:
-    bases, absent = [], {}
+    bases: list[BaseModel] = []
+    others: list[BaseModel] = []
+    absent = {}
+    starts = {params.base_of(key) for key in params.train}
     for name in params.base_models:
         try:
-            bases.append(find_base(name, workspace.root))
+            (bases if name in starts else others).append(find_base(name, workspace.root))
         except Unavailable:
             absent[name] = "it could not be downloaded"
-    results = open_suite(workspace, params).baselines(bases)
+    results = open_suite(workspace, params).baselines(bases, others)
     results.skipped.update(absent)
     results.save(workspace.evaluation("baselines"))
 

@@ -1,0 +1,71 @@
+"""What each kind of pair gives `static`: three seeds each, at the workspace's number of steps.
+
+Usage: python benchmarks/ablations.py WORKSPACE [SOURCE ...]
+
+Each SOURCE gets a row without its documents. The workspace must have been prepared.
+"""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from outlinevec.corpus.pairs import Pairs
+from outlinevec.evaluation.benchmarks import load_benchmarks
+from outlinevec.evaluation.label_free import link_retrieval, section_retrieval
+from outlinevec.evaluation.task import Task
+from outlinevec.models.bases import find_base
+from outlinevec.training.distillation import distil
+from outlinevec.training.settings import Schedule, StaticSettings
+from outlinevec.training.static import StaticData, StaticLearner
+from outlinevec.workspace import Workspace
+from outlinevec_flows.params import read_params
+
+SEEDS = (0, 1, 2)
+METRICS = (("test", "mrr"), ("test", "cosine_spearman"))
+
+
+def variants(
+    kinds: dict[str, float], sources: Sequence[str]
+) -> Iterator[tuple[str, dict[str, float], list[str]]]:
+    yield "all pairs", kinds, []
+    yield "neighbours only", {"window": 1}, []
+    for kind in kinds:
+        yield f"without `{kind}`", {**kinds, kind: 0}, []
+    for source in sources:
+        yield f"without the source `{source}`", kinds, [source]
+
+
+def main(workspace: Workspace, sources: Sequence[str]) -> None:
+    params = read_params(workspace)
+    given = params.models["static"].model_dump()
+    base = find_base(given.pop("base"), workspace.root)
+    settings, schedule = StaticSettings(**given), Schedule(params.train["static"].steps)
+    pairs, distilled = Pairs.open(workspace.pairs), distil(base, workspace.state / "distilled")
+    names = [name for name in params.benchmarks if name not in ("mrpc", "sick")]
+    tasks: dict[str, Task] = {
+        **load_benchmarks(workspace.benchmarks, names).tasks,
+        "sections": section_retrieval(workspace.prepared, "test"),
+        "links": link_retrieval(pairs, "test"),
+    }
+    print(f"| pairs | {' | '.join(tasks)} |\n|{' --- |' * (len(tasks) + 1)}")
+    for name, kinds, without in variants(given["kinds"], sources):
+        edges = pairs.select("train", kinds, without), pairs.select("dev", kinds, without)
+        data = StaticData(pairs, edges, distilled, settings.term_documents)
+        runs = []
+        for seed in SEEDS:
+            learner = StaticLearner(base.name, data, replace(settings, kinds=kinds), schedule, seed)
+            for step in range(1, schedule.steps + 1):  # no early stop, so that the cost is equal
+                learner.step(step)
+            encode = learner.embedder().encode
+            scores = (task.score(encode) for task in tasks.values())
+            runs.append([next((s[m] for m in METRICS if m in s), np.nan) for s in scores])
+        cells = (f"{np.mean(c):.3f} ± {np.std(c, ddof=1):.3f}" for c in zip(*runs, strict=True))
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    main(Workspace.at(sys.argv[1]), sys.argv[2:])
