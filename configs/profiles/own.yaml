@@ -67,12 +67,12 @@ models:
   transformer:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
-    learning_rate: 0.0001
+    learning_rate: 0.0003
     batch_size: 64
     scale: 20
-    distractors: 0.25
+    distractors: 0.5
     top_layers: 4
-    blend: 0.8
+    blend: 0.9
 
 # With `trials: 0` the defaults are used as they are.
 tune:
@@ -80,7 +80,7 @@ tune:
   cse2: {trials: 4, steps: 100}
   skip-thought: {trials: 4, steps: 100}
   static: {trials: 3, steps: 100, dev_targets: 1024}
-  transformer: {trials: 2, steps: 10, checks: 1, dev_targets: 128}
+  transformer: {trials: 2, steps: 8, checks: 1, dev_targets: 128}
 
 # The families to train. The weights with the lowest development loss are kept.
 train:

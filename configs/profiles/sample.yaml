@@ -69,12 +69,12 @@ models:
   transformer:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
-    learning_rate: 0.0001
+    learning_rate: 0.0003
     batch_size: 16
     scale: 20
-    distractors: 0.25
+    distractors: 0.5
     top_layers: 4
-    blend: 0.8
+    blend: 0.9
 
 # With `trials: 0` the defaults are used as they are.
 tune:

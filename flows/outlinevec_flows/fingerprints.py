@@ -56,7 +56,7 @@ def digest(paths: Iterable[Path], *extras: object, pattern: str = "*") -> str:
 
 def fingerprint(name: str, *extras: object) -> str:
     parts, packages = _CODE[name]
-    stages = ("tune", "train") if name in FAMILIES else (name,)
+    stages = ("tune", "train", "../studies", "../learners") if name in FAMILIES else (name,)
     paths = [*(_STAGES / f"{stage}.py" for stage in stages), *(_LIBRARY / part for part in parts)]
     releases = [version(package).partition("+")[0] for package in packages]
     return digest(paths, *releases, *extras, pattern="*.py")

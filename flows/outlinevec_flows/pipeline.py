@@ -5,19 +5,23 @@ import time
 from typing import Any
 
 from filelock import FileLock, Timeout
+from joblib import cpu_count
 from prefect import flow, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.futures import PrefectFuture, as_completed
 from prefect.types.entrypoint import EntrypointType
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
 from outlinevec_flows.configs import check_workspace
-from outlinevec_flows.reproduction import StageCrashed, reproduce, stage_order
+from outlinevec_flows.reproduction import StageCrashed, reproduce, stage_graph
 
 log = logging.getLogger(__name__)
 
 NAME = "train-pipeline"
+# Two stages with half the cores each do more than one with all: imports and small steps use one.
+_AT_ONCE = min(2, cpu_count())
 
 
 def _crashed(task: Any, task_run: Any, state: Any) -> bool:
@@ -31,9 +35,9 @@ def stage(workspace: Workspace, name: str) -> None:
 
     def report(line: str) -> None:
         recorded.info("%s", line)
-        log.info("    %s", line)
+        log.info("    %s: %s", name, line)
 
-    reproduce(workspace, name, report)
+    reproduce(workspace, name, cpu_count() // _AT_ONCE, report)
 
 
 @flow(name=NAME, persist_result=False)
@@ -43,16 +47,27 @@ def train_pipeline(workspace: str) -> str:
     check_workspace(place)
     try:
         with FileLock(place.state / "run.lock", blocking=False):
-            names, start = stage_order(place), time.monotonic()
-            for number, name in enumerate(names, start=1):
-                minutes, seconds = divmod(round(time.monotonic() - start), 60)
-                log.info("[%d/%d %d:%02d] %s", number, len(names), minutes, seconds, name)
-                stage.with_options(name=name)(place, name)
+            _run_stages(place, stage_graph(place))
             results = (place.reports / "results.md").read_text(encoding="utf-8")
     except Timeout as error:
         raise OutlinevecError(f"another run is using {place.root}; wait for it to end") from error
     create_markdown_artifact(results, key="results")
     return results
+
+
+def _run_stages(workspace: Workspace, graph: dict[str, set[str]]) -> None:
+    """After a failure nothing more is started, but a stage that is running may finish."""
+    waiting, done, start = list(graph), set[str](), time.monotonic()
+    running: dict[PrefectFuture[None], str] = {}
+    while waiting or running:
+        for name in [name for name in waiting if graph[name] <= done][: _AT_ONCE - len(running)]:
+            waiting.remove(name)
+            clock = divmod(round(time.monotonic() - start), 60)
+            log.info("[%d/%d %d:%02d] %s", len(graph) - len(waiting), len(graph), *clock, name)
+            running[stage.with_options(name=name).submit(workspace, name)] = name
+        finished = next(as_completed(list(running)))
+        finished.result()
+        done.add(running.pop(finished))
 
 
 def serve(workspace: Workspace) -> None:

@@ -1,4 +1,4 @@
-"""Asks DVC for the order of the stages, and has it bring one up to date."""
+"""Asks DVC for the graph of the stages, and has it bring one up to date."""
 
 import subprocess
 from collections import deque
@@ -23,31 +23,31 @@ class StageCrashed(OutlinevecError):
     """A stage ended without saying why, so trying again may help."""
 
 
-def stage_order(workspace: Workspace) -> list[str]:
-    """The stages of dvc.yaml, each after those that it depends on."""
+def stage_graph(workspace: Workspace) -> dict[str, set[str]]:
+    """The stages of dvc.yaml in its order, each with those that it needs."""
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
-    from networkx import lexicographical_topological_sort
 
     graph = workspace.root / "dvc.yaml"
     try:
         with Repo(str(workspace.root)) as repo:
-            stages = list(repo.index.stages)
-            order = lexicographical_topological_sort(repo.index.graph.reverse(), key=stages.index)
-            return [stage.name for stage in order if stage.path == str(graph)]
+            own = [stage for stage in repo.index.stages if stage.path == str(graph)]
+            return {s.name: {n.name for n in repo.index.graph[s] if n in own} for s in own}
     except DvcException as error:
         cause = " ".join(str(error).split())
         raise OutlinevecError(f"{graph}: {cause}; correct it") from error
 
 
-def reproduce(workspace: Workspace, stage: str, report: Callable[[str], None]) -> None:
+def reproduce(
+    workspace: Workspace, stage: str, threads: int, report: Callable[[str], None]
+) -> None:
     """Run a stage unless it is up to date, passing on what it prints."""
     output: deque[str] = deque(maxlen=500)
     cause = None
     with subprocess.Popen(
         tool("dvc", "--wait-for-lock", "repro", "--single-item", stage),
         cwd=workspace.root,
-        env=child_environment(),
+        env={"OMP_NUM_THREADS": str(threads), **child_environment()},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

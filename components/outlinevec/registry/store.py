@@ -54,6 +54,7 @@ def open_store(workspace: Workspace) -> Store:
     artifacts = (workspace.state / "artifacts").as_uri()
     with FileLock(workspace.state / "mlflow.lock"):  # two first uses would both make the tables
         store = Store(uri, MlflowClient(uri, uri), artifacts)
+        store.experiment(TUNING_EXPERIMENT)
         recorded = store.client.get_experiment(store.experiment()).artifact_location
         if (former := recorded.removesuffix(f"/{EXPERIMENT}")) != artifacts:
             _follow_move(_database(workspace), former, artifacts)

@@ -1,75 +1,23 @@
-"""One family's Optuna study, as an MLflow run with a nested run per trial."""
+"""The best values of one family's study; none where it has no trials."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-
-from optuna import TrialPruned
+from collections.abc import Mapping
 
 from outlinevec.models.bases import Unavailable
-from outlinevec.registry.store import TUNING_EXPERIMENT, open_store
-from outlinevec.registry.tracking import find_run, new_run, running
 from outlinevec.storage import write_json
-from outlinevec.training import tuning
-from outlinevec.training.loop import Check
-from outlinevec.training.settings import Schedule
 from outlinevec.workspace import Workspace
-from outlinevec_flows.configs import RangeConfig, read_space
-from outlinevec_flows.fingerprints import digest, fingerprint_file
-from outlinevec_flows.learners import learners
 from outlinevec_flows.params import Params
 
 log = logging.getLogger(__name__)
 
 
 def tune(workspace: Workspace, params: Params, key: str) -> None:
-    best: Mapping[str, tuning.Value] = {}
+    best: Mapping[str, object] = {}
     if params.tune[key].trials:
+        from outlinevec_flows.studies import run_study
+
         try:
-            best = _study(workspace, params, key, learners(workspace, params, key))
+            best = run_study(workspace, params, key)
         except Unavailable:
             log.info("not tuned, for want of its base model")
     write_json(workspace.tuning(key), best)
-
-
-def _study(
-    workspace: Workspace, params: Params, key: str, new_learner: tuning.NewLearner
-) -> Mapping[str, tuning.Value]:
-    plan = _plan(workspace, params, key)
-    store = open_store(workspace)
-    parent = find_run(store, "study", plan.name, TUNING_EXPERIMENT) or new_run(
-        store, f"tune {key}", {"study": plan.name, "family": key}, TUNING_EXPERIMENT
-    )
-
-    @contextmanager
-    def record(number: int, settings: tuning.Hyperparameters) -> Iterator[Callable[[Check], None]]:
-        tags = {"mlflow.parentRunId": parent.id, "family": key}
-        trial = new_run(store, f"{key} trial {number}", tags, TUNING_EXPERIMENT)
-        with running(trial, stopped_by=(TrialPruned,)):
-            trial.log(params=settings)
-            yield trial.log_check
-
-    with running(parent):
-        best = tuning.tune(plan, new_learner, workspace.state / "optuna.journal", record)
-        summary = tuning.describe(best.parameters)
-        parent.log(metrics={"best_dev_loss": best.dev_loss}, tags={"best": summary})
-    log.info("best: %s", summary)
-    return best.parameters
-
-
-def _plan(workspace: Workspace, params: Params, key: str) -> tuning.Study:
-    defaults = params.models[key].model_dump()
-    schedule = Schedule(**params.tune[key].model_dump(exclude={"trials"}))
-    space = {
-        name: tuning.Range(**options.model_dump()) if isinstance(options, RangeConfig) else options
-        for name, options in read_space(workspace, key, params.models[key]).items()
-    }
-    inputs = digest(
-        [workspace.prepared, workspace.pairs, fingerprint_file(workspace, key)],
-        defaults,
-        schedule,
-        space,
-        params.seed,
-    )
-    trials = params.tune[key].trials
-    return tuning.Study(f"{key}-{inputs}", key, defaults, space, schedule, trials, params.seed)
