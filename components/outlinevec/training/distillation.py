@@ -55,9 +55,8 @@ def _token_outputs(base: BaseModel) -> tuple[Tokenizer, Vectors]:
     before, after = framed.ids[: own[0]], framed.ids[own[-1] + 1 :]
     ids = torch.tensor([[*before, token, *after] for token in range(tokenizer.get_vocab_size())])
     encoder: Any = network[0].auto_model
-    states = (
-        encoder(input_ids=part).last_hidden_state for part in ids.to(network.device).split(512)
-    )
+    parts = torch.split(ids.to(network.device), 512)
+    states = (encoder(input_ids=part).last_hidden_state for part in parts)
     return tokenizer, torch.cat([state.mean(dim=1).cpu() for state in states]).numpy()
 
 

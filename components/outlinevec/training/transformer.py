@@ -4,6 +4,7 @@ To keep its general skill, only the top layers learn, and the result is blended 
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -113,7 +114,7 @@ class TransformerLearner:
 
 def _top_layers(network: SentenceTransformer, count: int) -> nn.Module:
     """The last of the encoder's stack of layers; all of it where there is no such stack."""
-    encoder = network[0].auto_model
+    encoder: Any = network[0].auto_model
     depth = getattr(encoder.config, "num_hidden_layers", None)
     stacks = (m for m in encoder.modules() if isinstance(m, nn.ModuleList) and len(m) == depth)
     stack = next(stacks, None)
