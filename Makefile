@@ -2,7 +2,7 @@ PYTHON ?= python3.11
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo test quick lint pins
+.PHONY: setup demo test quick lint gpu pins
 setup: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml infra/requirements.txt infra/install.sh
@@ -23,6 +23,12 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# For a host that has only torch, numpy, pyarrow and safetensors: it installs nothing.
+gpu: GPU_PYTHON ?= $(firstword $(wildcard $(BIN)/python) python3)
+gpu:
+	PYTHONPATH=components $(GPU_PYTHON) -m unittest discover --verbose tests/gpu
+	PYTHONPATH=components $(GPU_PYTHON) -m outlinevec.training.speed
 
 # Resolved for a CPU torch; install.sh picks the build, which brings its own CUDA packages.
 pins:

@@ -31,7 +31,7 @@ stages:
   prepare:
     cmd: ${stage} prepare
     deps: [data/corpus, reports/validation.json, data/benchmarks, data/fingerprints/prepare]
-    params: [seed, benchmarks, prepare]
+    params: [seed, sources, benchmarks, prepare]
     outs:
       - data/prepared: {persist: true}
       - data/pairs: {persist: true}

@@ -88,3 +88,16 @@ stsbenchmark:
   downloads:
     - url: http://ixa2.si.ehu.es/stswiki/images/4/48/Stsbenchmark.tar.gz
       members: ["*.csv", "*.txt"]
+wikipedia:
+  folder: corpora/wikipedia-linked-2017
+  credit: Wikipedia contributors
+  licence: CC BY-SA 3.0
+  by_hand: get a Wikimedia Enterprise HTML dump (.json.tar.gz), and name it under `sources`
+dailydialog:
+  folder: benchmarks/dailydialog
+  credit: Li et al.
+  licence: CC BY-NC-SA 4.0
+  non_commercial: true
+  downloads:
+    - url: http://yanran.li/files/ijcnlp_dailydialog.zip
+      members: ["*/dialogues_train.txt", "*/dialogues_validation.txt", "*/dialogues_test.txt"]

@@ -117,6 +117,7 @@ class Document:
 
     `title` is the metadata title as stored, junk included; `site` and `url` are the site name and
     canonical address that the file states. Tables of contents and running text are not in `blocks`.
+    With `turns` the blocks are the turns of dialogues, and each dialogue is a `page`.
     """
 
     blocks: tuple[Block, ...]
@@ -125,6 +126,7 @@ class Document:
     url: str = ""
     toc: tuple[TocEntry, ...] = ()
     running: tuple[RunningText, ...] = ()
+    turns: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Files that are whole or absent: each is written beside its place and renamed."""
 
+import glob
 import json
 import os
 import shutil
@@ -12,13 +13,19 @@ from outlinevec.errors import OutlinevecError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a name to write a file or folder under; it takes `path`'s place if nothing raises."""
+def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
+    """Yield a name to write a file or folder under; it takes `path`'s place if nothing raises.
+
+    A `durable` file is on the disk before it is renamed, so that it outlasts a power cut.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     _remove(draft)
     try:
         yield draft
+        if durable:
+            with draft.open("rb") as written:
+                os.fsync(written.fileno())
         if draft.is_dir() and path.is_dir():
             old = path.replace(draft.with_suffix(".old"))
             draft.replace(path)
@@ -27,6 +34,13 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.replace(path)
     finally:
         _remove(draft)
+
+
+def remove_drafts(path: Path) -> None:
+    """Remove what a killed writer of `path` left. The caller must be its only writer now."""
+    for ending in ("tmp", "old"):
+        for left in path.parent.glob(f".{glob.escape(path.name)}.[0-9]*.{ending}"):
+            _remove(left)
 
 
 def _remove(path: Path) -> None:

@@ -15,7 +15,7 @@ from lxml import etree
 from pydantic import Field
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.sources.archives import SUFFIXES, read_archive
+from outlinevec.sources.archives import SUFFIXES, is_archive, read_archive
 from outlinevec.sources.found import Found, Refused
 from outlinevec.storage import replacing, write_bytes
 from outlinevec.workspace import Workspace
@@ -39,7 +39,8 @@ class Dataset(Strict):
     credit: str
     licence: str
     non_commercial: bool = False
-    downloads: list[Download]
+    downloads: list[Download] = []
+    by_hand: str = "get it from its publisher"
 
 
 def read_datasets(workspace: Workspace) -> dict[str, Dataset]:
@@ -63,6 +64,8 @@ def copy_dataset(dataset: Dataset, origin: Path, folder: Path) -> None:
 
 
 def download_dataset(dataset: Dataset, folder: Path) -> None:
+    if not dataset.downloads:
+        raise OutlinevecError(f"it has no download: {dataset.by_hand}")
     with (
         replacing(folder) as draft,
         tempfile.TemporaryDirectory() as scratch,
@@ -74,7 +77,7 @@ def download_dataset(dataset: Dataset, folder: Path) -> None:
             if download.sitemap:
                 _mirror(client, download, file, draft / download.into)
             elif download.members:
-                _unpack(download, _members(file, download.url), draft / download.into)
+                _unpack(download, _opened(file, download.url), draft / download.into)
             else:
                 draft.mkdir(exist_ok=True)
                 shutil.move(file, draft / (download.into or file.name))
@@ -95,13 +98,25 @@ def _get(client: httpx.Client, url: str, file: Path) -> None:
 
 
 def _members(archive: Path, origin: str) -> Iterator[Found]:
-    for member in read_archive(archive):
+    for member in read_archive(archive, whole_files=True):
         if not isinstance(member, Refused):
             yield member
         elif member.path:
             log.warning("%s: left out %s: %s", origin, member.path, member.reason)
         else:
             raise OutlinevecError(f"{origin}: {member.reason}: {member.detail}")
+
+
+def _opened(archive: Path, origin: str) -> Iterator[Found]:
+    """The members, with an inner archive's own in its place."""
+    for member in _members(archive, origin):
+        if not is_archive(member.path):
+            yield member
+            continue
+        path = PurePosixPath(member.path)
+        write_bytes(inner := archive.with_name(f"inner-{path.name}"), member.content)
+        for found in _members(inner, origin):
+            yield Found(str(path.parent / found.path), found.content)
 
 
 def _unpack(download: Download, members: Iterable[Found], folder: Path) -> None:

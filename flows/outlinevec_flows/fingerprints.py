@@ -14,14 +14,26 @@ from outlinevec_flows.params import Params
 _LIBRARY = Path(outlinevec.__file__).parent
 _STAGES = Path(__file__).with_name("stages")
 
-_READING = ("document.py", "limits.py", "tokens.py", "reading", "structure")
+_READING = ("dialogues.py", "document.py", "limits.py", "tokens.py", "reading", "structure")
 _PAIRS = ("corpus/pairs.py", "training/contrastive.py", "models/transformer.py")
 _LOOP = ("models/embedder.py", "training/loop.py", "training/settings.py", "training/tuning.py")
-_NETWORKS = ("inputs", "targets", "layers", "network", "oov", "ours", "cse", "skip_thought")
+_NETWORKS = (
+    "inputs",
+    "targets",
+    "layers",
+    "packed_gru",
+    "softmax",
+    "network",
+    "oov",
+    "ours",
+    "cse",
+    "skip_thought",
+)
 _RECURRENT = (
     *("corpus/examples.py", "corpus/vocabulary.py", "models/recurrent.py", "models/families.py"),
     *(f"models/{name}.py" for name in _NETWORKS),
     *("training/recurrent.py", "training/batches.py", "training/held_out.py"),
+    *("training/optimizers.py", "training/graphs.py"),
 )
 _STATIC = ("models/static.py", "training/static.py", "training/distillation.py")
 _CODE: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -64,6 +76,11 @@ def fingerprint(name: str, *extras: object) -> str:
 
 def fingerprint_file(workspace: Workspace, name: str) -> Path:
     return workspace.data / "fingerprints" / name
+
+
+def training_inputs(workspace: Workspace, key: str) -> list[Path]:
+    """The data and the code that a family's training depends on."""
+    return [workspace.prepared, workspace.pairs, fingerprint_file(workspace, key)]
 
 
 def write_fingerprints(workspace: Workspace, params: Params, bases: Mapping[str, str]) -> None:

@@ -14,6 +14,7 @@ from pydantic import (
 from typing_extensions import TypedDict
 
 from outlinevec.models.families import NETWORKS
+from outlinevec.training.settings import Schedule
 from outlinevec.workspace import Workspace
 from outlinevec_flows.strict_yaml import Strict, read_yaml, require_known
 
@@ -29,6 +30,8 @@ class SourceParams(Strict):
     path: Annotated[str, Field(min_length=1)]
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     exclude: list[str] = ["LICENSE", "LICENSE.*", "_LICENSE.*", "*.css", "*.js"]
+    share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    split: Literal["train", "dev", "test"] | None = None
 
     @field_validator("path")
     @classmethod
@@ -77,6 +80,7 @@ class RecurrentParams(Strict):
     max_governors: PositiveInt = 8
     softmax_samples: NonNegativeInt = 512
     clip_norm: Positive = 5.0
+    cuda_graphs: bool = False
 
 
 class PairParams(Strict):
@@ -119,6 +123,11 @@ class TuneParams(Strict):
     steps: PositiveInt
     checks: PositiveInt = 4
     dev_targets: PositiveInt = 400
+    workers: PositiveInt = 1
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.steps, self.checks, self.dev_targets)
 
 
 class TrainParams(Strict):
@@ -126,6 +135,12 @@ class TrainParams(Strict):
     steps: PositiveInt
     checks: PositiveInt = 10
     dev_targets: PositiveInt = 1000
+    processes: PositiveInt = 1
+    checkpoint_seconds: Annotated[float, Field(ge=0)] = 60
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.steps, self.checks, self.dev_targets)
 
 
 class EvaluateParams(Strict):

@@ -4,7 +4,6 @@ import logging
 import time
 from typing import Any
 
-from filelock import FileLock, Timeout
 from joblib import cpu_count
 from prefect import flow, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
@@ -12,10 +11,9 @@ from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture, as_completed
 from prefect.types.entrypoint import EntrypointType
 
-from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
 from outlinevec_flows.configs import check_workspace
-from outlinevec_flows.reproduction import StageCrashed, reproduce, stage_graph
+from outlinevec_flows.reproduction import StageCrashed, only_run, reproduce, stage_graph
 
 log = logging.getLogger(__name__)
 
@@ -45,12 +43,9 @@ def train_pipeline(workspace: str) -> str:
     """Ingest, annotate, validate, prepare, tune, train, evaluate and promote."""
     place = Workspace.at(workspace)
     check_workspace(place)
-    try:
-        with FileLock(place.state / "run.lock", blocking=False):
-            _run_stages(place, stage_graph(place))
-            results = (place.reports / "results.md").read_text(encoding="utf-8")
-    except Timeout as error:
-        raise OutlinevecError(f"another run is using {place.root}; wait for it to end") from error
+    with only_run(place):
+        _run_stages(place, stage_graph(place))
+        results = (place.reports / "results.md").read_text(encoding="utf-8")
     create_markdown_artifact(results, key="results")
     return results
 

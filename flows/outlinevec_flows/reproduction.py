@@ -2,9 +2,11 @@
 
 import subprocess
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import psutil
+from filelock import FileLock, Timeout
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_text
@@ -21,6 +23,17 @@ _DVC_CHATTER = (
 
 class StageCrashed(OutlinevecError):
     """A stage ended without saying why, so trying again may help."""
+
+
+@contextmanager
+def only_run(workspace: Workspace) -> Iterator[None]:
+    lock = FileLock(workspace.state / "run.lock", blocking=False)
+    try:
+        held = lock.acquire()
+    except Timeout as error:
+        raise OutlinevecError(f"another run is using {workspace.root}; wait for it") from error
+    with held:
+        yield
 
 
 def stage_graph(workspace: Workspace) -> dict[str, set[str]]:

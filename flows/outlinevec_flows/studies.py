@@ -4,16 +4,16 @@ import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
+from filelock import FileLock
 from optuna import TrialPruned
 
 from outlinevec.registry.store import TUNING_EXPERIMENT, open_store
 from outlinevec.registry.tracking import find_run, new_run, running
 from outlinevec.training import tuning
 from outlinevec.training.loop import Check
-from outlinevec.training.settings import Schedule
 from outlinevec.workspace import Workspace
 from outlinevec_flows.configs import RangeConfig, read_space
-from outlinevec_flows.fingerprints import digest, fingerprint_file
+from outlinevec_flows.fingerprints import digest, training_inputs
 from outlinevec_flows.learners import learners
 from outlinevec_flows.params import Params
 
@@ -24,9 +24,10 @@ def run_study(workspace: Workspace, params: Params, key: str) -> Mapping[str, tu
     new_learner = learners(workspace, params, key)
     plan = _plan(workspace, params, key)
     store = open_store(workspace)
-    parent = find_run(store, "study", plan.name, TUNING_EXPERIMENT) or new_run(
-        store, f"tune {key}", {"study": plan.name, "family": key}, TUNING_EXPERIMENT
-    )
+    with FileLock(workspace.state / "mlflow.lock"):  # the workers share one parent
+        parent = find_run(store, "study", plan.name, TUNING_EXPERIMENT) or new_run(
+            store, f"tune {key}", {"study": plan.name, "family": key}, TUNING_EXPERIMENT
+        )
 
     @contextmanager
     def record(number: int, settings: tuning.Hyperparameters) -> Iterator[Callable[[Check], None]]:
@@ -46,13 +47,13 @@ def run_study(workspace: Workspace, params: Params, key: str) -> Mapping[str, tu
 
 def _plan(workspace: Workspace, params: Params, key: str) -> tuning.Study:
     defaults = params.models[key].model_dump()
-    schedule = Schedule(**params.tune[key].model_dump(exclude={"trials"}))
+    schedule = params.tune[key].schedule
     space = {
         name: tuning.Range(**options.model_dump()) if isinstance(options, RangeConfig) else options
         for name, options in read_space(workspace, key, params.models[key]).items()
     }
     inputs = digest(
-        [workspace.prepared, workspace.pairs, fingerprint_file(workspace, key)],
+        training_inputs(workspace, key),
         defaults,
         schedule,
         space,

@@ -38,10 +38,10 @@ def results_page(results: Results, decisions: Sequence[Decision], params: Params
         version = decision.champion
         holder = f"version {version.number}, {version.tags.get('family', 'of no family')}"
         champions.append([version.name, holder, decision.reason])
-    return "\n\n".join([*map(_markdown, scores), *notes, _markdown(champions)]) + "\n"
+    return "\n\n".join([*map(markdown_table, scores), *notes, markdown_table(champions)]) + "\n"
 
 
-def _markdown(rows: list[list[str]]) -> str:
+def markdown_table(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

@@ -1,4 +1,4 @@
-"""Buckets and the sampled softmax must not change what is computed."""
+"""The fast path must compute what the plain implementation does."""
 
 from dataclasses import replace
 
@@ -9,48 +9,120 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outlinevec.corpus.vocabulary import END, START, UNKNOWN
+from outlinevec.models import softmax as softmax_module
 from outlinevec.models.families import NETWORKS
-from outlinevec.models.inputs import bucketed
+from outlinevec.models.inputs import PACKED, Layout, laid_out, to_device
 from outlinevec.models.layers import Encoder, Words
 from outlinevec.models.settings import Architecture
-from outlinevec.models.targets import SampledSoftmax
+from outlinevec.models.targets import Batching, SampledSoftmax
+from outlinevec.training.graphs import shape_of
 from outlinevec.training.recurrent import new_network
 from outlinevec.training.settings import RecurrentSettings
+from outlinevec.training.speed.plain import plain_loss
 
 SETTINGS = RecurrentSettings(12, "adam", 0.01, max_governors=100)
+RECTANGLE = Layout(18)
 
 
-def losses(network, corpus, rows, softmax=None, seed=0):
+def collated(network, corpus, rows, softmax=None, seed=0, **how):
     draw = corpus.draw("train", np.asarray(rows))
-    return network(network.collate(draw, np.random.default_rng(seed), softmax))
+    return network.collate(draw, Batching(np.random.default_rng(seed), softmax, **how))
+
+
+def losses(network, *given, **how):
+    return network(collated(network, *given, **how))
+
+
+def disturbed(key, corpus, **changes):
+    """Away from its start, where some terms vanish."""
+    torch.manual_seed(0)
+    network = new_network(key, corpus, replace(SETTINGS, max_governors=3, **changes))
+    for parameter in network.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    return network
+
+
+def with_gradients(network, loss):
+    names, parameters = zip(*network.named_parameters(), strict=True)
+    return {"loss": loss, **dict(zip(names, torch.autograd.grad(loss, parameters), strict=True))}
+
+
+@pytest.mark.parametrize("layout", [PACKED, RECTANGLE])
+@pytest.mark.parametrize("cell", ["gru", "lstm"])
+@pytest.mark.parametrize("key", NETWORKS)
+def test_loss_and_gradients_equal_the_plain_implementation(
+    prepared, key, cell, layout, monkeypatch
+):
+    monkeypatch.setattr(softmax_module, "LOGITS_AT_ONCE", 100_000)  # several chunks
+    network, rows = disturbed(key, prepared, cell=cell), np.arange(0, 350, 5)
+    plain = plain_loss(network, prepared.draw("train", rows), np.random.default_rng(0))
+    fast = losses(network, prepared, rows, layout=layout).objective
+    torch.testing.assert_close(
+        with_gradients(network, fast), with_gradients(network, plain), atol=2e-6, rtol=1e-4
+    )
+
+
+@pytest.mark.parametrize("key", NETWORKS)
+def test_neither_layout_nor_parts_change_a_sampled_step(prepared, key):
+    network = disturbed(key, prepared)
+    batch = (network, prepared, range(9), SampledSoftmax(prepared.word_counts, network.classes, 30))
+    whole = with_gradients(network, losses(*batch).objective)
+    padded = losses(*batch, layout=RECTANGLE).objective
+    parts = sum(losses(*batch, part=slice(rank, None, 2)).objective for rank in (0, 1))
+    for same in (padded, parts):
+        torch.testing.assert_close(with_gradients(network, same), whole, atol=2e-6, rtol=1e-4)
+
+
+def test_rectangles_come_in_few_shapes(prepared):
+    network = new_network("ours", prepared, replace(SETTINGS, max_governors=8))
+    rng = np.random.default_rng(0)
+    batches = (
+        collated(network, prepared, rng.choice(500, 64), layout=RECTANGLE) for _ in range(40)
+    )
+    assert len(set(map(shape_of, batches))) <= 6
+
+
+@pytest.mark.parametrize("key", NETWORKS)
+def test_a_step_never_reads_a_value_from_its_device(prepared, key):
+    """A meta tensor has none to read, so whatever would make the host wait for a GPU raises."""
+    network = new_network(key, prepared, SETTINGS).to("meta")
+    network.softmax.training_dtype = torch.bfloat16
+    softmax = SampledSoftmax(prepared.word_counts, network.classes, 30)
+    batch = collated(network, prepared, range(9), softmax, layout=Layout(18))
+    network(to_device(batch, network.device)).objective.backward()
+    assert all(p.grad.shape == p.shape for p in network.parameters())
+
+
+def test_bf16_products_stay_close_and_evaluation_does_without(prepared):
+    network = disturbed("ours", prepared)
+    exact = with_gradients(network, losses(network, prepared, range(30)).objective)
+    network.softmax.training_dtype = torch.bfloat16
+    low = with_gradients(network, losses(network, prepared, range(30)).objective)
+    assert low["loss"] != exact["loss"] == losses(network.eval(), prepared, range(30)).objective
+    torch.testing.assert_close(low, exact, atol=2e-3, rtol=2e-2)
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=120))
-def test_bucketed_encoding_equals_one_sentence_at_a_time(lengths):
+def test_packed_encoding_equals_one_sentence_at_a_time(lengths):
     shape = Architecture("any", 20, 3, 3, 30)
     words, encoder = Words(shape), Encoder(shape)
     tokens = np.random.default_rng(0).integers(1, 20, (len(lengths), 30))
-    together = encoder(words, bucketed(tokens, np.array(lengths)))
+    sentences = laid_out(tokens, np.array(lengths))
+    assert len(sentences.places) == sum(lengths)
+    together = encoder(words, sentences)
     for row in range(0, len(lengths), 7):
         alone = encoder.cell(words.table(torch.tensor(tokens[row, : lengths[row]])))[0][-1]
         torch.testing.assert_close(together[row], alone)
 
 
-def test_unlike_lengths_get_separate_buckets():
-    sentences = bucketed(np.ones((100, 30), int), np.array([3, 30] * 50))
-    assert [tuple(bucket.words.shape) for bucket in sentences.buckets] == [(3, 50), (30, 50)]
-
-
 def test_an_unknown_word_reads_as_the_mean_vector():
     words = Words(Architecture("any", 20, 3, 3, 30))
-    [vectors] = words(bucketed(np.array([[UNKNOWN]]), np.array([1])))
-    torch.testing.assert_close(vectors[0, 0], words.table.weight[3:].mean(0))
+    torch.testing.assert_close(words(torch.tensor([UNKNOWN]))[0], words.table.weight[3:].mean(0))
 
 
-@pytest.mark.parametrize("cell", ["gru", "lstm"])
 @pytest.mark.parametrize("key", NETWORKS)
-def test_a_batch_gives_each_example_its_own_loss(prepared, key, cell):
-    network = new_network(key, prepared, replace(SETTINGS, cell=cell))
+def test_a_batch_gives_each_example_its_own_loss(prepared, key):
+    network = new_network(key, prepared, SETTINGS)
     rows = range(0, 480, 4)
     together = losses(network, prepared, rows).target
     alone = torch.cat([losses(network, prepared, [row]).target for row in rows[:25]])
@@ -85,11 +157,10 @@ def test_every_parameter_gets_a_gradient(prepared, key):
 
 def test_oov_targets_are_labelled_with_variables(prepared):
     network = new_network("ours", prepared, SETTINGS)
-    draw = prepared.draw("train", np.arange(200))
-    target = network.collate(draw, np.random.default_rng(0), None).target
-    totals = np.bincount(target.label_tokens, target.label_weights)
+    target = collated(network, prepared, range(200)).target
+    totals = np.bincount(target.labels.tokens, target.labels.weights)
     assert totals == pytest.approx(np.ones(len(target.in_vocabulary)))
-    of_oov = target.label_classes[~target.in_vocabulary[target.label_tokens]]
+    of_oov = target.labels.classes[~target.in_vocabulary[target.labels.tokens]]
     assert {bool(c >= len(prepared.vocabulary)) for c in of_oov if c != UNKNOWN} == {True}
     assert UNKNOWN in of_oov
 

@@ -1,21 +1,24 @@
 from dataclasses import replace
+from threading import current_thread
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from torch.optim import Adagrad
 
 from outlinevec.evaluation.target_loss import target_loss, unigram_loss
 from outlinevec.models.families import NETWORKS
 from outlinevec.training import loop
-from outlinevec.training.batches import training_rows
+from outlinevec.training.batches import Prefetcher, training_rows
 from outlinevec.training.loop import Diverged
+from outlinevec.training.optimizers import RowAdagrad
 from outlinevec.training.recurrent import RecurrentLearner
 from outlinevec.training.settings import RecurrentSettings, Schedule
+from outlinevec.training.speed.plain import PlainLearner
 
 ADAM = RecurrentSettings(24, "adam", 0.02, batch_size=32, softmax_samples=100)
 ADAGRAD = replace(ADAM, optimizer="adagrad", learning_rate=0.1)
-CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
 def train(key, corpus, settings, schedule, seed):
@@ -57,12 +60,36 @@ def test_a_loss_that_turns_nan_stops_training(prepared):
 
 
 def test_each_epoch_is_a_new_order_of_all_examples():
-    batches = training_rows(6, 3, seed=0)
-    first, second = (np.concatenate([next(batches), next(batches)]).tolist() for _ in range(2))
+    order = np.concatenate([training_rows(6, 3, 0, step) for step in (1, 2, 3, 4)]).tolist()
+    first, second = order[:6], order[6:]
     assert first != second
     assert sorted(first) == sorted(second) == list(range(6))
 
 
-@CUDA
-def test_training_takes_the_gpu(prepared):
-    assert train("ours", prepared, ADAGRAD, Schedule(2, 1), 0).network.device.type == "cuda"
+@pytest.mark.parametrize("settings", [ADAM, ADAGRAD])
+def test_exact_steps_leave_the_weights_that_plain_steps_do(prepared, settings):
+    settings = replace(settings, softmax_samples=0, learning_rate=0.01)
+    fast = RecurrentLearner("ours", prepared, settings, Schedule(1), 0)
+    plain = PlainLearner("ours", prepared, settings, 0)
+    for step in range(1, 13):
+        assert fast.step(step).item() == pytest.approx(plain.step(step).item(), abs=1e-3)
+
+
+def test_row_adagrad_equals_torchs():
+    tables = [torch.nn.Embedding(9, 3, sparse=sparse) for sparse in (True, False)]
+    tables[0].load_state_dict(tables[1].state_dict())
+    optimizers = RowAdagrad(tables[0].parameters(), 0.1), Adagrad(tables[1].parameters(), 0.1)
+    for rows in ([1, 2, 2], [2, 5], [1]):
+        for table, optimizer in zip(tables, optimizers, strict=True):
+            optimizer.zero_grad()
+            table(torch.tensor(rows)).pow(3).sum().backward()
+            optimizer.step()
+    torch.testing.assert_close(tables[0].weight, tables[1].weight)
+
+
+def test_the_prefetcher_makes_each_batch_once_and_ahead():
+    made = {}
+    batches = Prefetcher(lambda step: made.setdefault(step, [step, current_thread()]), ahead=True)
+    steps, threads = zip(*map(batches, (1, 2, 3, 7)), strict=True)
+    assert steps == (1, 2, 3, 7)
+    assert [thread is current_thread() for thread in threads] == [True, False, False, True]

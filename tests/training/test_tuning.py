@@ -1,9 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from threading import Barrier
 
 import pytest
+import torch
 
-from outlinevec.training.loop import Diverged
+from outlinevec import OutlinevecError
 from outlinevec.training.recurrent import RecurrentLearner
 from outlinevec.training.settings import RecurrentSettings, Schedule
 from outlinevec.training.tuning import Range, Study, tune
@@ -62,7 +65,37 @@ def test_a_trial_behind_the_median_is_pruned(learners, tmp_path):
 
 def test_a_diverging_trial_does_not_end_the_study(learners, tmp_path):
     wild = replace(PLAN, defaults=DEFAULTS | {"learning_rate": 1e35}, trials=1)
-    with pytest.raises(Diverged, match="every trial"):
+    with pytest.raises(OutlinevecError, match=r"every trial.*NaN"):
         tune(wild, learners, tmp_path / "journal", Trials())
     best = tune(replace(wild, trials=2), learners, tmp_path / "journal", Trials())
     assert best.parameters["learning_rate"] < 1
+
+
+def test_running_out_of_memory_prunes_a_trial(learners, tmp_path):
+    def greedy(values, *rest):
+        if values == DEFAULTS:
+            torch.empty(1 << 50)
+        return learners(values, *rest)
+
+    with pytest.raises(OutlinevecError, match=r"every trial.*out of memory"):
+        tune(replace(PLAN, trials=1), greedy, tmp_path / "journal", Trials())
+    assert tune(PLAN, greedy, tmp_path / "journal", Trials()).parameters["learning_rate"] >= 0.01
+
+
+def test_another_error_is_not_taken_for_lack_of_memory(tmp_path):
+    with pytest.raises(RuntimeError, match="cannot be multiplied"):
+        tune(PLAN, lambda *_: torch.ones(2, 3) @ torch.ones(2, 3), tmp_path / "journal", Trials())
+
+
+def test_workers_share_a_study_and_leave_each_others_trials_alone(learners, tmp_path):
+    both_running, trials = Barrier(2, timeout=60), Trials()
+
+    def meeting(number, settings):
+        if number < 2:
+            both_running.wait()
+        return trials(number, settings)
+
+    with ThreadPoolExecutor(2) as pool:
+        workers = [pool.submit(tune, PLAN, learners, tmp_path / "journal", meeting) for _ in "ab"]
+    assert workers[0].result() == workers[1].result()
+    assert len({settings["learning_rate"] for settings, _ in trials}) == len(trials) == PLAN.trials

@@ -36,11 +36,11 @@ class _Arrays:
         return cls(*(np.load(path, mmap_mode="r").view(np.ndarray) for path in paths))
 
 
-def _rows(offsets: Ints, picked: Ints) -> tuple[Ints, NDArray[np.bool_]]:
+def _rows(offsets: Ints, picked: Ints, width: int = 1) -> tuple[Ints, NDArray[np.bool_]]:
     """Index ragged rows as a padded matrix: the places to read, and which of them are real."""
     starts = offsets[picked]
     lengths = offsets[picked + 1] - starts
-    steps = np.arange(max(1, lengths.max(initial=0)))
+    steps = np.arange(lengths.max(initial=width))
     real = steps < lengths[:, None]
     return np.where(real, starts[:, None] + steps, 0), real
 
@@ -121,8 +121,8 @@ class Draw:
     def governors(
         self, kinds: Sequence[str], most: int, rng: np.random.Generator
     ) -> tuple[Ints, Ints]:
-        """(examples, ≤ most) texts and places in `kinds`, drawn at random where there are more."""
-        places, real = _rows(self.examples.governor_offsets, self.contexts)
+        """(examples, most) texts and places in `kinds`, drawn at random where there are more."""
+        places, real = _rows(self.examples.governor_offsets, self.contexts, most)
         renumbered = np.array([kinds.index(k) if k in kinds else -1 for k in self.corpus.kinds])
         kind = np.where(real, renumbered[self.examples.governor_kinds[places]], -1)
         text = np.where(kind >= 0, self.examples.governor_texts[places], -1)

@@ -1,11 +1,11 @@
 """Decides which documents are used, and in which split."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from outlinevec.corpus.overlap import BenchmarkText, near_copies, signature, words
 from outlinevec.corpus.shards import CorpusDocument
-from outlinevec.corpus.splits import Split, assign_splits
+from outlinevec.corpus.splits import SPLITS, Split, assign_splits
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,10 @@ def select_documents(
     similarity: float,
     dev_share: float,
     test_share: float,
+    source_splits: Mapping[str, Split] | None = None,
 ) -> Selection:
+    """A source in `source_splits` goes into that split whole, less its copies of training text."""
+    fixed: dict[str, Split] = {}
     reports, without_prose, signed = set(), set(), []
     for document in documents:
         entry = document.entry
@@ -34,9 +37,13 @@ def select_documents(
         elif not prose:
             without_prose.add(entry.identity)
         else:
-            signed.append((entry.date or "", entry.identity, signature(prose)))
+            if split := (source_splits or {}).get(entry.source):
+                fixed[entry.identity] = split
+            order = SPLITS.index(split or "train"), entry.date or ""
+            signed.append((order, entry.identity, signature(prose)))
     signed.sort(key=lambda row: row[:2])
     copies = near_copies(((identity, minhash) for _, identity, minhash in signed), similarity)
     kept = [identity for _, identity, _ in signed if identity not in copies]
-    splits = assign_splits(kept, dev_share, test_share)
+    splits = assign_splits([name for name in kept if name not in fixed], dev_share, test_share)
+    splits |= {name: fixed[name] for name in kept if name in fixed}
     return Selection(splits, frozenset(reports), copies, frozenset(without_prose))

@@ -11,6 +11,10 @@ class Paraphrase(PairTask):
         return {}
 
     def probe(self, encode: Encode) -> Scores:
+        return self._judge(self.probed(encode))
+
+    def probed(self, encode: Encode) -> dict[str, Floats]:
+        """The probe's answers for the held-out pairs."""
         vectors = {split: self.vectors(encode, split) for split in self.pairs}
         return self._classify(
             {split: np.hstack([u, v, np.abs(u - v), u * v]) for split, (u, v) in vectors.items()}
@@ -20,18 +24,18 @@ class Paraphrase(PairTask):
         majority = float(self.labels("train").mean() >= 0.5)
         cosines = {split: values[:, None] for split, values in self.tfidf_cosines().items()}
         return {
-            "tf-idf": self._classify(cosines),
+            "tf-idf": self._judge(self._classify(cosines)),
             "majority": self._judge({s: np.full(len(self.pairs[s]), majority) for s in HELD_OUT}),
         }
 
-    def _classify(self, features: dict[str, Floats]) -> Scores:
+    def _classify(self, features: dict[str, Floats]) -> dict[str, Floats]:
         probe = fit_probe(
             features["train"],
             self.labels("train"),
             None,
             lambda probe: probe.score(features["dev"], self.labels("dev")),
         )
-        return self._judge({split: probe.predict(features[split]) for split in HELD_OUT})
+        return {split: probe.predict(features[split]) for split in HELD_OUT}
 
     def _judge(self, answers: dict[str, Floats]) -> Scores:
         from sklearn.metrics import accuracy_score, f1_score

@@ -16,8 +16,10 @@ class Similarity(PairTask):
         return self._correlate("cosine", cosines)
 
     def probe(self, encode: Encode) -> Scores:
-        if "train" not in self.pairs:
-            return {}
+        return self._correlate("probe", self.probed(encode)) if "train" in self.pairs else {}
+
+    def probed(self, encode: Encode) -> dict[str, Floats]:
+        """The probe's predictions for the held-out pairs."""
         vectors = {split: self.vectors(encode, split) for split in self.pairs}
         features = {split: np.hstack([u * v, np.abs(u - v)]) for split, (u, v) in vectors.items()}
 
@@ -31,8 +33,7 @@ class Similarity(PairTask):
             weights,
             lambda probe: pearson(predict(probe, "dev"), self.labels("dev")),
         )
-        predictions = {split: predict(probe, split) for split in HELD_OUT}
-        return self._correlate("probe", predictions)
+        return {split: predict(probe, split) for split in HELD_OUT}
 
     def baselines(self) -> dict[str, Scores]:
         return {"tf-idf": self._correlate("cosine", self.tfidf_cosines())}

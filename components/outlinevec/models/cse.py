@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -11,7 +10,7 @@ from outlinevec.models.inputs import Context, Sentences, context
 from outlinevec.models.layers import Decoder, Encoder
 from outlinevec.models.network import Losses, Network
 from outlinevec.models.settings import Architecture
-from outlinevec.models.targets import SampledSoftmax, Target, target
+from outlinevec.models.targets import Batching, Target, target
 
 
 class Batch(NamedTuple):
@@ -55,15 +54,14 @@ class Cse(Network[Batch]):
         previous = self.previous_encoder.of_context(self.words, batch.previous)
         present = torch.cat([batch.current.present, batch.previous.present], dim=1)
         c = self.context_vector(torch.cat([current, previous], dim=1), present)
-        states = self.decoder(self.words, batch.target, first_input=self.as_word(c))
-        losses = self.softmax(states, batch.target)
-        return Losses(losses.mean(), losses, batch.target.in_vocabulary)
+        states = self.decoder(self.words, batch.target.inputs, first_input=self.as_word(c))
+        objective, losses = self.softmax(states, batch.target)
+        return Losses(objective, losses, batch.target.in_vocabulary)
 
-    def collate(
-        self, draw: Draw, rng: np.random.Generator, softmax: SampledSoftmax | None
-    ) -> Batch:
+    def collate(self, draw: Draw, how: Batching) -> Batch:
+        before = draw.previous[how.part]
         return Batch(
-            context(draw.corpus, draw.previous[:, :1]),
-            context(draw.corpus, draw.previous[:, 1 : 1 + self.k]),
-            target(draw.corpus, draw.targets, rng, softmax),
+            context(draw.corpus, before[:, :1], how.layout),
+            context(draw.corpus, before[:, 1 : 1 + self.k], how.layout),
+            target(draw.corpus, draw.targets, how),
         )

@@ -1,5 +1,6 @@
 """The tensors that go into a network. They are made on the CPU, so a step never waits on a GPU."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,23 +12,42 @@ from outlinevec.corpus.vocabulary import END, START, UNKNOWN
 
 T = TypeVar("T")
 
-# A recurrent step has a fixed cost besides its rows, so a new bucket must save this much padding.
-_BUCKET_COST = 12
+
+class Layout(NamedTuple):
+    """How a batch is laid out.
+
+    Packed, there is a bucket for each length and no padding, which is least work for a CPU. A GPU
+    is bound by the number of kernels instead. With `steps` it gets one rectangle, and every other
+    size is rounded up, so that few shapes occur and each can be a CUDA graph.
+    """
+
+    steps: int = 0
+
+    def rounded(self, size: int, multiple: int) -> int:
+        return -(-size // multiple) * multiple if self.steps else size
+
+    def indices(self, values: Any, multiple: int) -> Tensor:
+        """Padded with zeros."""
+        return indices(np.pad(values, (0, self.rounded(len(values), multiple) - len(values))))
+
+    def floats(self, values: Any, multiple: int, padding: float = 0) -> Tensor:
+        more = self.rounded(len(values), multiple) - len(values)
+        return torch.from_numpy(np.pad(np.float32(values), (0, more), constant_values=padding))
 
 
-class Bucket(NamedTuple):
-    words: Tensor  # (steps, rows)
-    rows: Tensor  # (rows,) which of the batch's sentences these are
-    last: Tensor  # (rows,) where each sentence ends in the flattened (steps × rows)
-    real: Tensor  # the places in it that are not padding
+PACKED = Layout()
+ROWS, TOKENS = 64, 512  # the multiples that a rectangle's batch is rounded up to
 
 
 class Sentences(NamedTuple):
-    """Sentences in buckets of like length."""
+    """Tokens step by step, the longest sentence first within each step."""
 
-    buckets: list[Bucket]
-    sentence_order: Tensor  # puts the buckets' rows back in the order given
-    token_order: Tensor  # puts the buckets' real tokens back in reading order
+    words: Tensor  # each distinct word once
+    places: Tensor  # (positions,) in `words`
+    rows_at: tuple[int, ...]  # how many sentences each step has
+    sentence_at: Tensor  # (positions,) which of the given sentences a position is in
+    last: Tensor  # (sentences,) where each ends
+    real: Tensor  # (tokens,) the positions in reading order
 
 
 class Context(NamedTuple):
@@ -38,30 +58,27 @@ class Context(NamedTuple):
     present: Tensor  # (examples, n)
 
 
-def bucketed(words: Ints, lengths: Ints) -> Sentences:
-    """Group the rows of `words`, a padded (sentences, steps) matrix."""
-    by_length = np.argsort(lengths, kind="stable")
-    starts = np.cumsum(lengths) - lengths
-    buckets, token_places = [], []
-    for rows in np.split(by_length, _cuts(lengths[by_length])):
-        steps = np.arange(lengths[rows[-1]])[:, None]
-        real = steps < lengths[rows]
-        last = (lengths[rows] - 1) * len(rows) + np.arange(len(rows))
-        fields = (words[rows, : len(steps)].T, rows, last, np.flatnonzero(real))
-        buckets.append(Bucket(*map(indices, fields)))
-        token_places.append((starts[rows] + steps)[real])
+def laid_out(words: Ints, lengths: Ints, layout: Layout = PACKED) -> Sentences:
+    """`words` is a padded (sentences, steps) matrix."""
+    order = np.argsort(-lengths, kind="stable")
+    rank = np.argsort(order)
+    rows = np.resize(order, layout.rounded(len(order), ROWS))
+    steps = np.arange(layout.steps or lengths.max())
+    run = (steps[:, None] < lengths[rows]) | bool(layout.steps)  # (steps, rows)
+    step, row = np.nonzero(run)
+    padded = words[rows[row], np.minimum(step, words.shape[1] - 1)]
+    distinct, places = np.unique(padded, return_inverse=True)
+    rows_at = run.sum(axis=1)
+    starts = np.cumsum(rows_at) - rows_at
+    sentence, own_step = np.nonzero(steps < lengths[:, None])
     return Sentences(
-        buckets, indices(np.argsort(by_length)), indices(np.argsort(np.concatenate(token_places)))
+        layout.indices(distinct, len(places)),
+        indices(places),
+        tuple(rows_at.tolist()),
+        indices(rows[row]),
+        layout.indices(starts[lengths - 1] + rank, ROWS),
+        layout.indices(starts[own_step] + rank[sentence], TOKENS),
     )
-
-
-def _cuts(lengths: Ints) -> list[int]:
-    """Where to cut sorted lengths: at the place that saves most, while that pays."""
-    saved = np.arange(1, len(lengths) + 1) * (lengths[-1] - lengths) - _BUCKET_COST * lengths
-    cut = int(saved.argmax()) + 1
-    if saved[cut - 1] <= 0:
-        return []
-    return [*_cuts(lengths[:cut]), cut, *(cut + later for later in _cuts(lengths[cut:]))]
 
 
 def framed(tokens: Ints, vocabulary_size: int) -> tuple[Ints, Ints]:
@@ -72,11 +89,13 @@ def framed(tokens: Ints, vocabulary_size: int) -> tuple[Ints, Ints]:
     return words, (tokens >= 0).sum(axis=1) + 2
 
 
-def context(corpus: PreparedCorpus, texts: Ints) -> Context:
+def context(corpus: PreparedCorpus, texts: Ints, layout: Layout) -> Context:
     """`texts` is (examples, n), with -1 where an example has fewer."""
     present = texts >= 0
     distinct, places = np.unique(np.where(present, texts, max(0, texts.max())), return_inverse=True)
-    sentences = bucketed(*framed(corpus.texts.padded(distinct), len(corpus.vocabulary)))
+    words, lengths = framed(corpus.texts.padded(distinct), len(corpus.vocabulary))
+    # Only a decoder reads states token by token.
+    sentences = laid_out(words, lengths, layout)._replace(real=indices(distinct[:0]))
     return Context(sentences, indices(places.reshape(texts.shape)), torch.from_numpy(present))
 
 
@@ -88,14 +107,16 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def to_device(batch: T, device: torch.device) -> T:
-    """Move the tensors in nested lists and named tuples."""
-    moved: Any = batch
+def each_tensor(batch: T, change: Callable[[Tensor], object]) -> T:
+    """Apply `change` to the tensors in nested named tuples."""
+    changed: Any = batch
     if isinstance(batch, Tensor):
-        moved = batch.to(device)
-    elif isinstance(batch, list):
-        moved = [to_device(part, device) for part in batch]
-    elif isinstance(batch, tuple):
-        moved = type(batch)(*(to_device(part, device) for part in batch))
-    result: T = moved
+        changed = change(batch)
+    elif isinstance(batch, tuple) and hasattr(batch, "_fields"):
+        changed = type(batch)(*(each_tensor(part, change) for part in batch))
+    result: T = changed
     return result
+
+
+def to_device(batch: T, device: torch.device) -> T:
+    return each_tensor(batch, lambda tensor: tensor.to(device, non_blocking=True))

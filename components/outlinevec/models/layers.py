@@ -1,13 +1,14 @@
-"""The parts that the families share: word vectors, a sentence encoder, a decoder, a softmax."""
+"""The parts that the families share: word vectors, a sentence encoder, a decoder."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
 
 from outlinevec.corpus.vocabulary import SPECIALS, UNKNOWN
 from outlinevec.models.inputs import Context, Sentences
+from outlinevec.models.packed_gru import packed_gru
 from outlinevec.models.settings import Architecture
-from outlinevec.models.targets import Target
 
 
 class Words(nn.Module):
@@ -18,19 +19,52 @@ class Words(nn.Module):
         self.table = nn.Embedding(shape.vocabulary_size, shape.word_size)
         self.dropout = nn.Dropout(shape.dropout)
 
-    def forward(self, sentences: Sentences) -> list[Tensor]:
-        """A (steps, rows, word_size) tensor for each bucket."""
-        words = torch.cat([bucket.words.flatten() for bucket in sentences.buckets])
+    def forward(self, words: Tensor) -> Tensor:
         # Detached, or every row would get a gradient at every step.
-        mean = self.table.weight.detach()[len(SPECIALS) :].mean(dim=0)
-        vectors = self.dropout(torch.where((words == UNKNOWN)[:, None], mean, self.table(words)))
-        shapes = [bucket.words.shape for bucket in sentences.buckets]
-        parts = vectors.split([shape.numel() for shape in shapes])
-        return [part.unflatten(0, shape) for part, shape in zip(parts, shapes, strict=True)]
+        known = self.table.weight.detach()[len(SPECIALS) :]
+        mean = known.new_full((len(known),), 1 / len(known)) @ known
+        vectors: Tensor = self.dropout(
+            torch.where((words == UNKNOWN)[..., None], mean, self.table(words))
+        )
+        return vectors
 
 
-def _recurrent(shape: Architecture, input_size: int) -> nn.RNNBase:
+def _cell(shape: Architecture, input_size: int) -> nn.RNNBase:
     return (nn.LSTM if shape.cell == "lstm" else nn.GRU)(input_size, shape.hidden_size)
+
+
+def _states(
+    cell: nn.RNNBase,
+    vectors: Tensor,
+    sentences: Sentences,
+    start: Tensor | None = None,
+    condition: Tensor | None = None,
+) -> Tensor:
+    """(positions, hidden). `start` and `condition` have a row per sentence."""
+    rows_at, places = sentences.rows_at, sentences.places
+    if start is None:
+        start = vectors.new_zeros(rows_at[0], cell.hidden_size)
+    else:
+        start = start.index_select(0, sentences.sentence_at[: rows_at[0]])
+
+    if isinstance(cell, nn.GRU) and vectors.is_cpu:
+        of_input, of_state, input_bias, state_bias = cell.parameters()
+        of_word, of_condition = of_input.tensor_split([vectors.shape[1]], dim=1)
+        inputs = F.linear(vectors, of_word, input_bias).index_select(0, places)
+        if condition is not None:
+            inputs += F.linear(condition, of_condition).index_select(0, sentences.sentence_at)
+        return packed_gru(inputs, start, of_state, state_bias, rows_at)
+
+    inputs = vectors.index_select(0, places)
+    if condition is not None:
+        inputs = torch.cat([inputs, condition.index_select(0, sentences.sentence_at)], dim=1)
+    state = (start[None], start[None]) if isinstance(cell, nn.LSTM) else start[None]
+    states: Tensor
+    if rows_at[0] == rows_at[-1]:
+        states = cell(inputs.unflatten(0, (len(rows_at), -1)), state)[0].flatten(0, 1)
+    else:
+        states = cell(PackedSequence(inputs, torch.tensor(rows_at)), state)[0].data
+    return states
 
 
 class Encoder(nn.Module):
@@ -38,68 +72,38 @@ class Encoder(nn.Module):
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
-        self.cell = _recurrent(shape, shape.word_size)
+        self.cell = _cell(shape, shape.word_size)
 
     def forward(self, words: Words, sentences: Sentences) -> Tensor:
-        last = [
-            self.cell(vectors)[0].flatten(0, 1).index_select(0, bucket.last)
-            for bucket, vectors in zip(sentences.buckets, words(sentences), strict=True)
-        ]
-        return torch.cat(last).index_select(0, sentences.sentence_order)  # (sentences, hidden)
+        states = _states(self.cell, words(sentences.words), sentences)
+        return states.index_select(0, sentences.last)  # (sentences, hidden)
 
     def of_context(self, words: Words, context: Context) -> Tensor:
         return F.embedding(context.places, self(words, context.sentences))  # (examples, n, hidden)
 
 
 class Decoder(nn.Module):
-    """The states at a target's real tokens. The families differ in where the context enters."""
+    """The states at a target's tokens. The families differ in where the context enters."""
 
     def __init__(self, shape: Architecture, condition_size: int = 0) -> None:
         super().__init__()
-        self.cell = _recurrent(shape, shape.word_size + condition_size)
+        self.cell = _cell(shape, shape.word_size + condition_size)
         self.dropout = nn.Dropout(shape.dropout)
 
     def forward(
         self,
         words: Words,
-        target: Target,
+        inputs: Sentences,
         *,
         initial_state: Tensor | None = None,
         first_input: Tensor | None = None,
         condition: Tensor | None = None,
     ) -> Tensor:
-        states = []
-        for bucket, vectors in zip(target.inputs.buckets, words(target.inputs), strict=True):
-            state: Tensor | tuple[Tensor, Tensor] | None = None
-            if initial_state is not None:
-                start = initial_state[bucket.rows][None]
-                state = (start, start) if isinstance(self.cell, nn.LSTM) else start
-            if first_input is not None:
-                vectors = torch.cat([first_input[bucket.rows][None], vectors[1:]])
-            if condition is not None:
-                repeated = condition[bucket.rows].expand(len(vectors), -1, -1)
-                vectors = torch.cat([vectors, repeated], dim=2)
-            states.append(self.cell(vectors, state)[0].flatten(0, 1).index_select(0, bucket.real))
-        ordered: Tensor = self.dropout(torch.cat(states).index_select(0, target.inputs.token_order))
+        vectors = words(inputs.words)
+        if first_input is not None:
+            rows = inputs.rows_at[0]
+            places = torch.cat([len(vectors) + inputs.sentence_at[:rows], inputs.places[rows:]])
+            vectors, inputs = torch.cat([vectors, first_input]), inputs._replace(places=places)
+        states = _states(self.cell, vectors, inputs, initial_state, condition)
+        ordered: Tensor = self.dropout(states.index_select(0, inputs.real))
         return ordered  # (tokens, hidden)
-
-
-class Softmax(nn.Module):
-    """Cross entropy with soft labels, over the target's candidates or over every class."""
-
-    def __init__(self, shape: Architecture, classes: int) -> None:
-        super().__init__()
-        self.weight = nn.Embedding(classes, shape.hidden_size)
-        self.bias = nn.Embedding(classes, 1)
-        nn.init.normal_(self.weight.weight, std=0.02)
-        nn.init.zeros_(self.bias.weight)
-
-    def forward(self, states: Tensor, target: Target) -> Tensor:
-        if target.candidates is None:
-            weight, bias = self.weight.weight, self.bias.weight[:, 0]
-        else:
-            weight = self.weight(target.candidates)
-            bias = self.bias(target.candidates)[:, 0] + target.correction
-        log_p = F.linear(states, weight, bias).log_softmax(dim=1)
-        picked = log_p[target.label_tokens, target.label_classes] * target.label_weights
-        return -picked.new_zeros(len(states)).index_add(0, target.label_tokens, picked)  # (tokens,)

@@ -9,9 +9,10 @@ from torch import Tensor, nn
 
 from outlinevec.corpus.examples import Draw, PreparedCorpus
 from outlinevec.models.inputs import Sentences
-from outlinevec.models.layers import Encoder, Softmax, Words
+from outlinevec.models.layers import Encoder, Words
 from outlinevec.models.settings import Architecture
-from outlinevec.models.targets import SampledSoftmax
+from outlinevec.models.softmax import Softmax
+from outlinevec.models.targets import Batching
 
 Batch = TypeVar("Batch")
 
@@ -41,10 +42,7 @@ class Network(nn.Module, Generic[Batch], ABC):
         return self.words.table.weight.device
 
     @abstractmethod
-    def collate(
-        self, draw: Draw, rng: np.random.Generator, softmax: SampledSoftmax | None
-    ) -> Batch:
-        """Make a batch. Without `softmax` it is scored over every class."""
+    def collate(self, draw: Draw, how: Batching) -> Batch: ...
 
     @abstractmethod
     def forward(self, batch: Batch) -> Losses: ...

@@ -14,7 +14,7 @@ from outlinevec.models.layers import Decoder
 from outlinevec.models.network import Losses, Network
 from outlinevec.models.oov import soft_labels
 from outlinevec.models.settings import Architecture
-from outlinevec.models.targets import SampledSoftmax, Target, target
+from outlinevec.models.targets import Batching, Target, target
 
 
 class Batch(NamedTuple):
@@ -44,26 +44,24 @@ class Ours(Network[Batch]):
         mixed = gate * (u * h + a) + (1 - gate) * h + self.b  # (examples, K, hidden)
         # Governors of one kind share W_k, so they are summed before it is applied.
         of_kind = F.one_hot(kinds, len(self.W)).to(h.dtype) * present[..., None]
-        return torch.einsum("koh,ekh->eo", self.W, of_kind.mT @ mixed)
+        sums = (of_kind.mT @ mixed).permute(1, 2, 0)  # (kinds, hidden, examples)
+        return torch.bmm(self.W, sums).sum(dim=0).T
 
     def forward(self, batch: Batch) -> Losses:
         h = self.encoder.of_context(self.words, batch.governors)
         h_0 = self.initial_state(h, batch.kinds, batch.oov_cases, batch.governors.present)
-        states = self.decoder(self.words, batch.target, initial_state=h_0)
-        losses = self.softmax(states, batch.target)
-        return Losses(losses.mean(), losses, batch.target.in_vocabulary)
+        states = self.decoder(self.words, batch.target.inputs, initial_state=h_0)
+        objective, losses = self.softmax(states, batch.target)
+        return Losses(objective, losses, batch.target.in_vocabulary)
 
-    def collate(
-        self, draw: Draw, rng: np.random.Generator, softmax: SampledSoftmax | None
-    ) -> Batch:
-        corpus = draw.corpus
-        texts, kinds = draw.governors(self.shape.kinds, self.shape.max_governors, rng)
-        label_oov = partial(
-            soft_labels, corpus.texts.oov_map[texts], kinds, self.shape.vocabulary_size
-        )
+    def collate(self, draw: Draw, how: Batching) -> Batch:
+        corpus, shape = draw.corpus, self.shape
+        drawn = draw.governors(shape.kinds, shape.max_governors, how.rng)
+        texts, kinds = (part[how.part] for part in drawn)
+        label_oov = partial(soft_labels, corpus.texts.oov_map[texts], kinds, shape.vocabulary_size)
         return Batch(
-            context(corpus, texts),
+            context(corpus, texts, how.layout),
             indices(kinds.clip(min=0)),
             torch.from_numpy(corpus.texts.oov_cases[texts].astype(np.float32)),
-            target(corpus, draw.targets, rng, softmax, label_oov),
+            target(corpus, draw.targets, how, label_oov),
         )

@@ -12,7 +12,7 @@ import torch
 from outlinevec.corpus.vocabulary import Vocabulary
 from outlinevec.models.embedder import Embedder, Vectors
 from outlinevec.models.families import NETWORKS
-from outlinevec.models.inputs import Sentences, best_device, bucketed, framed, to_device
+from outlinevec.models.inputs import Sentences, best_device, framed, laid_out, to_device
 from outlinevec.models.network import Network
 from outlinevec.models.settings import Architecture
 from outlinevec.tokens import tokenize
@@ -33,7 +33,7 @@ class RecurrentEmbedder(Embedder):
         for row, text in zip(tokens, texts, strict=True):
             words = tokenize(text)[:most]
             row[: len(words)] = [self.vocabulary.id_of(word) for word in words]
-        return to_device(bucketed(*framed(tokens, len(self.vocabulary))), self.network.device)
+        return to_device(laid_out(*framed(tokens, len(self.vocabulary))), self.network.device)
 
     @torch.inference_mode()
     def _encode(self, texts: list[str]) -> Vectors:

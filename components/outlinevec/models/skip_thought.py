@@ -2,22 +2,18 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from torch import Tensor
-
 from outlinevec.corpus.examples import Draw
-from outlinevec.models.inputs import Context, context, indices
+from outlinevec.models.inputs import Context, context
 from outlinevec.models.layers import Decoder
 from outlinevec.models.network import Losses, Network
 from outlinevec.models.settings import Architecture
-from outlinevec.models.targets import SampledSoftmax, Target, target
+from outlinevec.models.targets import Batching, Target, target, tokens_in
 
 
 class Batch(NamedTuple):
     current: Context
     next: Target
-    previous: Target | None
-    with_previous: Tensor  # the examples that `previous` is for
+    previous: Target
 
 
 class SkipThought(Network[Batch]):
@@ -29,22 +25,17 @@ class SkipThought(Network[Batch]):
 
     def forward(self, batch: Batch) -> Losses:
         h = self.encoder.of_context(self.words, batch.current)[:, 0]
-        losses = self.softmax(self.next_decoder(self.words, batch.next, condition=h), batch.next)
-        total, tokens = losses.sum(), len(losses)
-        if batch.previous is not None:
-            condition = h[batch.with_previous]
-            states = self.previous_decoder(self.words, batch.previous, condition=condition)
-            total, tokens = total + self.softmax(states, batch.previous).sum(), tokens + len(states)
-        return Losses(total / tokens, losses, batch.next.in_vocabulary)
+        following = self.next_decoder(self.words, batch.next.inputs, condition=h)
+        preceding = self.previous_decoder(self.words, batch.previous.inputs, condition=h)
+        objective, losses = self.softmax(following, batch.next)
+        objective = objective + self.softmax(preceding, batch.previous)[0]
+        return Losses(objective, losses, batch.next.in_vocabulary)
 
-    def collate(
-        self, draw: Draw, rng: np.random.Generator, softmax: SampledSoftmax | None
-    ) -> Batch:
+    def collate(self, draw: Draw, how: Batching) -> Batch:
         corpus, earlier = draw.corpus, draw.previous[:, 1]
-        rows = np.flatnonzero(earlier >= 0)
+        tokens = tokens_in(corpus, draw.targets) + tokens_in(corpus, earlier)
         return Batch(
-            context(corpus, draw.previous[:, :1]),
-            target(corpus, draw.targets, rng, softmax),
-            target(corpus, earlier[rows], rng, softmax) if len(rows) else None,
-            indices(rows),
+            context(corpus, draw.previous[how.part, :1], how.layout),
+            target(corpus, draw.targets, how, among=tokens),
+            target(corpus, earlier, how, among=tokens),
         )

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from outlinevec.corpus.examples import Ints, PreparedCorpus
-from outlinevec.corpus.vocabulary import UNKNOWN
-from outlinevec.models.inputs import Sentences, bucketed, framed, indices
+from outlinevec.corpus.vocabulary import END, UNKNOWN
+from outlinevec.models.inputs import PACKED, TOKENS, Layout, Sentences, framed, laid_out
 
 
 class Labels(NamedTuple):
@@ -21,12 +21,17 @@ class Labels(NamedTuple):
     weights: NDArray[np.float32]
 
 
+class LabelTensors(NamedTuple):
+    tokens: Tensor
+    classes: Tensor  # places among the candidates, if there are any
+    weights: Tensor
+
+
 class Target(NamedTuple):
     inputs: Sentences
     in_vocabulary: Tensor  # (tokens,)
-    label_tokens: Tensor
-    label_classes: Tensor  # places in `candidates`, if there are any
-    label_weights: Tensor
+    shares: Tensor  # (tokens,) each one's weight in the objective
+    labels: LabelTensors
     candidates: Tensor | None  # the classes to project on; None for all
     correction: Tensor | None  # -log of each candidate's chance to be there
 
@@ -36,58 +41,95 @@ OovLabeller = Callable[[Ints, Ints], Labels]
 
 
 class SampledSoftmax:
-    """Picks the classes for one step: its labels, and about `samples` others.
+    """Picks the classes for one step: its words, the OOV variables, and about `samples` others.
 
     Each other class is drawn on its own with a known chance and counts 1 / chance times, so the
     softmax's normaliser is estimated without bias.
     """
 
     def __init__(self, word_counts: Ints, classes: int, samples: int) -> None:
-        weights = np.ones(classes)
-        weights[: len(word_counts)] += word_counts**0.5
-        self._chance = np.minimum(1.0, samples * weights / weights.sum())
+        weights = 1 + word_counts**0.5
+        self._chance = np.ones(classes)
+        self._chance[: len(weights)] = np.minimum(1.0, samples * weights / weights.sum())
+        self._chance[[UNKNOWN, END]] = 1.0
 
-    def pick(self, labels: Ints, rng: np.random.Generator) -> tuple[Ints, NDArray[np.float32]]:
+    def pick(self, words: Ints, rng: np.random.Generator) -> tuple[Ints, NDArray[np.float32]]:
         chance = self._chance.copy()
-        chance[labels] = 1.0
+        chance[words] = 1.0
         candidates = np.flatnonzero(rng.random(len(chance)) < chance)
         return candidates, -np.log(chance[candidates], dtype=np.float32)
 
 
-def target(
-    corpus: PreparedCorpus,
-    texts: Ints,
-    rng: np.random.Generator,
-    softmax: SampledSoftmax | None,
-    label_oov: OovLabeller | None = None,
-) -> Target:
-    """Teacher forcing: read the start and the words, predict the words and the end."""
-    tokens = corpus.texts.padded(texts)
-    words, lengths = framed(tokens, len(corpus.vocabulary))
+class Batching(NamedTuple):
+    """How to make a batch. Without `softmax` it is scored over every class.
+
+    `part` is this process's examples. What is random is drawn for the whole batch, so that the
+    parts' objectives add up to that of the whole.
+    """
+
+    rng: np.random.Generator
+    softmax: SampledSoftmax | None = None
+    layout: Layout = PACKED
+    part: slice = slice(None)
+
+
+def tokens_in(corpus: PreparedCorpus, texts: Ints) -> int:
+    """With an end for each, and none for -1."""
+    offsets, texts = corpus.texts.offsets, texts[texts >= 0]
+    return int((offsets[texts + 1] - offsets[texts] + 1).sum())
+
+
+def teacher_forced(
+    tokens: Ints, vocabulary_size: int, label_oov: OovLabeller | None
+) -> tuple[Ints, Ints, Ints, Labels]:
+    """Read the start and the words, predict the words and the end.
+
+    Returns the inputs, their lengths, the wanted words in reading order, and their labels.
+    """
+    words, lengths = framed(tokens, vocabulary_size)
     example, step = np.nonzero(np.arange(words.shape[1] - 1) < lengths[:, None] - 1)
     wanted = words[example, step + 1]
     labels = Labels(np.arange(len(wanted)), wanted, np.ones(len(wanted), np.float32))
     if label_oov is not None:
         oov = np.flatnonzero(wanted == UNKNOWN)
         soft = label_oov(tokens[example[oov], step[oov]], example[oov])
-        hard = np.setdiff1d(labels.tokens, oov[soft.tokens])
+        hard = np.delete(labels.tokens, oov[soft.tokens])
         labels = Labels(
             np.concatenate([hard, oov[soft.tokens]]),
             np.concatenate([wanted[hard], soft.classes]),
             np.concatenate([labels.weights[hard], soft.weights]),
         )
+    return words, lengths - 1, wanted, labels
+
+
+def target(
+    corpus: PreparedCorpus,
+    texts: Ints,
+    how: Batching,
+    label_oov: OovLabeller | None = None,
+    among: int | None = None,
+) -> Target:
+    """`texts` are the whole batch's; -1 counts for nothing. The mean is `among` so many tokens."""
+    size, layout = len(corpus.vocabulary), how.layout
+    tokens = np.where(texts[:, None] >= 0, corpus.texts.padded(texts.clip(min=0)), -1)
+    words, lengths, wanted, labels = teacher_forced(tokens[how.part], size, label_oov)
+    shares = np.repeat(texts[how.part] >= 0, lengths) / (among or tokens_in(corpus, texts))
 
     classes, candidates, correction = labels.classes, None, None
-    if softmax is not None:
-        picked, log_weights = softmax.pick(classes, rng)
+    if how.softmax is not None:
+        picked, log_weights = how.softmax.pick(tokens[(tokens >= 0) & (tokens < size)], how.rng)
         classes = np.searchsorted(picked, classes)
-        candidates, correction = indices(picked), torch.from_numpy(log_weights)
+        candidates = layout.indices(picked, TOKENS)
+        correction = layout.floats(log_weights, TOKENS, -torch.inf)
     return Target(
-        bucketed(words, lengths - 1),
-        torch.from_numpy(wanted != UNKNOWN),
-        indices(labels.tokens),
-        indices(classes),
-        torch.from_numpy(labels.weights),
+        laid_out(words, lengths, layout),
+        layout.floats(wanted != UNKNOWN, TOKENS).bool(),
+        layout.floats(shares, TOKENS),
+        LabelTensors(
+            layout.indices(labels.tokens, 4 * TOKENS),
+            layout.indices(classes, 4 * TOKENS),
+            layout.floats(labels.weights, 4 * TOKENS),
+        ),
         candidates,
         correction,
     )

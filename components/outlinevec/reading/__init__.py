@@ -11,6 +11,7 @@ READERS = {
     "html": "outlinevec.reading.html:read_html",
     "markdown": "outlinevec.reading.markdown:read_markdown",
     "text": "outlinevec.reading.text:read_text",
+    "dialogue": "outlinevec.reading.dialogue:read_dialogue",
     "mail": "outlinevec.reading.mail:read_mail",
     "pdf": "outlinevec.reading.pdf:read_pdf",
     "docx": "outlinevec.reading.docx:read_docx",

@@ -8,6 +8,7 @@ import zlib
 from pathlib import PurePosixPath
 
 from outlinevec import limits
+from outlinevec.dialogues import turns_of
 from outlinevec.errors import UnreadableDocument
 
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -96,13 +97,15 @@ def _package_format(data: bytes) -> str:
 
 
 def text_format(text: str, name: str) -> str:
-    """Tell HTML, Markdown, e-mail and plain text apart."""
+    """Tell HTML, Markdown, e-mail, dialogues and plain text apart."""
     suffix = _suffix(name)
     prologue = _PROLOGUE.match(text)
     start = prologue.end() if prologue else 0
     if _PAGE_START.match(text, start):
         return "html"
     head = text[start : start + 65536]
+    if turns_of(head.partition("\n")[0]):
+        return "dialogue"
     if _is_mail(head, suffix):
         return "mail"
     if suffix in _MARKDOWN_SUFFIXES:

@@ -33,6 +33,10 @@ class Run:
         )
 
     def log_check(self, check: Check) -> None:
+        """A step that the run already has, from before it was killed, is not logged again."""
+        logged = self.store.client.get_metric_history(self.id, "dev_loss")
+        if any(metric.step == check.step for metric in logged):
+            return
         losses = {"train_loss": check.train_loss, "dev_loss": check.dev_loss}
         self.log(metrics=losses, step=check.step)
 

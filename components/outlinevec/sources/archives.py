@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import IO
 
 from outlinevec import limits
+from outlinevec.sources.collections import read_collection
 from outlinevec.sources.found import Found, Refused, is_hidden, printable
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
@@ -21,7 +23,7 @@ _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOF
 class _Member:
     name: str
     size: int
-    read: Callable[[], bytes]
+    open: Callable[[], IO[bytes] | None]
     refusal: tuple[str, str] | None = None
 
 
@@ -29,8 +31,11 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
-def read_archive(archive: Path) -> Iterator[Found | Refused]:
-    """Yield each member. A `Refused` with an empty path is about the archive as a whole."""
+def read_archive(archive: Path, *, whole_files: bool = False) -> Iterator[Found | Refused]:
+    """Yield each member, or the documents on its lines.
+
+    A `Refused` with an empty path is about the archive as a whole.
+    """
     try:
         allowed = max(limits.MAX_FILE_BYTES, limits.MAX_ARCHIVE_EXPANSION * archive.stat().st_size)
         members = _zip_members if archive.suffix.lower() == ".zip" else _tar_members
@@ -43,28 +48,36 @@ def read_archive(archive: Path) -> Iterator[Found | Refused]:
             if count > limits.MAX_ARCHIVE_MEMBERS:
                 yield Refused("", "too large", f"over {limits.MAX_ARCHIVE_MEMBERS:,} members")
                 return
-            if taken := _take(member):
-                yield taken
+            yield from _take(member, whole_files)
     except _DAMAGE as error:
         cause = str(error).splitlines()[0].rstrip(":") if str(error) else "it ends early"
         yield Refused("", "damaged archive", f"{cause}; get a whole copy")
 
 
-def _take(member: _Member) -> Found | Refused | None:
+def _take(member: _Member, whole_files: bool) -> Iterator[Found | Refused]:
     path = PurePosixPath(printable(member.name).replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or PureWindowsPath(member.name).drive:
-        return Refused(str(path).lstrip("/"), "unsafe path", "it leads out of the archive")
-    if any(is_hidden(part) for part in path.parts):
-        return None
-    if member.refusal:
-        return Refused(str(path), *member.refusal)
-    if member.size > limits.MAX_FILE_BYTES:
-        return too_large(str(path), member.size)
-    return Found(str(path), member.read())
+        yield Refused(str(path).lstrip("/"), "unsafe path", "it leads out of the archive")
+    elif any(is_hidden(part) for part in path.parts):
+        return
+    elif member.refusal or (stream := member.open()) is None:
+        yield Refused(str(path), *(member.refusal or _NOT_A_FILE))
+    else:
+        with stream:
+            yield from read_stream(stream, str(path), member.size, whole_files=whole_files)
 
 
-def too_large(path: str, size: int) -> Refused:
-    return Refused(path, "too large", f"{size:,} bytes, over {limits.MAX_FILE_BYTES:,}; split it")
+def read_stream(
+    stream: IO[bytes], path: str, size: int, *, whole_files: bool = False
+) -> Iterator[Found | Refused]:
+    if not whole_files and (documents := read_collection(stream, path)):
+        yield from documents
+    elif size > limits.MAX_FILE_BYTES:
+        yield Refused(
+            path, "too large", f"{size:,} bytes, over {limits.MAX_FILE_BYTES:,}; split it"
+        )
+    else:
+        yield Found(path, stream.read(limits.MAX_FILE_BYTES + 1))  # bounded, even if `size` lies
 
 
 _NOT_A_FILE = ("not a file", "links and devices in an archive are not followed")
@@ -82,23 +95,12 @@ def _zip_members(archive: Path) -> Iterator[_Member]:
                 refusal = _NOT_A_FILE
             elif info.compress_type not in (0, 8, 12, 14):
                 refusal = ("unsupported", "unknown compression method; unpack the archive")
-            yield _Member(
-                info.filename, info.file_size, partial(_read_zipped, opened, info), refusal
-            )
-
-
-def _read_zipped(opened: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
-    with opened.open(info) as stream:
-        return stream.read(info.file_size + 1)  # bounded, even if the stated size is a lie
+            yield _Member(info.filename, info.file_size, partial(opened.open, info), refusal)
 
 
 def _tar_members(archive: Path) -> Iterator[_Member]:
     with tarfile.open(archive) as opened:
         for info in opened:
-            if info.isdir():
-                continue
-            stream = opened.extractfile(info) if info.isfile() else None
-            if stream is None:
-                yield _Member(info.name, 0, bytes, _NOT_A_FILE)
-            else:
-                yield _Member(info.name, info.size, stream.read)
+            if not info.isdir():
+                refusal = None if info.isfile() else _NOT_A_FILE
+                yield _Member(info.name, info.size, partial(opened.extractfile, info), refusal)

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from outlinevec import limits
 from outlinevec.errors import OutlinevecError
-from outlinevec.sources.archives import is_archive, read_archive, too_large
+from outlinevec.sources.archives import is_archive, read_archive, read_stream
 from outlinevec.sources.found import Found, Refused, is_hidden, printable
 
 
@@ -50,10 +49,9 @@ def _read_file(file: Path, path: str) -> Iterator[Found | Refused]:
                 if is_archive(member.path):
                     member = Refused(member.path, "nested archive", "unpack the outer archive")
                 yield replace(member, path=_join(path, member.path))
-        elif size > limits.MAX_FILE_BYTES:
-            yield too_large(path, size)
         else:
-            yield Found(path, file.read_bytes())
+            with file.open("rb") as stream:
+                yield from read_stream(stream, path, size)
     except OSError as error:
         yield _unreadable(path, error)
 

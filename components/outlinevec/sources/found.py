@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Found:
-    """A file, by its POSIX path within the source."""
+    """A file, by its POSIX path within the source. `url` is set where a dump states one."""
 
     path: str
     content: bytes
+    url: str | None = None
 
 
 @dataclass(frozen=True)

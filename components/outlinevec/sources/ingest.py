@@ -1,5 +1,6 @@
 """Takes a source's files into the raw store and the catalog."""
 
+import zlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -20,20 +21,27 @@ from outlinevec.sources.store import RawStore
 
 @dataclass(frozen=True)
 class Source:
-    """`url` is the address that `location` mirrors. `exclude` matches names or whole paths."""
+    """`url` is the address that `location` mirrors. `exclude` matches names or whole paths.
+
+    `share` of the documents are taken, chosen by a hash of their identity.
+    """
 
     name: str
     location: Path
     url: str | None = None
     exclude: Sequence[str] = ()
+    share: float = 1.0
 
-    def address(self, path: str) -> str | None:
-        if self.url is None:
-            return None
-        return f"{self.url.rstrip('/')}/{quote(path)}".removesuffix("index.html")
+    def address(self, found: Found) -> str | None:
+        if found.url or self.url is None:
+            return found.url
+        return f"{self.url.rstrip('/')}/{quote(found.path)}".removesuffix("index.html")
 
-    def identity(self, path: str) -> str:
-        return self.address(path) or f"{self.name}/{path}"
+    def identity(self, found: Found) -> str:
+        return self.address(found) or f"{self.name}/{found.path}"
+
+    def takes(self, found: Found) -> bool:
+        return zlib.crc32(self.identity(found).encode(errors="replace")) < self.share * 2**32
 
     def excludes(self, path: str) -> bool:
         name = PurePosixPath(path).name
@@ -55,11 +63,11 @@ def ingest_source(
     intake = Intake()
     seen: set[str] = set()
     for item in read_path(source.location, ignored):
-        if source.excludes(item.path):
+        if source.excludes(item.path) or (isinstance(item, Found) and not source.takes(item)):
             intake.counts["excluded"] += 1
         elif isinstance(item, Refused):
             intake.refused[item.path] = item
-        elif (identity := source.identity(item.path)) in seen:
+        elif (identity := source.identity(item)) in seen:
             intake.refused[item.path] = Refused(item.path, "repeated name", "the first is kept")
         else:
             seen.add(identity)
@@ -89,7 +97,7 @@ def _out_of_reach(path: str, intake: Intake) -> bool:
 
 
 def _record(source: Source, found: Found, store: RawStore, session: Session) -> str:
-    identity, content_hash = source.identity(found.path), store.put(found.content)
+    identity, content_hash = source.identity(found), store.put(found.content)
     known = session.get(CatalogDocument, identity)
     if known is None or not known.present:
         outcome = "new"
@@ -101,7 +109,7 @@ def _record(source: Source, found: Found, store: RawStore, session: Session) -> 
                 identity=identity,
                 source=source.name,
                 path=found.path,
-                url=source.address(found.path),
+                url=source.address(found),
                 content_hash=content_hash,
                 present=True,
             )

@@ -21,6 +21,10 @@ def segment(document: Document, name: str) -> Outline:
     """Sentence 0 is the title, if there is one. A headline that repeats it is that sentence."""
     blocks = tuple(block for block in document.blocks if block.text.strip())
     document = replace(document, blocks=blocks)
+    if document.turns:  # a dialogue has no title, and the papers take a turn as one sentence
+        turns = [Sentence(index, block.text, "body") for index, block in enumerate(blocks)]
+        whole = [Passage(block, [turn], (0,)) for block, turn in zip(blocks, turns, strict=True)]
+        return Outline(document, name, turns, whole, {}, {})
     styled = find_styled_headings(blocks)
     listed = locate_entries(document)
     title, headline = choose_title(document, name, styled)

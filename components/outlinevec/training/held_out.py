@@ -5,21 +5,31 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from outlinevec.corpus.examples import Ints, PreparedCorpus
 from outlinevec.corpus.splits import Split
 from outlinevec.models.inputs import to_device
 from outlinevec.models.network import Network
+from outlinevec.models.targets import Batching
 
 _BATCH = 64
 
 
 @dataclass(frozen=True)
 class HeldOutLoss:
-    """Nats per token. Only `vocabulary_words` compares families, which label OOV words apart."""
+    """Nats for each token. `vocabulary_words` compares families, which label OOV words apart."""
 
-    all_words: float
-    vocabulary_words: float
+    tokens: NDArray[np.float64]
+    in_vocabulary: NDArray[np.bool_]
+
+    @property
+    def all_words(self) -> float:
+        return float(self.tokens.mean())
+
+    @property
+    def vocabulary_words(self) -> float:
+        return float(self.tokens[self.in_vocabulary].mean())
 
 
 @torch.no_grad()
@@ -38,9 +48,8 @@ def held_out_loss(
     losses, known = [], []
     for start in range(0, len(rows), _BATCH):
         draw = corpus.draw(split, rows[start : start + _BATCH], contexts[start : start + _BATCH])
-        result = network(to_device(network.collate(draw, rng, None), network.device))
+        result = network(to_device(network.collate(draw, Batching(rng)), network.device))
         losses.append(result.target)
         known.append(result.in_vocabulary)
     network.train(was_training)
-    loss = torch.cat(losses).double()
-    return HeldOutLoss(loss.mean().item(), loss[torch.cat(known)].mean().item())
+    return HeldOutLoss(torch.cat(losses).double().cpu().numpy(), torch.cat(known).cpu().numpy())

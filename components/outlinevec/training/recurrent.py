@@ -1,24 +1,31 @@
 """Trains the papers' networks."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from outlinevec.corpus.examples import PreparedCorpus
+from outlinevec.errors import OutlinevecError
 from outlinevec.models.families import NETWORKS
-from outlinevec.models.inputs import best_device, to_device
+from outlinevec.models.inputs import PACKED, Layout, best_device, each_tensor, to_device
 from outlinevec.models.network import Network
 from outlinevec.models.recurrent import RecurrentEmbedder
 from outlinevec.models.settings import Architecture
-from outlinevec.models.targets import SampledSoftmax
-from outlinevec.training.batches import held_out_rows, training_rows
+from outlinevec.models.targets import Batching, SampledSoftmax
+from outlinevec.training import processes
+from outlinevec.training.batches import Prefetcher, held_out_rows, training_rows
+from outlinevec.training.graphs import Graphs
 from outlinevec.training.held_out import held_out_loss
+from outlinevec.training.optimizers import RowAdagrad
 from outlinevec.training.settings import RecurrentSettings, Schedule
 
 # Both optimisers begin by moving every weight the whole learning rate, whatever its gradient.
-_WARM_UP_STEPS = 10
+WARM_UP_STEPS = 10
 
 
 def new_network(key: str, corpus: PreparedCorpus, settings: RecurrentSettings) -> Network[Any]:
@@ -40,7 +47,19 @@ def new_network(key: str, corpus: PreparedCorpus, settings: RecurrentSettings) -
     return network
 
 
+def learning(network: Network[Any]) -> list[nn.Parameter]:
+    return [parameter for parameter in network.parameters() if parameter.requires_grad]
+
+
+def clipped(network: Network[Any]) -> list[nn.Parameter]:
+    """The parameters whose gradients are clipped: all but the look-up tables."""
+    tables = [module for module in network.modules() if isinstance(module, nn.Embedding)]
+    return [p for p in learning(network) if all(p is not table.weight for table in tables)]
+
+
 class RecurrentLearner:
+    """A step depends only on the seed, its number and the weights, so any step can be resumed."""
+
     def __init__(
         self,
         key: str,
@@ -49,29 +68,55 @@ class RecurrentLearner:
         schedule: Schedule,
         seed: int,
     ) -> None:
+        if min(settings.batch_size, len(corpus.examples["train"])) < processes.size():
+            raise OutlinevecError(
+                f"{key}: a batch has fewer examples than there are processes; "
+                f"raise models.{key}.batch_size in params.yaml"
+            )
         torch.manual_seed(seed)
         self.key, self._corpus, self._settings, self._seed = key, corpus, settings, seed
         self.network = network = new_network(key, corpus, settings).to(best_device()).train()
         self.module: nn.Module = network
-        self._optimizer, self._clipped = _optimizer(network, settings)
-        self._softmax = None
-        if 0 < (samples := settings.softmax_samples) < network.classes:
-            self._softmax = SampledSoftmax(corpus.word_counts, network.classes, samples)
-        self._batches = training_rows(len(corpus.examples["train"]), settings.batch_size, seed)
         self._dev_rows = held_out_rows(len(corpus.examples["dev"]), schedule.dev_targets)
+        self._clipped = clipped(network)
+        on_gpu = network.device.type == "cuda"
+        if on_gpu and torch.cuda.is_bf16_supported(including_emulation=False):
+            network.softmax.training_dtype = torch.bfloat16
+        softmax = None
+        if sampled := 0 < settings.softmax_samples < len(corpus.vocabulary):
+            softmax = SampledSoftmax(corpus.word_counts, network.classes, settings.softmax_samples)
+        make = partial(_batch, network, corpus, settings, seed, softmax)
+        # On a CPU a second thread would only take its time from the first.
+        self.batches = Prefetcher(make, ahead=on_gpu)
+
+        self.optimizer: torch.optim.Optimizer
+        if settings.optimizer == "adam":
+            self.optimizer = torch.optim.Adam(learning(network), fused=True)
+        elif on_gpu:
+            self.optimizer = torch.optim.Adagrad(learning(network), foreach=True)
+        else:
+            # A step touches few rows of a table, and Adagrad leaves the others exactly as they are.
+            network.words.table.sparse = True
+            network.softmax.weight.sparse = network.softmax.bias.sparse = sampled
+            self.optimizer = RowAdagrad(learning(network), settings.learning_rate)
+
+        self._backward: Callable[[Any], Tensor]
+        if processes.size() > 1:
+            self._backward = partial(_backward, DistributedDataParallel(network))
+        elif on_gpu and settings.cuda_graphs:
+            self._backward = Graphs(learning(network), lambda batch: network(batch).objective)
+        else:
+            self._backward = partial(_backward, network)
 
     def step(self, step: int) -> Tensor:
-        rng = np.random.default_rng([self._seed, 1, step])
-        draw = self._corpus.draw("train", next(self._batches))
-        batch = self.network.collate(draw, rng, self._softmax)
-        objective: Tensor = self.network(to_device(batch, self.network.device)).objective
-        rate = self._settings.learning_rate * min(1, step / _WARM_UP_STEPS)
-        self._optimizer.param_groups[0]["lr"] = rate
-        self._optimizer.zero_grad()
-        objective.backward()  # type: ignore[no-untyped-call]
+        if self._settings.dropout:
+            entropy = np.random.SeedSequence([self._seed, step, processes.rank()])
+            torch.manual_seed(int(entropy.generate_state(1)[0]))
+        objective = self._backward(to_device(self.batches(step), self.network.device))
         nn.utils.clip_grad_norm_(self._clipped, self._settings.clip_norm)
-        with torch.sparse.check_sparse_tensor_invariants(False):  # type: ignore[no-untyped-call]
-            self._optimizer.step()
+        rate = self._settings.learning_rate * min(1, step / WARM_UP_STEPS)
+        self.optimizer.param_groups[0]["lr"] = rate
+        self.optimizer.step()
         return objective
 
     def dev_loss(self) -> float:
@@ -81,16 +126,32 @@ class RecurrentLearner:
         return RecurrentEmbedder(self.network, self._corpus.vocabulary)
 
 
-def _optimizer(
-    network: Network[Any], settings: RecurrentSettings
-) -> tuple[torch.optim.Optimizer, list[nn.Parameter]]:
-    """The optimiser, and the parameters whose gradients are clipped: all but the look-up tables."""
-    tables = [module for module in network.modules() if isinstance(module, nn.Embedding)]
-    parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    clipped = [p for p in parameters if all(p is not table.weight for table in tables)]
-    if settings.optimizer == "adam":
-        return torch.optim.Adam(parameters, settings.learning_rate, fused=True), clipped
-    # A step touches few rows of a table, and Adagrad leaves the others exactly as they are.
-    for table in tables:
-        table.sparse = network.device.type == "cpu"
-    return torch.optim.Adagrad(parameters, settings.learning_rate), clipped
+def _batch(
+    network: Network[Any],
+    corpus: PreparedCorpus,
+    settings: RecurrentSettings,
+    seed: int,
+    softmax: SampledSoftmax | None,
+    step: int,
+) -> Any:
+    rows = training_rows(len(corpus.examples["train"]), settings.batch_size, seed, step)
+    device = network.device
+    how = Batching(
+        np.random.default_rng([seed, 1, step]),
+        softmax,
+        PACKED if device.type == "cpu" else Layout(corpus.max_words + 2),
+        slice(processes.rank(), None, processes.size()),
+    )
+    batch = network.collate(corpus.draw("train", rows), how)
+    if device.type != "cuda":
+        return batch
+    with torch.cuda.device(device):  # a new thread starts on the first GPU
+        return each_tensor(batch, Tensor.pin_memory)
+
+
+def _backward(network: nn.Module, batch: Any) -> Tensor:
+    network.zero_grad()
+    objective: Tensor = network(batch).objective
+    # DDP averages the processes' gradients, and their objectives are parts of one sum.
+    (objective * processes.size()).backward()  # type: ignore[no-untyped-call]
+    return processes.summed(objective.detach().clone())

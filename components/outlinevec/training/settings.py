@@ -19,6 +19,7 @@ class RecurrentSettings:
     max_governors: int = 8
     softmax_samples: int = 512  # 0 trains with the full softmax
     clip_norm: float = 5.0
+    cuda_graphs: bool = False
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ def _terms(pairs: Pairs, edges: Edges, fewest: int) -> list[str]:
 
 class StaticLearner:
     key = "static"
+    optimizer = None
 
     def __init__(
         self, base: str, data: StaticData, settings: StaticSettings, schedule: Schedule, seed: int

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from outlinevec.corpus.pairs import Pairs
 from outlinevec.models.bases import BaseModel
 from outlinevec.models.transformer import TransformerEmbedder, open_network
+from outlinevec.training import processes
 from outlinevec.training.contrastive import PairBatch, PairSampler, pair_loss
 from outlinevec.training.settings import Schedule, TransformerSettings
 
@@ -47,38 +48,46 @@ class TransformerLearner:
         self._network.requires_grad_(False)
         self.module.requires_grad_(True)
         self._start = [parameter.detach().clone() for parameter in self.module.parameters()]
-        self._optimizer = torch.optim.Adam(self.module.parameters(), fused=True)
+        self.optimizer = torch.optim.Adam(self.module.parameters(), fused=True)
 
     def step(self, step: int) -> Tensor:
         settings, rng = self._settings, np.random.default_rng([self._seed, step])
         size = settings.gpu_batch_size if self._on_gpu else settings.batch_size
         batch = self._train.draw(size, settings.distractors, rng)
-        self._optimizer.zero_grad()
+        self.optimizer.zero_grad()
         loss = self._backward(self._texts(batch), lambda v: pair_loss(v, batch, settings.scale))
         nn.utils.clip_grad_norm_(self.module.parameters(), 1.0)
         steps = self._schedule.steps
         share = min(step / (_WARM_UP_SHARE * steps), 1 - (step - 1) / steps)
-        self._optimizer.param_groups[0]["lr"] = settings.learning_rate * share
-        self._optimizer.step()
+        self.optimizer.param_groups[0]["lr"] = settings.learning_rate * share
+        self.optimizer.step()
         return loss
 
     def _backward(self, texts: list[str], loss_of: Callable[[Tensor], Tensor]) -> Tensor:
-        """A large batch is encoded twice, so that only one group's graph is held at a time."""
-        groups, back = self._groups(texts)
-        cached = len(texts) > self._settings.cache_above
+        """A large batch is encoded twice, so that only one group's graph is held at a time.
+
+        Each process encodes a share of the texts, and all of them take the whole batch's loss.
+        """
+        groups = self._groups(texts, slice(processes.rank(), None, processes.size()))
+        cached = sum(map(len, groups)) > self._settings.cache_above
         with torch.set_grad_enabled(not cached):
-            vectors = [self._embed(group).requires_grad_() for group in groups]
-        loss = loss_of(torch.cat(vectors)[back])
-        loss.backward()  # type: ignore[no-untyped-call]
-        for group, first_pass in zip(groups, vectors, strict=True) if cached else ():
-            self._embed(group).backward(first_pass.grad)  # type: ignore[no-untyped-call]
+            parts = [self._embed(texts, group) for group in groups]
+        vectors = processes.summed(_in_order(parts, groups, len(texts))).requires_grad_()
+        loss = loss_of(vectors)
+        [gradient] = torch.autograd.grad(loss, vectors)
+        for group, part in zip(groups, parts, strict=True):
+            again = self._embed(texts, group) if cached else part
+            again.backward(gradient[group].to(again.dtype))  # type: ignore[no-untyped-call]
+        for parameter in self.module.parameters():
+            if parameter.grad is not None:
+                processes.summed(parameter.grad)
         return loss
 
     @torch.no_grad()
     def dev_loss(self) -> float:
         batch = self._dev.draw(self._schedule.dev_targets, 0, np.random.default_rng(0))
-        groups, back = self._groups(self._texts(batch))
-        vectors = torch.cat([self._embed(group) for group in groups])[back]
+        groups = self._groups(texts := self._texts(batch), slice(None))
+        vectors = _in_order([self._embed(texts, group) for group in groups], groups, len(texts))
         return pair_loss(vectors, batch, self._settings.scale).item()
 
     @torch.no_grad()
@@ -98,18 +107,26 @@ class TransformerLearner:
         ]
         return sentences + [self._pairs.written(page, _LEAD) for page in batch.governors]
 
-    def _groups(self, texts: Sequence[str]) -> tuple[list[list[str]], Tensor]:
-        """Groups by length, and the index that puts their rows back in order."""
-        size = self._settings.cache_above if self._on_gpu else 24
-        order = np.argsort([len(text) for text in texts], kind="stable")
-        groups = [[texts[i] for i in order[at : at + size]] for at in range(0, len(order), size)]
-        return groups, torch.from_numpy(np.argsort(order))
+    def _groups(self, texts: Sequence[str], part: slice) -> list[list[int]]:
+        """The places of texts of like length."""
+        size = self._settings.cache_above if self._on_gpu else 16
+        order = sorted(range(len(texts)), key=lambda place: len(texts[place]))[part]
+        return [order[at : at + size] for at in range(0, len(order), size)]
 
-    def _embed(self, texts: list[str]) -> Tensor:
-        features = batch_to_device(self._network.preprocess(texts), self._network.device)
+    def _embed(self, texts: Sequence[str], group: list[int]) -> Tensor:
+        tokens = self._network.preprocess([texts[place] for place in group])
+        features = batch_to_device(tokens, self._network.device)
         with torch.autocast("cuda", torch.bfloat16, enabled=self._on_gpu):
             vectors: Tensor = self._network(features)["sentence_embedding"]
         return vectors
+
+
+def _in_order(parts: list[Tensor], groups: list[list[int]], texts: int) -> Tensor:
+    """Without gradients, and with zeros for the texts that no group has."""
+    rows = torch.cat(parts).detach().float()
+    vectors = rows.new_zeros(texts, rows.shape[1])
+    vectors[[place for group in groups for place in group]] = rows
+    return vectors
 
 
 def _top_layers(network: SentenceTransformer, count: int) -> nn.Module:

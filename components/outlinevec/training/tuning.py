@@ -1,6 +1,12 @@
-"""An Optuna study that minimises development loss, and carries on where it was stopped."""
+"""An Optuna study that minimises development loss, and carries on where it was stopped.
 
+Several workers may run one study. Each holds a file lock for its trial, which the system releases
+if the worker dies, so a trial that was cut short is told from one that is running.
+"""
+
+import gc
 import logging
+import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -9,13 +15,19 @@ from pathlib import Path
 from typing import Any
 
 import optuna
+from filelock import BaseFileLock, FileLock, Timeout
+from optuna.samplers import TPESampler
 from optuna.storages.journal import JournalFileBackend, JournalStorage
-from optuna.trial import TrialState
+from optuna.storages.journal._file import BaseJournalFileLock
+from optuna.trial import FrozenTrial, TrialState
 
-from outlinevec.training.loop import Check, Diverged, Learner, train
+from outlinevec.errors import OutlinevecError
+from outlinevec.training.loop import Check, Diverged, Learner, OutOfMemory, train, within_memory
 from outlinevec.training.settings import Schedule
 
 log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 Value = bool | int | float | str
 Hyperparameters = Mapping[str, Any]
@@ -57,43 +69,89 @@ class Best:
 def tune(plan: Study, new_learner: NewLearner, journal: Path, record: Recorder) -> Best:
     """Run trials until the study has `plan.trials`. The first one is the defaults."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    journal.parent.mkdir(parents=True, exist_ok=True)
+    locks = journal.with_name("trials")
+    locks.mkdir(parents=True, exist_ok=True)
     study = optuna.create_study(
         study_name=plan.name,
-        storage=JournalStorage(JournalFileBackend(str(journal))),
+        storage=JournalStorage(JournalFileBackend(str(journal), _JournalLock(locks / "journal"))),
         pruner=optuna.pruners.MedianPruner(
             n_startup_trials=2, n_warmup_steps=plan.schedule.steps // 2
         ),
         load_if_exists=True,
     )
-    for cut_short in study.get_trials(states=[TrialState.RUNNING]):
-        study.tell(cut_short.number, state=TrialState.FAIL)
-
-    def finished() -> list[optuna.trial.FrozenTrial]:
-        return study.get_trials(states=[TrialState.COMPLETE, TrialState.PRUNED])
-
-    if done := len(finished()):
+    if done := len(_finished(study)):
         log.info("the study already has %d trials", done)
-    elif not study.get_trials(states=[TrialState.WAITING]):
-        study.enqueue_trial({name: plan.defaults[name] for name in plan.space})
-    for number in range(done, plan.trials):
-        # Seeded by the trial, so that a resumed study does not draw its first points again.
-        study.sampler = optuna.samplers.TPESampler(seed=plan.seed + number, n_startup_trials=3)
-        study.optimize(lambda trial: _objective(trial, plan, new_learner, record), n_trials=1)
+    while len(_finished(study)) < plan.trials:
+        if (claimed := _claim(study, plan, locks)) is None:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)  # for the last trials to end, or their workers
+            continue
+        trial, lock = claimed
+        try:
+            if (loss := _objective(trial, plan, new_learner, record)) is None:
+                study.tell(trial, state=TrialState.PRUNED)
+            else:
+                study.tell(trial, loss)
+        finally:
+            lock.release()
+        gc.collect()  # the next trial needs this one's memory
 
-    complete = [trial for trial in finished()[: plan.trials] if trial.state == TrialState.COMPLETE]
-    if not complete:
-        raise Diverged(
-            f"{plan.key}: the loss became NaN or infinite in every trial; lower "
-            f"models.{plan.key}.learning_rate in params.yaml and its range in configs/search/"
+    finished = _finished(study)[: plan.trials]
+    if not (complete := [trial for trial in finished if trial.state == TrialState.COMPLETE]):
+        raise OutlinevecError(
+            f"every trial failed, the first with: {finished[0].user_attrs['pruned']}, and mend the "
+            f"ranges in configs/search/{plan.key}.yaml"
         )
     best = min(complete, key=lambda trial: trial.values[0])
     return Best(best.params, best.values[0])
 
 
+class _JournalLock(BaseJournalFileLock):
+    """Optuna's own lock is a file's presence, which a killed worker would leave behind."""
+
+    def __init__(self, path: Path) -> None:
+        self._lock = FileLock(path)
+
+    def acquire(self) -> bool:
+        return bool(self._lock.acquire())
+
+    def release(self) -> None:
+        self._lock.release()
+
+
+def _finished(study: optuna.Study) -> list[FrozenTrial]:
+    return study.get_trials(states=[TrialState.COMPLETE, TrialState.PRUNED])
+
+
+def _claim(
+    study: optuna.Study, plan: Study, locks: Path
+) -> tuple[optuna.Trial, BaseFileLock] | None:
+    """Start the first of the plan's trials that has neither ended nor a living worker."""
+    for place in range(plan.trials):
+        lock = FileLock(locks / f"{plan.name}.{place}", blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            continue
+        with FileLock(locks / "claim"):
+            earlier = [t for t in study.get_trials() if t.user_attrs.get("place") == place]
+            if all(t.state in (TrialState.RUNNING, TrialState.FAIL) for t in earlier):
+                for cut_short in (t for t in earlier if t.state == TrialState.RUNNING):
+                    study.tell(cut_short.number, state=TrialState.FAIL)
+                if place == 0:
+                    study.enqueue_trial({name: plan.defaults[name] for name in plan.space})
+                # Seeded by the place, so that a resumed study does not draw its first points again.
+                study.sampler = TPESampler(seed=plan.seed + place, n_startup_trials=3)
+                trial = study.ask()
+                trial.set_user_attr("place", place)
+                return trial, lock
+        lock.release()
+    return None
+
+
 def _objective(
     trial: optuna.Trial, plan: Study, new_learner: NewLearner, record: Recorder
-) -> float:
+) -> float | None:
+    """None if the trial is pruned."""
     chosen = {
         name: _suggest(trial, name, options, plan.defaults[name])
         for name, options in plan.space.items()
@@ -101,7 +159,7 @@ def _objective(
     settings = {**plan.defaults, **chosen}
     label = f"trial {trial.number} ({describe(chosen)})"
     try:
-        with record(trial.number, settings) as report:
+        with record(trial.number, settings) as report, within_memory(plan.key):
 
             def on_check(check: Check) -> None:
                 report(check)
@@ -111,9 +169,10 @@ def _objective(
 
             learner = new_learner(settings, plan.schedule, plan.seed)
             trained = train(learner, plan.schedule, on_check)
-    except (optuna.TrialPruned, Diverged) as cause:
+    except (optuna.TrialPruned, Diverged, OutOfMemory) as cause:
         log.info("%s: pruned: %s", label, cause)
-        raise optuna.TrialPruned from cause
+        trial.set_user_attr("pruned", str(cause))
+        return None
     log.info("%s: development loss %.3f", label, trained.best.dev_loss)
     return trained.best.dev_loss
 

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from outlinevec.errors import OutlinevecError
+from outlinevec.models.families import NETWORKS
 from outlinevec.workspace import Workspace
 
 app = typer.Typer(no_args_is_help=True)
@@ -55,3 +57,32 @@ def encode(context: typer.Context, data: Data = None, as_json: AsJson = False) -
         return
     for variant, rate in rates.items():
         typer.echo(f"{variant:14}{rate:10.0f} sentences/s {rate / rates['minilm']:7.1f} × MiniLM")
+
+
+@app.command()
+def train(
+    data: Data = None,
+    family: Annotated[str, typer.Option(help="One of the recurrent families.")] = "ours",
+    width: Annotated[int, typer.Option(min=1, help="Of word vectors and states.")] = 256,
+    vocabulary: Annotated[int, typer.Option(min=10)] = 20_000,
+    batch: Annotated[int, typer.Option(min=1)] = 64,
+    seconds: Annotated[float, typer.Option(min=0, help="For each variant.")] = 9,
+    race: Annotated[
+        int, typer.Option(min=0, help="Also time `sampled` to the loss of this many plain steps.")
+    ] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Targets a second: the plain implementation, the exact fast path and the sampled softmax."""
+    from outlinevec.training.speed import measure
+    from outlinevec_flows.train_speed import benchmark_corpus
+
+    if family not in NETWORKS:
+        raise OutlinevecError(f"no family {family!r}; use one of {', '.join(NETWORKS)}")
+    settings = measure.paper_settings(family, width, batch)
+    with benchmark_corpus(data or _SAMPLE, vocabulary, width) as corpus:
+        speeds = measure.measure_speed(family, corpus, settings, seconds)
+        typer.echo(measure.speed_table(speeds), err=as_json)
+        if race:
+            typer.echo(measure.race_line(measure.race(family, corpus, settings, race)), err=as_json)
+    if as_json:
+        typer.echo(json.dumps({name: round(s.targets_per_second, 2) for name, s in speeds.items()}))

@@ -1,7 +1,7 @@
 """Commands that run the pipeline, now or on request."""
 
 import os
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -55,6 +55,24 @@ def down(context: typer.Context) -> None:
 
     stopped = services.down(Workspace.at(context.obj))
     typer.echo(f"Stopped {', '.join(stopped)}" if stopped else "Nothing was running")
+
+
+def reproduce(
+    context: typer.Context,
+    paper: Annotated[
+        Literal["structure", "cse"] | None,
+        typer.Option(help="The default is the profile's paper, or else both."),
+    ] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="For each model.")] = None,
+    width: Annotated[int | None, typer.Option(min=1, help="The hidden size.")] = None,
+    checks: Annotated[int | None, typer.Option(min=1, help="Checkpoints to score.")] = None,
+) -> None:
+    """Write a paper's tables beside ours, on this workspace's corpus. It resumes if stopped."""
+    from outlinevec_flows.papers import Changes, reproduce_papers
+
+    for page in reproduce_papers(Workspace.at(context.obj), paper, Changes(steps, width, checks)):
+        typer.echo(page.read_text(encoding="utf-8"))
+        typer.echo(f"Written, with its plot, to {page}", err=True)
 
 
 def stage(

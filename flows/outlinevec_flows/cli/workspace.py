@@ -24,7 +24,10 @@ def init(
     context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     profile: Annotated[
-        str | None, typer.Option(help="sample (the default), own (with --source) or security.")
+        str | None,
+        typer.Option(
+            help="sample (default), own (with --source), security, paper-structure, paper-cse."
+        ),
     ] = None,
     source: Annotated[
         list[str] | None, typer.Option(help="A file, folder or archive of documents; repeatable.")
@@ -67,12 +70,16 @@ def fetch(
     if origin is not None and not origin.is_dir():
         raise OutlinevecError(f"{origin} is not a folder; name one with corpora/ and benchmarks/")
     furnish(workspace, params)
-    failed = []
+    failed, places = [], [source.location(workspace) for source in params.sources]
     for name in params.datasets:
         if name not in known or (folder := workspace.data / known[name].folder).exists():
             log.info("%s: already here", name)
             continue
         dataset = known[name]
+        read = (folder.is_relative_to(place) or place.is_relative_to(folder) for place in places)
+        if dataset.folder.startswith("corpora/") and not any(read):
+            log.info("%s: no source reads it", name)
+            continue
         terms = ", for non-commercial use only" if dataset.non_commercial else ""
         log.info("%s: by %s; %s%s", name, dataset.credit, dataset.licence, terms)
         try:

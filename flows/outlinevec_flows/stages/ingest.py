@@ -51,7 +51,8 @@ def take_in(workspace: Workspace, params: Params) -> int:
     faults: list[str] = []
     with FileLock(workspace.state / "ingest.lock"):
         for given in params.sources:
-            source = Source(given.name, given.location(workspace), given.url, given.exclude)
+            location = given.location(workspace)
+            source = Source(given.name, location, given.url, given.exclude, given.share)
             with open_catalog(workspace.catalog) as session:
                 try:
                     _report(source, ingest_source(source, store, session, own))
@@ -69,7 +70,7 @@ def take_in(workspace: Workspace, params: Params) -> int:
 
 
 def _remedy(source: SourceParams) -> str:
-    if source.path.startswith("data/corpora/"):
+    if source.path.startswith(("data/corpora/", "data/benchmarks/")):
         return "run `outlinevec data fetch`"
     return "check `sources` in params.yaml"
 

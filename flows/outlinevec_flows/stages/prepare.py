@@ -20,8 +20,9 @@ def prepare(workspace: Workspace, params: Params) -> None:
     benchmarks = load_benchmarks(workspace.benchmarks, params.benchmarks)
     held_out = BenchmarkText(task.held_out() for task in benchmarks.tasks.values())
     given = params.prepare.model_dump()
-    shares = [given.pop(name) for name in ("near_copy_similarity", "dev_share", "test_share")]
-    selection = select_documents(read_corpus(workspace.corpus), held_out, *shares)
+    shares = given.pop("near_copy_similarity"), given.pop("dev_share"), given.pop("test_share")
+    fixed = {source.name: source.split for source in params.sources if source.split}
+    selection = select_documents(read_corpus(workspace.corpus), held_out, *shares, fixed)
     settings = preparing.PrepareSettings(**given)
     summary = preparing.prepare(
         workspace.corpus, selection, held_out, settings, params.seed, workspace.prepared

@@ -7,11 +7,13 @@ from outlinevec.corpus.pairs import Pairs
 from outlinevec.models.bases import Unavailable
 from outlinevec.models.embedder import model_hash
 from outlinevec.models.loading import load_folder, read_failure, write_failure
-from outlinevec.storage import read_json
-from outlinevec.training import loop
+from outlinevec.storage import read_json, remove_drafts
+from outlinevec.training import loop, processes
+from outlinevec.training.checkpoints import Checkpoint
 from outlinevec.training.curves import write_curve
-from outlinevec.training.settings import Schedule
 from outlinevec.workspace import Workspace
+from outlinevec_flows.fingerprints import digest, fingerprint, training_inputs
+from outlinevec_flows.launching import torchrun
 from outlinevec_flows.learners import learners
 from outlinevec_flows.params import Params
 
@@ -26,7 +28,7 @@ def hyperparameters(workspace: Workspace, params: Params, key: str) -> dict[str,
 def run_params(workspace: Workspace, params: Params, key: str) -> dict[str, object]:
     if key not in params.train:
         return params.join["hybrid"].model_dump()
-    schedule = params.train[key].model_dump()
+    schedule = params.train[key].model_dump(exclude={"processes", "checkpoint_seconds"})
     return {**hyperparameters(workspace, params, key), **schedule, "seed": params.seed}
 
 
@@ -37,17 +39,47 @@ def _fail(workspace: Workspace, key: str, reason: str) -> None:
 
 
 def train(workspace: Workspace, params: Params, key: str) -> None:
-    from outlinevec.registry.store import open_store
-    from outlinevec.registry.tracking import new_run, running
-
-    try:
-        new_learner = learners(workspace, params, key)
-    except Unavailable as error:
-        write_curve(workspace.curve(key), [])
-        _fail(workspace, key, str(error))
+    if params.train[key].processes > 1 and not processes.under_torchrun():
+        torchrun(workspace, params.train[key].processes, "train", key)
         return
-    schedule = Schedule(**params.train[key].model_dump(exclude={"study"}))
-    with running(new_run(open_store(workspace), key, {"family": key})) as run:
+    with processes.joined():
+        try:
+            new_learner = learners(workspace, params, key)
+        except Unavailable as error:
+            write_curve(workspace.curve(key), [])
+            _fail(workspace, key, str(error))
+            return
+        values, given = hyperparameters(workspace, params, key), params.train[key]
+        # The installed code counts too, for a stage that is started without `ingest` before it.
+        terms = (fingerprint(key), values, given.schedule, params.seed, processes.size())
+        checkpoint = Checkpoint(
+            workspace.state / "checkpoints" / f"{key}.safetensors",
+            digest(training_inputs(workspace, key), key, *terms),
+            given.checkpoint_seconds,
+        )
+        with loop.within_memory(key):
+            learner = new_learner(values, given.schedule, params.seed)
+            if processes.rank() == 0:
+                _train_and_record(workspace, params, learner, checkpoint)
+            else:
+                logging.disable(logging.INFO)
+                loop.train(learner, given.schedule, checkpoint=checkpoint)
+
+
+def _train_and_record(
+    workspace: Workspace, params: Params, learner: loop.Learner, checkpoint: Checkpoint
+) -> None:
+    from outlinevec.registry.store import open_store
+    from outlinevec.registry.tracking import find_run, new_run, running
+
+    key, store = learner.key, open_store(workspace)
+    schedule, folder = params.train[key].schedule, workspace.models / key
+    remove_drafts(checkpoint.path)
+    remove_drafts(folder)
+    tags = {"family": key, "training": checkpoint.identity}
+    with running(
+        find_run(store, "training", checkpoint.identity) or new_run(store, key, tags)
+    ) as run:
         run.log(params=run_params(workspace, params, key))
 
         def on_check(check: loop.Check) -> None:
@@ -57,14 +89,10 @@ def train(workspace: Workspace, params: Params, key: str) -> None:
                 *(check.step, schedule.steps, check.train_loss, check.dev_loss),
             )
 
-        learner = new_learner(hyperparameters(workspace, params, key), schedule, params.seed)
-        trained = loop.train(learner, schedule, on_check)
-        learner.embedder().save(workspace.models / key)
+        trained = loop.train(learner, schedule, on_check, checkpoint)
+        learner.embedder().save(folder)
         write_curve(workspace.curve(key), trained.curve)
-        run.log(
-            metrics={"kept_step": trained.best.step},
-            tags={"model_hash": model_hash(workspace.models / key)},
-        )
+        run.log(metrics={"kept_step": trained.best.step}, tags={"model_hash": model_hash(folder)})
 
 
 def join(workspace: Workspace, params: Params, key: str) -> None:

@@ -13,7 +13,7 @@ from outlinevec.evaluation.benchmarks.files import records, table, text, texts
 from outlinevec.evaluation.retrieval import Query, Retrieval
 from outlinevec.evaluation.task import HELD_OUT
 
-_CITATION = re.compile(r"\(Citation:[^)]*\)")
+_MARKUP = re.compile(r"\(Citation:[^)]*\)|</?code>")
 _LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
 _TECHNIQUE_URL = re.compile(r"/techniques/(T\d{4})(?:/(\d{3}))?")
 
@@ -28,7 +28,7 @@ def active_techniques(benchmarks: Path) -> dict[str, str]:
         if item["type"] == "attack-pattern" and not item["revoked"] and not item["deprecated"]
     }
     return {
-        name: " ".join(_LINK.sub(r"\1", _CITATION.sub("", described[name])).split())
+        name: " ".join(_LINK.sub(r"\1", _MARKUP.sub("", described[name])).split())
         for name in sorted(described)
     }
 

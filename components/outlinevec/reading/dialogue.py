@@ -1,0 +1,15 @@
+"""Dialogues, one on each line."""
+
+from outlinevec.dialogues import turns_of
+from outlinevec.document import Block, Document
+from outlinevec.errors import UnreadableDocument
+
+
+def read_dialogue(text: str) -> Document:
+    blocks = []
+    for number, line in enumerate(text.split("\n"), start=1):
+        turns = turns_of(line)
+        if line.strip() and not turns:
+            raise UnreadableDocument("damaged", f"line {number} is not a dialogue; mend it")
+        blocks += [Block(turn, page=number) for turn in turns]
+    return Document(tuple(blocks), turns=True)

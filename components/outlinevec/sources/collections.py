@@ -1,0 +1,88 @@
+"""Files with a document on each line: dialogues, and Wikimedia's HTML dumps. They are streamed."""
+
+import codecs
+import gzip
+import hashlib
+import io
+import json
+import zlib
+from collections import Counter
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from pathlib import PurePosixPath
+from typing import IO
+
+from outlinevec import limits
+from outlinevec.dialogues import turns_of
+from outlinevec.sources.found import Found, Refused, printable
+
+_SUFFIXES = (".txt", ".jsonl", ".ndjson", ".json")
+_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError)
+
+
+def read_collection(stream: IO[bytes], path: str) -> Iterator[Found | Refused] | None:
+    """None, with `stream` back at its start, unless its first line is such a document."""
+    if not path.lower().removesuffix(".gz").endswith(_SUFFIXES):
+        return None
+    lines = _lines(stream)
+    with suppress(*_DAMAGE):  # the reader will name the damage
+        number, first = next(lines, (0, None))
+        if first and (_article(first) or turns_of(first.decode(errors="replace"))):
+            return _documents(chain([(number, first)], lines), path)
+    lines.close()
+    stream.seek(0)
+    return None
+
+
+def _lines(stream: IO[bytes]) -> Generator[tuple[int, bytes | None], None, None]:
+    """Those that are not blank, with their numbers. One past the size limit is None."""
+    start = stream.read(2)
+    stream.seek(0)
+    source = gzip.GzipFile(fileobj=stream) if start == b"\x1f\x8b" else stream
+    wide = source.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    source.seek(0)
+    # Bytes of a legacy code page pass through, for the reader to decode.
+    text = io.TextIOWrapper(source, "utf-16" if wide else "utf-8-sig", "surrogateescape")
+    try:
+        for number, line in enumerate(iter(lambda: text.readline(limits.MAX_FILE_BYTES), ""), 1):
+            if len(line) == limits.MAX_FILE_BYTES:
+                yield number, None
+                return
+            if line.strip():
+                yield number, line.strip().encode(errors="surrogateescape")
+    finally:
+        if not text.closed:
+            text.detach()  # the stream is the caller's to close
+
+
+def _documents(lines: Iterator[tuple[int, bytes | None]], path: str) -> Iterator[Found | Refused]:
+    seen: Counter[str] = Counter()
+    try:
+        for number, line in lines:
+            if line is None:
+                yield Refused(path, "too large", f"line {number} is past the limit; split it")
+            elif article := _article(line):
+                # Beside the dump's other files, whose articles it links to.
+                yield replace(article, path=str(PurePosixPath(path).with_name(article.path)))
+            elif turns_of(line.decode(errors="replace")):
+                # Named by its text, so that adding a line moves no other dialogue's split.
+                seen[name := hashlib.sha256(line).hexdigest()[:12]] += 1
+                yield Found(f"{path}/{name}-{seen[name]}", line)
+            else:
+                yield Refused(f"{path}/line {number}", "damaged", "neither dialogue nor article")
+    except _DAMAGE as error:
+        yield Refused(path, "truncated", f"{error}; get a whole copy")
+
+
+def _article(line: bytes) -> Found | None:
+    if not line.startswith(b"{") or b'"article_body"' not in line:
+        return None
+    try:
+        record = json.loads(line)
+        name, html, url = record["name"], record["article_body"]["html"], record.get("url")
+        file = printable(name.replace(" ", "_").replace("/", "%2F")) + ".html"
+        return Found(file, html.encode(errors="replace"), url if isinstance(url, str) else None)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return None

@@ -1,0 +1,1 @@
+"""Training speed beside the plain implementation. It needs only what `models` needs."""

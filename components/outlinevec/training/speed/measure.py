@@ -1,0 +1,162 @@
+"""Times each variant of the training step, in turns, so that a busy moment falls on all alike."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from statistics import median
+from typing import Any
+
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from outlinevec.corpus.examples import PreparedCorpus
+from outlinevec.models.inputs import best_device
+from outlinevec.training.batches import held_out_rows
+from outlinevec.training.held_out import held_out_loss
+from outlinevec.training.recurrent import RecurrentLearner
+from outlinevec.training.settings import RecurrentSettings, Schedule
+from outlinevec.training.speed.plain import PlainLearner
+
+_TURNS = 3
+_DEV_TARGETS = 1000
+_GIVE_UP = 10  # times the plain steps
+
+
+@dataclass(frozen=True)
+class Speed:
+    """`peak_share` is the variant's own products over the machine's matrix-multiply rate."""
+
+    targets_per_second: float
+    peak_share: float
+    waiting_share: float | None
+
+
+@dataclass(frozen=True)
+class Race:
+    """`steps` is None if `sampled` never reached `loss`."""
+
+    loss: float
+    plain_seconds: float
+    steps: int | None
+    seconds: float
+
+
+def paper_settings(key: str, width: int, batch_size: int) -> RecurrentSettings:
+    if key.startswith("ours"):
+        return RecurrentSettings(width, "adagrad", 0.03, batch_size)
+    return RecurrentSettings(width, "adam", 5e-4, batch_size)
+
+
+class _Runner:
+    def __init__(self, learner: PlainLearner | RecurrentLearner) -> None:
+        self.learner, self.steps = learner, 0
+
+    def step(self) -> None:
+        self.steps += 1
+        self.learner.step(self.steps)
+
+    def waited(self) -> float:
+        return self.learner.batches.waited if isinstance(self.learner, RecurrentLearner) else 0
+
+
+def _runner(variant: str, key: str, corpus: PreparedCorpus, given: RecurrentSettings) -> _Runner:
+    if variant == "plain":
+        return _Runner(PlainLearner(key, corpus, given, 0))
+    changes: dict[str, dict[str, Any]] = {
+        "exact": {"softmax_samples": 0},
+        "graphed": {"cuda_graphs": True},
+    }
+    settings = replace(given, **changes.get(variant, {}))
+    return _Runner(RecurrentLearner(key, corpus, settings, Schedule(1), 0))
+
+
+def _seconds(action: Callable[[], object], times: int) -> float:
+    def now() -> float:
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        return time.perf_counter()
+
+    start = now()
+    for _ in range(times):
+        action()
+    return now() - start
+
+
+def peak_rate() -> float:
+    """Floating-point operations a second in a large square product: bf16 on a GPU, else fp32."""
+    size, dtype = (8192, torch.bfloat16) if torch.cuda.is_available() else (1536, torch.float32)
+    square = torch.ones(size, size, dtype=dtype, device=best_device())
+    return 2 * size**3 / min(_seconds(lambda: square @ square, 1) for _ in range(8))
+
+
+def _operations(runner: _Runner, steps: int) -> float:
+    """In a step's matrix products. cuDNN is switched off, since its own cannot be counted."""
+
+    def in_place(_: object, a: torch.Size, b: torch.Size, **__: object) -> int:
+        return 2 * a.numel() * b[1]
+
+    counter = FlopCounterMode(display=False, custom_mapping={torch.ops.aten.addmm_: in_place})
+    with torch.backends.cudnn.flags(enabled=False), counter:
+        for _ in range(steps):
+            runner.step()
+    return counter.get_total_flops() / steps
+
+
+def measure_speed(
+    key: str, corpus: PreparedCorpus, settings: RecurrentSettings, seconds: float
+) -> dict[str, Speed]:
+    """Each variant is timed for about `seconds`, with its batching and its optimiser."""
+    on_gpu = torch.cuda.is_available()
+    variants = ["plain", "exact", "sampled", *(["graphed"] if on_gpu else [])]
+    runners = {variant: _runner(variant, key, corpus, settings) for variant in variants}
+    counted = {"plain": 1, "exact": 3, "sampled": 8}
+    operations = {name: _operations(runners[name], steps) for name, steps in counted.items()}
+    lengths = {}
+    for name, runner in runners.items():
+        _seconds(runner.step, 200 if on_gpu else 0)  # cuDNN's plans, and the graphs' capture
+        lengths[name] = max(1, round(seconds / _TURNS / _seconds(runner.step, 1)))
+    waited = {name: runner.waited() for name, runner in runners.items()}
+    turns = [{n: _seconds(r.step, lengths[n]) for n, r in runners.items()} for _ in range(_TURNS)]
+    peak, batch = peak_rate(), min(settings.batch_size, len(corpus.examples["train"]))
+    speeds = {}
+    for name, runner in runners.items():
+        rate = lengths[name] / median(turn[name] for turn in turns)
+        waiting = (runner.waited() - waited[name]) / sum(turn[name] for turn in turns)
+        share = rate * operations.get(name, operations["sampled"]) / peak
+        speeds[name] = Speed(batch * rate, share, None if name == "plain" else waiting)
+    return speeds
+
+
+def race(key: str, corpus: PreparedCorpus, settings: RecurrentSettings, steps: int) -> Race:
+    """How long `sampled` takes to reach the held-out full-softmax loss of `steps` plain steps."""
+    rows = held_out_rows(len(corpus.examples["dev"]), _DEV_TARGETS)
+
+    def loss(runner: _Runner) -> float:
+        return held_out_loss(runner.learner.network, corpus, "dev", rows).vocabulary_words
+
+    plain, sampled = (_runner(name, key, corpus, settings) for name in ("plain", "sampled"))
+    plain_seconds = _seconds(plain.step, steps)
+    goal, seconds = loss(plain), 0.0
+    while sampled.steps < _GIVE_UP * steps:
+        seconds += _seconds(sampled.step, max(1, steps // 10))
+        if loss(sampled) <= goal:
+            return Race(goal, plain_seconds, sampled.steps, seconds)
+    return Race(goal, plain_seconds, None, seconds)
+
+
+def speed_table(speeds: dict[str, Speed]) -> str:
+    lines = [f"{'':9}{'targets/s':>10}{'× plain':>9}{'of peak':>9}{'waiting':>9}"]
+    for name, speed in speeds.items():
+        rate = speed.targets_per_second
+        ratio = rate / speeds["plain"].targets_per_second
+        waiting = "" if speed.waiting_share is None else f"{speed.waiting_share:.1%}"
+        lines.append(f"{name:9}{rate:10.0f}{ratio:9.1f}{speed.peak_share:9.0%}{waiting:>9}")
+    return "\n".join(lines)
+
+
+def race_line(result: Race) -> str:
+    goal = f"plain reached a held-out loss of {result.loss:.3f} in {result.plain_seconds:.1f} s"
+    if result.steps is None:
+        return f"{goal}; sampled had not after {result.seconds:.1f} s"
+    share = result.seconds / result.plain_seconds
+    return f"{goal}; sampled in {result.seconds:.1f} s ({result.steps} steps), {share:.2f} of that"

@@ -1,0 +1,35 @@
+"""`outlinevec reproduce`: each paper's tables, with its figures beside ours."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+from joblib import cpu_count
+
+from outlinevec.storage import write_text
+from outlinevec.workspace import Workspace
+from outlinevec_flows.configs import check_workspace
+from outlinevec_flows.papers import cse, structure
+from outlinevec_flows.papers.experiment import Changes, Experiment
+from outlinevec_flows.reproduction import only_run, reproduce
+
+__all__ = ["Changes", "reproduce_papers"]
+
+log = logging.getLogger(__name__)
+
+# Each paper's page, and the family whose settings all its models get.
+_PAPERS = {"structure": (structure.page, "ours"), "cse": (cse.page, "cse2")}
+
+
+def reproduce_papers(workspace: Workspace, paper: str | None, changes: Changes) -> Iterator[Path]:
+    params = check_workspace(workspace)
+    paper = paper or params.profile.removeprefix("paper-")
+    with only_run(workspace):
+        for stage in ("ingest", "annotate", "validate", "prepare"):
+            reproduce(workspace, stage, cpu_count(), lambda line: log.info("%s", line))
+        for name in [paper] if paper in _PAPERS else _PAPERS:
+            write, family = _PAPERS[name]
+            page = workspace.reports / "papers" / f"{name}.md"
+            experiment = Experiment(workspace, params, name, family, changes)
+            write_text(page, "\n\n".join(write(experiment, page.with_suffix(".svg"))) + "\n")
+            yield page

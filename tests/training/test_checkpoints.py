@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from outlinevec.training import loop
+from outlinevec.training.checkpoints import Checkpoint
+from outlinevec.training.distillation import distil
+from outlinevec.training.recurrent import RecurrentLearner
+from outlinevec.training.settings import (
+    RecurrentSettings,
+    Schedule,
+    StaticSettings,
+    TransformerSettings,
+)
+from outlinevec.training.static import StaticData, StaticLearner
+from outlinevec.training.transformer import TransformerLearner
+
+pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="CUDA is not deterministic")
+
+SCHEDULE = Schedule(9, checks=3, dev_targets=20)
+KINDS = {"link": 1, "title": 1}
+
+
+@pytest.fixture
+def new_learner(request, prepared):
+    def new(key):
+        if key in ("static", "transformer"):
+            base, pairs = map(request.getfixturevalue, ("tiny_base", "pairs"))
+        if key == "transformer":
+            settings = TransformerSettings(KINDS, 0.01, 8, 20, 0.5)
+            return TransformerLearner(base, pairs, settings, SCHEDULE, 0)
+        if key == "static":
+            edges = pairs.select("train", KINDS), pairs.select("dev", KINDS)
+            data = StaticData(pairs, edges, distil(base, None), 5)
+            return StaticLearner("tiny", data, StaticSettings(KINDS, 5, 8, 10, 0.5), SCHEDULE, 0)
+        optimizer = "adagrad" if key == "ours" else "adam"
+        settings = RecurrentSettings(8, optimizer, 0.05, 8, dropout=0.3, softmax_samples=50)
+        return RecurrentLearner(key, prepared, settings, SCHEDULE, 0)
+
+    return new
+
+
+def steps_taken(learner, checkpoint, stop_at=None):
+    taken, step_of = [], learner.step
+
+    def step(number):
+        if number == stop_at:
+            raise KeyboardInterrupt
+        taken.append(number)
+        return step_of(number)
+
+    learner.step = step
+    return taken, loop.train(learner, SCHEDULE, checkpoint=checkpoint)
+
+
+@pytest.mark.parametrize("key", ["ours", "cse2", "static", "transformer"])
+def test_a_resumed_training_ends_with_the_unbroken_ones_weights(new_learner, key, tmp_path):
+    checkpoint = Checkpoint(tmp_path / "state.safetensors", "a", every_seconds=0)
+    expected = loop.train(unbroken := new_learner(key), SCHEDULE)
+    for stop_at in (2, 6):
+        with pytest.raises(KeyboardInterrupt):
+            steps_taken(new_learner(key), checkpoint, stop_at)
+    assert steps_taken(resumed := new_learner(key), checkpoint) == ([6, 7, 8, 9], expected)
+    assert steps_taken(again := new_learner(key), checkpoint) == ([], expected)
+    for learner in (resumed, again):
+        weights = learner.module.state_dict()
+        torch.testing.assert_close(weights, unbroken.module.state_dict(), atol=0, rtol=0)
+
+
+def test_another_trainings_checkpoint_and_a_damaged_one_are_not_resumed(new_learner, tmp_path):
+    checkpoint = Checkpoint(tmp_path / "state.safetensors", "a")
+    first = steps_taken(new_learner("ours"), checkpoint)
+    other = replace(checkpoint, identity="b")
+    assert steps_taken(new_learner("ours"), other) == first
+    checkpoint.path.write_bytes(checkpoint.path.read_bytes()[:-9])
+    assert steps_taken(new_learner("ours"), other) == first
