@@ -60,8 +60,8 @@ models:
   static:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
-    learning_rate: 30
-    batch_size: 512
+    learning_rate: 60
+    batch_size: 2048
     scale: 10
     distractors: 0.5
   transformer:
@@ -79,7 +79,7 @@ tune:
   ours: {trials: 4, steps: 100}
   cse2: {trials: 4, steps: 100}
   skip-thought: {trials: 4, steps: 100}
-  static: {trials: 3, steps: 100, dev_targets: 1024}
+  static: {trials: 3, steps: 50, dev_targets: 1024}
   transformer: {trials: 2, steps: 8, checks: 1, dev_targets: 128}
 
 # The families to train. The weights with the lowest development loss are kept.
@@ -89,7 +89,7 @@ train:
   cse1: {study: cse2, steps: 1000}
   cse2: {study: cse2, steps: 1000}
   skip-thought: {study: skip-thought, steps: 1000}
-  static: {study: static, steps: 400, dev_targets: 2048}
+  static: {study: static, steps: 200, dev_targets: 2048}
   transformer: {study: transformer, steps: 100, checks: 5, dev_targets: 256}
 
 # `static` and `transformer` in one vector. Write `join: {}` to do without.

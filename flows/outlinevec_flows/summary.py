@@ -23,9 +23,13 @@ _CANDIDATES = (
 def results_page(results: Results, decisions: Sequence[Decision], params: Params) -> str:
     notes = [_SMOKE_TEST] if params.smoke_test else []
     scores = summary_tables(results, "test")
-    if not scores:
-        scores = summary_tables(results, "dev")
-        notes.append("No document falls in the test split, so these are development scores.")
+    untested = {
+        row: {name: v for name, v in found.items() if name.replace("dev", "test", 1) not in found}
+        for row, found in results.rows.items()
+    }
+    if more := summary_tables(Results(untested), "dev"):
+        scores += more
+        notes.append("The tables headed `dev` are of tasks whose test split is empty.")
     notes.append(_READING)
     if {"tram", "annoctr"} & (set(params.benchmarks) - set(results.skipped)):
         notes.append(_CANDIDATES)

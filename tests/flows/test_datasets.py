@@ -52,6 +52,17 @@ def test_files_archives_and_sitemaps_are_downloaded(publisher, tmp_path):
     }
 
 
+def test_an_archive_of_archives_is_opened_and_its_dialogues_stay_one_file(publisher, tmp_path):
+    site, url = publisher
+    write_text(site / "inner/train/talks.txt", "Hi . __eou__\nBye . __eou__\n")
+    shutil.make_archive(site / "top/train", "zip", site / "inner", "train")
+    shutil.make_archive(site / "all", "zip", site, "top")
+    download_dataset(
+        dataset(Download(url=f"{url}/all.zip", members=["*/talks.txt"])), tmp_path / "x"
+    )
+    assert contents(tmp_path / "x") == {"train/talks.txt": "Hi . __eou__\nBye . __eou__\n"}
+
+
 def test_a_failed_download_leaves_no_half_dataset(publisher, tmp_path):
     _, url = publisher
     parts = (Download(url=f"{url}/repo-main/build.py"), Download(url=f"{url}/gone.txt"))

@@ -9,7 +9,7 @@ import outlinevec
 from outlinevec.models.recurrent import RecurrentEmbedder
 from outlinevec.registry.gate import Gate
 from outlinevec.registry.registration import Candidate, register
-from outlinevec.registry.store import open_store
+from outlinevec.registry.store import as_default, open_store
 from outlinevec.registry.versions import champion, versions
 from outlinevec.training.loop import Check
 from outlinevec.training.recurrent import new_network
@@ -70,11 +70,11 @@ def test_a_model_that_was_not_trained_here_gets_its_run(registry):
 
 def test_the_logged_model_embeds_raw_text_without_a_pickle(registry):
     workspace, store, candidates, registered = registry
-    mlflow.set_tracking_uri(store.uri)
-    served = mlflow.pyfunc.load_model(registered[1].uri)
+    with as_default(store.uri):
+        served = mlflow.pyfunc.load_model(registered[1].uri)
     expected = outlinevec.load(candidates[1].folder).encode(TEXTS)
     np.testing.assert_array_equal(served.predict(TEXTS), expected)
-    assert served.metadata.signature.outputs.inputs[0].shape == (-1, 8)
+    assert str(served.metadata.signature.outputs) == "[Array(double) (required)]"
     suffixes = {path.suffix for path in (workspace.state / "artifacts").rglob("*")}
     assert ".safetensors" in suffixes
     assert suffixes.isdisjoint({".pkl", ".pickle", ".pt", ".pth"})
@@ -90,6 +90,8 @@ def test_a_copied_workspace_uses_its_own_models(registry, tmp_path):
         hidden.rename(workspace.state / "artifacts")
     expected = outlinevec.load(candidates[0].folder).encode(TEXTS)
     np.testing.assert_array_equal(model.encode(TEXTS), expected)
+    assert not mlflow.is_tracking_uri_set()
+    assert mlflow.get_registry_uri() == mlflow.get_tracking_uri()
 
 
 @pytest.mark.parametrize(

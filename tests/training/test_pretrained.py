@@ -1,15 +1,19 @@
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
 
 import outlinevec
 from outlinevec.corpus.pairs import Edges
 from outlinevec.models.bases import find_base
+from outlinevec.models.static import token_counts
 from outlinevec.models.transformer import open_network
 from outlinevec.training.contrastive import PairSampler, pair_loss
 from outlinevec.training.distillation import add_terms, distil
@@ -70,6 +74,14 @@ def test_a_new_term_is_one_token_that_stands_for_its_pieces(distilled):
     pieces = tokenizer.encode("qakbot", add_special_tokens=False).ids
     assert extended.get_vocab_size() == tokenizer.get_vocab_size() + 1
     assert set(expand[[term]].indices) == {term, *pieces}
+
+
+@given(st.lists(st.text(st.sampled_from("the and.,É \t\n\xa0\u0301\x1f勒[]UNK"), max_size=30)))
+def test_tokenising_each_word_once_gives_the_tokenizers_own_tokens(distilled, texts):
+    tokenizer, _ = distilled
+    counts = token_counts(tokenizer, texts)
+    found = [counts.indices[start:end].tolist() for start, end in pairwise(counts.indptr)]
+    assert found == [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
 
 
 def test_static_learns_and_its_table_gives_what_training_saw(static_learner, pairs):

@@ -3,8 +3,9 @@
 The folder is also a sentence-transformers model.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,8 @@ import numpy as np
 import safetensors.numpy
 from scipy.sparse import csr_array
 from tokenizers import Tokenizer
+from tokenizers.normalizers import BertNormalizer
+from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from outlinevec.models.embedder import Embedder, Vectors, unit
 from outlinevec.storage import write_json
@@ -56,6 +59,28 @@ class StaticEmbedder(Embedder):
 
 def token_counts(tokenizer: Tokenizer, texts: Sequence[str]) -> Any:
     """A sparse (texts, tokens) matrix."""
+    if not texts or not _reads_words_apart(tokenizer):
+        return _tokenised(tokenizer, texts)
+    # Tokenising is most of the cost of encoding, so each distinct word is tokenised once.
+    words = " ".join(texts).split(" ")
+    places: defaultdict[str, int] = defaultdict(count().__next__)
+    columns = np.fromiter(map(places.__getitem__, words), np.int32, len(words))
+    ends = np.cumsum([0, *(text.count(" ") + 1 for text in texts)], dtype=np.int32)
+    of_word = _tokenised(tokenizer, list(places))[columns]
+    shape = len(texts), of_word.shape[1]
+    return csr_array((of_word.data, of_word.indices, of_word.indptr[ends]), shape=shape)
+
+
+def _reads_words_apart(tokenizer: Tokenizer) -> bool:
+    """Whether nothing that the tokenizer does reaches across a space."""
+    return (
+        isinstance(tokenizer.pre_tokenizer, BertPreTokenizer)
+        and isinstance(tokenizer.normalizer, BertNormalizer)
+        and not any(" " in token.content for token in tokenizer.get_added_tokens_decoder().values())
+    )
+
+
+def _tokenised(tokenizer: Tokenizer, texts: Sequence[str]) -> Any:
     encoded = tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
     return counts_of([item.ids for item in encoded], tokenizer.get_vocab_size())
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import mlflow
 
 from outlinevec.models.families import FAMILIES
+from outlinevec.registry.store import as_default
 from outlinevec.registry.tracking import Run
 
 _NEEDS = ("mlflow", "numpy", "safetensors")
@@ -23,9 +24,9 @@ def log_model(run: Run, key: str, folder: Path) -> str:
     needs = (*_NEEDS, *_MODULE_NEEDS[FAMILIES[key].partition(":")[0]])
     # A local label such as +cpu names a build that a package index does not have.
     requirements = [f"{name}=={version(name).partition('+')[0]}" for name in needs]
-    mlflow.set_tracking_uri(run.store.uri)
     with (
         tempfile.TemporaryDirectory() as scratch,
+        as_default(run.store.uri),
         mlflow.start_run(run.id),
     ):
         code = shutil.copytree(

@@ -1,7 +1,7 @@
 """The code of every logged model. MLflow stores this file in place of a pickle."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import mlflow
 from mlflow.pyfunc.model import PythonModel
@@ -13,9 +13,11 @@ class Embedding(PythonModel):
     def load_context(self, context: Any) -> None:
         self._embedder = load_folder(Path(context.artifacts["model"]))
 
-    # MLflow makes the signature from the hints, and from the example's output where there is none.
-    def predict(self, context: Any, model_input: list[str], params: Any = None):  # type: ignore[no-untyped-def]
-        return self._embedder.encode(model_input)
+    # MLflow makes the signature from the hints, and has none for the array that this returns.
+    def predict(
+        self, context: Any, model_input: list[str], params: Any = None
+    ) -> list[list[float]]:
+        return cast(list[list[float]], self._embedder.encode(model_input))
 
 
 mlflow.models.set_model(Embedding())

@@ -3,10 +3,13 @@
 import logging
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 
@@ -15,6 +18,7 @@ from outlinevec.workspace import Workspace
 EXPERIMENT = "outlinevec"
 TUNING_EXPERIMENT = "outlinevec-tuning"
 
+_URI_VARIABLES = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI")
 _ARTIFACT_COLUMNS = {
     "experiments": "artifact_location",
     "runs": "artifact_uri",
@@ -35,6 +39,26 @@ class Store:
                 self.client.restore_experiment(found.experiment_id)
             return str(found.experiment_id)
         return self.client.create_experiment(name, f"{self.artifacts}/{name}")
+
+
+@contextmanager
+def as_default(uri: str) -> Iterator[None]:
+    """MLflow resolves `models:/` in its process-wide store, whichever one a call names."""
+    tracking: Any = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+    registry: Any = mlflow.get_registry_uri()
+    if registry == mlflow.get_tracking_uri():
+        registry = None
+    inherited = {name: os.environ[name] for name in _URI_VARIABLES if name in os.environ}
+    mlflow.set_tracking_uri(uri)
+    mlflow.set_registry_uri(uri)
+    try:
+        yield
+    finally:
+        mlflow.set_tracking_uri(tracking)
+        mlflow.set_registry_uri(registry)
+        for name in _URI_VARIABLES:  # which both setters write
+            os.environ.pop(name, None)
+        os.environ.update(inherited)
 
 
 def _database(workspace: Workspace) -> Path:

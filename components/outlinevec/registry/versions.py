@@ -10,7 +10,7 @@ import mlflow.artifacts
 from mlflow.exceptions import MlflowException
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.registry.store import Store
+from outlinevec.registry.store import Store, as_default
 
 if TYPE_CHECKING:
     from outlinevec.models.embedder import Embedder
@@ -82,9 +82,11 @@ def add_version(
     if _aliases(store, name) is None:
         store.client.create_registered_model(name)
     model_id = source.removeprefix("models:/")
-    return Version.of(
-        store.client.create_model_version(name, source, run_id, dict(tags), model_id=model_id)
-    )
+    with as_default(store.uri):
+        made = store.client.create_model_version(
+            name, source, run_id, dict(tags), model_id=model_id
+        )
+    return Version.of(made)
 
 
 def crown(store: Store, version: Version) -> None:
@@ -95,11 +97,9 @@ def load_uri(tracking_uri: str, uri: str) -> "Embedder":
     """Load a logged model's weights with the installed library. Its stored code is not run."""
     from outlinevec.models.loading import load_folder
 
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, as_default(tracking_uri):
         try:
-            folder = mlflow.artifacts.download_artifacts(
-                uri, dst_path=scratch, tracking_uri=tracking_uri, registry_uri=tracking_uri
-            )
+            folder = mlflow.artifacts.download_artifacts(uri, dst_path=scratch)
         except (MlflowException, OSError) as error:
             raise OutlinevecError(
                 f"{uri} cannot be fetched ({error!s:.200}); `outlinevec models list` shows what "

@@ -1,0 +1,104 @@
+"""Training and tuning as real processes: killed, under torchrun, and as several workers."""
+
+import json
+import shutil
+import subprocess
+import time
+
+import pytest
+import safetensors.torch
+import torch
+from mlflow import MlflowClient
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(torch.cuda.is_available(), reason="CUDA is not deterministic"),
+]
+
+
+@pytest.fixture(scope="module")
+def ready(place, tiny_base, prepared_folder, tmp_path_factory):
+    """A workspace in which `ours` and `transformer` are next to be trained."""
+    home = tmp_path_factory.mktemp("ready")
+    place(home).outlinevec("init", "w")
+    workspace = place(home / "w")
+    workspace.shrink(["ours", "transformer"], tiny_base.folder)
+    workspace.outlinevec("stage", "ingest")
+    shutil.copytree(prepared_folder.parent, workspace.root / "data", dirs_exist_ok=True)
+    (workspace.root / "reports/tuning").mkdir(parents=True)
+    for key in ("ours", "transformer"):
+        (workspace.root / f"reports/tuning/{key}.json").write_text("{}")
+    with workspace.params() as params:
+        params["models"]["ours"]["softmax_samples"] = 50
+    return workspace
+
+
+@pytest.fixture
+def copy(ready, place, tmp_path):
+    return place(shutil.copytree(ready.root, tmp_path / "w", symlinks=True))
+
+
+def runs(workspace, experiment="outlinevec"):
+    uri = f"sqlite:///{workspace.root}/state/mlflow.db"
+    client = MlflowClient(uri, uri)
+    return client, client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+
+
+def trained(workspace, key):
+    log = workspace.outlinevec("stage", "train", key).stderr
+    [weights] = (workspace.root / "models" / key).glob("*.safetensors")
+    curve = (workspace.root / f"reports/curves/{key}.csv").read_text().split()[1:]
+    losses = [float(value) for row in curve for value in row.split(",")]
+    return safetensors.torch.load(weights.read_bytes()), losses, log
+
+
+def test_after_kill_9_training_goes_on_in_the_same_run_to_the_same_weights(copy, place, tmp_path):
+    with copy.params() as params:
+        params["train"]["ours"].update(steps=120, checks=12, checkpoint_seconds=0)
+    unbroken = place(shutil.copytree(copy.root, tmp_path / "unbroken", symlinks=True))
+    for check, delay in (("step 20 ", 0), ("step 50 ", 0.04)):
+        command = [copy.program, "stage", "train", "ours"]
+        with subprocess.Popen(command, cwd=copy.root, stderr=subprocess.PIPE, text=True) as process:
+            assert any(line.startswith(check) for line in process.stderr)
+            time.sleep(delay)
+            process.kill()
+    *resumed, log = trained(copy, "ours")
+    assert "resuming after step" in log
+    torch.testing.assert_close(resumed, trained(unbroken, "ours")[:2], atol=0, rtol=0)
+    client, [run] = runs(copy)
+    assert run.info.status == "FINISHED"
+    history = client.get_metric_history(run.info.run_id, "dev_loss")
+    assert sorted(point.step for point in history) == list(range(10, 121, 10))
+    assert [path.name for path in (copy.root / "state/checkpoints").iterdir()] == [
+        "ours.safetensors"
+    ]
+
+    with copy.params() as params:
+        params["models"]["ours"]["learning_rate"] = 0.02
+    assert "resuming" not in trained(copy, "ours")[2]
+    (copy.root / "data/prepared/documents.json").write_text("{}")
+    assert "resuming" not in trained(copy, "ours")[2]
+
+
+@pytest.mark.parametrize("key", ["ours", "transformer"])
+def test_two_processes_match_one_on_the_same_global_batch(copy, key):
+    with copy.params() as params:
+        params["models"]["ours"].update(dropout=0, batch_size=33)
+    alone = trained(copy, key)
+    with copy.params() as params:
+        params["train"][key]["processes"] = 2
+    *together, log = trained(copy, key)
+    assert log.count("step 6 of 6") == 1
+    assert together[1] == pytest.approx(alone[1], abs=1e-4)
+    torch.testing.assert_close(together[0], alone[0], atol=1e-3, rtol=0)
+
+
+def test_two_workers_share_one_study(copy):
+    with copy.params() as params:
+        params["tune"]["ours"].update(trials=5, workers=2)
+    log = copy.outlinevec("stage", "tune", "ours").stderr
+    assert log.count("best: ") == 2
+    _, found = runs(copy, "outlinevec-tuning")
+    names = sorted(run.info.run_name for run in found)
+    assert names == [*(f"ours trial {number}" for number in range(5)), "tune ours"]
+    assert "learning_rate" in json.loads((copy.root / "reports/tuning/ours.json").read_text())
