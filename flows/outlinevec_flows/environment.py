@@ -1,14 +1,18 @@
 """Starts the other tools from beside the running interpreter, and stops what was started."""
 
+import ctypes
 import os
+import platform
 import sys
 import sysconfig
+import threading
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
+WATCH_STDIN = "OUTLINEVEC_WATCH_STDIN"
 
 
 def tool(module: str, *arguments: str) -> list[str]:
@@ -16,13 +20,26 @@ def tool(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", module, *arguments]
 
 
-# By default glibc returns each large tensor's pages to the kernel, and faults them in again.
-_KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(256 << 20))
-
-
 def child_environment() -> dict[str, str]:
-    path = f"{SCRIPTS}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
-    return {**_KEEP_MEMORY, **os.environ, "PATH": path}
+    return {**os.environ, "PATH": f"{SCRIPTS}{os.pathsep}{os.environ.get('PATH', os.defpath)}"}
+
+
+def keep_freed_memory() -> None:
+    """By default glibc hands a large tensor's pages back to the kernel, and faults them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (-1, -3):  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD
+            ctypes.CDLL(None).mallopt(option, 256 << 20)
+
+
+def end_with_the_flow() -> None:
+    """A stage that outlived a killed flow would block the next run. Its stdin then closes."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os._exit(1)
+
+    if WATCH_STDIN in os.environ:
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def stop_tree(process: psutil.Process, patience: float = 10) -> None:

@@ -12,7 +12,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
 from outlinevec_flows.console import ERROR
-from outlinevec_flows.environment import child_environment, stop_tree, tool
+from outlinevec_flows.environment import WATCH_STDIN, child_environment, stop_tree, tool
 
 _DVC_CHATTER = (
     *("Running stage", "> ", "Updating lock file", "Generating lock file", "Use `dvc push`"),
@@ -60,8 +60,8 @@ def reproduce(
     with subprocess.Popen(
         tool("dvc", "--wait-for-lock", "repro", "--single-item", stage),
         cwd=workspace.root,
-        env={"OMP_NUM_THREADS": str(threads), **child_environment()},
-        stdin=subprocess.DEVNULL,
+        env={"OMP_NUM_THREADS": str(threads), **child_environment(), WATCH_STDIN: "1"},
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

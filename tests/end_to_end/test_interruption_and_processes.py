@@ -3,8 +3,10 @@
 import json
 import shutil
 import subprocess
+import sys
 import time
 
+import psutil
 import pytest
 import safetensors.torch
 import torch
@@ -78,6 +80,26 @@ def test_after_kill_9_training_goes_on_in_the_same_run_to_the_same_weights(copy,
     assert "resuming" not in trained(copy, "ours")[2]
     (copy.root / "data/prepared/documents.json").write_text("{}")
     assert "resuming" not in trained(copy, "ours")[2]
+
+
+def test_a_stage_ends_when_the_flow_that_started_it_is_killed(copy):
+    with copy.params() as params:
+        params["train"]["ours"].update(steps=10**6, checks=10**5)
+    script = (
+        "from outlinevec.workspace import Workspace; "
+        "from outlinevec_flows.reproduction import reproduce; "
+        "reproduce(Workspace.at('.'), 'train@ours', 1, print)"
+    )
+    command = [sys.executable, "-u", "-c", script]
+    with psutil.Popen(command, cwd=copy.root, stdout=subprocess.PIPE, text=True) as flow:
+        assert any(line.startswith("step 10 ") for line in flow.stdout)
+        children = flow.children(recursive=True)
+        flow.kill()
+    _, alive = psutil.wait_procs(children, timeout=60)
+    running = [child for child in alive if child.status() != psutil.STATUS_ZOMBIE]
+    for child in running:
+        child.kill()
+    assert not running
 
 
 @pytest.mark.parametrize("key", ["ours", "transformer"])

@@ -61,8 +61,9 @@ def test_a_resumed_training_ends_with_the_unbroken_ones_weights(new_learner, key
     for stop_at in (2, 6):
         with pytest.raises(KeyboardInterrupt):
             steps_taken(new_learner(key), checkpoint, stop_at)
-    assert steps_taken(resumed := new_learner(key), checkpoint) == ([6, 7, 8, 9], expected)
-    assert steps_taken(again := new_learner(key), checkpoint) == ([], expected)
+    resumed, again = new_learner(key), new_learner(key)
+    assert steps_taken(resumed, checkpoint) == ([6, 7, 8, 9], expected)
+    assert steps_taken(again, checkpoint) == ([], expected)
     for learner in (resumed, again):
         weights = learner.module.state_dict()
         torch.testing.assert_close(weights, unbroken.module.state_dict(), atol=0, rtol=0)

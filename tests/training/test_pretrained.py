@@ -12,6 +12,9 @@ from sentence_transformers import SentenceTransformer
 
 import outlinevec
 from outlinevec.corpus.pairs import Edges
+from outlinevec.evaluation.benchmarks import load_benchmarks
+from outlinevec.evaluation.suite import Suite
+from outlinevec.evaluation.vector_cache import VectorCache
 from outlinevec.models.bases import find_base
 from outlinevec.models.static import token_counts
 from outlinevec.models.transformer import open_network
@@ -22,6 +25,8 @@ from outlinevec.training.loop import train
 from outlinevec.training.settings import Schedule, StaticSettings, TransformerSettings
 from outlinevec.training.static import StaticData, StaticLearner
 from outlinevec.training.transformer import TransformerLearner
+from outlinevec.workspace import Workspace
+from outlinevec_flows import encode_speed
 
 KINDS = {"link": 1, "table": 1, "title": 0.02}
 STATIC = StaticSettings(KINDS, 3, 128, 10, 0.5, term_documents=2)
@@ -155,3 +160,21 @@ def test_a_base_that_is_no_model_is_named(tmp_path):
         find_base("./gone", tmp_path)
     with pytest.raises(outlinevec.OutlinevecError, match="not a sentence-transformers model"):
         open_network(tmp_path)
+
+
+def test_bench_encode_times_each_variant(tiny_base, tmp_path, monkeypatch):
+    monkeypatch.setattr(encode_speed, "MINILM", str(tiny_base.folder))
+    (tmp_path / "a.md").write_text("# A\n\nThe loader writes itself to the startup folder.\n")
+    rates = encode_speed.measure_encode(tmp_path, Workspace(tmp_path))
+    assert list(rates) == ["static", "transformer", "minilm"]
+    assert min(rates.values()) > 0
+
+
+def test_a_base_is_a_row_whose_vectors_are_cached(tiny_base, prepared_folder, tmp_path):
+    def rows(base):
+        given = prepared_folder, prepared_folder.with_name("pairs"), load_benchmarks(tmp_path, [])
+        return Suite(*given, 50, VectorCache(tmp_path)).baselines([], [base]).rows
+
+    first = rows(tiny_base)
+    assert 0 < first["tiny"]["test.sections.mrr"] <= first["tiny"]["test.sections.mrr_high"]
+    assert rows(replace(tiny_base, folder=tmp_path / "gone")) == first

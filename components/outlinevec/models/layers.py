@@ -59,12 +59,11 @@ def _states(
     if condition is not None:
         inputs = torch.cat([inputs, condition.index_select(0, sentences.sentence_at)], dim=1)
     state = (start[None], start[None]) if isinstance(cell, nn.LSTM) else start[None]
-    states: Tensor
     if rows_at[0] == rows_at[-1]:
-        states = cell(inputs.unflatten(0, (len(rows_at), -1)), state)[0].flatten(0, 1)
-    else:
-        states = cell(PackedSequence(inputs, torch.tensor(rows_at)), state)[0].data
-    return states
+        rectangle: Tensor = cell(inputs.view(len(rows_at), rows_at[0], -1), state)[0]
+        return rectangle.flatten(0, 1)
+    packed: PackedSequence = cell(PackedSequence(inputs, torch.tensor(rows_at)), state)[0]
+    return packed.data
 
 
 class Encoder(nn.Module):

@@ -27,7 +27,7 @@ class _Recurrence(torch.autograd.Function):
     ) -> Tensor:
         size = start.shape[1]
         gates = torch.empty_like(inputs)  # r, z, and the recurrent term of n
-        proposed, states = inputs.new_empty(2, len(inputs), size)
+        proposed, states = (inputs.new_empty(len(inputs), size) for _ in range(2))
         across = weight.T.contiguous()
         h, before = start, []
         parts = (torch.split(t, rows_at) for t in (inputs, gates, proposed, states))
@@ -43,7 +43,7 @@ class _Recurrence(torch.autograd.Function):
         return states
 
     @staticmethod
-    def backward(ctx: Any, incoming: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, incoming: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, None]:
         weight, gates, n, before = ctx.saved_tensors
         r, z, recurrent = gates.chunk(3, dim=1)
         # Each gate's gradient is the state's times a factor that is known for all steps at once.
@@ -59,7 +59,7 @@ class _Recurrence(torch.autograd.Function):
         of_start = of_state.new_zeros(ctx.rows_at[0], of_state.shape[1])
         steps, factors, kept = (torch.split(t, ctx.rows_at) for t in (of_state, by_gate, z))
         for t in reversed(range(len(steps))):
-            factors[t].unflatten(1, (3, -1)).mul_(steps[t][:, None])
+            torch.unflatten(factors[t], 1, (3, -1)).mul_(steps[t][:, None])
             earlier = steps[t - 1][: len(steps[t])] if t else of_start
             earlier.addcmul_(steps[t], kept[t]).addmm_(factors[t], weight)
 

@@ -85,5 +85,5 @@ class _CrossEntropy(torch.autograd.Function):
         return losses @ shares.to(losses.dtype), losses
 
     @staticmethod
-    def backward(ctx: Any, incoming: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, incoming: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
         return *(gradient.mul_(incoming) for gradient in ctx.saved_tensors), None, None, None

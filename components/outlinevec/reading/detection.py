@@ -104,7 +104,7 @@ def text_format(text: str, name: str) -> str:
     if _PAGE_START.match(text, start):
         return "html"
     head = text[start : start + 65536]
-    if turns_of(head.partition("\n")[0]):
+    if turns_of(text[start:].partition("\n")[0]):
         return "dialogue"
     if _is_mail(head, suffix):
         return "mail"

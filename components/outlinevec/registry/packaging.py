@@ -39,7 +39,6 @@ def log_model(run: Run, key: str, folder: Path) -> str:
             python_model=str(Path(__file__).with_name("pyfunc_model.py")),
             artifacts={"model": str(folder)},
             code_paths=[str(code)],
-            input_example=["The loader writes itself to the startup folder."],
             pip_requirements=requirements,
         )
     return str(logged.model_uri)

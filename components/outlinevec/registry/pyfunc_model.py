@@ -13,7 +13,8 @@ class Embedding(PythonModel):
     def load_context(self, context: Any) -> None:
         self._embedder = load_folder(Path(context.artifacts["model"]))
 
-    # MLflow makes the signature from the hints, and has none for the array that this returns.
+    # MLflow makes the signature from the hints. It has none for the array that this returns, and
+    # would fall back on "any" if it were given an example to try.
     def predict(
         self, context: Any, model_input: list[str], params: Any = None
     ) -> list[list[float]]:

@@ -44,7 +44,8 @@ class Store:
 @contextmanager
 def as_default(uri: str) -> Iterator[None]:
     """MLflow resolves `models:/` in its process-wide store, whichever one a call names."""
-    tracking: Any = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+    was_set = mlflow.is_tracking_uri_set()  # type: ignore[no-untyped-call]
+    tracking: Any = mlflow.get_tracking_uri() if was_set else None
     registry: Any = mlflow.get_registry_uri()
     if registry == mlflow.get_tracking_uri():
         registry = None

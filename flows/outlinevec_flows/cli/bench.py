@@ -9,6 +9,7 @@ import typer
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.families import NETWORKS
 from outlinevec.workspace import Workspace
+from outlinevec_flows.environment import keep_freed_memory
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -22,6 +23,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 @app.callback()
 def bench() -> None:
     """Measure speed beside a baseline."""
+    keep_freed_memory()
 
 
 @app.command()

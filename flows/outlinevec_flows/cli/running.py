@@ -7,6 +7,7 @@ import typer
 
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli.hints import command
+from outlinevec_flows.environment import end_with_the_flow, keep_freed_memory
 
 
 def run(context: typer.Context) -> None:
@@ -70,6 +71,7 @@ def reproduce(
     """Write a paper's tables beside ours, on this workspace's corpus. It resumes if stopped."""
     from outlinevec_flows.papers import Changes, reproduce_papers
 
+    keep_freed_memory()
     for page in reproduce_papers(Workspace.at(context.obj), paper, Changes(steps, width, checks)):
         typer.echo(page.read_text(encoding="utf-8"))
         typer.echo(f"Written, with its plot, to {page}", err=True)
@@ -81,6 +83,8 @@ def stage(
     """Run one stage. dvc.yaml calls this."""
     from outlinevec_flows.stages import run_stage
 
+    end_with_the_flow()
+    keep_freed_memory()
     run_stage(Workspace.at(context.obj), name, *([key] if key else []))
 
 

@@ -44,7 +44,9 @@ def init(
     if not params.sources:
         typer.echo(f"Add your documents under `sources` in {workspace.params}")
     to_fetch = set(params.datasets) - {"sample"}
-    typer.echo(f"Next: {command(folder, *(['data', 'fetch'] if to_fetch else ['run']))}")
+    typer.echo(
+        f"Next: {command(folder, *(['data', 'fetch'] if to_fetch else [_verb(params.profile)]))}"
+    )
 
 
 @data.command()
@@ -95,7 +97,11 @@ def fetch(
             f"could not get {', '.join(failed)}; try again, use --from DIR, or run without them "
             "(an absent benchmark is skipped)"
         )
-    typer.echo(f"Next: {command(context.obj, 'run')}")
+    typer.echo(f"Next: {command(context.obj, _verb(params.profile))}")
+
+
+def _verb(profile: str) -> str:
+    return "reproduce" if profile.startswith("paper-") else "run"
 
 
 def ingest(context: typer.Context) -> None:

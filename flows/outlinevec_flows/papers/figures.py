@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -23,7 +24,7 @@ def with_interval(statistic: Callable[[Ints], float], examples: int, form: str =
 
 def save_plot(figure: Figure, path: Path, description: str) -> str:
     """Returns the Markdown that shows it."""
-    repeatable = {"svg.fonttype": "none", "svg.hashsalt": "outlinevec"}
+    repeatable: Any = {"svg.fonttype": "none", "svg.hashsalt": "outlinevec"}
     with replacing(path) as draft, matplotlib.rc_context(repeatable):
         figure.savefig(draft, format="svg", metadata={"Date": None, "Creator": None})
     return f"![{description}]({path.name})"

@@ -46,12 +46,13 @@ def train(workspace: Workspace, params: Params, key: str) -> None:
         try:
             new_learner = learners(workspace, params, key)
         except Unavailable as error:
-            write_curve(workspace.curve(key), [])
-            _fail(workspace, key, str(error))
+            if processes.rank() == 0:
+                write_curve(workspace.curve(key), [])
+                _fail(workspace, key, str(error))
             return
         values, given = hyperparameters(workspace, params, key), params.train[key]
         # The installed code counts too, for a stage that is started without `ingest` before it.
-        terms = (fingerprint(key), values, given.schedule, params.seed, processes.size())
+        terms = (fingerprint(key), run_params(workspace, params, key), processes.size())
         checkpoint = Checkpoint(
             workspace.state / "checkpoints" / f"{key}.safetensors",
             digest(training_inputs(workspace, key), key, *terms),
