@@ -25,7 +25,7 @@ def child_environment() -> dict[str, str]:
 
 
 def keep_freed_memory() -> None:
-    """By default glibc hands a large tensor's pages back to the kernel, and faults them in again."""
+    """By default glibc hands a large tensor's pages to the kernel, and faults them in again."""
     if platform.libc_ver()[0] == "glibc":
         for option in (-1, -3):  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD
             ctypes.CDLL(None).mallopt(option, 256 << 20)
