@@ -1,6 +1,6 @@
-"""What each kind of pair gives `static`: three seeds each, at the workspace's number of steps.
+"""What each kind of pair gives `static`: three seeds each, at one number of steps.
 
-Usage: python benchmarks/ablations.py WORKSPACE [SOURCE ...]
+Usage: python benchmarks/ablations.py WORKSPACE STEPS [SOURCE ...]
 
 Each SOURCE gets a row without its documents. The workspace must have been prepared.
 """
@@ -37,11 +37,11 @@ def variants(
         yield f"without the source `{source}`", kinds, [source]
 
 
-def main(workspace: Workspace, sources: Sequence[str]) -> None:
+def main(workspace: Workspace, steps: int, sources: Sequence[str]) -> None:
     params = read_params(workspace)
     given = params.models["static"].model_dump()
     base = find_base(given.pop("base"), workspace.root)
-    settings, schedule = StaticSettings(**given), Schedule(params.train["static"].steps)
+    settings, schedule = StaticSettings(**given), Schedule(steps)
     pairs, distilled = Pairs.open(workspace.pairs), distil(base, workspace.state / "distilled")
     names = [name for name in params.benchmarks if name not in ("mrpc", "sick")]
     tasks: dict[str, Task] = {
@@ -66,6 +66,6 @@ def main(workspace: Workspace, sources: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(Workspace.at(sys.argv[1]), sys.argv[2:])
+    main(Workspace.at(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])

@@ -60,10 +60,11 @@ models:
   static:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
-    learning_rate: 60
+    learning_rate: 80
     batch_size: 2048
     scale: 10
     distractors: 0.5
+    blend: 0.65
   transformer:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
@@ -89,7 +90,7 @@ train:
   cse1: {study: cse2, steps: 1000}
   cse2: {study: cse2, steps: 1000}
   skip-thought: {study: skip-thought, steps: 1000}
-  static: {study: static, steps: 200, dev_targets: 2048}
+  static: {study: static, steps: 400, dev_targets: 2048}
   transformer: {study: transformer, steps: 100, checks: 5, dev_targets: 256}
 
 # `static` and `transformer` in one vector. Write `join: {}` to do without.

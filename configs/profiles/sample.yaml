@@ -66,6 +66,7 @@ models:
     batch_size: 512
     scale: 10
     distractors: 0.5
+    blend: 0.65
   transformer:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}

@@ -90,6 +90,7 @@ class PairParams(Strict):
     batch_size: Annotated[int, Field(ge=2)]
     scale: Positive
     distractors: Fraction
+    blend: Fraction = 1.0
 
 
 class StaticParams(PairParams):
@@ -99,7 +100,6 @@ class StaticParams(PairParams):
 class TransformerParams(PairParams):
     top_layers: PositiveInt = 4
     max_tokens: Annotated[int, Field(ge=8)] = 64
-    blend: Fraction = 1.0
     gpu_batch_size: Annotated[int, Field(ge=2)] = 1024
     cache_above: PositiveInt = 256
 

@@ -98,6 +98,16 @@ def test_static_learns_and_its_table_gives_what_training_saw(static_learner, pai
     np.testing.assert_allclose(learner.embedder().encode(pairs.texts[:20]), seen, atol=1e-5)
 
 
+def test_statics_blend_scales_its_move(static_learner):
+    learner = static_learner()
+    start = learner.embedder().table
+    learner.step(1)
+    move = learner.embedder().table - start
+    learner._settings = replace(STATIC, blend=0.25)
+    assert np.abs(move).max() > 1e-3
+    np.testing.assert_allclose(learner.embedder().table - start, move / 4, atol=1e-6)
+
+
 @pytest.mark.skipif(torch.cuda.is_available(), reason="bf16 is too coarse for this comparison")
 def test_cached_gradients_equal_plain_ones(tiny_base, pairs):
     gradients = []

@@ -40,6 +40,7 @@ class PairSettings:
     batch_size: int
     scale: float
     distractors: float
+    blend: float = 1.0  # how far the final weights lie from the base's towards the trained ones
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,5 @@ class StaticSettings(PairSettings):
 class TransformerSettings(PairSettings):
     top_layers: int = 4
     max_tokens: int = 64
-    blend: float = 1.0  # how far the final weights lie from the base's towards the trained ones
     gpu_batch_size: int = 1024
     cache_above: int = 256  # texts in a step, beyond which gradients are cached

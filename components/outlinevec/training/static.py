@@ -20,6 +20,7 @@ from outlinevec.training.settings import Schedule, StaticSettings
 
 _LEADS = (3, 12)  # a page is written short or long, at random
 _IDF_SMOOTHING = 10
+_TERM_WEIGHT = 0.3  # low, so that a term's pieces learn most of it: `hybrid` has only those
 
 
 class StaticData:
@@ -42,7 +43,8 @@ class StaticData:
         trained = np.unique(train.sentences)
         idf = np.log1p(len(trained) / (texts[trained].sum(axis=0) + _IDF_SMOOTHING))
         idf /= idf.max()
-        idf[len(self.start) :] = 1
+        idf[: len(self.start)] *= _general_rarity(base_tokenizer)
+        idf[len(self.start) :] = _TERM_WEIGHT
         idf[list(self.tokenizer.get_added_tokens_decoder())] = 0  # [UNK], [CLS] and the like
         weigh = diags_array(idf.astype(np.float32))
         self.texts, self.fold = texts @ weigh, expand @ weigh
@@ -59,6 +61,13 @@ class StaticData:
         count = len(batch.governors)
         written = forms[np.arange(count) + count * rng.integers(len(_LEADS), size=count)]
         return vstack([sentences, written @ self.texts], "csr")
+
+
+def _general_rarity(tokenizer: Tokenizer) -> Vectors:
+    """A tokenizer lists frequent words first. A corpus of one field would take them for rare."""
+    tokens = (tokenizer.id_to_token(n).lstrip("▁") for n in range(tokenizer.get_vocab_size()))
+    rarity = np.log(2 + np.cumsum([len(token) > 1 and token.isalpha() for token in tokens]))
+    return np.asarray(np.sqrt(rarity / rarity.max()), np.float32)
 
 
 def _terms(pairs: Pairs, edges: Edges, fewest: int) -> list[str]:
@@ -106,7 +115,9 @@ class StaticLearner:
         return pair_loss(sums, batch, self._settings.scale).item()
 
     def embedder(self) -> StaticEmbedder:
-        table = self._data.fold @ self._rows.numpy()
+        rows = self._rows.numpy() * self._settings.blend
+        rows[: len(self._data.start)] += (1 - self._settings.blend) * self._data.start
+        table = self._data.fold @ rows
         return StaticEmbedder(self._data.tokenizer, np.ascontiguousarray(table), self._base)
 
 
