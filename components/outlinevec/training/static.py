@@ -65,7 +65,8 @@ class StaticData:
 
 def _general_rarity(tokenizer: Tokenizer) -> Vectors:
     """A tokenizer lists frequent words first. A corpus of one field would take them for rare."""
-    tokens = (tokenizer.id_to_token(n).lstrip("▁") for n in range(tokenizer.get_vocab_size()))
+    named = map(tokenizer.id_to_token, range(tokenizer.get_vocab_size()))
+    tokens = ((token or "").lstrip("▁") for token in named)
     rarity = np.log(2 + np.cumsum([len(token) > 1 and token.isalpha() for token in tokens]))
     return np.asarray(np.sqrt(rarity / rarity.max()), np.float32)
 
