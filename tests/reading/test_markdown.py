@@ -116,3 +116,9 @@ def test_markdown_saved_as_text_with_a_line_for_each_paragraph():
         ("list_item", "An item"),
         ("body", long),
     ]
+
+
+def test_a_no_break_space_after_a_marker_is_a_space():
+    clean = "## Loader\n\n- first\n\n1. second\n"
+    typed = clean.replace(" ", "\xa0")
+    assert read_document(typed.encode(), "a.md") == read_document(clean.encode(), "a.md")

@@ -53,6 +53,8 @@ _HARMLESS_TAGS = {"a", "b", "i", "u", "br", "hr", "img", "p", "li", "ul", "ol", 
 
 def read_markdown(text: str) -> Document:
     """Read Markdown. The title and the canonical address come from its front matter."""
+    # Some keyboards put a no-break space after a marker, where CommonMark wants a plain one.
+    text = re.sub(r"(?m)^( *(?:#{1,6}|[-*+]|\d{1,9}[.)]))\xa0", r"\1 ", text)
     matter = _FRONT_MATTER.match(text)
     fields = _fields(matter[1], matter[2]) if matter else {}
     lines = text[matter.end() if matter else 0 :].split("\n")
