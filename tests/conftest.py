@@ -145,3 +145,8 @@ def prepared(prepared_folder):
     from outlinevec.corpus.examples import PreparedCorpus
 
     return PreparedCorpus.open(prepared_folder)
+
+
+def pytest_make_parametrize_id(val):
+    """Packed bytes hold the time, and xdist's workers must all give a test the same name."""
+    return "bytes" if isinstance(val, bytes) else None
