@@ -110,6 +110,18 @@ stages:
     foreach: ${join}
     do: *evaluation
 
+  coreference:
+    foreach: ${coreference}
+    do:
+      cmd: ${stage} coreference ${item}
+      deps:
+        - models/${item}
+        - data/benchmarks
+        - configs/coreference.yaml
+        - data/fingerprints/coreference
+      outs:
+        - reports/coreference/${item}.md: {persist: true}
+
   promote:
     cmd: ${stage} promote
     always_changed: true

@@ -1,5 +1,6 @@
 """Where things lie in a workspace. dvc.yaml names the same paths."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,8 +71,26 @@ class Workspace:
         return self.root / "state"
 
     @property
-    def catalog(self) -> Path:
-        return self.state / "catalog.db"
+    def catalog(self) -> Path | str:
+        """A SQLite file, or the URL of a team's database."""
+        return os.environ.get("OUTLINEVEC_CATALOG_URL") or self.state / "catalog.db"
+
+    @property
+    def tracking_url(self) -> str | None:
+        """A team's MLflow database or server; None for the workspace's own."""
+        return os.environ.get("OUTLINEVEC_MLFLOW_URL") or None
+
+    @property
+    def index(self) -> Path:
+        return self.state / "index"
+
+    @property
+    def report(self) -> Path:
+        return self.reports / "report.html"
+
+    def parent(self, key: str) -> Path:
+        """The model that a family trains on from, if any."""
+        return self.data / "parents" / key
 
     def tuning(self, study: str) -> Path:
         return self.reports / "tuning" / f"{study}.json"

@@ -101,3 +101,6 @@ evaluate:
   # Scored unadapted, besides the models that the families start from.
   base_models: []
   loss_targets: 3000
+
+# `[ours]` also scores coreference with that family, which takes some minutes more.
+coreference: []

@@ -52,3 +52,6 @@ join: {}
 
 evaluate:
   loss_targets: 10000
+
+# `[ours]` also scores coreference with that family, which takes some minutes more.
+coreference: []

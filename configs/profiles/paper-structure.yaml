@@ -53,3 +53,6 @@ join: {}
 
 evaluate:
   loss_targets: 640000
+
+# `[ours]` also scores coreference with that family, which takes some minutes more.
+coreference: []

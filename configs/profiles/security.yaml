@@ -108,3 +108,10 @@ evaluate:
   # Scored unadapted, besides the models that the families start from.
   base_models: [sentence-transformers/all-mpnet-base-v2]
   loss_targets: 3000
+
+# `[ours]` also scores coreference with that family, which takes some minutes more.
+coreference: []
+
+search:
+  # `champion` would take about half an hour of CPU to index this corpus.
+  model: static

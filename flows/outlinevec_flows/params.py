@@ -1,6 +1,5 @@
 """The schema of params.yaml."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -16,6 +15,7 @@ from typing_extensions import TypedDict
 from outlinevec.models.families import NETWORKS
 from outlinevec.training.settings import Schedule
 from outlinevec.workspace import Workspace
+from outlinevec_flows.source_params import SourceParams, with_listed_sources
 from outlinevec_flows.strict_yaml import Strict, read_yaml, require_known
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -23,25 +23,6 @@ Positive = Annotated[float, Field(gt=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(gt=0, le=1e36)]  # more overflows a 32-bit float
 Kind = Literal["link", "table", "title", "heading", "list", "window"]
-
-
-class SourceParams(Strict):
-    name: Annotated[str, Field(pattern=r"^[\w.-]+$")]
-    path: Annotated[str, Field(min_length=1)]
-    url: Annotated[str, Field(pattern=r"^https?://")] | None = None
-    exclude: list[str] = ["LICENSE", "LICENSE.*", "_LICENSE.*", "*.css", "*.js"]
-    share: Annotated[float, Field(gt=0, le=1)] = 1.0
-    split: Literal["train", "dev", "test"] | None = None
-
-    @field_validator("path")
-    @classmethod
-    def _local(cls, path: str) -> str:
-        if "://" in path:
-            raise ValueError(f"{path} is a URL; save its documents in a folder and name that")
-        return path
-
-    def location(self, workspace: Workspace) -> Path:
-        return workspace.root / Path(self.path).expanduser()
 
 
 class AnnotateParams(Strict):
@@ -133,6 +114,7 @@ class TuneParams(Strict):
 class TrainParams(Strict):
     study: str
     steps: PositiveInt
+    start_from: Annotated[str, Field(min_length=1)] | None = None
     checks: PositiveInt = 10
     dev_targets: PositiveInt = 1000
     processes: PositiveInt = 1
@@ -148,6 +130,10 @@ class EvaluateParams(Strict):
     base_models: list[str] = []
 
 
+class SearchParams(Strict):
+    model: Annotated[str, Field(min_length=1)] = "champion"
+
+
 class Params(Strict):
     profile: str
     seed: Annotated[int, Field(ge=0, lt=2**31)]
@@ -161,6 +147,8 @@ class Params(Strict):
     train: Annotated[dict[str, TrainParams], Field(min_length=1)]
     join: dict[Literal["hybrid"], JoinParams]
     evaluate: EvaluateParams
+    coreference: list[Literal["ours"]] = []
+    search: SearchParams = SearchParams()
 
     @field_validator("models", mode="plain")
     @classmethod
@@ -204,4 +192,5 @@ class Params(Strict):
 
 
 def read_params(workspace: Workspace) -> Params:
-    return read_yaml(workspace.params, Params)
+    params = read_yaml(workspace.params, Params)
+    return params.model_copy(update={"sources": with_listed_sources(workspace, params.sources)})

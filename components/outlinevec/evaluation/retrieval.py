@@ -35,6 +35,11 @@ class Retrieval:
         candidates = unit(encode(self.candidates))
         return self._judge(lambda texts: unit(encode(texts)) @ candidates.T)
 
+    def reciprocal_ranks(self, encode: Encode, split: str) -> NDArray[np.floating[Any]]:
+        queries = self.queries[split]
+        similarity = unit(encode([q.text for q in queries])) @ unit(encode(self.candidates)).T
+        return 1 / ranks(similarity, queries)
+
     def probe(self, encode: Encode) -> Scores:
         return {}
 

@@ -29,7 +29,7 @@ class Suite:
     vectors: VectorCache
 
     @cached_property
-    def _tasks(self) -> list[tuple[str, Task]]:
+    def tasks(self) -> list[tuple[str, Task]]:
         pairs = Pairs.open(self.pairs)
         tasks = list(self.benchmarks.tasks.items())
         for split in SPLITS[1:]:
@@ -46,7 +46,7 @@ class Suite:
             corpus = PreparedCorpus.open(self.prepared)
             results.add(model.key, "loss", target_loss(model.network, corpus, self.loss_targets))
         encode = self.vectors.wrap(model_hash, model.encode)
-        for name, task in self._tasks:
+        for name, task in self.tasks:
             results.add(model.key, name, task.score(encode) | task.probe(encode))
         return results
 
@@ -57,13 +57,13 @@ class Suite:
         as the corpus changes.
         """
         results = Results(skipped=dict(self.benchmarks.skipped))
-        fixed = list(self.benchmarks.tasks.items()) or self._tasks
-        for models, tasks in ((bases, self._tasks), (others, fixed)):
+        fixed = list(self.benchmarks.tasks.items()) or self.tasks
+        for models, tasks in ((bases, self.tasks), (others, fixed)):
             for base in models:
-                encode = self.vectors.wrap(base.revision, _on_first_use(base))
+                encode = self.vectors.wrap(base.revision, on_first_use(base))
                 for name, task in tasks:
                     results.add(base.label, name, task.score(encode))
-        for name, task in self._tasks:
+        for name, task in self.tasks:
             for baseline, scores in task.baselines().items():
                 results.add(baseline, name, scores)
         corpus = PreparedCorpus.open(self.prepared)
@@ -75,12 +75,12 @@ class Suite:
         encode = self.vectors.wrap(model_hash, model.encode)
         return {
             name: task.only("dev").score(encode)["dev", "mrr"]
-            for name, task in self._tasks
+            for name, task in self.tasks
             if isinstance(task, Retrieval) and task.queries.get("dev")
         }
 
 
-def _on_first_use(base: BaseModel) -> Encode:
+def on_first_use(base: BaseModel) -> Encode:
     """A base model whose vectors are all cached is never loaded."""
 
     @cache

@@ -31,3 +31,7 @@ FAMILIES = {
     "hybrid": "transformer:TransformerEmbedder",
 }
 """Each family's class, by module and name."""
+
+BASE = "base"
+CLASSES = {**FAMILIES, BASE: FAMILIES["transformer"]}
+"""With the unadapted base model, which is stored and served like a family's."""

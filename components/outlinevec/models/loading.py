@@ -7,7 +7,7 @@ from safetensors import SafetensorError
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import FORMAT, HEADER, Embedder
-from outlinevec.models.families import FAMILIES
+from outlinevec.models.families import CLASSES
 from outlinevec.storage import check_format, read_json, replacing, write_json
 
 
@@ -22,7 +22,7 @@ def load_folder(folder: Path) -> Embedder:
     if "failed" in header:
         raise OutlinevecError(f"{folder} holds no model: {header['failed']}")
     try:
-        kind: type[Embedder] = resolve_name(f"outlinevec.models.{FAMILIES[header['key']]}")
+        kind: type[Embedder] = resolve_name(f"outlinevec.models.{CLASSES[header['key']]}")
         return kind.read(path.parent, header)
     except (KeyError, TypeError, ValueError, OSError, RuntimeError, SafetensorError) as error:
         raise OutlinevecError(

@@ -8,7 +8,18 @@ from typing import Annotated
 import typer
 
 from outlinevec.errors import OutlinevecError
-from outlinevec_flows.cli import annotate, bench, embed, models, running, workspace
+from outlinevec_flows.cli import (
+    annotate,
+    bench,
+    coref,
+    doctor,
+    embed,
+    models,
+    running,
+    search,
+    team,
+    workspace,
+)
 from outlinevec_flows.console import ERROR, one_line, show_progress
 
 app = typer.Typer(
@@ -44,10 +55,14 @@ app.command()(workspace.ingest)
 app.command()(running.run)
 app.command()(running.up)
 app.command()(running.down)
+app.command()(team.deploy)
 app.command()(running.reproduce)
 app.command()(workspace.status)
+app.command()(doctor.doctor)
 app.command()(annotate.annotate)
 app.command()(embed.embed)
+app.command()(search.search)
+app.command()(coref.coref)
 app.add_typer(models.app, name="models")
 app.add_typer(bench.app, name="bench")
 app.command(hidden=True)(running.stage)

@@ -106,11 +106,12 @@ def _verb(profile: str) -> str:
 
 def ingest(context: typer.Context) -> None:
     """Read the sources into the catalog. Fails only if none can be read."""
+    from outlinevec_flows.intake import take_in
     from outlinevec_flows.params import read_params
-    from outlinevec_flows.stages.ingest import take_in
 
     workspace = Workspace.at(context.obj)
-    typer.echo(f"{take_in(workspace, read_params(workspace))} documents in the catalog")
+    documents = take_in(workspace, read_params(workspace), remote=True)
+    typer.echo(f"{documents} documents in the catalog")
 
 
 def status(

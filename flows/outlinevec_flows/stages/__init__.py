@@ -17,6 +17,7 @@ _STAGES = {
     "join": "train",
     "baselines": "evaluate",
     "evaluate": "evaluate",
+    "coreference": "coreference",
     "promote": "promote",
 }
 

@@ -1,0 +1,1 @@
+"""Search over a corpus, by vectors and by words."""

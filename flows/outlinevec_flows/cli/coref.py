@@ -1,0 +1,2 @@
+def coref() -> None:
+    raise NotImplementedError
