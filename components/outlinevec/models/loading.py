@@ -11,12 +11,18 @@ from outlinevec.models.families import CLASSES
 from outlinevec.storage import check_format, read_json, replacing, write_json
 
 
-def load_folder(folder: Path) -> Embedder:
+def find_header(folder: Path) -> Path:
+    """The model's own files lie beside it."""
     places = (folder / HEADER, *folder.glob(f"artifacts/*/{HEADER}"))
     if (path := next((place for place in places if place.is_file()), None)) is None:
         raise OutlinevecError(
             f"{folder} is not a model (it has no {HEADER}); name a folder such as models/ours"
         )
+    return path
+
+
+def load_folder(folder: Path) -> Embedder:
+    path = find_header(folder)
     header = read_json(path)
     check_format(folder, header.pop("format", None), FORMAT)
     if "failed" in header:
