@@ -1,0 +1,174 @@
+"""Real servers on loopback. Import the fixtures: `from tests.servers import postgres_url`.
+
+Each server starts once in a test process, however many modules import its fixture.
+"""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+import uuid
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+from outlinevec_flows.environment import stop_tree
+
+# Made up for these servers. Tests look for them in everything that the product writes.
+PASSWORD = "pg-Vx81-hush"
+S3_KEY, S3_SECRET = "outlinevec-tests", "s3-Qk47-hush"
+
+_SHARED = pytest.StashKey[dict]()
+
+
+def free_ports(count):
+    with ExitStack() as held:
+        sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in sockets]
+
+
+def answers(url):
+    try:
+        return httpx.get(url, timeout=5, trust_env=False).status_code < 500
+    except httpx.TransportError:
+        return False
+
+
+@contextmanager
+def started(command, log, ready, patience=10, **options):
+    """Run `command` in the background, from when `ready()` is true."""
+    with log.open("ab") as output:
+        process = psutil.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options
+        )
+    try:
+        deadline = time.monotonic() + 300
+        while not ready():
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+        yield process
+    finally:
+        stop_tree(process, patience)
+
+
+def _program(name, package, *folders):
+    if found := shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *map(str, folders)])):
+        return Path(found).resolve()
+    missing = f"{package} is not installed (no `{name}` was found); .ci/run installs it"
+    if os.environ.get("OUTLINEVEC_REQUIRE_SERVERS"):
+        pytest.fail(missing)
+    pytest.skip(missing)
+
+
+@contextmanager
+def postgres():
+    """A server of the caller's own. Yields the URL of its database `postgres`."""
+    initdb = _program("initdb", "PostgreSQL", *Path("/usr/lib/postgresql").glob("*/bin"))
+    # PostgreSQL refuses root, and another user cannot enter pytest's folders.
+    user = "nobody" if os.geteuid() == 0 else None
+    [port] = free_ports(1)
+    with tempfile.TemporaryDirectory(prefix="outlinevec-pg-") as folder:
+        home = Path(folder)
+        (home / "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(home, user)
+        making = ["-U", "team", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "-N"]
+        subprocess.run(
+            [initdb, "-D", "data", "--no-locale", *making],
+            cwd=home,
+            user=user,
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
+        address = ["-h", "127.0.0.1", "-p", str(port)]
+
+        def ready():
+            return subprocess.call([initdb.with_name("pg_isready"), "-q", *address]) == 0
+
+        command = [initdb.with_name("postgres"), "-D", "data", "-F", "-k", "", *address]
+        with started(command, home / "log", ready, cwd=home, user=user):
+            yield f"postgresql://team:{PASSWORD}@127.0.0.1:{port}/postgres"
+
+
+@contextmanager
+def seaweedfs():
+    """A server of the caller's own. Yields its S3 endpoint."""
+    weed = _program("weed", "SeaweedFS", "/opt/seaweedfs/bin")
+    parts = ("master", "volume", "filer", "s3")
+    names = [f"{part}.{kind}" for part in parts for kind in ("port", "port.grpc")]
+    ports = dict(zip(names, free_ports(len(names)), strict=True))
+    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
+    keys = [{"accessKey": S3_KEY, "secretKey": S3_SECRET}]
+    identity = {"name": "team", "credentials": keys, "actions": ["Admin", "Read", "Write", "List"]}
+    with tempfile.TemporaryDirectory(prefix="outlinevec-s3-") as folder:
+        home = Path(folder)
+        (home / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        command = [
+            *(weed, "server", f"-dir={home}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"),
+            *("-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=1000"),
+            *("-s3", "-s3.port.iceberg=0", "-s3.config=s3.json"),
+            *(f"-{part}.localSocket={home}/{part}.sock" for part in ("filer", "s3")),
+            *(f"-{name}={port}" for name, port in ports.items()),
+        ]
+        with started(command, home / "log", lambda: answers(endpoint), patience=0.5, cwd=home):
+            yield endpoint
+
+
+def shared(config, server):
+    """What `server()` yields, kept until the tests end."""
+    running = config.stash.setdefault(_SHARED, {})
+    if server.__name__ not in running:
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        running[server.__name__] = stack.enter_context(server())
+    return running[server.__name__]
+
+
+def new_database(url):
+    """The URL of a new, empty database on the server of `url`."""
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{url.rpartition('/')[0]}/{name}"
+
+
+def new_bucket():
+    """The name of a new, empty bucket, for a test that uses `s3_endpoint`."""
+    import boto3
+
+    name = f"test-{uuid.uuid4().hex}"
+    boto3.Session().client("s3").create_bucket(Bucket=name)
+    return name
+
+
+@pytest.fixture
+def postgres_url(pytestconfig):
+    """An empty database, as a plain postgresql:// URL that holds PASSWORD."""
+    return new_database(shared(pytestconfig, postgres))
+
+
+@pytest.fixture
+def s3_endpoint(pytestconfig, monkeypatch):
+    """An S3 server's URL. AWS's variables point at it, and at nothing of the user's."""
+    endpoint = shared(pytestconfig, seaweedfs)
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in {
+        "ENDPOINT_URL": endpoint,
+        "ACCESS_KEY_ID": S3_KEY,
+        "SECRET_ACCESS_KEY": S3_SECRET,
+        "DEFAULT_REGION": "us-east-1",
+        "EC2_METADATA_DISABLED": "true",
+        "CONFIG_FILE": os.devnull,
+        "SHARED_CREDENTIALS_FILE": os.devnull,
+    }.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    return endpoint
