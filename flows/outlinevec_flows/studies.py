@@ -5,17 +5,19 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from filelock import FileLock
-from optuna import TrialPruned
+from optuna import Study, TrialPruned
 
 from outlinevec.registry.store import TUNING_EXPERIMENT, open_store
 from outlinevec.registry.tracking import find_run, new_run, running
 from outlinevec.training import tuning
 from outlinevec.training.loop import Check
+from outlinevec.training.study_store import read_study
 from outlinevec.workspace import Workspace
 from outlinevec_flows.configs import RangeConfig, read_space
 from outlinevec_flows.fingerprints import digest, training_inputs
 from outlinevec_flows.learners import learners
 from outlinevec_flows.params import Params
+from outlinevec_flows.team_settings import studies_place
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +40,18 @@ def run_study(workspace: Workspace, params: Params, key: str) -> Mapping[str, tu
             yield trial.log_check
 
     with running(parent):
-        best = tuning.tune(plan, new_learner, workspace.state / "optuna.journal", record)
+        best = tuning.tune(plan, new_learner, studies_place(workspace), record)
         summary = tuning.describe(best.parameters)
         parent.log(metrics={"best_dev_loss": best.dev_loss}, tags={"best": summary})
     log.info("best: %s", summary)
     return best.parameters
+
+
+def load_study(workspace: Workspace, params: Params, key: str) -> Study | None:
+    """A copy of the study for the present data and settings, if it has been started."""
+    if key not in params.tune or not params.tune[key].trials:
+        return None
+    return read_study(studies_place(workspace), _plan(workspace, params, key).name)
 
 
 def _plan(workspace: Workspace, params: Params, key: str) -> tuning.Study:

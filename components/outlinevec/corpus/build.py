@@ -1,13 +1,14 @@
 """Builds the annotated corpus: read what is new, then resolve every document's links afresh."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from outlinevec.corpus.parse_cache import ParseCache
 from outlinevec.corpus.shards import CorpusDocument, CorpusSummary, write_corpus
 from outlinevec.document import Annotation
 from outlinevec.errors import OutlinevecError, UnreadableDocument
+from outlinevec.progress import counted
 from outlinevec.sources.found import Refused
 from outlinevec.sources.manifest import Entry
 from outlinevec.sources.store import RawStore
@@ -20,6 +21,15 @@ log = logging.getLogger(__name__)
 # A busy machine can cause these, so they are not cached and the next build tries again.
 _PASSING_FAULTS = ("timeout", "crashed")
 _NAMED_IN_LOG = 10
+_DOCUMENTS_PER_PROCESS = 100  # with fewer, a process's start costs more than it saves
+
+Workers = (
+    int
+    | Callable[
+        [Sequence[tuple[Path, str]], Sequence[int]], Iterator[Annotation | UnreadableDocument]
+    ]
+)
+"""The most processes to use here, or what does the work of `annotate_files` elsewhere."""
 
 
 def build_corpus(
@@ -27,12 +37,12 @@ def build_corpus(
     store: RawStore,
     cache: ParseCache,
     windows: Sequence[int],
-    workers: int,
+    workers: Workers,
     folder: Path,
 ) -> CorpusSummary:
     links = LinkIndex()
     refused: dict[str, Refused] = {}
-    for entry, result in _annotations(entries, store, cache, windows, workers):
+    for entry, result in annotations(entries, store, cache, windows, workers):
         if isinstance(result, UnreadableDocument):
             refused[entry.identity] = Refused(entry.identity, result.reason, result.detail)
         else:
@@ -63,13 +73,14 @@ def build_corpus(
         return write_corpus(draft, linked(), quarantine)
 
 
-def _annotations(
+def annotations(
     entries: Sequence[Entry],
     store: RawStore,
     cache: ParseCache,
     windows: Sequence[int],
-    workers: int,
+    workers: Workers,
 ) -> Iterator[tuple[Entry, Annotation | UnreadableDocument]]:
+    """Those in the cache first. The others are read, and cached as they come."""
     new: list[Entry] = []
     for entry in entries:
         if (cached := cache.get(entry)) is not None:
@@ -82,11 +93,14 @@ def _annotations(
                 "restore its source and run again, or use `dvc checkout`"
             )
     log.info("%d documents to read, %d already read", len(new), len(entries) - len(new))
-    files = ((store.path(entry.content_hash), PurePosixPath(entry.path).name) for entry in new)
-    results = zip(new, annotate_files(files, windows, workers), strict=True)
-    for done, (entry, result) in enumerate(results, start=1):
+    if not new:
+        return
+    files = [(store.path(entry.content_hash), PurePosixPath(entry.path).name) for entry in new]
+    if isinstance(workers, int):
+        read = annotate_files(files, windows, min(workers, 1 + len(new) // _DOCUMENTS_PER_PROCESS))
+    else:
+        read = workers(files, windows)
+    for entry, result in counted(zip(new, read, strict=True), len(new), "documents read"):
         if isinstance(result, Annotation) or result.reason not in _PASSING_FAULTS:
             cache.put(entry, result)
-        if done % 500 == 0:
-            log.info("read %d of %d", done, len(new))
         yield entry, result

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from mlflow.entities import Metric, Param, RunTag
 
@@ -32,13 +33,16 @@ class Run:
             [RunTag(name, value) for name, value in (tags or {}).items()],
         )
 
+    @cached_property
+    def _checked_steps(self) -> set[int]:
+        return {metric.step for metric in self.store.client.get_metric_history(self.id, "dev_loss")}
+
     def log_check(self, check: Check) -> None:
         """A step that the run already has, from before it was killed, is not logged again."""
-        logged = self.store.client.get_metric_history(self.id, "dev_loss")
-        if any(metric.step == check.step for metric in logged):
-            return
-        losses = {"train_loss": check.train_loss, "dev_loss": check.dev_loss}
-        self.log(metrics=losses, step=check.step)
+        if check.step not in self._checked_steps:
+            losses = {"train_loss": check.train_loss, "dev_loss": check.dev_loss}
+            self.log(metrics=losses, step=check.step)
+            self._checked_steps.add(check.step)
 
 
 def find_run(store: Store, tag: str, value: str, experiment: str = EXPERIMENT) -> Run | None:

@@ -1,6 +1,6 @@
 """An Optuna study that minimises development loss, and carries on where it was stopped.
 
-Several workers may run one study. Each holds a file lock for its trial, which the system releases
+Several workers may run one study. Each holds a lock for its trial, which the system releases
 if the worker dies, so a trial that was cut short is told from one that is running.
 """
 
@@ -8,22 +8,19 @@ import gc
 import logging
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import optuna
-from filelock import BaseFileLock, FileLock, Timeout
 from optuna.samplers import TPESampler
-from optuna.storages.journal import JournalFileBackend, JournalStorage
-from optuna.storages.journal._file import BaseJournalFileLock
 from optuna.trial import FrozenTrial, TrialState
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.training.loop import Check, Diverged, Learner, OutOfMemory, train, within_memory
 from outlinevec.training.settings import Schedule
+from outlinevec.training.study_store import Place, StudyStore, open_studies
 
 log = logging.getLogger(__name__)
 
@@ -66,36 +63,29 @@ class Best:
     dev_loss: float
 
 
-def tune(plan: Study, new_learner: NewLearner, journal: Path, record: Recorder) -> Best:
+def tune(plan: Study, new_learner: NewLearner, kept_in: Place, record: Recorder) -> Best:
     """Run trials until the study has `plan.trials`. The first one is the defaults."""
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    locks = journal.with_name("trials")
-    locks.mkdir(parents=True, exist_ok=True)
-    study = optuna.create_study(
-        study_name=plan.name,
-        storage=JournalStorage(JournalFileBackend(str(journal), _JournalLock(locks / "journal"))),
-        pruner=optuna.pruners.MedianPruner(
-            n_startup_trials=2, n_warmup_steps=plan.schedule.steps // 2
-        ),
-        load_if_exists=True,
+    pruner = optuna.pruners.MedianPruner(
+        n_startup_trials=2, n_warmup_steps=plan.schedule.steps // 2
     )
-    if done := len(_finished(study)):
-        log.info("the study already has %d trials", done)
-    while len(_finished(study)) < plan.trials:
-        if (claimed := _claim(study, plan, locks)) is None:
-            time.sleep(_SECONDS_BETWEEN_LOOKS)  # for the last trials to end, or their workers
-            continue
-        trial, lock = claimed
-        try:
-            if (loss := _objective(trial, plan, new_learner, record)) is None:
-                study.tell(trial, state=TrialState.PRUNED)
-            else:
-                study.tell(trial, loss)
-        finally:
-            lock.release()
-        gc.collect()  # the next trial needs this one's memory
+    with open_studies(kept_in) as store:
+        study = optuna.create_study(
+            study_name=plan.name, storage=store.storage, pruner=pruner, load_if_exists=True
+        )
+        if done := len(_finished(study)):
+            log.info("the study already has %d trials", done)
+        while len(_finished(study)) < plan.trials:
+            with _claim(study, plan, store) as trial:
+                if trial is None:  # wait for the last trials to end, or their workers
+                    time.sleep(_SECONDS_BETWEEN_LOOKS)
+                    continue
+                if (loss := _objective(trial, plan, new_learner, record)) is None:
+                    study.tell(trial, state=TrialState.PRUNED)
+                else:
+                    study.tell(trial, loss)
+            gc.collect()  # the next trial needs this one's memory
+        finished = _finished(study)[: plan.trials]
 
-    finished = _finished(study)[: plan.trials]
     if not (complete := [trial for trial in finished if trial.state == TrialState.COMPLETE]):
         raise OutlinevecError(
             f"every trial failed, the first with: {finished[0].user_attrs['pruned']}, and mend the "
@@ -105,47 +95,36 @@ def tune(plan: Study, new_learner: NewLearner, journal: Path, record: Recorder) 
     return Best(best.params, best.values[0])
 
 
-class _JournalLock(BaseJournalFileLock):
-    """Optuna's own lock is a file's presence, which a killed worker would leave behind."""
-
-    def __init__(self, path: Path) -> None:
-        self._lock = FileLock(path)
-
-    def acquire(self) -> bool:
-        return bool(self._lock.acquire())
-
-    def release(self) -> None:
-        self._lock.release()
-
-
 def _finished(study: optuna.Study) -> list[FrozenTrial]:
     return study.get_trials(states=[TrialState.COMPLETE, TrialState.PRUNED])
 
 
-def _claim(
-    study: optuna.Study, plan: Study, locks: Path
-) -> tuple[optuna.Trial, BaseFileLock] | None:
+@contextmanager
+def _claim(study: optuna.Study, plan: Study, store: StudyStore) -> Iterator[optuna.Trial | None]:
     """Start the first of the plan's trials that has neither ended nor a living worker."""
-    for place in range(plan.trials):
-        lock = FileLock(locks / f"{plan.name}.{place}", blocking=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            continue
-        with FileLock(locks / "claim"):
-            earlier = [t for t in study.get_trials() if t.user_attrs.get("place") == place]
-            if all(t.state in (TrialState.RUNNING, TrialState.FAIL) for t in earlier):
-                for cut_short in (t for t in earlier if t.state == TrialState.RUNNING):
-                    study.tell(cut_short.number, state=TrialState.FAIL)
-                if place == 0:
-                    study.enqueue_trial({name: plan.defaults[name] for name in plan.space})
-                # Seeded by the place, so that a resumed study does not draw its first points again.
-                study.sampler = TPESampler(seed=plan.seed + place, n_startup_trials=3)
-                trial = study.ask()
-                trial.set_user_attr("place", place)
-                return trial, lock
-        lock.release()
-    return None
+    ended = {trial.user_attrs["place"] for trial in _finished(study)}
+    for place in sorted(set(range(plan.trials)) - ended):
+        with store.lock(f"{plan.name}.{place}", wait=False) as had:
+            if had and (trial := _start(study, plan, store, place)):
+                yield trial
+                return
+    yield None
+
+
+def _start(study: optuna.Study, plan: Study, store: StudyStore, place: int) -> optuna.Trial | None:
+    with store.lock("claim"):
+        earlier = [t for t in study.get_trials() if t.user_attrs.get("place") == place]
+        if any(t.state not in (TrialState.RUNNING, TrialState.FAIL) for t in earlier):
+            return None
+        for cut_short in (t for t in earlier if t.state == TrialState.RUNNING):
+            study.tell(cut_short.number, state=TrialState.FAIL)
+        if place == 0:
+            study.enqueue_trial({name: plan.defaults[name] for name in plan.space})
+        # Seeded by the place, so that a resumed study does not draw its first points again.
+        study.sampler = TPESampler(seed=plan.seed + place, n_startup_trials=3)
+        trial = study.ask()
+        trial.set_user_attr("place", place)
+        return trial
 
 
 def _objective(
