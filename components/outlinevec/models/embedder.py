@@ -1,9 +1,10 @@
 """What every trained model offers: raw text in, vectors out. Importing it does not import torch."""
 
 import hashlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,11 +23,16 @@ Vectors = NDArray[np.float32]
 CONTEXT_WEIGHT = 0.5
 # The governors that say what a sentence is about, and not just what it mentions or follows.
 _ABOUT = ("title", "heading", "toc", "style", "list", "inline_list", "table")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+MAX_CHARACTERS = 100_000
+"""Where a family that reads only a text's start cuts it, so as not to tokenise the rest."""
 
 
 class Embedder(ABC):
     key: str
     dimension: int
+    batch_size = 1024
+    """How many texts to give `encode` at once, for a caller that has more than fit in memory."""
 
     def encode(self, texts: Iterable[str]) -> Vectors:
         """One row per text, in order."""
@@ -36,7 +42,9 @@ class Embedder(ABC):
         for place, text in enumerate(items):
             if not isinstance(text, str):
                 raise TypeError(f"text {place} is {type(text).__name__}, not str")
-        return self._encode(items) if items else np.empty((0, self.dimension), np.float32)
+        if not items:
+            return np.empty((0, self.dimension), np.float32)
+        return self._encode([t if t.isascii() else _SURROGATE.sub("\ufffd", t) for t in items])
 
     def encode_document(
         self,
@@ -53,16 +61,15 @@ class Embedder(ABC):
 
             document = annotate(document)
         runs = [[s.text for s in run] for _, run in groupby(document, lambda s: s.document)]
-        vectors = unit(np.concatenate([self.encode([]), *map(self._encode_sequence, runs)]))
-        about = [
-            dict.fromkeys(g.text for g in sentence.governors if g.kind.startswith(_ABOUT))
-            for sentence in document
-        ]
-        places = {text: n for n, text in enumerate(dict.fromkeys(t for ts in about for t in ts))}
-        governors = unit(self.encode(places))
-        context = np.zeros_like(vectors)
-        for row, texts in zip(context, about, strict=True):
-            row += governors[[places[text] for text in texts]].sum(axis=0)
+        about = [subjects(sentence) for sentence in document]
+        in_order = self._encode_sequences(runs) if runs else None
+        # Most governors are sentences too, so each distinct text is encoded once for both uses.
+        needed = chain(*about, *(runs if in_order is None else ()))
+        places = {text: n for n, text in enumerate(dict.fromkeys(needed))}
+        alone = unit(self.encode(places))
+        vectors = alone[[places[s.text] for s in document]] if in_order is None else unit(in_order)
+        sums = {texts: alone[[places[text] for text in texts]].sum(axis=0) for texts in set(about)}
+        context = np.array([sums[texts] for texts in about], np.float32).reshape(vectors.shape)
         return unit(vectors + np.float32(context_weight) * unit(context))
 
     def save(self, folder: Path) -> None:
@@ -73,9 +80,9 @@ class Embedder(ABC):
     @abstractmethod
     def _encode(self, texts: list[str]) -> Vectors: ...
 
-    def _encode_sequence(self, texts: list[str]) -> Vectors:
-        """Consecutive sentences, for a family that reads the ones before."""
-        return self._encode(texts)
+    def _encode_sequences(self, runs: list[list[str]]) -> Vectors | None:
+        """Runs of consecutive sentences; None unless the family reads the ones before."""
+        return None
 
     @abstractmethod
     def _write(self, folder: Path) -> Mapping[str, object]:
@@ -84,6 +91,11 @@ class Embedder(ABC):
     @classmethod
     @abstractmethod
     def read(cls, folder: Path, header: dict[str, Any]) -> Self: ...
+
+
+def subjects(sentence: "AnnotatedSentence") -> tuple[str, ...]:
+    """The texts that `encode_document` takes for a sentence's context."""
+    return tuple(dict.fromkeys(g.text for g in sentence.governors if g.kind.startswith(_ABOUT)))
 
 
 def unit(vectors: Vectors) -> Vectors:

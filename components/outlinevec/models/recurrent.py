@@ -10,7 +10,7 @@ import safetensors.torch
 import torch
 
 from outlinevec.corpus.vocabulary import Vocabulary
-from outlinevec.models.embedder import Embedder, Vectors
+from outlinevec.models.embedder import MAX_CHARACTERS, Embedder, Vectors
 from outlinevec.models.families import NETWORKS
 from outlinevec.models.inputs import Sentences, best_device, framed, laid_out, to_device
 from outlinevec.models.network import Network
@@ -31,7 +31,7 @@ class RecurrentEmbedder(Embedder):
         most = self.network.shape.max_words
         tokens = np.full((len(texts), most), -1)
         for row, text in zip(tokens, texts, strict=True):
-            words = tokenize(text)[:most]
+            words = tokenize(text[:MAX_CHARACTERS])[:most]
             row[: len(words)] = [self.vocabulary.id_of(word) for word in words]
         return to_device(laid_out(*framed(tokens, len(self.vocabulary))), self.network.device)
 
@@ -41,8 +41,11 @@ class RecurrentEmbedder(Embedder):
         return torch.cat([self.network.embed(self._sentences(p)).cpu() for p in parts]).numpy()
 
     @torch.inference_mode()
-    def _encode_sequence(self, texts: list[str]) -> Vectors:
-        return self.network.embed_sequence(self._sentences(texts)).cpu().numpy()
+    def _encode_sequences(self, runs: list[list[str]]) -> Vectors | None:
+        if type(self.network).embed_sequence is Network.embed_sequence:
+            return None
+        rows = [self.network.embed_sequence(self._sentences(run)).cpu() for run in runs]
+        return torch.cat(rows).numpy()
 
     def _write(self, folder: Path) -> Mapping[str, object]:
         # Cloned, because cuDNN keeps a recurrent layer's weights in one shared buffer.

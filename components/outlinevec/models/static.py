@@ -29,18 +29,19 @@ _MODULES = [
         "type": "sentence_transformers.models.Normalize",
     },
 ]
-_BATCH = 50_000
 
 
 class StaticEmbedder(Embedder):
     key = "static"
+    batch_size = 50_000
 
     def __init__(self, tokenizer: Tokenizer, table: Vectors, base: str) -> None:
         self.tokenizer, self.table, self.base = tokenizer, table, base
         self.dimension = table.shape[1]
 
     def _encode(self, texts: list[str]) -> Vectors:
-        parts = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+        most = self.batch_size
+        parts = (texts[start : start + most] for start in range(0, len(texts), most))
         return np.concatenate([unit(token_counts(self.tokenizer, p) @ self.table) for p in parts])
 
     def _write(self, folder: Path) -> Mapping[str, object]:

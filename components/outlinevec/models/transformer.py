@@ -9,7 +9,7 @@ import transformers
 from sentence_transformers import SentenceTransformer
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.embedder import Embedder, Vectors
+from outlinevec.models.embedder import MAX_CHARACTERS, Embedder, Vectors
 
 
 class TransformerEmbedder(Embedder):
@@ -18,7 +18,8 @@ class TransformerEmbedder(Embedder):
         self.dimension = self._encode([""]).shape[1]
 
     def _encode(self, texts: list[str]) -> Vectors:
-        return np.asarray(self.network.encode(texts, show_progress_bar=False), np.float32)
+        starts = [text[:MAX_CHARACTERS] for text in texts]
+        return np.asarray(self.network.encode(starts, show_progress_bar=False), np.float32)
 
     def _write(self, folder: Path) -> Mapping[str, object]:
         self.network.save(str(folder), create_model_card=False)

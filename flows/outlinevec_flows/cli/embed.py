@@ -1,13 +1,18 @@
-"""`outlinevec embed`: a vector for each line of a file."""
+"""`outlinevec embed`: a vector for each line of a file, which may be larger than memory."""
 
-import re
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
 import outlinevec
 from outlinevec.errors import OutlinevecError, UnreadableDocument
+from outlinevec.progress import counted
+from outlinevec_flows.console import one_line
+
+_CHARACTERS_AT_ONCE = 1 << 22
 
 
 def embed(
@@ -19,26 +24,48 @@ def embed(
     ] = "champion",
 ) -> None:
     """Write one row per input line, in order."""
-    import numpy as np
+    from numpy.lib.format import write_array_header_1_0
 
     from outlinevec.storage import replacing
 
-    if out.is_dir() or out.resolve() == file.resolve():
-        raise OutlinevecError(f"--out {out} is a folder or the input; name a new .npy file")
-    lines = _read_lines(file)
-    vectors = outlinevec.load(model, workspace=context.obj).encode(lines)
-    with replacing(out) as draft, draft.open("wb") as stream:
-        np.save(stream, vectors)
-    typer.echo(f"Wrote {len(vectors)} vectors of size {vectors.shape[1]} to {out}")
+    if (out.exists() and not out.is_file()) or out.resolve() == file.resolve():
+        raise OutlinevecError(f"--out {out} is a folder, a device or the input; name a .npy file")
+    # Decoding first finds a bad line before any work is spent, and counts even a pipe's lines.
+    with (
+        replacing(out) as draft,
+        tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=out.parent) as clean,
+    ):
+        rows = _decode(file, clean)
+        embedder = outlinevec.load(model, workspace=context.obj)
+        with draft.open("wb") as stream:
+            shape = rows, embedder.dimension
+            write_array_header_1_0(stream, {"descr": "<f4", "fortran_order": False, "shape": shape})
+            for batch in _batches(counted(clean, rows, "lines embedded"), embedder.batch_size):
+                stream.write(embedder.encode(batch).astype("<f4", copy=False).tobytes())
+    typer.echo(one_line(f"Wrote {rows} vectors of size {embedder.dimension} to {out}"))
 
 
-def _read_lines(file: Path) -> list[str]:
-    from outlinevec.reading.decoding import decode_text
+def _decode(file: Path, clean: IO[str]) -> int:
+    from outlinevec.reading.lines import decode_blocks
 
-    try:
-        text = decode_text(file.read_bytes())
-    except UnreadableDocument as error:
-        raise OutlinevecError(f"{file}: {error}; give a text file") from error
-    # Not `splitlines`, which also breaks at form feeds and U+2028 and would shift the rows.
-    lines = re.split(r"\r\n|\r|\n", text)
-    return lines if lines[-1] else lines[:-1]
+    rows = 0
+    with file.open("rb") as stream:
+        try:
+            for text in decode_blocks(stream):
+                clean.write(text)
+                rows += text.count("\n")
+        except UnreadableDocument as error:
+            raise OutlinevecError(f"{file}: {error}; give a text file, one text a line") from error
+    clean.seek(0)
+    return rows
+
+
+def _batches(lines: Iterable[str], most: int) -> Iterator[list[str]]:
+    batch, size = [], 0
+    for line in lines:
+        batch.append(line[:-1])
+        size += len(line)
+        if len(batch) == most or size >= _CHARACTERS_AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    yield batch

@@ -1,0 +1,37 @@
+"""Finds a champion in a workspace's own MLflow store without MLflow, whose import takes seconds.
+
+It reads MLflow's tables, and answers None wherever it is not sure, for MLflow to be asked.
+"""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import unquote
+
+from outlinevec.workspace import Workspace
+
+_CHAMPION = """
+    SELECT version.storage_location, hash.value, experiment.artifact_location
+    FROM registered_model_aliases AS alias
+    JOIN model_versions AS version USING (name, version)
+    JOIN model_version_tags AS hash USING (name, version)
+    JOIN runs AS run ON run.run_uuid = version.run_id
+    JOIN experiments AS experiment USING (experiment_id)
+    WHERE alias.name = ? AND alias.alias = 'champion' AND hash.key = 'model_hash'
+"""
+
+
+def local_champion(workspace: Workspace, name: str) -> tuple[Path, str] | None:
+    """The folder and the hash of the champion of the registered model `name`."""
+    database = workspace.state / "mlflow.db"
+    if workspace.tracking_url or not database.exists():
+        return None
+    try:
+        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+            ((location, model_hash, experiment),) = connection.execute(_CHAMPION, (name,))
+    except (sqlite3.Error, ValueError):  # other tables, or not just one champion
+        return None
+    # The recorded paths are absolute, and the workspace may have been moved or copied since.
+    former = experiment.rpartition("/")[0] + "/"
+    folder = workspace.state / "artifacts" / unquote(location.removeprefix(former))
+    return (folder, model_hash) if location.startswith(former) and folder.is_dir() else None

@@ -1,0 +1,72 @@
+"""An index on disk. An edition is a folder that never changes; a header names the current one.
+
+A reader therefore sees one model's vectors with that model, whatever a writer is doing.
+"""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.storage import check_format, read_json, write_json
+
+FORMAT = 1
+HEADER, MODEL = "index.json", "model"
+
+_TEXT, _NUMBER = pa.string(), pa.int32()
+SCHEMAS = {
+    "documents": pa.schema(
+        {
+            **dict.fromkeys(("document", "source", "title", "url", "date"), _TEXT),
+            "day": _NUMBER,  # the date's ordinal, or 0
+            "digest": _TEXT,  # of all that its vectors depend on
+            "rows": _NUMBER,
+        }
+    ),
+    "sentences": pa.schema({"role": _TEXT, "text": _TEXT, "headings": pa.list_(_TEXT)}),
+}
+
+
+@dataclass(frozen=True)
+class Edition:
+    """`name` is its folder's. `model` and `corpus` change when those do."""
+
+    name: str
+    model: str
+    corpus: str
+    key: str
+    dimension: int
+    documents: int
+    sentences: int
+
+
+def read_edition(index: Path) -> Edition | None:
+    if not (path := index / HEADER).exists():
+        return None
+    try:
+        stored = dict(read_json(path))
+        check_format(path, stored.pop("format", None), FORMAT)
+        return Edition(**stored)
+    except (TypeError, ValueError) as error:
+        raise damaged(index, error) from error
+
+
+def publish(index: Path, edition: Edition) -> None:
+    write_json(index / HEADER, {"format": FORMAT, **asdict(edition)})
+
+
+def damaged(index: Path, error: Exception) -> OutlinevecError:
+    return OutlinevecError(
+        f"the index in {index} is damaged ({error!s:.200}); delete it, and the next search "
+        "builds it again"
+    )
+
+
+def table_writer(folder: Path, name: str) -> Any:
+    return pa.ipc.new_file(str(folder / f"{name}.arrow"), SCHEMAS[name])
+
+
+def map_table(folder: Path, name: str) -> Any:
+    return pa.ipc.open_file(pa.memory_map(str(folder / f"{name}.arrow"))).read_all()
