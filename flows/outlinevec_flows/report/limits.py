@@ -1,0 +1,38 @@
+"""What a reader must know before trusting a score or using a model."""
+
+from outlinevec.models.families import BASE, NETWORKS
+from outlinevec_flows.report.finished import FinishedRun
+
+
+def of_scores(run: FinishedRun) -> list[str]:
+    notes = ["Each model was trained once. Intervals cover the choice of queries, not of seeds."]
+    if {"tram", "annoctr"} & run.suite.benchmarks.tasks.keys():
+        notes.append(
+            "The corpus may hold the descriptions of the techniques that TRAM and AnnoCTR rank. "
+            "ATT&CK's pages are curated, so their titles and links carry what labels would."
+        )
+    if not run.suite.benchmarks.tasks:
+        notes.append(
+            "No labelled set was scored. The label-free tasks resemble the training objective, so "
+            "they may flatter a trained model."
+        )
+    return notes
+
+
+def of_model(run: FinishedRun, key: str) -> list[str]:
+    notes = ["It is made for English. Other languages were not scored."]
+    if key in NETWORKS:
+        notes.append(
+            f"It reads a text's first {run.params.prepare.max_words} words, and knows only the "
+            "words of its corpus."
+        )
+    elif key == "static":
+        notes.append("It ignores word order, so it cannot tell who did what to whom.")
+    else:
+        notes.append("It reads only as many tokens of a text as its base model does.")
+    if key != BASE:
+        notes.append(
+            "Its vocabulary and weights can reveal what the corpus holds: share it as you would "
+            "the documents."
+        )
+    return [*notes, "Its vectors do not compare with those of any other model or version."]

@@ -1,0 +1,100 @@
+import numpy as np
+import optuna
+import pytest
+from tokenizers import Tokenizer, models
+
+from outlinevec.evaluation.retrieval import Query, Retrieval
+from outlinevec.models.static import StaticEmbedder
+from outlinevec.registry.decisions import Comparison
+from outlinevec_flows.report.charts import Axis
+from outlinevec_flows.report.corpus import without_secrets
+from outlinevec_flows.report.queries import Move, moves
+from outlinevec_flows.report.terms import neighbours
+from outlinevec_flows.report.training import tuning
+from outlinevec_flows.report.verdict import answer
+
+
+@pytest.mark.parametrize(
+    ("score", "bounds", "word", "said"),
+    [
+        (0.6, (0.05, 0.15), "Yes", "0.100 higher. The 95% interval is +0.050 to +0.150"),
+        (0.6, (0.0, 0.2), "Too close to call", "could be chance"),
+        (0.4, (-0.15, -0.05), "No", "0.100 lower"),
+        (0.9, (None, None), "Not known", "no interval"),
+    ],
+)
+def test_the_word_follows_the_interval_of_what_decided(score, bounds, word, said):
+    other = Comparison("tram", 0.9, 0.1, 0.7, 0.9)
+    found = answer(
+        [other, Comparison("recent posts", score, 0.5, *bounds)], "recent posts", "a", "b"
+    )
+    assert found.word == word
+    assert said in found.sentence
+
+
+def test_a_win_names_the_sets_that_it_lost():
+    sets = [
+        Comparison("benchmarks", 0.6, 0.5, 0.05, 0.15),
+        Comparison("links", 0.1, 0.5, -0.5, -0.3),
+    ]
+    assert answer(sets, "benchmarks", "a", "b").sentence.endswith("It is worse on links.")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "https://ann:s3cret@feeds.example/a.xml",
+        "https://s3cret@feeds.example/a.xml?key=s3cret",
+        "https://ann:s3/c@ret@feeds.example/a.xml#s3cret",
+    ],
+)
+def test_an_address_loses_its_credentials(given):
+    assert without_secrets(f"from {given} today?") == "from https://feeds.example/a.xml today?"
+
+
+@pytest.mark.parametrize("values", [[0], [5.5, 5.5], [-0.3, 0.02], [4.8121, 4.8124], [3, 1e30]])
+def test_an_axis_holds_its_values(values):
+    axis = Axis.over(values)
+    assert all(0 <= axis.place(value) <= 100 for value in values)
+
+
+def test_moves_give_the_ranks_the_answer_and_the_mistake():
+    queries = [Query(text, frozenset({n})) for n, text in enumerate(("up", "down", "same"))]
+    answers = dict(zip("abc", np.eye(3), strict=True))
+    before = answers | {"up": [1, 2, 3], "down": [0, 1, 0], "same": [0, 0, 1]}
+    after = answers | {"up": [1, 0, 0], "down": [3, 2, 1], "same": [0, 0, 1]}
+    found = moves(
+        "task",
+        Retrieval("abc", {"dev": queries}),
+        lambda texts: np.array([before[text] for text in texts]),
+        lambda texts: np.array([after[text] for text in texts]),
+    )
+    assert (found.queries, found.rose, found.fell) == (3, 1, 1)
+    assert found.better == [Move("up", 3, 1, "a", "c")]
+    assert found.worse == [Move("down", 1, 2, "b", "a")]
+
+
+def test_neighbours_are_the_nearest_words_of_another_spelling():
+    rows = {"far": [0, 1], "rootkits": [1, 0], "implant": [1, 0.2], "rootkit": [1, 0]}
+    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(rows)}, "far"))
+    model = StaticEmbedder(tokenizer, np.array(list(rows.values()), np.float32), "base")
+    assert neighbours(model, {"rootkit"}, [*rows, "absent"]) == {"rootkit": ["implant", "far"]}
+
+
+def test_a_study_gives_its_history_and_what_mattered():
+    def objective(trial):
+        rate, _ = trial.suggest_float("rate", 0, 1), trial.suggest_float("idle", 0, 1)
+        if trial.number == 1:
+            trial.report(9.0, 1)
+            raise optuna.TrialPruned
+        return rate
+
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+    study.optimize(objective, n_trials=2)
+    assert "they need 3" in tuning("ours", study).importances
+    study.optimize(objective, n_trials=38)
+    found = tuning("ours", study)
+    series = {one.style: one.points for one in found.plot.series}
+    assert (found.trials, found.pruned, series["pruned"]) == (40, 1, [(1, 9.0)])
+    assert series["train"][-1] == (39, study.best_value)
+    assert found.importances[0].label == "rate"
