@@ -1,16 +1,22 @@
 """Makes a workspace from the templates that ship with the package."""
 
 import json
+import logging
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.sources.addresses import is_web, public
 from outlinevec.storage import replacing, write_text
 from outlinevec.workspace import Workspace
 from outlinevec_flows.environment import SCRIPTS
 from outlinevec_flows.params import Params, read_params
+from outlinevec_flows.source_params import LISTED, VARIABLE, is_url
+
+log = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parent
 _TEMPLATES = ("dvc.yaml", "configs", ".dvc/config", ".dvcignore")
@@ -32,8 +38,11 @@ def create_workspace(folder: Path, profile: str, sources: Sequence[str]) -> Work
         if (folder / name).exists():
             raise OutlinevecError(f"{folder / name} already exists; choose another folder")
     text = profiles[profile].read_text(encoding="utf-8")
+    paths = _named(sources, workspace.root)
+    # DVC copies params.yaml's sources into dvc.lock.
+    secret = {name: paths.pop(name) for name in list(paths) if _has_credentials(paths[name])}
     if sources:
-        block = _sources_block(sources, workspace.root)
+        block = f"sources:\n{_entries(paths, '  ')}" if paths else "sources: []\n"
         text = re.sub(r"(?m)^sources:.*\n(?: .*\n)*", lambda _: block, text)
 
     for name in _TEMPLATES:
@@ -43,6 +52,12 @@ def create_workspace(folder: Path, profile: str, sources: Sequence[str]) -> Work
             shutil.copytree(template, copy, ignore=shutil.ignore_patterns("profiles"))
         else:
             shutil.copyfile(template, copy)
+    if secret:
+        listed = workspace.root / LISTED
+        listed.chmod(0o600)
+        with listed.open("a", encoding="utf-8") as stream:
+            stream.write(f"\n{_entries(secret, '')}")
+        log.warning("%s holds credentials; write $NAME there to use the environment's", listed)
     if not (folder / ".gitignore").exists():
         write_text(folder / ".gitignore", "\n".join(_IGNORED) + "\n")
     write_text(workspace.params, text)
@@ -50,20 +65,35 @@ def create_workspace(folder: Path, profile: str, sources: Sequence[str]) -> Work
     return workspace
 
 
-def _sources_block(sources: Sequence[str], root: Path) -> str:
-    paths: dict[str, Path] = {}
-    for source in sources:
-        if "://" in source:
-            raise OutlinevecError(f"{source} is a URL; save its documents and name their folder")
-        path = Path(source).expanduser().resolve()
-        if not path.exists():
-            raise OutlinevecError(f"the source {path} does not exist; check the path")
-        name = stem = re.sub(r"[^\w.-]+", "-", path.name) or "source"
+def _named(sources: Sequence[str], root: Path) -> dict[str, str]:
+    paths: dict[str, str] = {}
+    for number, source in enumerate(sources, start=1):
+        try:
+            remote = is_url(source)
+        except ValueError as error:
+            raise OutlinevecError(f"source {number}: {error}") from error
+        if remote:
+            label = urlsplit(source).hostname or ""
+        else:
+            path = Path(source).expanduser().resolve()
+            if not path.exists():
+                raise OutlinevecError(f"the source {path} does not exist; check the path")
+            label = path.name
+            source = str(path.relative_to(root) if path.is_relative_to(root) else path)
+        name = stem = re.sub(r"[^\w.-]+", "-", label) or "source"
         while name in paths:
             name = f"{stem}-{len(paths) + 1}" if name == stem else f"{name}-"
-        paths[name] = path.relative_to(root) if path.is_relative_to(root) else path
-    return "sources:\n" + "".join(
-        f"  - name: {_quoted(name)}\n    path: {_quoted(str(path))}\n"
+        paths[name] = source
+    return paths
+
+
+def _has_credentials(path: str) -> bool:
+    return is_web(path) and public(path) != path and not VARIABLE.search(path)
+
+
+def _entries(paths: Mapping[str, str], indent: str) -> str:
+    return "".join(
+        f"{indent}- name: {_quoted(name)}\n{indent}  path: {_quoted(path)}\n"
         for name, path in paths.items()
     )
 

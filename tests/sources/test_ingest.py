@@ -150,7 +150,9 @@ def test_a_truncated_archive_loses_no_document(folder, take, name, write):
 
 def test_the_migrations_give_the_schema_of_the_models(tmp_path):
     with open_catalog(tmp_path / "catalog.db") as session:
-        context = MigrationContext.configure(session.connection())
+        context = MigrationContext.configure(
+            session.connection(), opts={"version_table": "outlinevec_version"}
+        )
         assert context.get_current_revision() is not None
         assert compare_metadata(context, SQLModel.metadata) == []
 
@@ -158,6 +160,6 @@ def test_the_migrations_give_the_schema_of_the_models(tmp_path):
 def test_a_catalog_from_a_later_release_is_refused(folder, take, tmp_path):
     take(folder)
     with sqlite3.connect(tmp_path / "catalog.db") as connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+        connection.execute("UPDATE outlinevec_version SET version_num = '9999'")
     with pytest.raises(OutlinevecError, match="upgrade outlinevec"):
         take(folder)

@@ -5,18 +5,22 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import URL, Connection
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import JSON, URL, Connection, Engine, inspect, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlmodel import Field, Session, SQLModel, create_engine
 
 from outlinevec.errors import OutlinevecError
 
+REVISION = "0002"
+VERSION_TABLE = "outlinevec_version"  # MLflow and Optuna, in the same database, use Alembic too
+_MIGRATION_LOCK = 0x6F75746C
+
 
 class CatalogDocument(SQLModel, table=True):
-    """`present` is false once the document has left its source; its bytes are still kept."""
+    """`present` is false once the document has left its source; its bytes are still kept.
+
+    `file` is the file or object that it came from, and `content_hash` its latest version.
+    """
 
     __tablename__ = "document"
 
@@ -27,15 +31,26 @@ class CatalogDocument(SQLModel, table=True):
     published: datetime | None = None
     content_hash: str
     present: bool = True
+    file: str | None = None
 
 
 class CatalogVersion(SQLModel, table=True):
+    """`returned` is when an edit last led back to it. `served_hash` names its bytes as they came,
+    where `content_type` made it necessary to turn them into UTF-8.
+    """
+
     __tablename__ = "version"
 
     identity: str = Field(primary_key=True, foreign_key="document.identity")
     content_hash: str = Field(primary_key=True)
     size: int
     first_seen: datetime
+    returned: datetime | None = None
+    content_type: str | None = None
+    served_hash: str | None = None
+    held_reason: str | None = None
+    held_detail: str | None = None
+    released: datetime | None = None
 
 
 class CatalogRefusal(SQLModel, table=True):
@@ -47,31 +62,136 @@ class CatalogRefusal(SQLModel, table=True):
     path: str = Field(primary_key=True)
     reason: str
     detail: str
+    file: str | None = None
+
+
+class CatalogSource(SQLModel, table=True):
+    """How a source's latest ingest went. Only a remote one has an `address`."""
+
+    __tablename__ = "source"
+
+    name: str = Field(primary_key=True)
+    address: str | None = None
+    last_read: datetime | None = None
+    faults: list[str] = Field(default_factory=list, sa_type=JSON)
+
+
+class CatalogFile(SQLModel, table=True):
+    """A file or object that need not be read again while it has this stamp."""
+
+    __tablename__ = "file"
+
+    source: str = Field(primary_key=True)
+    path: str = Field(primary_key=True)
+    stamp: str
+    documents: int
+
+
+class CatalogLink(SQLModel, table=True):
+    """An address in the listing whose key is `parent`. It stays `due` until it has been taken in.
+
+    `misses` counts the latest fetches that brought nothing new. See also `found.Listed`.
+    """
+
+    __tablename__ = "link"
+
+    key: str = Field(primary_key=True)
+    source: str = Field(index=True)
+    parent: str
+    url: str
+    stamp: str = ""
+    is_listing: bool = False
+    whole: bool = False
+    due: bool = True
+    published: datetime | None = None
+    content: bytes | None = None
+    etag: str | None = None
+    modified: str | None = None
+    identity: str | None = None
+    checked: datetime | None = None
+    misses: int = 0
+    reason: str | None = None
+    detail: str | None = None
+
+
+class CatalogPause(SQLModel, table=True):
+    """A host that asked not to be called for a while."""
+
+    __tablename__ = "pause"
+
+    host: str = Field(primary_key=True)
+    until: datetime
+
+
+def has_catalog(place: Path | str) -> bool:
+    return isinstance(place, str) or place.exists()
 
 
 @contextmanager
-def open_catalog(path: Path) -> Iterator[Session]:
-    """Open the catalog at the newest schema. Changes are kept only if nothing raises."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": 60})
+def open_catalog(place: Path | str) -> Iterator[Session]:
+    """Open a SQLite file or a PostgreSQL URL at the newest schema. Commits unless it raises."""
+    engine = _engine(place)
+    url = engine.url
+    name = (
+        place if isinstance(place, Path) else f"{url.host or ''}:{url.port or 5432}/{url.database}"
+    )
     try:
         with engine.begin() as connection:
-            _migrate(connection)
-        with Session(engine) as session:
+            _migrate(connection, str(name))
+        with Session(engine, expire_on_commit=False) as session:
             yield session
             session.commit()
-    except CommandError as error:
-        raise OutlinevecError(f"{path} has a newer schema ({error}); upgrade outlinevec") from error
-    except DatabaseError as error:
-        raise OutlinevecError(
-            f"the catalog {path} cannot be used ({error.orig}); check the disk, or restore the file"
-        ) from error
+    except DBAPIError as error:
+        cause = str(error.orig).partition("\n")[0]
+        remedy = "check the disk, or restore the file"
+        if isinstance(place, str):
+            remedy = "check the database and OUTLINEVEC_CATALOG_URL"
+        raise OutlinevecError(f"the catalog {name} cannot be used ({cause}); {remedy}") from error
     finally:
         engine.dispose()
 
 
-def _migrate(connection: Connection) -> None:
-    config = Config(attributes={"connection": connection})
+def _engine(place: Path | str) -> Engine:
+    if isinstance(place, Path):
+        place.parent.mkdir(parents=True, exist_ok=True)
+        url = URL.create("sqlite", database=str(place))
+        return create_engine(url, connect_args={"timeout": 60})
+    try:
+        url = make_url(place)
+        if url.get_backend_name() not in ("postgres", "postgresql") or "@" in (url.host or ""):
+            raise ValueError
+    except (ArgumentError, ValueError):
+        raise OutlinevecError(
+            "OUTLINEVEC_CATALOG_URL should read postgresql://USER:PASSWORD@HOST/DATABASE, "
+            "with any @ or / in the password percent-encoded"
+        ) from None  # the cause would quote the password
+    url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
+    return create_engine(url, pool_pre_ping=True)
+
+
+def _migrate(connection: Connection, name: str) -> None:
+    run = connection.exec_driver_sql
+    stamped = inspect(connection).has_table(VERSION_TABLE)
+    if stamped and run(f"SELECT version_num FROM {VERSION_TABLE}").scalar() == REVISION:
+        return
+
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    # One process migrates at a time, and wholly or not at all.
+    if connection.dialect.name == "sqlite":
+        run("BEGIN IMMEDIATE")
+        if inspect(connection).has_table("alembic_version"):  # as revision 0001 named it
+            run(f"ALTER TABLE alembic_version RENAME TO {VERSION_TABLE}")
+    else:
+        run(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+    config = Config(attributes={"connection": connection, "version_table": VERSION_TABLE})
     scripts = Path(__file__).with_name("migrations")
     config.set_main_option("script_location", str(scripts).replace("%", "%%"))
-    command.upgrade(config, "head")
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        raise OutlinevecError(
+            f"the catalog {name} has a newer schema ({error}); upgrade outlinevec"
+        ) from error

@@ -1,44 +1,70 @@
 """Sources on a disk: a file, an archive, or a folder of both."""
 
 import os
+import time
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.archives import is_archive, read_archive, read_stream
-from outlinevec.sources.found import Found, Refused, is_hidden, printable
+from outlinevec.sources.found import Found, Refused, Stored, is_hidden, printable
+
+_SETTLED_SECONDS = 2  # a file system's clock may be too coarse to show a second edit sooner
 
 
-def read_path(location: Path, ignored: Collection[Path] = ()) -> Iterator[Found | Refused]:
-    """Yield what lies at `location`, in name order, leaving out `ignored` paths below it."""
+def read_path(location: Path) -> Iterator[Found | Refused]:
+    """Yield what lies at `location`, in name order."""
+    for stored in list_path(location):
+        yield from stored.read()
+
+
+def list_path(location: Path, ignored: Collection[Path] = ()) -> Iterator[Stored]:
+    """The files at `location`, in name order, leaving out `ignored` paths below it."""
     if not location.exists():
         raise OutlinevecError(f"{location} does not exist")
     if location.is_dir():
-        yield from _read_folder(location.resolve(), "", ignored)
+        yield from _list_folder(location.resolve(), "", ignored)
     else:
-        yield from _read_file(location, "" if is_archive(location.name) else location.name)
+        yield _stored(location, "" if is_archive(location.name) else location.name)
 
 
-def _read_folder(folder: Path, path: str, ignored: Collection[Path]) -> Iterator[Found | Refused]:
+def _list_folder(folder: Path, path: str, ignored: Collection[Path]) -> Iterator[Stored]:
     try:
         names = sorted(entry.name for entry in folder.iterdir())
     except OSError as error:
-        yield _unreadable(path, error)
+        yield _refused(_unreadable(path, error))
         return
     for name in names:
         child, child_path = folder / name, _join(path, name)
         if is_hidden(name) or child in ignored:
             continue
         if not os.path.isdir(child):  # noqa: PTH112  (Path.is_dir raises without permission)
-            yield from _read_file(child, child_path)
+            yield _stored(child, child_path)
         elif child.is_symlink():
-            yield Refused(printable(child_path), "not a file", "list a linked folder as a source")
+            detail = "list a linked folder as a source"
+            yield _refused(Refused(printable(child_path), "not a file", detail))
         else:
-            yield from _read_folder(child, child_path, ignored)
+            yield from _list_folder(child, child_path, ignored)
 
 
-def _read_file(file: Path, path: str) -> Iterator[Found | Refused]:
+def _refused(item: Refused) -> Stored:
+    return Stored(item.path, None, lambda: [item])
+
+
+def _stored(file: Path, path: str) -> Stored:
+    try:
+        state = file.stat()
+    except OSError as error:
+        return _refused(_unreadable(path, error))
+    stamp = f"{state.st_size} {state.st_mtime_ns} {state.st_ctime_ns} {state.st_ino}"
+    settled = time.time() - state.st_ctime > _SETTLED_SECONDS
+    return Stored(printable(path), stamp if settled else None, partial(read_file, file, path))
+
+
+def read_file(file: Path, path: str) -> Iterator[Found | Refused]:
+    """The documents in a file or archive that has this `path` within its source."""
     path = printable(path)
     try:
         size = file.stat().st_size

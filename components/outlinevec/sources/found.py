@@ -1,7 +1,9 @@
 """What reading a source yields."""
 
 import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
 
 @dataclass(frozen=True)
@@ -11,6 +13,7 @@ class Found:
     path: str
     content: bytes
     url: str | None = None
+    content_type: str | None = None
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,32 @@ class Refused:
     path: str
     reason: str
     detail: str
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A file or object, not yet read. `stamp` changes when it does; None if that is not sure."""
+
+    path: str
+    stamp: str | None
+    read: Callable[[], Iterable[Found | Refused]]
+
+
+@dataclass(frozen=True)
+class Listed:
+    """An address in a feed, sitemap or OPML list. `stamp` changes when the listing says it has.
+
+    `content` is the feed's own copy of a post: enough if `whole`, else a stand-in for a page that
+    cannot be fetched. `anchor` tells apart posts that have no page of their own.
+    """
+
+    url: str
+    stamp: str = ""
+    published: datetime | None = None
+    is_listing: bool = False
+    content: bytes | None = None
+    whole: bool = False
+    anchor: str = ""
 
 
 def printable(path: str) -> str:

@@ -1,33 +1,38 @@
-"""Takes a source's files into the raw store and the catalog."""
+"""Takes a source's files or objects into the raw store and the catalog."""
 
 import zlib
-from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, select
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.sources.catalog import CatalogDocument, CatalogRefusal, CatalogVersion
-from outlinevec.sources.files import read_path
-from outlinevec.sources.found import Found, Refused
+from outlinevec.sources.catalog import CatalogDocument, CatalogFile, CatalogLink, CatalogRefusal
+from outlinevec.sources.files import list_path
+from outlinevec.sources.found import Found, Refused, Stored
 from outlinevec.sources.manifest import Entry
 from outlinevec.sources.store import RawStore
+from outlinevec.sources.versions import held_versions, record, stand_ins
+
+_FILES_PER_COMMIT = 200
+# The same file may fare better next time.
+_PASSING_FAULTS = ("unreadable", "damaged archive", "repeated name")
 
 
 @dataclass(frozen=True)
 class Source:
-    """`url` is the address that `location` mirrors. `exclude` matches names or whole paths.
+    """`location` is a path or a URL, and `url` the address that it mirrors.
 
-    `share` of the documents are taken, chosen by a hash of their identity.
+    `exclude` matches names or whole paths. `share` of the documents are taken, chosen by a hash of
+    their identity.
     """
 
     name: str
-    location: Path
+    location: Path | str = field(repr=False)
     url: str | None = None
     exclude: Sequence[str] = ()
     share: float = 1.0
@@ -50,103 +55,163 @@ class Source:
 
 @dataclass
 class Intake:
-    """`counts` has new, changed, unchanged, removed and excluded files."""
+    """`counts` has new, changed, unchanged, removed, excluded and waiting documents.
+
+    `faults` has the feeds that failed in a source of several.
+    """
 
     counts: Counter[str] = field(default_factory=Counter)
     refused: dict[str, Refused] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
 
 
 def ingest_source(
     source: Source, store: RawStore, session: Session, ignored: Collection[Path] = ()
 ) -> Intake:
     """Make the catalog mirror the source. One that cannot be read raises, and loses nothing."""
-    intake = Intake()
-    seen: set[str] = set()
-    for item in read_path(source.location, ignored):
-        if source.excludes(item.path) or (isinstance(item, Found) and not source.takes(item)):
-            intake.counts["excluded"] += 1
-        elif isinstance(item, Refused):
-            intake.refused[item.path] = item
-        elif (identity := source.identity(item)) in seen:
-            intake.refused[item.path] = Refused(item.path, "repeated name", "the first is kept")
-        else:
-            seen.add(identity)
-            intake.counts[_record(source, item, store, session)] += 1
-    if not seen and (whole := intake.refused.get("")):
-        raise OutlinevecError(f"{source.location}: {whole.reason}: {whole.detail}")
-
-    for document in session.exec(
-        select(CatalogDocument).where(
-            CatalogDocument.source == source.name, col(CatalogDocument.present)
-        )
-    ).all():
-        if document.identity not in seen and not _out_of_reach(document.path, intake):
-            document.present = False
-            intake.counts["removed"] += 1
-    session.exec(delete(CatalogRefusal).where(col(CatalogRefusal.source) == source.name))
-    session.add_all(
-        CatalogRefusal(source=source.name, path=path, reason=item.reason, detail=item.detail)
-        for path, item in intake.refused.items()
-    )
-    return intake
-
-
-def _out_of_reach(path: str, intake: Intake) -> bool:
-    """A document that could not be read this time has not been removed."""
-    return any(place in intake.refused for place in ("", path, *map(str, Path(path).parents)))
-
-
-def _record(source: Source, found: Found, store: RawStore, session: Session) -> str:
-    identity, content_hash = source.identity(found), store.put(found.content)
-    known = session.get(CatalogDocument, identity)
-    if known is None or not known.present:
-        outcome = "new"
+    if isinstance(source.location, Path):
+        files = list_path(source.location, ignored)
     else:
-        outcome = "unchanged" if known.content_hash == content_hash else "changed"
-    if outcome != "unchanged" or (known is not None and known.source != source.name):
-        session.merge(
-            CatalogDocument(
-                identity=identity,
-                source=source.name,
-                path=found.path,
-                url=source.address(found),
-                content_hash=content_hash,
-                present=True,
-            )
+        from outlinevec.sources.s3 import list_prefix
+
+        files = list_prefix(source.location)
+    return _Mirror(source, store, session).update(files)
+
+
+class _Mirror:
+    def __init__(self, source: Source, store: RawStore, session: Session) -> None:
+        self.source, self.store, self.session = source, store, session
+        self.intake = Intake()
+        self.seen: set[str] = set()
+        self.documents: defaultdict[str | None, list[CatalogDocument]] = defaultdict(list)
+        for document in present_documents(session, [source.name]):
+            self.documents[document.file].append(document)
+        self.refusals: defaultdict[str | None, list[Refused]] = defaultdict(list)
+        self.old_refusals = session.exec(select(CatalogRefusal).filter_by(source=source.name)).all()
+        for row in self.old_refusals:
+            self.refusals[row.file].append(Refused(row.path, row.reason, row.detail))
+
+    def update(self, files: Iterable[Stored]) -> Intake:
+        source, session, intake = self.source, self.session, self.intake
+        rows = session.exec(select(CatalogFile).filter_by(source=source.name))
+        known = {row.path: row for row in rows}
+        settings = zlib.crc32(ascii([source.url, [*source.exclude], source.share]).encode())
+        file_of: dict[str, str] = {}
+        stamped: list[CatalogFile] = []  # kept back with their refusals, which they vouch for
+        for count, stored in enumerate(files, start=1):
+            if stored.path and source.excludes(stored.path):
+                intake.counts["excluded"] += 1
+                continue
+            stamp, row = f"{stored.stamp} {settings}", known.pop(stored.path, None)
+            if row and row.stamp == stamp and self._keep(row):
+                refused = self.refusals[stored.path]
+            else:
+                if row:
+                    session.delete(row)
+                    session.flush()
+                before = len(self.seen)
+                refused = self._read(stored)
+                if stored.stamp and not any(item.reason in _PASSING_FAULTS for item in refused):
+                    taken = len(self.seen) - before
+                    row = CatalogFile(
+                        source=source.name, path=stored.path, stamp=stamp, documents=taken
+                    )
+                    (stamped.append if refused or self.refusals[row.path] else session.add)(row)
+                if count % _FILES_PER_COMMIT == 0:
+                    session.commit()
+            intake.refused |= {item.path: item for item in refused}
+            file_of |= {item.path: stored.path for item in refused}
+        if not self.seen and (whole := intake.refused.get("")):
+            raise OutlinevecError(f"{source.location}: {whole.reason}: {whole.detail}")
+
+        for gone in (*known.values(), *self.old_refusals):
+            session.delete(gone)
+        session.flush()
+        session.add_all(stamped)
+        session.add_all(
+            CatalogRefusal(source=source.name, file=file_of[path], **vars(item))
+            for path, item in intake.refused.items()
         )
-        if session.get(CatalogVersion, (identity, content_hash)) is None:
-            session.add(
-                CatalogVersion(
-                    identity=identity,
-                    content_hash=content_hash,
-                    size=len(found.content),
-                    first_seen=datetime.now(UTC),
-                )
-            )
-    return outcome
+        self._remove_unseen()
+        return intake
+
+    def _keep(self, file: CatalogFile) -> bool:
+        """Keep what the file gave before, if all of that is still there."""
+        kept = [
+            document.identity
+            for document in self.documents[file.path]
+            if document.file == file.path and self.store.has(document.content_hash)
+        ]
+        if len(kept) != file.documents:
+            return False
+        self.seen.update(kept)
+        self.intake.counts += Counter(unchanged=len(kept))
+        return True
+
+    def _read(self, stored: Stored) -> list[Refused]:
+        source, refused = self.source, []
+        for item in stored.read():
+            if source.excludes(item.path) or (isinstance(item, Found) and not source.takes(item)):
+                self.intake.counts["excluded"] += 1
+            elif isinstance(item, Refused):
+                refused.append(item)
+            elif (identity := source.identity(item)) in self.seen:
+                refused.append(Refused(item.path, "repeated name", "the first is kept"))
+            else:
+                self.seen.add(identity)
+                found = replace(item, url=source.address(item))
+                document, outcome = record(identity, source.name, found, self.store, self.session)
+                document.file = stored.path
+                self.intake.counts[outcome] += 1
+        return refused
+
+    def _remove_unseen(self) -> None:
+        """A document that could not be read this time has not been removed."""
+        for documents in self.documents.values():
+            for document in documents:
+                if document.identity in self.seen:
+                    continue
+                places = ("", document.path, *map(str, Path(document.path).parents))
+                if not any(place in self.intake.refused for place in places):
+                    document.present = False
+                    self.intake.counts["removed"] += 1
+
+
+def present_documents(session: Session, sources: Collection[str]) -> Sequence[CatalogDocument]:
+    listed = col(CatalogDocument.source).in_(sources)
+    return session.exec(select(CatalogDocument).where(listed, col(CatalogDocument.present))).all()
 
 
 def current_entries(session: Session, sources: Collection[str]) -> list[Entry]:
-    """The documents that the named sources hold now."""
-    rows = session.exec(
-        select(CatalogDocument).where(
-            col(CatalogDocument.source).in_(sources), col(CatalogDocument.present)
-        )
-    )
+    """The documents that the named sources hold now, less the versions in quarantine."""
+    standing = stand_ins(session)
     return [
         Entry(
             row.identity,
-            row.content_hash,
+            content_hash,
             row.source,
             row.path,
             row.url,
             row.published.date().isoformat() if row.published else None,
         )
-        for row in rows
+        for row in present_documents(session, sources)
+        if (content_hash := standing.get(row.identity, row.content_hash))
     ]
 
 
 def current_refusals(session: Session, sources: Collection[str]) -> list[Refused]:
-    """What the named sources' latest ingest refused, each path led by its source's name."""
-    rows = session.exec(select(CatalogRefusal).where(col(CatalogRefusal.source).in_(sources)))
-    return [Refused(f"{row.source}/{row.path}", row.reason, row.detail) for row in rows]
+    """What is held, and what the latest ingest refused: files led by their source's name."""
+    files = session.exec(select(CatalogRefusal).where(col(CatalogRefusal.source).in_(sources)))
+    failed = col(CatalogLink.reason).is_not(None) & (col(CatalogLink.parent) != "")
+    pages = select(CatalogLink).filter_by(is_listing=False).order_by(CatalogLink.url)
+    return [
+        *(
+            Refused(row.identity, row.held_reason or "", row.held_detail or "")
+            for row in held_versions(session, sources)
+        ),
+        *(Refused(f"{row.source}/{row.path}", row.reason, row.detail) for row in files),
+        *(
+            Refused(row.url, row.reason or "", row.detail or "")
+            for row in session.exec(pages.where(failed, col(CatalogLink.source).in_(sources)))
+        ),
+    ]

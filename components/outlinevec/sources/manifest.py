@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.storage import check_format, write_text
+from outlinevec.storage import check_format, write_bytes
 
 FORMAT = 1
 
@@ -23,7 +23,9 @@ class Entry:
 
 def write_manifest(path: Path, entries: Iterable[Entry]) -> None:
     rows = [{"format": FORMAT}, *map(asdict, sorted(entries, key=lambda entry: entry.identity))]
-    write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
+    content = "".join(json.dumps(row) + "\n" for row in rows).encode()
+    if not path.exists() or path.read_bytes() != content:
+        write_bytes(path, content)
 
 
 def read_manifest(path: Path) -> list[Entry]:

@@ -14,8 +14,11 @@ class RawStore:
     def path(self, content_hash: str) -> Path:
         return self.folder / content_hash[:2] / content_hash
 
+    def has(self, content_hash: str) -> bool:
+        return self.path(content_hash).exists()
+
     def put(self, content: bytes) -> str:
         content_hash = hashlib.sha256(content).hexdigest()
-        if not self.path(content_hash).exists():
+        if not self.has(content_hash):
             write_bytes(self.path(content_hash), content)
         return content_hash

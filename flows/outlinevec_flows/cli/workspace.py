@@ -30,7 +30,11 @@ def init(
         ),
     ] = None,
     source: Annotated[
-        list[str] | None, typer.Option(help="A file, folder or archive of documents; repeatable.")
+        list[str] | None,
+        typer.Option(
+            metavar="PATH_OR_URL",
+            help="Files, a feed, a sitemap, an OPML list, a page or an S3 prefix; repeatable.",
+        ),
     ] = None,
 ) -> None:
     """Make a workspace."""
@@ -104,21 +108,41 @@ def _verb(profile: str) -> str:
     return "reproduce" if profile.startswith("paper-") else "run"
 
 
-def ingest(context: typer.Context) -> None:
-    """Read the sources into the catalog. Fails only if none can be read."""
-    from outlinevec_flows.intake import take_in
+def ingest(
+    context: typer.Context,
+    release: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="IDENTITY|all",
+            help="Take a held document out of quarantine, and poll nothing; repeatable.",
+        ),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Poll the sources into the catalog. Fails only if none can be read."""
+    from outlinevec_flows import intake
     from outlinevec_flows.params import read_params
 
     workspace = Workspace.at(context.obj)
-    documents = take_in(workspace, read_params(workspace), remote=True)
-    typer.echo(f"{documents} documents in the catalog")
+    params = read_params(workspace)
+    if release:
+        count = intake.release(workspace, params, release)
+        typer.echo(json.dumps({"released": count}) if as_json else f"{count} documents released")
+        return
+    polled = intake.poll(workspace, params)
+    if as_json:
+        typer.echo(json.dumps(asdict(polled)))
+    if not polled.read:
+        raise OutlinevecError("no source could be read: " + " | ".join(polled.faults))
+    if not as_json:
+        typer.echo(f"{polled.documents} documents in the catalog")
 
 
 def status(
     context: typer.Context,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Count the documents, list those in quarantine, and name the champion."""
+    """Count the documents, list the quarantine and failing sources, and name the champion."""
     from outlinevec_flows.status import read_status
 
     now = read_status(Workspace.at(context.obj))
@@ -133,6 +157,10 @@ def status(
         typer.echo(one_line(f"  {item.path}: {item.reason}: {item.detail}"))
     if now.quarantined > _LISTED:
         typer.echo("  and more, which --json lists")
+    for source in now.failing:
+        typer.echo(f"failing      {source.name} (last read: {source.last_read or 'never'})")
+        for fault in source.faults:
+            typer.echo(one_line(f"  {fault}"))
     best = now.champion
     typer.echo(f"champion     {f'{best.family} ({best.uri})' if best else 'none yet'}")
     for name, url in now.services.items():

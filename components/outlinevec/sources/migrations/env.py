@@ -1,7 +1,7 @@
-"""Alembic's entry point. `open_catalog` supplies the connection."""
+"""Alembic's entry point. `open_catalog` supplies the connection and the version table."""
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
+context.configure(**context.config.attributes, render_as_batch=True)
 with context.begin_transaction():
     context.run_migrations()

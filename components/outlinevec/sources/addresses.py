@@ -1,0 +1,81 @@
+"""One spelling for each address, without credentials or tracking parameters."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import quote, unquote, urlsplit, urlunsplit
+
+_MAX_LENGTH = 2000
+_PORTS = {"http": 80, "https": 443}
+_SECRET = re.compile(
+    r"(?:[\w-]*(?:token|secret|passw(?:or)?d|signature|(?:api|access|auth|feed)[_-]?key)"
+    r"|auth(?:orization)?|pass|pwd|sig|jwt|x-(?:amz|goog)-[\w-]+|phpsessid|jsessionid)="
+    r"|key=(?!\d{1,15}$)",
+    re.I,
+)
+_TRACKING = re.compile(
+    r"(?:(?:utm|mtm|pk|mc|hsa|oly|vero)_\w+|_{1,2}hs\w+|hsctatracking|(?:fb|g|d|ms|y|tw|tt)clid"
+    r"|msclkid|[gw]braid|_ga|_gl|igshid|mkt_tok|ref_src|ref_url|ncid|ocid|cmpid|s_cid|sc_cid"
+    r"|wt\.\w+|trk|spm)(?:=|$)"
+    # These names can also choose the page, so their value decides.
+    r"|(?:ref|referrer|source|src|from|via)="
+    r"(?:rss|atom|feed|twitter|linkedin|social|newsletter|e?mail|home|[\w.-]+\.(?:com|org|net|io)$)",
+    re.I,
+)
+_UNRESERVED = re.compile(r"%(?:2[DE]|3\d|[46][1-9A-F]|[57][\dA]|5F|7E)")
+
+
+def is_web(url: str) -> bool:
+    """Whether this is a well-formed http or https address."""
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in _PORTS and parts.port != 0 and url.isprintable()
+        return usable and bool((parts.hostname or "").encode("idna")) and len(url) <= _MAX_LENGTH
+    except ValueError:
+        return False
+
+
+def site(url: str) -> str:
+    """The host, with its port unless that is the scheme's own."""
+    parts = urlsplit(url)
+    host = (parts.hostname or "").encode("idna").decode().removesuffix(".")
+    host = f"[{host}]" if ":" in host else host
+    return host if parts.port in (None, _PORTS.get(parts.scheme)) else f"{host}:{parts.port}"
+
+
+def public(url: str) -> str:
+    """What may be shown and stored of any address, even a malformed one."""
+    return _without(re.sub(r"(?<=//)[^/?#]*@", "", url, count=1), _SECRET.match)
+
+
+def canonical(url: str) -> str:
+    """A web address as a document's identity."""
+    parts = urlsplit(_without(public(url), _TRACKING.match))
+    pairs = sorted(filter(None, parts.query.split("&")), key=lambda pair: pair.partition("=")[0])
+    path = re.sub(r"(?i);jsessionid=[^/]*", "", parts.path) or "/"
+    return urlunsplit((parts.scheme, site(url), _spelled(path), _spelled("&".join(pairs)), ""))
+
+
+def variants(identity: str) -> list[str]:
+    """The identity, then the other spellings under which sites serve the same page."""
+    parts = urlsplit(identity)
+    host, path = parts.netloc.removeprefix("www."), parts.path.removesuffix("/index.html")
+    path = path.rstrip("/")
+    return [identity] + [
+        urlunsplit((scheme, prefix + host, path + ending, parts.query, parts.fragment))
+        for scheme in _PORTS
+        for prefix in ("", "www.")
+        for ending in ("", "/", "/index.html")
+    ]
+
+
+def _without(url: str, unwanted: Callable[[str], object]) -> str:
+    address, mark, fragment = url.partition("#")
+    address, _, query = address.partition("?")
+    query = "&".join(pair for pair in query.split("&") if not unwanted(pair))
+    return address + (f"?{query}" if query else "") + mark + fragment
+
+
+def _spelled(text: str) -> str:
+    text = quote(text, safe="%/:@!$&'()*+,;=?")
+    text = re.sub(r"%[\da-fA-F]{2}", lambda escape: escape[0].upper(), text)
+    return _UNRESERVED.sub(lambda escape: unquote(escape[0]), text)

@@ -1,0 +1,103 @@
+"""The posts in an RSS or Atom feed, and whether the feed holds them whole."""
+
+import hashlib
+import io
+import re
+from collections import defaultdict
+from html import escape, unescape
+from typing import Any
+
+import feedparser
+
+from outlinevec.errors import UnreadableDocument
+from outlinevec.sources.addresses import canonical, is_web
+from outlinevec.sources.dates import published_day
+from outlinevec.sources.found import Listed
+
+_CUT_SHORT = re.compile(
+    r"(?:\.\.\.|…)\W*(?:$|The post )"
+    r"|\b(?:read (?:more|on|the (?:full|rest))|(?:continue|keep) reading)\b.{0,120}$",
+    re.I,
+)
+_FEWEST_WORDS = 30  # of a post that is surely not a teaser
+_LONGEST_SUMMARY = 200
+
+
+def feed_items(text: str, base: str) -> list[Listed]:
+    headers = {"content-type": "application/xml; charset=utf-8", "content-location": base}
+    try:
+        # Sanitising and resolving would strip the ids and `#` links that footnotes hang on.
+        feed = feedparser.parse(
+            io.BytesIO(text.encode()),
+            response_headers=headers,
+            sanitize_html=False,
+            resolve_relative_uris=False,
+        )
+    except Exception as error:  # its lenient parser fails in many ways
+        raise UnreadableDocument("broken feed", f"{type(error).__name__} in its XML") from error
+    if feed.bozo and not feed.entries:
+        raise UnreadableDocument("broken feed", f"{feed.bozo_exception!s:.200}")
+    # feedparser files Dublin Core's date of publication with the dates of change.
+    dublin_core = "<dc:date" in text and not re.search(r"<(?:\w+:)?(?:updated|modified)\b", text)
+    titles = defaultdict(set)
+    for entry in feed.entries:
+        if is_web(link := _link(entry)):
+            titles[canonical(link)].add(entry.get("title"))
+    shared = {link for link, named in titles.items() if len(named) > 1}
+    items = (_item(entry, base, shared, dublin_core) for entry in feed.entries)
+    return [item for item in items if item.url]
+
+
+def _link(entry: Any) -> str:
+    link = entry.get("feedburner_origlink") or entry.get("link") or ""
+    if entry.get("guidislink") and not is_web(link):
+        link = ""
+    elsewhere = (part.get("src", "") for part in entry.get("content", ()))
+    return str(link or next(elsewhere, "")).strip()
+
+
+def _item(entry: Any, base: str, shared: set[str], dublin_core: bool) -> Listed:
+    link, title = _link(entry), " ".join(_words(_markup(entry.get("title_detail"))))
+    summary = _markup(entry.get("summary_detail"))
+    body = max(map(_markup, entry.get("content", ())), key=len, default="")
+    words, updated = _words(body or summary), dict.get(entry, "updated")
+    published = entry.get("published") or (updated if dublin_core else None)
+
+    uncut = bool(words) and not _CUT_SHORT.search(" ".join(words[-40:]))
+    long = len(words) > _LONGEST_SUMMARY
+    whole = uncut and len(words) >= _FEWEST_WORDS and bool(body)
+    whole = whole and (long or words != _words(summary))
+    stands_in = uncut and (bool(body) or long)
+    anchor = ""
+    if (words and not link) or (stands_in and is_web(link) and canonical(link) in shared):
+        # It has no page of its own.
+        anchor = _digest(entry.get("id") or title or words)[:12]
+        link, whole = link or base, True
+    page = (
+        f'<!doctype html><html><head><meta charset="utf-8"><title>{escape(title)}</title></head>\n'
+        f"<body><article><h1>{escape(title)}</h1>\n{body or summary}\n</article></body></html>\n"
+    )
+    return Listed(
+        link,
+        stamp=_digest([title, published, updated, words]),
+        published=published_day(published),
+        content=page.encode(errors="replace") if whole or stands_in else None,
+        whole=whole,
+        anchor=anchor,
+    )
+
+
+def _markup(part: Any) -> str:
+    if not part or not isinstance(value := part.get("value"), str):
+        return ""
+    if "html" in part.get("type", ""):
+        return value
+    return "".join(f"<p>{escape(block)}</p>" for block in re.split(r"\n\s*\n", value) if block)
+
+
+def _words(markup: str) -> list[str]:
+    return unescape(re.sub(r"<[^<>]*>", " ", markup)).split()
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()

@@ -1,0 +1,129 @@
+"""What a fetched page says: its text, its date, its own address, and its type and charset."""
+
+import codecs
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from email.message import Message
+from urllib.parse import unquote, urljoin, urlsplit
+
+from lxml import etree
+
+from outlinevec.sources.addresses import canonical, is_web
+from outlinevec.sources.dates import published_day
+
+_SUFFIXES = {
+    "text/html": (".html", ".htm", ".xhtml", ".shtml"),
+    "application/xhtml+xml": (".html", ".htm", ".xhtml"),
+    "text/markdown": (".md", ".markdown"),
+    "text/x-markdown": (".md", ".markdown"),
+    "text/plain": (".txt", ".md", ".markdown", ".html", ".htm", ".eml"),
+    "message/rfc822": (".eml",),
+}
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_SUPERSETS = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "iso8859-9": "cp1254",
+    "euc_kr": "cp949",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "shift_jis": "cp932",
+}
+_OWN_CHARSET = re.compile(rb"<meta\b[^<>]{0,200}charset|<\?xml[^<>]{0,80}encoding", re.I)
+_NOT_THE_POST = ("script", "style", "noscript", "template", "nav", "aside", "footer", "svg")
+_LINES = ("p", "div", "li", "tr", "br", "section", "header", "title", "h1", "h2", "h3", "h4")
+_DATA = "ancestor-or-self::*[self::pre or self::code or self::td or self::li]"
+_SHORT_LINE = 8
+_PUBLISHED = "//meta[@property='article:published_time' or @itemprop='datePublished']/@content"
+_LINKED_DATA = "//script[@type='application/ld+json']/text()"
+
+
+def media_type(content_type: str) -> tuple[str, str | None]:
+    """A Content-Type header's type ("" if there is none) and charset."""
+    message = Message()
+    message["content-type"] = content_type
+    return content_type.partition(";")[0].strip().lower(), message.get_content_charset()
+
+
+def as_utf8(content: bytes, charset: str | None) -> bytes:
+    """The reader sees only bytes and trusts valid UTF-8, so a server's charset is applied here."""
+    if not charset or content.startswith((*_MARKS, b"%PDF-", b"PK\x03\x04", b"\x1f\x8b")):
+        return content
+    with suppress(LookupError, ValueError):  # a wrong claim is left to the reader's own evidence
+        codec = codecs.lookup(charset.removeprefix("x-")).name
+        codec = _SUPERSETS.get(codec, codec)
+        looks_right = content.decode(errors="ignore").encode() == content
+        if looks_right and b"\x00" not in content and b"\x1b$" not in content:
+            return content
+        # Western is what servers claim by default.
+        if codec != "cp1252" or not _OWN_CHARSET.search(content, 0, 4096):
+            return content.decode(codec).encode()
+    return content
+
+
+def file_path(url: str, kind: str) -> str:
+    """Where a mirror would keep the page. The name carries its media type to the reader."""
+    parts = urlsplit(url)
+    path = parts.netloc + (unquote(parts.path).rstrip("/") or "/index")
+    path += (f"?{parts.query}" if parts.query else "").replace("/", "%2F")
+    path = "".join(filter(str.isprintable, path))
+    suffixes = _SUFFIXES.get(kind, ("",))
+    return path if path.lower().endswith(suffixes) else path + suffixes[0]
+
+
+@dataclass(frozen=True)
+class Page:
+    content: bytes
+    tree: etree._Element | None
+
+    @classmethod
+    def of(cls, content: bytes, kind: str) -> "Page":
+        is_html = "html" in kind or re.match(rb"(?i)\W*<(?:!doctype html|html)", content[:1024])
+        parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+        return cls(content, etree.fromstring(content, parser) if is_html and content else None)
+
+    def _select(self, path: str) -> list[str]:
+        return [] if self.tree is None else [str(found) for found in self.tree.xpath(path)]
+
+    def published(self) -> datetime | None:
+        stated = self._select(_PUBLISHED) or re.findall(
+            r'"datePublished"\s*:\s*"([^"]*)"', " ".join(self._select(_LINKED_DATA))
+        )
+        days = {published_day(text) for text in stated}
+        return days.pop() if len(days) == 1 else None
+
+    def own_address(self, url: str) -> str | None:
+        """Its canonical link, if only the query differs: some sites give all their pages one."""
+        for stated in self._select("//link[@rel='canonical']/@href")[:1]:
+            with suppress(ValueError):
+                own = urljoin(url, stated.strip())
+                if is_web(own) and canonical(own).partition("?")[0] == url.partition("?")[0]:
+                    return canonical(own)
+        return None
+
+
+def gist(content: bytes, kind: str, *, counters: bool = True) -> object:
+    """What two fetches of an unedited page have in common: the visible text of its main part.
+
+    Without `counters`, the numbers in short lines are left out too, such as clocks and visits.
+    """
+    if (tree := Page.of(content, kind).tree) is None:
+        return content
+    etree.strip_elements(tree, *_NOT_THE_POST, with_tail=False)
+    main = next(tree.iter("main"), tree)
+    pieces = []
+    for event, node in etree.iterwalk(main, ("start", "end")):
+        pieces += [
+            "\0" * (node.tag in _LINES),
+            (node.text if event == "start" else node.tail) or "",
+        ]
+    lines = [line.split() for line in "".join(pieces).split("\0")]
+    data = set() if counters else set(" ".join(main.xpath(f".//text()[{_DATA}]")).split())
+    return [
+        word
+        for words in lines
+        for word in words
+        if counters or len(words) > _SHORT_LINE or word in data or not re.search(r"\d", word)
+    ] or content

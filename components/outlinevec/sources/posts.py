@@ -1,0 +1,78 @@
+"""Takes a web page in: under which identity, and whether it is a new version."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from sqlmodel import Session, col, select
+
+from outlinevec.errors import UnreadableDocument
+from outlinevec.sources.addresses import variants
+from outlinevec.sources.catalog import CatalogDocument, CatalogLink
+from outlinevec.sources.found import Found
+from outlinevec.sources.pages import Page, as_utf8, file_path, gist, media_type
+from outlinevec.sources.store import RawStore
+from outlinevec.sources.versions import record
+
+
+@dataclass(frozen=True)
+class Posts:
+    """A page that one of the `rivals`, the other sources, already has is left with it."""
+
+    source: str
+    rivals: Collection[str]
+    store: RawStore
+    session: Session
+
+    def take(self, link: CatalogLink, hops: Sequence[str], served: bytes, content_type: str) -> str:
+        """`hops` are the identities of the addresses that led to it, the last being its own."""
+        kind, charset = media_type(content_type)
+        _check(hops, served, kind)
+        content = as_utf8(served, charset)
+        page = Page.of(content, kind)
+        # Where a listing announced an edit, even a changed number is one.
+        counters = link.due and bool(link.stamp)
+
+        def same(document: CatalogDocument) -> bool:
+            if not self.store.has(document.content_hash):
+                return False
+            before = self.store.path(document.content_hash).read_bytes()
+            return gist(before, kind, counters=counters) == gist(content, kind, counters=counters)
+
+        identity, known = hops[-1], self.find(hops[::-1])
+        if known is None and (own := page.own_address(identity)):
+            claimant = self.find([own])
+            if claimant is None or claimant.identity == link.identity or same(claimant):
+                identity, known = own, claimant
+        if known is None and link.identity:  # a redirect may lead somewhere new each time
+            earlier = self.find([link.identity])
+            known = earlier if earlier and same(earlier) else None
+
+        link.identity = identity = known.identity if known else identity
+        if known and known.present and known.source in self.rivals:
+            return "unchanged"
+        if known and known.present and same(known):
+            document, outcome = known, "unchanged"
+            document.source = self.source
+        else:
+            found = Found(file_path(identity, kind), served, identity, content_type or None)
+            document, outcome = record(identity, self.source, found, self.store, self.session)
+        document.published = link.published or document.published or page.published()
+        document.file = None
+        return outcome
+
+    def find(self, identities: Sequence[str]) -> CatalogDocument | None:
+        """The first that the catalog has, in any spelling."""
+        names = [name for identity in identities for name in variants(identity)]
+        found = select(CatalogDocument).where(col(CatalogDocument.identity).in_(names))
+        return min(self.session.exec(found), key=lambda d: names.index(d.identity), default=None)
+
+
+def _check(hops: Sequence[str], content: bytes, kind: str) -> None:
+    if not content.strip():
+        raise UnreadableDocument("empty", "the server sent nothing")
+    if kind.startswith(("image/", "audio/", "video/", "font/")):
+        raise UnreadableDocument("binary", f"{kind:.50}, not a document")
+    first, last = (urlsplit(hop) for hop in (hops[0], hops[-1]))
+    if first.path not in ("/", "/index.html") and (last.path, last.query) == ("/", ""):
+        raise UnreadableDocument("gone", "it redirects to a home page")
