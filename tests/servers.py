@@ -3,7 +3,6 @@
 Each server starts once in a test process, however many modules import its fixture.
 """
 
-import json
 import os
 import shutil
 import socket
@@ -35,7 +34,7 @@ def free_ports(count):
 
 def answers(url):
     try:
-        return httpx.get(url, timeout=5, trust_env=False).status_code < 500
+        return httpx.get(url, timeout=5, trust_env=False).is_success
     except httpx.TransportError:
         return False
 
@@ -104,19 +103,19 @@ def seaweedfs():
     names = [f"{part}.{kind}" for part in parts for kind in ("port", "port.grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     endpoint = f"http://127.0.0.1:{ports['s3.port']}"
-    keys = [{"accessKey": S3_KEY, "secretKey": S3_SECRET}]
-    identity = {"name": "team", "credentials": keys, "actions": ["Admin", "Read", "Write", "List"]}
+    keys = {"AWS_ACCESS_KEY_ID": S3_KEY, "AWS_SECRET_ACCESS_KEY": S3_SECRET}
     with tempfile.TemporaryDirectory(prefix="outlinevec-s3-") as folder:
         home = Path(folder)
-        (home / "s3.json").write_text(json.dumps({"identities": [identity]}))
         command = [
             *(weed, "server", f"-dir={home}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"),
             *("-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=1000"),
-            *("-s3", "-s3.port.iceberg=0", "-s3.config=s3.json"),
+            *("-s3", "-s3.port.iceberg=0"),
             *(f"-{part}.localSocket={home}/{part}.sock" for part in ("filer", "s3")),
             *(f"-{name}={port}" for name, port in ports.items()),
         ]
-        with started(command, home / "log", lambda: answers(endpoint), patience=0.5, cwd=home):
+        with started(
+            command, home / "log", lambda: answers(f"{endpoint}/healthz"), 0.5, cwd=home, env=keys
+        ):
             yield endpoint
 
 

@@ -20,10 +20,10 @@ from outlinevec.limits import MEGABYTE
 from outlinevec.structure.isolation import annotate_files
 from outlinevec.structure.worker import Outcome, decode, encode
 from outlinevec_flows.fingerprints import fingerprint
+from outlinevec_flows.team_settings import DASK
 
 log = logging.getLogger(__name__)
 
-ADDRESS = "OUTLINEVEC_DASK_ADDRESS"
 # Each batch starts a parser process, so a batch is large.
 _BATCH_DOCUMENTS, _BATCH_BYTES = 200, 32 * MEGABYTE
 _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 10, 30
@@ -38,6 +38,7 @@ def annotate_on_cluster(
     with connected() as client:
         threads = worker_threads(client, _SECONDS_FOR_A_WORKER)
         log.info("reading on %d threads of the Dask cluster", threads)
+        require_same_code(client)
         # A task run needs a Prefect server that the workers can reach too.
         recorded = _has_prefect() and all(client.run(_has_prefect).values())
         job = _recorded_batch if recorded else annotate_batch
@@ -51,7 +52,7 @@ def annotate_on_cluster(
 
 
 def annotate_batch(batch: Batch, windows: list[int], code: str) -> list[bytes]:
-    """Runs on a worker, under the same limits as a local run."""
+    """Runs on a worker, which may have joined late, under the same limits as a local run."""
     if fingerprint("annotate") != code:
         raise OutlinevecError(
             "a Dask worker has another release of outlinevec or its parsers; install the same there"
@@ -71,8 +72,8 @@ _recorded_batch = task(
 @contextmanager
 def connected() -> Iterator[Any]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    address = os.environ[ADDRESS]
-    remedy = f"check {ADDRESS} and the scheduler"
+    address = os.environ[DASK]
+    remedy = f"check {DASK} and the scheduler"
     try:
         client: Any = PrefectDaskClient(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
@@ -97,9 +98,13 @@ def worker_threads(client: Any, patience: float) -> int:
         client.wait_for_workers(1, timeout=patience)
     except TimeoutError as error:
         raise OutlinevecError(
-            f"Dask at {os.environ[ADDRESS]} has no workers; start some with `dask worker`"
+            f"Dask at {os.environ[DASK]} has no workers; start some with `dask worker`"
         ) from error
     return max(1, sum(client.nthreads().values()))
+
+
+def require_same_code(client: Any) -> None:
+    client.run(annotate_batch, [], [], fingerprint("annotate"))
 
 
 def _has_prefect() -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from outlinevec.sources.postgres import Database
 from outlinevec.workspace import Workspace
 
-OPTUNA = "OUTLINEVEC_OPTUNA_URL"
+OPTUNA, DASK = "OUTLINEVEC_OPTUNA_URL", "OUTLINEVEC_DASK_ADDRESS"
 
 
 def studies_place(workspace: Workspace) -> Path | Database:

@@ -34,7 +34,7 @@ class Cluster:
 
 @pytest.fixture(scope="session")
 def dask_cluster(tmp_path_factory):
-    """Starts a scheduler and workers, each a process that knows none of the workspace's settings."""
+    """Starts a scheduler and workers, as processes that have no team settings."""
 
     @contextmanager
     def start(workers, **settings):

@@ -54,7 +54,7 @@ def test_the_corpus_from_two_workers_is_the_local_one_to_the_byte(
     shutil.rmtree(workspace.corpus)
     shutil.rmtree(workspace.state / "parsed")
 
-    monkeypatch.setenv(cluster.ADDRESS, two_workers.address)
+    monkeypatch.setenv(cluster.DASK, two_workers.address)
     annotate(workspace, read_params(workspace))
     assert (files(workspace.corpus), files(workspace.state / "parsed")) == local
     with Client(two_workers.address, set_as_default=False) as client:
@@ -68,7 +68,7 @@ def test_entries_read_for_screening_are_not_read_again(workspace, monkeypatch, s
     assert prose["posts/wide café.md"] == ["It erases the boot record."]
     assert {entry.identity for entry in entries} - set(prose) == {"posts/noise.bin"}
 
-    monkeypatch.setenv(cluster.ADDRESS, f"tcp://127.0.0.1:{silent_port}")  # and is not asked
+    monkeypatch.setenv(cluster.DASK, f"tcp://127.0.0.1:{silent_port}")  # and is not asked
     with caplog.at_level(logging.INFO, "outlinevec"):
         annotate(workspace, params)
     assert f"0 documents to read, {len(entries)} already read" in caplog.text
@@ -76,13 +76,13 @@ def test_entries_read_for_screening_are_not_read_again(workspace, monkeypatch, s
 
 def test_a_scheduler_that_is_down_is_named(notes, monkeypatch, silent_port):
     monkeypatch.setattr(cluster, "_SECONDS_TO_CONNECT", 1)
-    monkeypatch.setenv(cluster.ADDRESS, f"tcp://127.0.0.1:{silent_port}")
+    monkeypatch.setenv(cluster.DASK, f"tcp://127.0.0.1:{silent_port}")
     with pytest.raises(OutlinevecError, match=f"{silent_port} cannot be reached"):
         list(cluster.annotate_on_cluster(notes, [-1]))
 
 
 def test_a_worker_with_other_code_is_refused(notes, two_workers, monkeypatch):
-    monkeypatch.setenv(cluster.ADDRESS, two_workers.address)
+    monkeypatch.setenv(cluster.DASK, two_workers.address)
     monkeypatch.setattr(cluster, "fingerprint", lambda _: "an older release")
     with pytest.raises(OutlinevecError, match="another release"):
         list(cluster.annotate_on_cluster(notes, [-1]))
@@ -90,7 +90,7 @@ def test_a_worker_with_other_code_is_refused(notes, two_workers, monkeypatch):
 
 def test_workers_need_no_files_and_the_loss_of_each_part_is_met(notes, two_workers, monkeypatch):
     """This ends the module's cluster."""
-    monkeypatch.setenv(cluster.ADDRESS, two_workers.address)
+    monkeypatch.setenv(cluster.DASK, two_workers.address)
     monkeypatch.setattr(cluster, "_SECONDS_FOR_A_WORKER", 1)
     batches = cluster._batches
 

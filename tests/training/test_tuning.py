@@ -1,5 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from threading import Barrier
 
@@ -7,9 +7,12 @@ import pytest
 import torch
 
 from outlinevec import OutlinevecError
+from outlinevec.sources.postgres import Database, StoreAway
 from outlinevec.training.recurrent import RecurrentLearner
 from outlinevec.training.settings import RecurrentSettings, Schedule
+from outlinevec.training.study_store import read_study
 from outlinevec.training.tuning import Range, Study, tune
+from tests.servers import PASSWORD, postgres, postgres_url  # noqa: F401
 
 DEFAULTS = asdict(RecurrentSettings(8, "adam", 1e-5, batch_size=8))
 SPACE = {"learning_rate": Range(0.01, 0.03, log=True), "freeze_words": [True]}
@@ -21,6 +24,13 @@ def learners(prepared):
     return lambda values, *rest: RecurrentLearner(
         "ours", prepared, RecurrentSettings(**values), *rest
     )
+
+
+@pytest.fixture(params=["journal", pytest.param("postgres", marks=pytest.mark.slow)])
+def place(request, tmp_path):
+    if request.param == "journal":
+        return tmp_path / "journal"
+    return Database.parse("SETTING", request.getfixturevalue("postgres_url"))
 
 
 class Trials(list):
@@ -40,7 +50,8 @@ def test_the_defaults_are_tried_first_and_the_best_trial_wins(learners, tmp_path
     assert best.dev_loss == min(check.dev_loss for _, checks in trials for check in checks)
 
 
-def test_a_stopped_study_carries_on(learners, tmp_path):
+def test_a_stopped_study_carries_on(learners, place, tmp_path):
+    assert read_study(place, PLAN.name) is None
     before, after = Trials(), Trials()
 
     def interrupted(number, settings):
@@ -49,10 +60,26 @@ def test_a_stopped_study_carries_on(learners, tmp_path):
         return before(number, settings)
 
     with pytest.raises(KeyboardInterrupt):
-        tune(PLAN, learners, tmp_path / "journal", interrupted)
-    resumed = tune(PLAN, learners, tmp_path / "journal", after)
+        tune(PLAN, learners, place, interrupted)
+    resumed = tune(PLAN, learners, place, after)
     assert (len(before), len(after)) == (2, 1)
     assert resumed == tune(PLAN, learners, tmp_path / "unbroken", Trials())
+    assert read_study(place, PLAN.name).best_value == resumed.dev_loss
+    assert read_study(place, "another study") is None
+
+
+@pytest.mark.slow
+def test_a_database_that_goes_away_in_a_trial_is_named(learners):
+    with ExitStack() as server:
+        database = Database.parse("SETTING", server.enter_context(postgres()))
+
+        def stopping(*arguments):
+            server.close()
+            return learners(*arguments)
+
+        with pytest.raises(StoreAway, match="check SETTING") as raised:
+            tune(PLAN, stopping, database, Trials())
+    assert PASSWORD not in str(raised.value)
 
 
 def test_a_trial_behind_the_median_is_pruned(learners, tmp_path):
@@ -87,7 +114,7 @@ def test_another_error_is_not_taken_for_lack_of_memory(tmp_path):
         tune(PLAN, lambda *_: torch.ones(2, 3) @ torch.ones(2, 3), tmp_path / "journal", Trials())
 
 
-def test_workers_share_a_study_and_leave_each_others_trials_alone(learners, tmp_path):
+def test_workers_share_a_study_and_leave_each_others_trials_alone(learners, place):
     both_running, trials = Barrier(2, timeout=60), Trials()
 
     def meeting(number, settings):
@@ -96,6 +123,6 @@ def test_workers_share_a_study_and_leave_each_others_trials_alone(learners, tmp_
         return trials(number, settings)
 
     with ThreadPoolExecutor(2) as pool:
-        workers = [pool.submit(tune, PLAN, learners, tmp_path / "journal", meeting) for _ in "ab"]
+        workers = [pool.submit(tune, PLAN, learners, place, meeting) for _ in "ab"]
     assert workers[0].result() == workers[1].result()
     assert len({settings["learning_rate"] for settings, _ in trials}) == len(trials) == PLAN.trials

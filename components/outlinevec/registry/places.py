@@ -1,6 +1,7 @@
 """Where the settings put a team's MLflow and its artifacts, and whether those answer."""
 
 import os
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from outlinevec.errors import OutlinevecError
@@ -9,6 +10,10 @@ from outlinevec.workspace import Workspace
 
 TRACKING, ARTIFACTS = "OUTLINEVEC_MLFLOW_URL", "OUTLINEVEC_ARTIFACTS_URL"
 _SECONDS = 10
+
+
+def own(workspace: Workspace) -> Path:
+    return workspace.state / "mlflow.db"
 
 
 def team_tracking(workspace: Workspace) -> Database | str | None:

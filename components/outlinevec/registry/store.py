@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, cast
 
 import mlflow
@@ -118,12 +117,8 @@ def as_default(uri: str) -> Iterator[None]:
         os.environ.update(inherited)
 
 
-def _own_database(workspace: Workspace) -> Path:
-    return workspace.state / "mlflow.db"
-
-
 def has_store(workspace: Workspace) -> bool:
-    return workspace.tracking_url is not None or _own_database(workspace).exists()
+    return workspace.tracking_url is not None or places.own(workspace).exists()
 
 
 def open_store(workspace: Workspace) -> Store:
@@ -147,7 +142,7 @@ def open_store(workspace: Workspace) -> Store:
     elif team:
         places.require_server(uri := team)
     else:
-        uri = f"sqlite:///{_own_database(workspace)}"
+        uri = f"sqlite:///{places.own(workspace)}"
     with lock, _reporting_outages():
         client = cast(MlflowClient, _Watched(uri))
         store = Store(uri, client, bucket or (None if isinstance(team, str) else folder))

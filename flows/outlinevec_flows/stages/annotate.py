@@ -16,6 +16,7 @@ from outlinevec.sources.store import RawStore
 from outlinevec.workspace import Workspace
 from outlinevec_flows.fingerprints import fingerprint
 from outlinevec_flows.params import Params
+from outlinevec_flows.team_settings import DASK
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ def read_entries(
 def _means(workspace: Workspace, params: Params) -> tuple[RawStore, ParseCache, list[int], Workers]:
     windows = params.annotate.windows
     cache = ParseCache(workspace.state / "parsed", fingerprint("annotate", windows))
-    workers: Workers = _on_dask if os.environ.get("OUTLINEVEC_DASK_ADDRESS") else cpu_count()
+    workers: Workers = _on_dask if os.environ.get(DASK) else cpu_count()
     return RawStore(workspace.raw), cache, windows, workers
 
 

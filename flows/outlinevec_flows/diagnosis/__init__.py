@@ -1,0 +1,69 @@
+"""What `outlinevec doctor` checks. No check makes or changes a store.
+
+A check returns what it found. It raises `OutlinevecError` where a run would fail, and `Doubt` where
+a run would go on with less.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.workspace import Workspace
+from outlinevec_flows.configs import check_workspace
+from outlinevec_flows.diagnosis import data, host, stores
+from outlinevec_flows.diagnosis.host import Doubt
+
+_OF_WORKSPACE = {
+    "disk": host.disk,
+    "ports": host.ports,
+    "catalog": stores.catalog,
+    "mlflow": stores.mlflow,
+    "artifacts": stores.artifacts,
+    "optuna": stores.optuna,
+    "dvc remote": stores.dvc_remote,
+    "prefect": stores.prefect,
+    "dask": stores.dask,
+    "corpus": data.corpus,
+}
+_OF_PARAMS = {
+    "sources": data.sources,
+    "benchmarks": data.benchmarks,
+    "base models": data.base_models,
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+def examine(folder: Path) -> Iterator[Finding]:
+    workspace = params = None
+    try:
+        workspace = Workspace.at(folder)
+        params = check_workspace(workspace)
+    except (OutlinevecError, OSError) as error:
+        yield Finding("workspace", "failed", str(error))
+    else:
+        yield Finding("workspace", "ok", f"{workspace.root}, with the {params.profile} profile")
+    yield _find("device", partial(host.device, params))
+    if workspace:
+        for name, check in _OF_WORKSPACE.items():
+            yield _find(name, partial(check, workspace))
+    if workspace and params:
+        for name, reading in _OF_PARAMS.items():
+            yield _find(name, partial(reading, workspace, params))
+
+
+def _find(name: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, "ok", check())
+    except Doubt as doubt:
+        return Finding(name, "warning", str(doubt))
+    except (OutlinevecError, OSError) as error:
+        return Finding(name, "failed", str(error))

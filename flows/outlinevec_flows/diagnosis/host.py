@@ -1,0 +1,75 @@
+"""Checks of this machine."""
+
+import os
+import shutil
+import socket
+from pathlib import Path
+
+import psutil
+from joblib import cpu_count
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.workspace import Workspace
+from outlinevec_flows import services
+from outlinevec_flows.params import Params
+
+_GB = 10**9
+_GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")  # NVIDIA's, WSL's and AMD's
+_PORTS = {"prefect": 4200, "mlflow": 5000}
+
+
+class Doubt(Exception):
+    """A run would go on, but with less than was asked for."""
+
+
+def device(params: Params | None) -> str:
+    cpu = f"{cpu_count()} cores, {psutil.virtual_memory().total / _GB:.0f} GB of memory"
+    if not any(Path(driver).exists() for driver in _GPU_DRIVERS):
+        return f"no GPU; {cpu}"
+    import torch
+
+    if not (count := torch.cuda.device_count()):
+        raise Doubt(
+            f"there is a GPU driver, but torch {torch.__version__} sees no GPU; training will use "
+            f"the CPU ({cpu}), so check torch's build and CUDA_VISIBLE_DEVICES"
+        )
+    for key, training in params.train.items() if params else ():
+        if training.processes > count:
+            raise OutlinevecError(f"train.{key}.processes is above the {count} GPUs; lower it")
+    gpus = map(torch.cuda.get_device_properties, range(count))
+    return ", ".join(f"{gpu.name} ({gpu.total_memory / _GB:.0f} GB)" for gpu in gpus) + f"; {cpu}"
+
+
+def require_writable(path: Path) -> None:
+    """`path` itself, or the folder that it would be made in."""
+    nearest = next(place for place in (path, *path.parents) if place.exists())
+    if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
+        raise OutlinevecError(f"{path} cannot be written; check {nearest} and its access")
+
+
+def disk(workspace: Workspace) -> str:
+    for folder in (workspace.root, workspace.data, workspace.models, workspace.state):
+        require_writable(folder)
+    free = shutil.disk_usage(workspace.root).free / _GB
+    if free < 2:
+        raise (OutlinevecError if free < 0.1 else Doubt)(f"only {free:.2f} GB are free; make room")
+    return f"{free:.0f} GB free"
+
+
+def ports(workspace: Workspace) -> str:
+    if running := services.running(workspace):
+        if stopped := {"prefect", "deployment"} - set(running):
+            raise Doubt(f"{min(stopped)} has stopped; `outlinevec up` starts it again")
+        return ", ".join(f"{name} at {running[name].url}" for name in _PORTS if name in running)
+    if taken := {name: port for name, port in _PORTS.items() if not _is_free(port)}:
+        options = " and ".join(f"--{name}-port" for name in taken)
+        raise Doubt(f"in use: {', '.join(map(str, taken.values()))}; give `up` {options}")
+    return f"{' and '.join(map(str, _PORTS.values()))} are free for `outlinevec up`"
+
+
+def _is_free(port: int) -> bool:
+    try:
+        socket.create_server((services.HOST, port)).close()
+    except OSError:
+        return False
+    return True

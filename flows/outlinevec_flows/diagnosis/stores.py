@@ -1,0 +1,126 @@
+"""Checks of the stores and servers: the workspace's own, or those that the settings name."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.registry import places
+from outlinevec.sources.postgres import Database
+from outlinevec.workspace import Workspace
+from outlinevec_flows.diagnosis.host import Doubt, require_writable
+from outlinevec_flows.team_settings import DASK, studies_place
+
+_SECONDS_FOR_A_WORKER = 2
+
+
+def catalog(workspace: Workspace) -> str:
+    place = workspace.catalog
+    if isinstance(place, str):
+        return _postgres(Database.parse("OUTLINEVEC_CATALOG_URL", place))
+    return _sqlite(workspace, place)
+
+
+def mlflow(workspace: Workspace) -> str:
+    team = places.team_tracking(workspace)
+    if isinstance(team, str):
+        places.require_server(team)
+        return team
+    return _postgres(team, "experiments") if team else _sqlite(workspace, places.own(workspace))
+
+
+def artifacts(workspace: Workspace) -> str:
+    if bucket := places.team_artifacts():
+        places.require_artifacts(bucket)
+        return bucket
+    if workspace.tracking_url is None:
+        return _local(workspace, workspace.state / "artifacts")
+    if workspace.tracking_url.startswith("http"):
+        return "where the MLflow server keeps them"
+    raise Doubt(
+        f"{places.ARTIFACTS} is not set, so a new MLflow database would keep its models in this "
+        "workspace, where other hosts cannot read them"
+    )
+
+
+def optuna(workspace: Workspace) -> str:
+    place = studies_place(workspace)
+    return _local(workspace, place) if isinstance(place, Path) else _postgres(place, "studies")
+
+
+def dvc_remote(workspace: Workspace) -> str:
+    from dvc.config import Config, ConfigError
+
+    try:
+        config = Config(str(workspace.root / ".dvc"))
+    except ConfigError as error:
+        # DVC's message may quote a line that holds a key.
+        raise OutlinevecError("DVC's settings cannot be read; correct .dvc/config") from error
+    if not (remote := config["remote"].get(name := config["core"].get("remote"))):
+        raise OutlinevecError("there is no default remote; use `dvc remote add --default`")
+    url = str(remote["url"])
+    if "://" not in url:
+        return _local(workspace, Path(url))
+    if not url.startswith("s3://") or "@" in url:
+        raise Doubt(f"{name} is not checked, since it is neither a folder nor s3://BUCKET/PREFIX")
+    session = {
+        option: remote[key]
+        for key, option in {
+            "profile": "profile_name",
+            "region": "region_name",
+            "access_key_id": "aws_access_key_id",
+            "secret_access_key": "aws_secret_access_key",
+        }.items()
+        if key in remote
+    }
+    places.require_bucket(url, f"the DVC remote {name}", remote.get("endpointurl"), **session)
+    if "secret_access_key" in remote:
+        raise Doubt(f"{url} has its key in a DVC file; give it in AWS_SECRET_ACCESS_KEY instead")
+    return url
+
+
+def prefect(workspace: Workspace) -> str:
+    if not os.environ.get("PREFECT_API_URL"):
+        return "the workspace's own server"
+    from outlinevec_flows.work_pools import api_url, server
+
+    with server():
+        return api_url()
+
+
+def dask(workspace: Workspace) -> str:
+    if not os.environ.get(DASK):
+        return "not used; documents are read here"
+    from outlinevec_flows import cluster
+
+    with cluster.connected() as client:
+        threads = cluster.worker_threads(client, _SECONDS_FOR_A_WORKER)
+        cluster.require_same_code(client)
+    return f"{os.environ[DASK]}, with {threads} threads"
+
+
+def _postgres(database: Database, own_table: str | None = None) -> str:
+    if own_table:
+        database.require_own(own_table)
+    return str(database) + ("" if database.tables() else ", which is still empty")
+
+
+def _local(workspace: Workspace, path: Path) -> str:
+    require_writable(path)
+    shown = path.relative_to(workspace.root) if path.is_relative_to(workspace.root) else path
+    return str(shown) + ("" if path.exists() else ", which the first run makes")
+
+
+def _sqlite(workspace: Workspace, path: Path) -> str:
+    if path.exists():
+        try:
+            with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
+                [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()
+        except sqlite3.OperationalError as error:  # locked, or left in the middle of a write
+            raise Doubt(f"{path} cannot be checked now ({error}); try after a run") from error
+        except sqlite3.DatabaseError as error:
+            verdict = str(error)
+        if verdict != "ok":
+            raise OutlinevecError(f"{path} is damaged ({' '.join(verdict.split())}); restore it")
+    return _local(workspace, path)

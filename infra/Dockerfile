@@ -1,0 +1,33 @@
+# One image for every service. From the repository root: docker build -f infra/Dockerfile .
+FROM python:3.11-slim-bookworm AS build
+
+# Empty for torch's default build, which brings CUDA with it; `cpu` saves several gigabytes.
+ARG TORCH_BACKEND=""
+RUN pip install --no-cache-dir "uv>=0.13,<0.14" && uv venv /opt/outlinevec
+WORKDIR /source
+COPY . .
+RUN uv pip install --no-cache --compile-bytecode --python /opt/outlinevec/bin/python \
+    ${TORCH_BACKEND:+--torch-backend "$TORCH_BACKEND"} --constraints infra/requirements.txt .
+
+FROM python:3.11-slim-bookworm
+
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends git tini \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 1000 outlinevec \
+    && install -d -o outlinevec -g outlinevec /workspace
+COPY --from=build /opt/outlinevec /opt/outlinevec
+
+# Prefect's and MLflow's own commands do not import outlinevec, which switches reporting off.
+ENV PATH=/opt/outlinevec/bin:$PATH \
+    HF_HOME=/workspace/state/huggingface \
+    DO_NOT_TRACK=true \
+    DVC_NO_ANALYTICS=1 \
+    MLFLOW_DISABLE_TELEMETRY=true \
+    MLFLOW_MODEL_CATALOG_URI="" \
+    PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY=false \
+    PREFECT_SERVER_ANALYTICS_ENABLED=false
+USER 1000
+WORKDIR /workspace
+ENTRYPOINT ["tini", "--"]
+CMD ["outlinevec", "--help"]
