@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx
 from prefect.client.orchestration import SyncPrefectClient, get_client
-from prefect.client.schemas.actions import WorkPoolCreate
-from prefect.client.schemas.objects import WorkPool
-from prefect.exceptions import ObjectNotFound
+from prefect.client.schemas.actions import DeploymentUpdate, WorkPoolCreate
+from prefect.exceptions import ObjectAlreadyExists
 from prefect.settings import temporary_settings
 from pydantic import ValidationError
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.workspace import Workspace
 
 
 def api_url() -> str:
@@ -32,7 +32,7 @@ def server() -> Iterator[SyncPrefectClient]:
     except (httpx.HTTPError, httpx.InvalidURL, RuntimeError) as error:
         fault = error if isinstance(error, httpx.HTTPError) else error.__cause__ or error
         if isinstance(fault, httpx.HTTPStatusError):
-            cause = f"it answered {fault.response.status_code} {fault.response.reason_phrase}"
+            cause = f"it answered {fault.response.status_code} {fault.response.text:.150}"
         elif isinstance(fault, httpx.HTTPError | httpx.InvalidURL):
             cause = str(fault) or type(fault).__name__
         else:
@@ -43,19 +43,35 @@ def server() -> Iterator[SyncPrefectClient]:
         ) from error
 
 
-def find_pool(client: SyncPrefectClient, name: str) -> WorkPool:
-    """An absent one is made as a process pool."""
-    # Prefect's own command would have the server ask GitHub for this template.
+def register(workspace: Workspace, pool: str) -> list[str]:
+    """Return the deployments' names. Registering again updates them."""
+    from outlinevec_flows.deployments import deployments
+
+    with server() as client:
+        _make_pool(client, pool)
+        wanted = deployments(workspace)
+        first, *others = (
+            client.read_deployment(each.apply(work_pool_name=pool)) for each in wanted
+        )
+        # The flows share the workspace, so they share one limit. A limit on the pool would stay
+        # taken by a killed run, whereas a deployment's is a lease, which runs out.
+        if limit := first.global_concurrency_limit:
+            for other in others:
+                shared = DeploymentUpdate(global_concurrency_limit_id=limit.id)
+                client.update_deployment(other.id, shared)
+    return [each.full_name for each in wanted]
+
+
+def _make_pool(client: SyncPrefectClient, name: str) -> None:
     from prefect.workers.process import ProcessWorker
 
+    # Prefect's own command has the server ask GitHub about the types of pool.
+    template = ProcessWorker.get_default_base_job_template()
     try:
-        template = ProcessWorker.get_default_base_job_template()
         wanted = WorkPoolCreate(name=name, type="process", base_job_template=template)
     except ValidationError as error:
         raise OutlinevecError(
             f"{name!r} cannot name a work pool; use letters and digits"
         ) from error
-    try:
-        return client.read_work_pool(name)
-    except ObjectNotFound:
-        return client.create_work_pool(wanted)
+    with suppress(ObjectAlreadyExists):
+        client.create_work_pool(wanted)

@@ -2,6 +2,7 @@ import os
 import socket
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 import pytest
@@ -28,6 +29,7 @@ def silent_port():
 @dataclass
 class Cluster:
     address: str
+    home: Path
     scheduler: psutil.Process
     workers: list[psutil.Process]
 
@@ -37,12 +39,12 @@ def dask_cluster(tmp_path_factory):
     """Starts a scheduler and workers, as processes that have no team settings."""
 
     @contextmanager
-    def start(workers, **settings):
+    def start(workers):
         home = tmp_path_factory.mktemp("dask")
         [port] = free_ports(1)
         address = f"tcp://127.0.0.1:{port}"
         bare = {k: v for k, v in os.environ.items() if not k.startswith(("OUTLINEVEC_", "AWS_"))}
-        environment = {**bare, "PREFECT_HOME": str(home / "prefect"), **settings}
+        environment = {**bare, "PREFECT_HOME": str(home / "prefect")}
         local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
         with ExitStack() as stack:
 
@@ -62,7 +64,7 @@ def dask_cluster(tmp_path_factory):
             scheduler = run("scheduler", "Scheduler at", "scheduler", "--port", str(port))
             worker = ("worker", address, "--nthreads", "1", "--no-nanny")
             yield Cluster(
-                address, scheduler, [run(n, "Registered to", *worker) for n in range(workers)]
+                address, home, scheduler, [run(n, "Registered to", *worker) for n in range(workers)]
             )
 
     return start

@@ -3,6 +3,7 @@ import shutil
 import socket
 
 import pytest
+from tests.servers import S3_KEY, S3_SECRET, free_ports, new_bucket
 from typer.testing import CliRunner
 
 from outlinevec.sources.postgres import Database
@@ -11,7 +12,6 @@ from outlinevec_flows.diagnosis import host
 from outlinevec_flows.intake import take_in
 from outlinevec_flows.params import read_params
 from outlinevec_flows.scaffold import create_workspace
-from tests.servers import S3_KEY, S3_SECRET, free_ports, new_bucket
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from threading import Barrier
 
 import pytest
 import torch
+from tests.servers import PASSWORD, postgres, postgres_url  # noqa: F401
 
 from outlinevec import OutlinevecError
 from outlinevec.sources.postgres import Database, StoreAway
@@ -12,7 +13,6 @@ from outlinevec.training.recurrent import RecurrentLearner
 from outlinevec.training.settings import RecurrentSettings, Schedule
 from outlinevec.training.study_store import read_study
 from outlinevec.training.tuning import Range, Study, tune
-from tests.servers import PASSWORD, postgres, postgres_url  # noqa: F401
 
 DEFAULTS = asdict(RecurrentSettings(8, "adam", 1e-5, batch_size=8))
 SPACE = {"learning_rate": Range(0.01, 0.03, log=True), "freeze_words": [True]}

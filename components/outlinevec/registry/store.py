@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -131,18 +131,18 @@ def open_store(workspace: Workspace) -> Store:
     team, bucket = places.team_tracking(workspace), places.team_artifacts()
     if bucket:
         places.require_artifacts(bucket)
-    workspace.state.mkdir(exist_ok=True)
     folder = (workspace.state / "artifacts").as_uri()
 
     # Under a lock, since two first uses would both make the tables.
-    lock: AbstractContextManager[object] = FileLock(workspace.state / "mlflow.lock")
+    lock: AbstractContextManager[object] = nullcontext()
     if isinstance(team, Database):
         team.require_own("experiments")
         uri, lock = team.uri, team.lock("tables")
     elif team:
         places.require_server(uri := team)
     else:
-        uri = f"sqlite:///{places.own(workspace)}"
+        workspace.state.mkdir(exist_ok=True)
+        uri, lock = f"sqlite:///{places.own(workspace)}", FileLock(workspace.state / "mlflow.lock")
     with lock, _reporting_outages():
         client = cast(MlflowClient, _Watched(uri))
         store = Store(uri, client, bucket or (None if isinstance(team, str) else folder))

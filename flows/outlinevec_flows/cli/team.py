@@ -1,2 +1,38 @@
-def deploy() -> None:
-    raise NotImplementedError
+"""The command that hands the flows to a team's workers."""
+
+import os
+import shlex
+from typing import Annotated
+
+import typer
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.workspace import Workspace
+
+
+def deploy(
+    context: typer.Context,
+    pool: Annotated[
+        str, typer.Option(metavar="NAME", help="The work pool; made as a process pool if absent.")
+    ],
+) -> None:
+    """Register both flows with a work pool on the Prefect server at PREFECT_API_URL."""
+    from outlinevec_flows import services
+    from outlinevec_flows.configs import check_workspace
+
+    workspace = Workspace.at(context.obj)
+    check_workspace(workspace)
+    if not os.environ.get("PREFECT_API_URL"):
+        raise OutlinevecError(
+            "PREFECT_API_URL is not set; set it to your team's server, or use `outlinevec up` to "
+            "run the flows on this machine"
+        )
+    if services.running(workspace):
+        raise OutlinevecError("`outlinevec up` is serving these flows; run `outlinevec down` first")
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    from outlinevec_flows.work_pools import register
+
+    for name in register(workspace, pool):
+        typer.echo(f"Registered {name}")
+    typer.echo(f"Start a worker that has {workspace.root} and the team's settings:")
+    typer.echo(f"  prefect worker start --pool {shlex.quote(pool)}")
