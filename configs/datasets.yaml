@@ -40,6 +40,8 @@ attack:
   downloads:
     - url: https://raw.githubusercontent.com/mitre/cti/ATT%26CK-v12.0/enterprise-attack/enterprise-attack.json
       into: enterprise-v12.0.json
+    - url: https://raw.githubusercontent.com/mitre/cti/ATT%26CK-v18.1/enterprise-attack/enterprise-attack.json
+      into: enterprise-v18.1.json
 tram:
   folder: benchmarks/tram
   credit: Center for Threat-Informed Defense
@@ -101,3 +103,18 @@ dailydialog:
   downloads:
     - url: http://yanran.li/files/ijcnlp_dailydialog.zip
       members: ["*/dialogues_train.txt", "*/dialogues_validation.txt", "*/dialogues_test.txt"]
+wikicoref:
+  folder: benchmarks/wikicoref
+  credit: Ghaddar and Langlais
+  licence: no licence stated
+  downloads:
+    - url: http://rali.iro.umontreal.ca/rali/sites/default/files/resources/wikicoref/WikiCoref.tar.gz
+      members: ["Evaluation/*-OntoNotesScheme"]
+      into: Evaluation
+gap:
+  folder: benchmarks/gap
+  credit: Webster, Recasens, Axelrod and Baldridge
+  licence: Apache 2.0
+  downloads:
+    - url: https://github.com/google-research-datasets/gap-coreference/archive/HEAD.tar.gz
+      members: ["*.tsv"]

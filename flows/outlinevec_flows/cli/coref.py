@@ -1,2 +1,100 @@
-def coref() -> None:
-    raise NotImplementedError
+"""`outlinevec coref`: what the pronouns and generic phrases of a document stand for."""
+
+import codecs
+import json
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import outlinevec
+from outlinevec.errors import OutlinevecError
+from outlinevec.storage import write_bytes
+from outlinevec_flows.console import UNSAFE, one_line
+
+if TYPE_CHECKING:
+    from outlinevec.coreference.resolver import Coreference
+
+log = logging.getLogger(__name__)
+
+
+def coref(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A document.", readable=False)],
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON Lines, one for each reference.")
+    ] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write a page with the chains highlighted.")
+    ] = None,
+    method: Annotated[
+        str, typer.Option(help="`default`, `paper`, or a baseline: `nearest`, `frequent`, `title`.")
+    ] = "default",
+    model: Annotated[
+        str | None,
+        typer.Option(
+            help="An `ours` model: a folder, a family's key or an MLflow URI. "
+            "Without it, the workspace's models/ours, if there is one."
+        ),
+    ] = None,
+    names: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Known names: lines of `type,name,alias,...`, or ATT&CK's JSON; repeat for more.",
+        ),
+    ] = None,
+    margin: Annotated[
+        float | None,
+        typer.Option(help="The default method's least lead; more gives fewer and surer answers."),
+    ] = None,
+) -> None:
+    """Say which entity each "it" or "the ransomware" stands for. Needs no workspace."""
+    from outlinevec.coreference.resolver import open_resolver
+
+    if as_json and html:
+        raise typer.BadParameter("give --json or --html, not both")
+    inputs = [path.resolve() for path in (file, *(names or ()))]
+    if html and html.exists() and (not html.is_file() or html.resolve() in inputs):
+        raise OutlinevecError(f"--html will not overwrite {html}; name another file")
+    if not context.obj.is_dir():
+        raise OutlinevecError(
+            f"-C {context.obj} is not a folder; name a workspace, or leave -C out"
+        )
+    loaded = None if model is None else outlinevec.load(model, workspace=context.obj)
+    resolution = open_resolver(context.obj, loaded, method, names or (), margin).resolve(file)
+    if html:
+        from outlinevec.coreference.page import render_page
+
+        write_bytes(html, render_page(resolution, str(file)).encode(errors="replace"))
+        typer.echo(one_line(f"Wrote {html}. Open it in a browser."))
+        return
+    found = resolution.coreferences()
+    encoding = sys.stdout.encoding or "utf-8"
+    lines = (_json_line(one, encoding) for one in found) if as_json else _readable_lines(found)
+    for line in lines:
+        typer.echo(line.encode(encoding, "backslashreplace").decode(encoding))
+    if not as_json:
+        resolved = sum(one.antecedent is not None for one in found)
+        log.info("resolved %d of the %d references that have a candidate", resolved, len(found))
+
+
+def _json_line(found: "Coreference", encoding: str) -> str:
+    line = json.dumps(asdict(found), ensure_ascii=codecs.lookup(encoding).name != "utf-8")
+    return UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+
+
+def _readable_lines(found: Sequence["Coreference"]) -> Iterator[str]:
+    resolved = (one for one in found if one.antecedent is not None)
+    for (index, sentence), references in groupby(resolved, lambda one: (one.index, one.sentence)):
+        yield f"{typer.style(f'{index:>5}', dim=True)}  {one_line(sentence)}"
+        for one in references:
+            answer = typer.style(
+                one_line(f"{one.mention} = {one.antecedent}"), fg="cyan", bold=True
+            )
+            yield f"         {answer}  ({one.type}, margin {one.margin:.1f})"

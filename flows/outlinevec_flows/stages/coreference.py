@@ -1,1 +1,67 @@
-"""Scores coreference."""
+"""Scores coreference with one model, beside the baselines."""
+
+import logging
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from outlinevec.coreference.gazetteer import Gazetteer, newest_attack
+from outlinevec.coreference.loss import Scorer
+from outlinevec.coreference.scoring import report
+from outlinevec.coreference.scoring.tasks import TASKS, Bench, run_task
+from outlinevec.errors import OutlinevecError
+from outlinevec.evaluation.benchmarks.files import Absent
+from outlinevec.models.embedder import model_hash
+from outlinevec.models.loading import load_folder
+from outlinevec.registry.store import open_store
+from outlinevec.registry.tracking import new_run, running
+from outlinevec.storage import write_text
+from outlinevec.workspace import Workspace
+from outlinevec_flows.params import Params
+from outlinevec_flows.strict_yaml import Strict, read_yaml, require_known
+
+log = logging.getLogger(__name__)
+
+
+class CoreferenceConfig(Strict):
+    tasks: list[str]
+    splits: list[Literal["dev", "test"]]
+    margin: Annotated[float, Field(ge=0)]
+
+    @field_validator("tasks")
+    @classmethod
+    def _known(cls, tasks: list[str]) -> list[str]:
+        for task in tasks:
+            require_known("task", task, TASKS)
+        return tasks
+
+
+def coreference(workspace: Workspace, params: Params, key: str) -> None:
+    config = read_yaml(workspace.configs / "coreference.yaml", CoreferenceConfig)
+    folder, attack = workspace.models / key, newest_attack(workspace.benchmarks)
+    bench = Bench(
+        workspace.benchmarks, Gazetteer(attack), Scorer(load_folder(folder)), config.margin
+    )
+    results, skipped = {}, {}
+    for task in config.tasks:
+        try:
+            for split in config.splits:
+                if scores := run_task(bench, task, split):
+                    results[task, split] = scores
+        except Absent as error:
+            skipped[task] = str(error)
+            log.warning("skipped %s: %s", task, error)
+        except (ValueError, LookupError) as error:
+            raise OutlinevecError(
+                f"the data for the task `{task}` in {workspace.benchmarks} cannot be used "
+                f"({error!r:.200}); delete its folder and run `outlinevec data fetch`"
+            ) from error
+
+    out = workspace.reports / "coreference" / f"{key}.md"
+    write_text(out, report.markdown(results, skipped))
+    tags = {"stage": "coreference", "scored_model": model_hash(folder)}
+    with running(new_run(open_store(workspace), f"coreference-{key}", tags)) as run:
+        settings = {"margin": config.margin, "names": attack[0].name if attack else "none"}
+        run.log(metrics=report.metrics(results), params=settings)
+        run.store.client.log_artifact(run.id, str(out))
+    log.info("wrote %s", out)

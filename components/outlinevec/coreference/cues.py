@@ -1,0 +1,138 @@
+"""What a sentence says of the names in it: "a backdoor called X", "X, also known as Y".
+
+The patterns read a sentence in lower case, with each name replaced by § and its number.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from outlinevec.coreference.words import (
+    FUNCTION_WORDS,
+    MALWARE_PARTS,
+    NOUNS,
+    EntityType,
+    singular,
+)
+
+STRONG, FAIR, WEAK = 3.0, 2.0, 0.7
+
+
+class Cue(NamedTuple):
+    name: int
+    type: EntityType
+    weight: float
+    noun: str = ""
+
+
+def _any(words: Iterable[str]) -> str:
+    return f"(?:{'|'.join(sorted(map(re.escape, words)))})"
+
+
+_NAME = r"(?P<names>§\d+)"
+_LIST = r"(?P<names>§\d+(?: (?:, and|, or|,|and|or|/) §\d+){0,20})"
+_NOUN = rf"(?P<noun>{_any(NOUNS)})"
+_NOUNS = rf"(?P<noun>{_any(NOUNS)}s?|vulnerabilities|companies|agencies|utilities)"
+_MODIFIER = rf"(?:(?!{_any(FUNCTION_WORDS - {'and', 'most', 'more', 'very'})} )[^\s.;:()]+ )"
+_LAST = rf"(?! (?:{_any(NOUNS)}|{_any(MALWARE_PARTS - {'family', 'variant'})}s?|attacks?) )"
+_KIND = r"(?:(?:banking|remote access|remote administration|threat|hacking|hacker|cybercrime|"
+_KIND += r"espionage|cyber ?espionage|criminal|exploit|information|android|linux|\w+ - \w+ing) )?"
+_CALLED = (
+    r"(?:called|named|dubbed|codenamed|nicknamed|christened|known as|tracked as|identified as|"
+    r"referred to as|(?:calls?|calling|names?|naming|dubs?)(?: it| itself| themselves)?|"
+    r"(?:tracks?|refers? to)(?: it)? as|(?:by|under) the (?:name|moniker|alias|handle)(?: of)?)"
+)
+_WORDS = r"(?:(?!(?:files?|folder|task|mutex|key|process|service|function|directory) )[^\s.;]+ )"
+
+_TYPED_BY_NOUN = [
+    (rf"{_NOUNS}{_LAST} {_WORDS}{{0,7}}?{_CALLED} (?:the )?{_LIST}", STRONG),
+    (
+        rf"(?:named|dubbed|calls?|tracks?) (?:this|the) {_MODIFIER}{{0,2}}{_NOUN} (?:as )?{_NAME}",
+        STRONG,
+    ),
+    (
+        rf"{_NAME} (?:\( [^()]{{1,80}}\) |, [^,]{{1,80}}, )?(?:is|was|remains|,|:|-|–|—|\() "
+        rf"(?:an?|the|one of the|another) (?:(?:type|piece|family|kind|form) of )?"
+        rf"{_MODIFIER}{{0,6}}?{_NOUNS}{_LAST}",
+        STRONG,
+    ),
+    (rf"{_NAME} (?:is|was) {_MODIFIER}{{0,3}}?(?P<noun>\w+ware){_LAST}", STRONG),
+    (rf"{_NAME} {_KIND}{_NOUN}", FAIR),
+    (rf"{_LIST} {_KIND}(?=\w+s |\w+ware ){_NOUNS}", FAIR),
+    (rf"{_NOUN} (?:family |variant |strain )?{_NAME}(?! ['’]s)", FAIR),
+    (rf"{_NOUN} [,(] {_NAME} [,.)]", WEAK),
+    (
+        rf"{_NOUNS} (?:families |variants |strains )?(?:, |\( )?(?:such as|like|including) {_LIST}",
+        FAIR,
+    ),
+]
+_TYPED_BY_USE: list[tuple[str, EntityType, float]] = [
+    (rf"{_NAME} {_any(MALWARE_PARTS)}s?", "malware", WEAK),
+    (rf"(?:variant|version|sample|strain|successor|fork)s? of (?:the )?{_NAME}", "malware", WEAK),
+    (rf"(?:deliver|drop|dropp|distribut|deploy|spread)(?:e?s|e|ed|ing)? {_LIST}", "malware", WEAK),
+    (rf"infect\w* (?:\w+ ){{0,2}}(?:with|by) {_LIST}", "malware", FAIR),
+    (
+        rf"{_NAME} (?:also |then )?(?:encrypt|decrypt|infect|inject|steal|drop|spread|download|"
+        r"exfiltrat|harvest|persist|collect|execut|communicat)(?:e?s|p?ed)",
+        "malware",
+        WEAK,
+    ),
+    (rf"attribut\w+ (?:\w+ ){{0,4}}to {_NAME}", "group", WEAK),
+    (rf"{_NAME} (?:has |have )?(?:target|compromis|breach)(?:e?s|ed)", "group", WEAK),
+    (rf"{_NAME} (?:actors|hackers|members)", "group", WEAK),
+    (rf"{_NAME} (?:ransomware|ransomware-as-a-service|raas) (?:group|gang)", "group", FAIR),
+    (rf"{_NAME} (?:researchers|analysts|employees|customers|spokesperson)", "organisation", FAIR),
+    (rf"(?:researcher|analyst|ceo|employee|team)s? (?:at|from|of) {_NAME}", "organisation", FAIR),
+    (
+        rf"{_NAME} (?:announced|patched|acquired|disclosed|published|confirmed)",
+        "organisation",
+        WEAK,
+    ),
+    (
+        rf"(?:mrs?|ms|miss|dr|sir|lady|lord|prof|president|senator|ceo) (?:\. )?{_NAME}",
+        "person",
+        STRONG,
+    ),
+    (rf"{_NAME} (?:, who|was born|\( born|was arrested|pleaded)", "person", FAIR),
+]
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Matches whole tokens, and may overlap the next match."""
+    return re.compile(rf"(?<= )(?={pattern} )")
+
+
+_BY_NOUN = [(_compiled(pattern), weight) for pattern, weight in _TYPED_BY_NOUN]
+_BY_USE = [(_compiled(pattern), kind, weight) for pattern, kind, weight in _TYPED_BY_USE]
+_ALIASES = _compiled(
+    rf"(?P<name>§\d+) (?:{_any(NOUNS)} )?(?:[,(] )?(?:which is |is )?"
+    rf"(?:aka|a\.k\.a\.?|(?:also|formerly|otherwise|better) {_CALLED}) (?:[,:.] )?{_LIST}"
+)
+_BRACKETED = _compiled(rf"(?P<name>§\d+) \( {_NAME} \)")
+_SERIES = re.compile(_LIST)
+
+
+def _numbers(names: str | None) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", names or "")]
+
+
+def cues(outline: str) -> Iterator[Cue]:
+    for pattern, weight in _BY_NOUN:
+        for match in pattern.finditer(outline):
+            noun = match["noun"] if match["noun"] in NOUNS else singular(match["noun"])
+            for name in _numbers(match["names"]) if noun in NOUNS else ():
+                yield Cue(name, NOUNS[noun][0], weight, noun)
+    for pattern, kind, weight in _BY_USE:
+        for match in pattern.finditer(outline):
+            yield from (Cue(name, kind, weight) for name in _numbers(match["names"]))
+
+
+def aliases(outline: str, *, bracketed: bool = False) -> Iterator[tuple[int, int]]:
+    """Pairs of names that are said to be one, or of which the second follows in brackets."""
+    for match in (_BRACKETED if bracketed else _ALIASES).finditer(outline):
+        yield from ((int(match["name"][1:]), alias) for alias in _numbers(match["names"]))
+
+
+def series(outline: str) -> list[list[int]]:
+    """Names that are listed together."""
+    return [_numbers(match[0]) for match in _SERIES.finditer(outline) if " " in match[0]]

@@ -1,0 +1,127 @@
+"""Resolves the references in a file, and words the answers."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from outlinevec.coreference.discourse import WINDOWS, Discourse
+from outlinevec.coreference.gazetteer import Gazetteer, newest_attack
+from outlinevec.coreference.methods import BASELINES, METHODS, Choices, default, paper
+from outlinevec.coreference.weights import MARGIN
+from outlinevec.coreference.words import EntityType
+from outlinevec.errors import OutlinevecError, UnreadableDocument
+from outlinevec.structure.files import annotate_paths
+from outlinevec.workspace import Workspace
+
+if TYPE_CHECKING:
+    from outlinevec.coreference.loss import Scorer
+    from outlinevec.models.embedder import Embedder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Coreference:
+    """`mention` is `sentence[start:end]`, in the document's sentence number `index`.
+
+    `antecedent` and `type` are None where the method abstains. `margin` is the best candidate's
+    lead over the next best answer, abstaining included.
+    """
+
+    mention: str
+    sentence: str
+    antecedent: str | None
+    type: EntityType | None
+    margin: float
+    index: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Resolution:
+    discourse: Discourse
+    choices: Choices
+
+    def coreferences(self) -> list[Coreference]:
+        found = []
+        for reference, (candidate, margin) in self.choices.items():
+            tokens, name, kind = self.discourse.sentences[reference.span.sentence], None, None
+            if candidate:
+                name = candidate.entity.name
+                kinds = candidate.entity.types
+                kind = (
+                    reference.types[0]
+                    if reference.noun and reference.types[0] in kinds
+                    else kinds[0]
+                )
+            mention, sentence = tokens.text(reference.span), tokens.sentence
+            place = sentence.index, *tokens.characters(reference.span)
+            found.append(Coreference(mention, sentence.text, name, kind, round(margin, 3), *place))
+        return found
+
+
+class Resolver:
+    """`model` is loaded already, or is None to do without. `names` are files of known names."""
+
+    def __init__(
+        self,
+        model: "Embedder | None" = None,
+        names: Sequence[Path] = (),
+        method: str = "default",
+        margin: float = MARGIN,
+    ) -> None:
+        if method not in METHODS:
+            raise OutlinevecError(f"there is no method {method!r}; use one of {', '.join(METHODS)}")
+        if not 0 <= margin < math.inf:
+            raise OutlinevecError(f"the margin is {margin}; give a number from 0 up")
+        if method == "paper" and model is None:
+            raise OutlinevecError(
+                "the method `paper` needs a trained `ours`; name one as the model, "
+                "or train one with `outlinevec run`"
+            )
+        self._method, self._margin, self._gazetteer = method, margin, Gazetteer(names)
+        self._scorer: Scorer | None = None
+        if model is not None:
+            from outlinevec.coreference import loss  # which imports torch
+
+            self._scorer = loss.Scorer(model)
+
+    def resolve(self, path: Path) -> Resolution:
+        if path.is_dir():
+            raise OutlinevecError(f"{path} is a folder; name one file")
+        files = annotate_paths([path], WINDOWS)
+        for name, error in files.unread.items():
+            raise UnreadableDocument(error.reason, f"{name}: {error.detail}")
+        discourse = Discourse(files.read[str(path)], self._gazetteer)
+        if self._method in BASELINES:
+            return Resolution(discourse, BASELINES[self._method](discourse))
+        if self._method == "paper" and self._scorer:
+            return Resolution(discourse, paper(discourse, self._scorer, discourse.candidates))
+        return Resolution(discourse, default(discourse, self._scorer, self._margin))
+
+
+def open_resolver(
+    folder: str | Path,
+    model: "Embedder | None",
+    method: str,
+    names: Sequence[str | Path],
+    margin: float | None,
+) -> Resolver:
+    """Add what a workspace has: its trained `ours`, ATT&CK's names and its own list."""
+    workspace = Workspace(Path(folder))
+    own = [file for file in [workspace.configs / "names.csv"] if file.exists()]
+    files = [*newest_attack(workspace.benchmarks), *own, *map(Path, names)]
+    if model is None and method not in BASELINES and (workspace.models / "ours").is_dir():
+        from outlinevec.models.loading import load_folder
+
+        model = load_folder(workspace.models / "ours")
+    resolver = Resolver(model, files, method, MARGIN if margin is None else margin)
+    if model is None and method == "default":
+        log.info("no trained `ours` here: resolving by structure, recency and agreement alone")
+    if not files:
+        log.info("no ATT&CK data or list of names here: finding names by patterns and cues alone")
+    return resolver

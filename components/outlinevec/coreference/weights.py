@@ -1,0 +1,67 @@
+"""What each piece of evidence counts for. Leaving a reference alone scores 0."""
+
+from outlinevec.coreference.mentions import Form
+
+MARGIN = 0.3
+"""The least lead over the next best answer with which the default method answers."""
+
+LOSS = 0.5
+
+_SHARED = {"ahead": -3.0, "introduction": 0.5, "just_named": 1.0, "own_section": 1.0}
+_PRONOUN = _SHARED | {
+    "distance": -1.0,
+    "title": 0.6,
+    "heading": 0.3,
+    "share": 1.0,
+    "was_subject": 0.5,
+    "focus": 1.5,
+    "topic": 1.0,
+    "rivals": -1.0,
+    "predicate": 2.0,
+    "same_clause": -3.0,
+}
+_PERSON = _PRONOUN | {
+    "prior": 3.0,
+    "title": 1.5,
+    "frequency": 0.5,
+    "same_sentence": 0.5,
+    "other_gender": -6.0,
+    "guessed": -0.5,
+    "like_a_place": -1.5,
+    "just_before": 1.5,
+}
+WEIGHTS: dict[Form, dict[str, float]] = {
+    "phrase": _SHARED
+    | {
+        "prior": 0.7,
+        "distance": -0.6,
+        "title": 1.0,
+        "heading": 1.0,
+        "share": 2.0,
+        "was_subject": 0.5,
+        "other_type": -2.5,
+        "role": -0.7,
+        "demonstrative": 1.0,
+        "its_payload": -2.0,
+        "organisation": -1.0,
+        "same_noun": 1.0,
+        "narrow_noun": -1.5,
+        "vague_noun": -1.5,
+        "noun_before": 0.5,
+        "unnamed_rival": -1.5,
+        "modified": -0.5,
+        "same_clause": -1.0,
+    },
+    "it": _PRONOUN
+    | {"prior": -1.0, "object": -1.5, "far_organisation": -1.0, "acting": 0.7, "idle_rivals": 0.8},
+    "they": _PRONOUN
+    | {
+        "prior": -0.5,
+        "object": -1.5,
+        "far_organisation": -1.0,
+        "other_type": -2.0,
+        "people_between": -2.5,
+    },
+    "he": _PERSON,
+    "she": _PERSON,
+}

@@ -1,0 +1,6 @@
+# What the `coreference` stage scores. A task whose data is absent is skipped, and the report says so.
+tasks: [security, masked, entities, wikicoref, gap]
+splits: [dev, test]
+# The default method abstains unless it leads by more. To try another, score `dev` alone with it,
+# then give it to `outlinevec coref --margin`.
+margin: 0.3
