@@ -9,7 +9,7 @@ _PORTS = {"http": 80, "https": 443}
 _SECRET = re.compile(
     r"(?:[\w-]*(?:token|secret|passw(?:or)?d|signature|(?:api|access|auth|feed)[_-]?key)"
     r"|auth(?:orization)?|pass|pwd|sig|jwt|x-(?:amz|goog)-[\w-]+|phpsessid|jsessionid)="
-    r"|key=(?!\d{1,15}$)",
+    r"|key=(?!\d{1,15}$|[a-z]+(?:-[a-z\d]+)+$)",  # a number or a slug names a page
     re.I,
 )
 _TRACKING = re.compile(

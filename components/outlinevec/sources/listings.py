@@ -90,5 +90,5 @@ def _addresses(text: str, base: str) -> Iterator[Listed]:
                 address,
                 stamp=(node.findtext("{*}lastmod") or "").strip(),
                 published=published_day(node.findtext(".//{*}publication_date")),
-                is_listing=node.tag.rpartition("}")[2] != "url",
+                is_listing=str(node.tag).rpartition("}")[2] != "url",
             )

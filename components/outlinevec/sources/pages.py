@@ -81,7 +81,9 @@ class Page:
     @classmethod
     def of(cls, content: bytes, kind: str) -> "Page":
         is_html = "html" in kind or re.match(rb"(?i)\W*<(?:!doctype html|html)", content[:1024])
-        parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+        parser = etree.HTMLParser(
+            encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
+        )
         return cls(content, etree.fromstring(content, parser) if is_html and content else None)
 
     def _select(self, path: str) -> list[str]:
@@ -104,10 +106,11 @@ class Page:
         return None
 
 
-def gist(content: bytes, kind: str, *, counters: bool = True) -> object:
+def gist(content: bytes, kind: str, *, exact: bool) -> object:
     """What two fetches of an unedited page have in common: the visible text of its main part.
 
-    Without `counters`, the numbers in short lines are left out too, such as clocks and visits.
+    Unless `exact`, what sites vary by themselves is left out too: the text of links, times of day,
+    and the numbers in short lines other than code, cells and list items.
     """
     if (tree := Page.of(content, kind).tree) is None:
         return content
@@ -115,15 +118,13 @@ def gist(content: bytes, kind: str, *, counters: bool = True) -> object:
     main = next(tree.iter("main"), tree)
     pieces = []
     for event, node in etree.iterwalk(main, ("start", "end")):
-        pieces += [
-            "\0" * (node.tag in _LINES),
-            (node.text if event == "start" else node.tail) or "",
-        ]
+        text, parent = (node.text, node) if event == "start" else (node.tail, node.getparent())
+        linked = parent is not None and parent.get("href") is not None
+        pieces += ["\0" * (node.tag in _LINES), text if text and (exact or not linked) else ""]
     lines = [line.split() for line in "".join(pieces).split("\0")]
-    data = set() if counters else set(" ".join(main.xpath(f".//text()[{_DATA}]")).split())
-    return [
-        word
-        for words in lines
-        for word in words
-        if counters or len(words) > _SHORT_LINE or word in data or not re.search(r"\d", word)
-    ] or content
+    if not exact:
+        data = set(" ".join(main.xpath(f".//text()[{_DATA}]")).split())
+        for words in lines:
+            varying = r"\d:\d\d\b" if len(words) > _SHORT_LINE else r"\d"
+            words[:] = [word for word in words if word in data or not re.search(varying, word)]
+    return [word for words in lines for word in words] or content

@@ -31,13 +31,13 @@ class Posts:
         content = as_utf8(served, charset)
         page = Page.of(content, kind)
         # Where a listing announced an edit, even a changed number is one.
-        counters = link.due and bool(link.stamp)
+        exact = link.due and bool(link.stamp)
 
         def same(document: CatalogDocument) -> bool:
             if not self.store.has(document.content_hash):
                 return False
             before = self.store.path(document.content_hash).read_bytes()
-            return gist(before, kind, counters=counters) == gist(content, kind, counters=counters)
+            return gist(before, kind, exact=exact) == gist(content, kind, exact=exact)
 
         identity, known = hops[-1], self.find(hops[::-1])
         if known is None and (own := page.own_address(identity)):
