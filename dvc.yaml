@@ -10,6 +10,7 @@ stages:
   ingest:
     cmd: ${stage} ingest
     always_changed: true
+    # It also resets data/parents/, which is no output because `retrain` puts champions there.
     outs:
       - data/raw: {persist: true}
       - data/manifest.jsonl: {persist: true}
@@ -59,6 +60,7 @@ stages:
       deps:
         - data/prepared
         - data/pairs
+        - data/parents/${key}
         - reports/tuning/${item.study}.json
         - data/fingerprints/${key}
       params:

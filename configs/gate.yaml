@@ -1,3 +1,17 @@
-# A challenger becomes champion only if its mean MRR over the development retrieval tasks
-# exceeds the champion's by more than this.
+# When `champion` moves. Challenger and champion are both scored now, on the same development data.
+
+# The challenger must gain on the mean of the benchmarks (without any: of the label-free tasks),
+# or on recent posts. The paired bootstrap interval of that gain must lie above `min_gain`.
+confidence: 0.95
 min_gain: 0.0
+
+# How much it may lose on any one set. For the best of all, this holds against the base model too.
+tolerance: 0.03
+# Adapting to one field costs some general similarity, and most on SICK's picture captions.
+tolerances: {stsb: 0.05, sick: 0.10}
+
+# The best of all keeps at least this share of the base model's mean on the similarity sets.
+similarity_floor: 0.9
+
+# With `manual`, a challenger that passes waits for `outlinevec models promote`.
+approval: automatic

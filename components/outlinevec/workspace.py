@@ -81,12 +81,22 @@ class Workspace:
         return os.environ.get("OUTLINEVEC_MLFLOW_URL") or None
 
     @property
+    def mlflow_server(self) -> str | None:
+        url = self.tracking_url or ""
+        return url.rstrip("/") if url.startswith(("http://", "https://")) else None
+
+    @property
     def index(self) -> Path:
         return self.state / "index"
 
     @property
     def report(self) -> Path:
         return self.reports / "report.html"
+
+    @property
+    def decided(self) -> Path:
+        """What the last run's gate decided, and the MLflow run that holds its report."""
+        return self.reports / "decisions.json"
 
     def parent(self, key: str) -> Path:
         """The model that a family trains on from, if any."""

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import psutil
 
+from outlinevec_flows.console import UNDER_FLOW
+
 SCRIPTS = Path(sysconfig.get_path("scripts"))
-WATCH_STDIN = "OUTLINEVEC_WATCH_STDIN"
 
 
 def tool(module: str, *arguments: str) -> list[str]:
@@ -38,7 +39,7 @@ def end_with_the_flow() -> None:
         os.read(0, 1)
         os._exit(1)
 
-    if WATCH_STDIN in os.environ:
+    if UNDER_FLOW in os.environ:
         threading.Thread(target=watch, daemon=True).start()
 
 

@@ -16,7 +16,10 @@ _STAGES = Path(__file__).with_name("stages")
 
 _READING = ("dialogues.py", "document.py", "limits.py", "tokens.py", "reading", "structure")
 _PAIRS = ("corpus/pairs.py", "training/contrastive.py", "models/transformer.py")
-_LOOP = ("models/embedder.py", "training/loop.py", "training/settings.py", "training/tuning.py")
+_LOOP = (
+    "models/embedder.py",
+    *(f"training/{n}.py" for n in ("loop", "parents", "settings", "tuning")),
+)
 _NETWORKS = (
     "inputs",
     "targets",

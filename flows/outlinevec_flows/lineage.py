@@ -1,6 +1,7 @@
 """Where a model came from: code, corpus and parameters."""
 
 import subprocess
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ _HASHED = {
     "raw_dvc_hash": ("ingest", "data/raw"),
     "prepared_dvc_hash": ("prepare", "data/prepared"),
 }
+_MADE = ("models/", "reports/evaluation/")
 
 
 def lineage(workspace: Workspace) -> dict[str, str]:
@@ -27,16 +29,34 @@ def lineage(workspace: Workspace) -> dict[str, str]:
 
 
 def dvc_hashes(workspace: Workspace) -> dict[str, str]:
-    lock = workspace.root / "dvc.lock"
-    if not lock.exists():
-        raise OutlinevecError(f"{lock} is missing; `outlinevec run` or `dvc repro` writes it")
-    stages = read_yaml(lock, dict[str, Any])["stages"]
+    stages = locked_stages(workspace)
     return {
         tag: out["md5"]
         for tag, (stage, path) in _HASHED.items()
         for out in stages[stage]["outs"]
         if out["path"] == path
     }
+
+
+def current_families(workspace: Workspace, keys: Iterable[str]) -> list[str]:
+    """Those that were trained and scored on the present data. `retrain` leaves others behind."""
+    stages = locked_stages(workspace)
+    data = {out["path"]: out["md5"] for out in stages["prepare"]["outs"]}
+
+    def current(key: str) -> bool:
+        own = [stage for name, stage in stages.items() if name.partition("@")[2] == key]
+        made = [stage for stage in own if stage["outs"][0]["path"].startswith(_MADE)]
+        used = (dep for stage in made for dep in stage["deps"] if dep["path"] in data)
+        return len(made) == len(_MADE) and all(data[dep["path"]] == dep["md5"] for dep in used)
+
+    return list(filter(current, keys))
+
+
+def locked_stages(workspace: Workspace) -> dict[str, Any]:
+    lock = workspace.root / "dvc.lock"
+    if not lock.exists():
+        raise OutlinevecError(f"{lock} is missing; `outlinevec run` or `dvc repro` writes it")
+    return dict(read_yaml(lock, dict[str, Any])["stages"])
 
 
 def _checkout_commit() -> str | None:

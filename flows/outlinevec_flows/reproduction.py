@@ -1,18 +1,25 @@
 """Asks DVC for the graph of the stages, and has it bring one up to date."""
 
+import json
+import logging
+import os
+import signal
 import subprocess
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Self
 
-import psutil
+import yaml
 from filelock import FileLock, Timeout
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
-from outlinevec_flows.console import ERROR
-from outlinevec_flows.environment import WATCH_STDIN, child_environment, stop_tree, tool
+from outlinevec_flows.console import ERROR, UNDER_FLOW
+from outlinevec_flows.environment import child_environment, tool
+
+log = logging.getLogger(__name__)
 
 _DVC_CHATTER = (
     *("Running stage", "> ", "Updating lock file", "Generating lock file", "Use `dvc push`"),
@@ -25,15 +32,47 @@ class StageCrashed(OutlinevecError):
     """A stage ended without saying why, so trying again may help."""
 
 
+class Busy(OutlinevecError):
+    """Another run holds the workspace."""
+
+
 @contextmanager
 def only_run(workspace: Workspace) -> Iterator[None]:
     lock = FileLock(workspace.state / "run.lock", blocking=False)
     try:
         held = lock.acquire()
     except Timeout as error:
-        raise OutlinevecError(f"another run is using {workspace.root}; wait for it") from error
+        raise Busy(f"another run is using {workspace.root}; wait for it") from error
     with held:
+        _clear_torn_files(workspace)
         yield
+
+
+def _clear_torn_files(workspace: Workspace) -> None:
+    """DVC writes its lock files in place, so a kill or a full disk can leave half of one.
+
+    Without dvc.lock every stage runs again, from the caches, studies and checkpoints that it has.
+    """
+    for path, is_whole in (("dvc.lock", _is_whole_lock), (".dvc/tmp/rwlock", _is_json)):
+        if (file := workspace.root / path).exists() and not is_whole(file.read_bytes()):
+            log.warning("%s was cut short, and is made anew", file)
+            file.unlink()
+
+
+def _is_json(content: bytes) -> bool:
+    try:
+        json.loads(content)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_whole_lock(content: bytes) -> bool:
+    try:
+        stages = yaml.load(content, yaml.CSafeLoader)["stages"].values()
+        return content.endswith(b"\n") and all(stage["outs"][-1]["size"] >= 0 for stage in stages)
+    except (yaml.YAMLError, LookupError, TypeError, AttributeError):
+        return False
 
 
 def stage_graph(workspace: Workspace) -> dict[str, set[str]]:
@@ -51,23 +90,39 @@ def stage_graph(workspace: Workspace) -> dict[str, set[str]]:
         raise OutlinevecError(f"{graph}: {cause}; correct it") from error
 
 
-def reproduce(
-    workspace: Workspace, stage: str, threads: int, report: Callable[[str], None]
-) -> None:
-    """Run a stage unless it is up to date, passing on what it prints."""
-    output: deque[str] = deque(maxlen=500)
-    cause = None
-    with subprocess.Popen(
-        tool("dvc", "--wait-for-lock", "repro", "--single-item", stage),
-        cwd=workspace.root,
-        env={"OMP_NUM_THREADS": str(threads), **child_environment(), WATCH_STDIN: "1"},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    ) as process:
-        try:
+class Stages:
+    """Runs stages, from any thread. Leaving it, as on Ctrl-C, ends those that are running."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._left = workspace, False
+        self._started: list[subprocess.Popen[str]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._left = True
+        for process in self._started:
+            _end(process)
+
+    def reproduce(self, stage: str, threads: int, report: Callable[[str], None]) -> None:
+        """Run a stage unless it is up to date, passing on what it prints."""
+        output: deque[str] = deque(maxlen=500)
+        cause = None
+        with subprocess.Popen(
+            tool("dvc", "--wait-for-lock", "repro", "--single-item", stage),
+            cwd=self._workspace.root,
+            env={"OMP_NUM_THREADS": str(threads), **child_environment(), UNDER_FLOW: "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            process_group=0,
+        ) as process:
+            self._started.append(process)
+            if self._left:
+                _end(process)
             for line in map(str.rstrip, process.stdout or ()):
                 output.append(line)
                 if line.startswith(ERROR):
@@ -76,14 +131,18 @@ def reproduce(
                     report("up to date")
                 elif line and not line.startswith(_DVC_CHATTER):
                     report(line)
-        except BaseException:
-            stop_tree(psutil.Process(process.pid))
-            raise
-    if process.returncode == 0:
-        return
-    if cause is not None:
-        raise OutlinevecError(cause)
-    log = workspace.state / "logs" / f"{stage}.log"
-    write_text(log, "\n".join(output) + "\n")
-    last = next((line for line in reversed(output) if line), "no output")
-    raise StageCrashed(f"the stage {stage} stopped ({last}); its output is in {log}")
+        if process.returncode == 0:
+            return
+        if self._left or cause is not None:
+            raise OutlinevecError(cause or f"the stage {stage} was stopped")
+        written = self._workspace.state / "logs" / f"{stage}.log"
+        write_text(written, "\n".join(output) + "\n")
+        last = next((line for line in reversed(output) if line), "no output")
+        raise StageCrashed(f"the stage {stage} stopped ({last}); its output is in {written}")
+
+
+def _end(process: subprocess.Popen[str]) -> None:
+    """Every stage can be killed at any moment."""
+    if process.poll() is None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGTERM)

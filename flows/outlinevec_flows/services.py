@@ -1,4 +1,4 @@
-"""The Prefect server, the deployment and the MLflow UI, in the background on loopback."""
+"""The Prefect server, the deployments and the MLflow UI, in the background on loopback."""
 
 import os
 import socket
@@ -46,6 +46,11 @@ def running(workspace: Workspace) -> dict[str, Service]:
     return {service.name: service for row in rows if (service := Service(**row)).process()}
 
 
+def mlflow_ui(workspace: Workspace) -> str | None:
+    own = running(workspace).get("mlflow")
+    return own.url if own else workspace.mlflow_server
+
+
 def prefect_settings(workspace: Workspace) -> dict[str, str]:
     """Prefect's state stays in the workspace. With no API URL it starts a temporary server."""
     server = running(workspace).get("prefect")
@@ -65,14 +70,16 @@ def prefect_settings(workspace: Workspace) -> dict[str, str]:
 
 
 def up(workspace: Workspace, prefect_port: int, mlflow_port: int) -> dict[str, Service]:
-    """Return when all three answer. If one cannot start, none is left running."""
+    """Return when all answer. If one cannot start, none is left running."""
     from outlinevec.registry.store import open_store
 
-    if len(services := running(workspace)) == 3:
+    own_mlflow = workspace.mlflow_server is None
+    if len(services := running(workspace)) == 2 + own_mlflow:
         return services
     down(workspace)
     _require_free(prefect_port, "--prefect-port")
-    _require_free(mlflow_port, "--mlflow-port")
+    if own_mlflow:
+        _require_free(mlflow_port, "--mlflow-port")
     prefect, mlflow = (f"http://{HOST}:{port}" for port in (prefect_port, mlflow_port))
     api = f"{prefect}/api"
     environment = {
@@ -80,6 +87,9 @@ def up(workspace: Workspace, prefect_port: int, mlflow_port: int) -> dict[str, S
         **prefect_settings(workspace),
         "PREFECT_API_URL": api,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # a dozen processes that nothing here uses
+        "MLFLOW_BACKEND_STORE_URI": open_store(
+            workspace
+        ).uri,  # a command line would show a password
     }
     services = {}
 
@@ -90,13 +100,20 @@ def up(workspace: Workspace, prefect_port: int, mlflow_port: int) -> dict[str, S
     try:
         address = ("--host", HOST, "--port")
         start("prefect", prefect, tool("prefect", "server", "start", *address, str(prefect_port)))
-        options = ("--workers", "1", "--backend-store-uri", open_store(workspace).uri)
-        start("mlflow", mlflow, tool("mlflow", "server", *options, *address, str(mlflow_port)))
+        if own_mlflow:
+            start(
+                "mlflow",
+                mlflow,
+                tool("mlflow", "server", "--workers=1", *address, str(mlflow_port)),
+            )
         _await(workspace, services["prefect"], f"{api}/health")
         start("deployment", prefect, tool("outlinevec_flows", "serve"))
-        _await(workspace, services["mlflow"], f"{mlflow}/health")
-        deployment = f"{api}/deployments/name/train-pipeline/train-pipeline"
-        _await(workspace, services["deployment"], deployment, lambda r: not r.json()["paused"])
+        if own_mlflow:
+            _await(workspace, services["mlflow"], f"{mlflow}/health")
+        deployment = f"{api}/deployments/name/retrain/retrain"
+        _await(
+            workspace, services["deployment"], deployment, lambda r: r.json()["status"] == "READY"
+        )
     except BaseException:
         down(workspace)
         raise

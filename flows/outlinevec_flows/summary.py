@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from outlinevec.evaluation.results import Results, summary_tables
-from outlinevec.registry.gate import Decision
+from outlinevec.registry.decisions import Decision
 from outlinevec_flows.params import Params
 
 _SMOKE_TEST = (
@@ -37,12 +37,16 @@ def results_page(results: Results, decisions: Sequence[Decision], params: Params
         f"{'Failed' if name in params.families else 'Skipped'} {name}: {reason}."
         for name, reason in results.skipped.items()
     ]
-    champions = [["registered model", "champion", "by mean development MRR"]]
-    for decision in decisions:
-        version = decision.champion
-        holder = f"version {version.number}, {version.tags.get('family', 'of no family')}"
-        champions.append([version.name, holder, decision.reason])
-    return "\n\n".join([*map(markdown_table, scores), *notes, markdown_table(champions)]) + "\n"
+    return "\n\n".join([*map(markdown_table, scores), *notes, _decided(decisions)]) + "\n"
+
+
+def _decided(decisions: Sequence[Decision]) -> str:
+    """The last word on each registered model."""
+    rows = [["registered model", "champion", "challenger", "decision"]]
+    for last in {decision.name: decision for decision in decisions}.values():
+        holder = f"version {last.champion}" if last.champion else "none"
+        rows.append([last.name, holder, last.challenger, f"{last.verb}: {last.reason}"])
+    return markdown_table(rows)
 
 
 def markdown_table(rows: list[list[str]]) -> str:

@@ -87,8 +87,8 @@ def test_a_stage_ends_when_the_flow_that_started_it_is_killed(copy):
         params["train"]["ours"].update(steps=10**6, checks=10**5)
     script = (
         "from outlinevec.workspace import Workspace; "
-        "from outlinevec_flows.reproduction import reproduce; "
-        "reproduce(Workspace.at('.'), 'train@ours', 1, print)"
+        "from outlinevec_flows.reproduction import Stages; "
+        "Stages(Workspace.at('.')).reproduce('train@ours', 1, print)"
     )
     command = [sys.executable, "-u", "-c", script]
     with psutil.Popen(command, cwd=copy.root, stdout=subprocess.PIPE, text=True) as flow:

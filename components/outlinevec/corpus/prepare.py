@@ -10,10 +10,10 @@ import numpy as np
 
 from outlinevec.corpus.examples import FORMAT, PREVIOUS, Examples, Ints, Texts
 from outlinevec.corpus.overlap import BenchmarkText
-from outlinevec.corpus.sections import PER_SPLIT, Section, sections_of, write_sections
+from outlinevec.corpus.sections import Section, sections_of, write_sections
 from outlinevec.corpus.selection import Selection
 from outlinevec.corpus.shards import read_corpus
-from outlinevec.corpus.splits import SPLITS, Split, position
+from outlinevec.corpus.splits import SPLITS, Split
 from outlinevec.corpus.text_table import KnownWords, TextTable
 from outlinevec.corpus.vocabulary import END, SPECIALS, UNKNOWN, Vocabulary
 from outlinevec.corpus.word_vectors import train_cbow
@@ -65,12 +65,15 @@ def prepare(
     dropped: Counter[str] = Counter()
     examples: dict[Split, list[_Example]] = {split: [] for split in SPLITS}
     sections: list[Section] = []
+    dates: dict[str, str] = {}
     trained: set[int] = set()
     uses: Counter[tuple[Split, int]] = Counter()
     for document in read_corpus(corpus):
         if (split := selection.splits.get(document.entry.identity)) is None:
             continue
         annotation = document.annotation
+        if document.entry.date:
+            dates[document.entry.identity] = document.entry.date
         for example in _examples(annotation, selection, table, settings.min_words, dropped):
             uses[split, example.target] += 1
             if uses[split, example.target] <= settings.max_repeats:
@@ -126,7 +129,7 @@ def prepare(
         vocabulary.save(draft / "vocabulary.json")
         np.save(draft / "word_vectors.npy", vectors)
         np.save(draft / "word_counts.npy", _word_counts(texts, examples["train"], len(vocabulary)))
-        write_sections(draft, _sample(sections))
+        write_sections(draft, sections, dates)
         _write_selection(draft / "documents.json", selection)
         header = {"format": FORMAT, "kinds": kinds, "max_words": settings.max_words}
         write_json(draft / "prepared.json", {**header, **asdict(summary)})
@@ -204,11 +207,6 @@ def _word_counts(texts: Texts, examples: list[_Example], size: int) -> Ints:
     counts = np.bincount(words, np.repeat(uses, np.diff(texts.offsets)), size).astype(np.int64)
     counts[END] = len(examples)
     return counts
-
-
-def _sample(sections: list[Section]) -> list[Section]:
-    ordered = sorted(sections, key=lambda section: position(section.query))
-    return [s for split in SPLITS for s in [s for s in ordered if s.split == split][:PER_SPLIT]]
 
 
 def _write_selection(path: Path, selection: Selection) -> None:

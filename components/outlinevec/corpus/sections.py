@@ -1,16 +1,18 @@
 """Material for the label-free task: a section's text, and one sentence taken out of it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Literal
 
 from outlinevec.corpus.shards import CorpusDocument
-from outlinevec.corpus.splits import Split, position
+from outlinevec.corpus.splits import SPLITS, Split, position
 from outlinevec.document import Sentence
 from outlinevec.storage import read_json, write_json
 
-PER_SPLIT = 500
+_PER_SPLIT = 500
+_RECENT_DOCUMENTS = 30
 _MAX_CHARACTERS = 500
 _MIN_WORDS = 5
 _PROSE = ("body", "list_item", "table")
@@ -50,9 +52,16 @@ def sections_of(
             )
 
 
-def write_sections(folder: Path, sections: list[Section]) -> None:
-    write_json(folder / "sections.json", [asdict(section) for section in sections])
+def write_sections(folder: Path, sections: list[Section], dates: Mapping[str, str]) -> None:
+    """Write a sample of each split's sections, and those of the newest development documents."""
+    ordered = sorted(sections, key=lambda section: position(section.query))
+    dated = {s.document for s in ordered if s.split == "dev" and s.document in dates}
+    newest = set(sorted(dated, key=lambda name: (dates[name], name))[-_RECENT_DOCUMENTS:])
+    samples = [[s for s in ordered if s.split == split] for split in SPLITS]
+    recent = [[s for s in ordered if s.document in newest]]
+    for name, parts in (("sections", samples), ("recent", recent)):
+        write_json(folder / f"{name}.json", [asdict(s) for p in parts for s in p[:_PER_SPLIT]])
 
 
-def read_sections(folder: Path) -> list[Section]:
-    return [Section(**row) for row in read_json(folder / "sections.json")]
+def read_sections(folder: Path, name: Literal["sections", "recent"] = "sections") -> list[Section]:
+    return [Section(**row) for row in read_json(folder / f"{name}.json")]

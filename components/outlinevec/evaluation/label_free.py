@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from outlinevec.corpus.pairs import Pairs
-from outlinevec.corpus.sections import read_sections
+from outlinevec.corpus.sections import Section, read_sections
 from outlinevec.corpus.splits import Split, position
 from outlinevec.evaluation.retrieval import Query, Retrieval
 
@@ -16,7 +16,16 @@ _LEAD = 2
 
 def section_retrieval(prepared: Path, split: Split) -> Retrieval:
     """Training sections are among the candidates, so that a small corpus has some to confuse."""
-    sections = [s for s in read_sections(prepared) if s.split in (split, "train")]
+    return _sections([s for s in read_sections(prepared) if s.split in (split, "train")], split)
+
+
+def recent_retrieval(prepared: Path) -> Retrieval:
+    """The same task, on every section of the newest development documents."""
+    others = [s for s in read_sections(prepared) if s.split == "train"]
+    return _sections([*others, *read_sections(prepared, "recent")], "dev")
+
+
+def _sections(sections: list[Section], split: Split) -> Retrieval:
     places = {text: place for place, text in enumerate(dict.fromkeys(s.text for s in sections))}
     queries = [
         Query(s.query, frozenset({places[s.text]}), s.document)

@@ -1,6 +1,6 @@
 """Scores under the names that every model shares: `<split>.<task>.<metric>`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -18,6 +18,10 @@ HEADLINES = {
     "mrr": "{task} MRR",
 }
 """The metrics that the summary table shows, with their labels."""
+
+BENCHMARKS, LABEL_FREE = "benchmarks", "label-free tasks"
+RECENT, SIMILARITY = "recent posts", "general similarity"
+MEANS = (BENCHMARKS, LABEL_FREE, SIMILARITY)
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,29 @@ class Results:
             joined.rows.update(stored["rows"])
             joined.skipped.update(stored["skipped"])
         return joined
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One development set, or a mean of several, for the challenger and the model it must beat.
+
+    `low` and `high` bound the difference by a paired bootstrap; similarity sets have no bounds.
+    """
+
+    name: str
+    challenger: float
+    champion: float
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def gain(self) -> float:
+        return self.challenger - self.champion
+
+
+def in_order(comparisons: Sequence[Comparison]) -> tuple[Comparison, ...]:
+    first = [BENCHMARKS, LABEL_FREE, RECENT, SIMILARITY]
+    return tuple(sorted(comparisons, key=lambda c: ([*first, c.name].index(c.name), c.name)))
 
 
 def headlines(metrics: Mapping[str, float], split: str) -> dict[str, str]:

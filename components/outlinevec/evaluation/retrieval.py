@@ -82,8 +82,15 @@ def ranks(similarity: NDArray[np.floating[Any]], queries: Sequence[Query]) -> ND
 
 def interval(values: NDArray[np.floating[Any]], reports: Sequence[str]) -> tuple[float, float]:
     """A 95% bootstrap interval for the mean, drawing whole reports."""
+    means = resampled_means(values, reports, np.random.default_rng(0))
+    low, high = np.quantile(means, [0.025, 0.975])
+    return float(low), float(high)
+
+
+def resampled_means(
+    values: NDArray[np.floating[Any]], reports: Sequence[str], rng: np.random.Generator
+) -> NDArray[np.floating[Any]]:
     groups = np.unique(reports, return_inverse=True)[1]
     sums, sizes = np.bincount(groups, values), np.bincount(groups)
-    draws = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))
-    low, high = np.quantile(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1), [0.025, 0.975])
-    return float(low), float(high)
+    draws = rng.integers(len(sums), size=(_RESAMPLES, len(sums)))
+    return np.asarray(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1))

@@ -11,7 +11,6 @@ from outlinevec.corpus.splits import SPLITS
 from outlinevec.evaluation.benchmarks import Benchmarks
 from outlinevec.evaluation.label_free import link_retrieval, section_retrieval
 from outlinevec.evaluation.results import Results
-from outlinevec.evaluation.retrieval import Retrieval
 from outlinevec.evaluation.target_loss import target_loss, unigram_loss
 from outlinevec.evaluation.task import Encode, Task
 from outlinevec.evaluation.vector_cache import VectorCache
@@ -69,15 +68,6 @@ class Suite:
         corpus = PreparedCorpus.open(self.prepared)
         results.add("unigram", "loss", unigram_loss(corpus, self.loss_targets))
         return results
-
-    def development_mrr(self, model: Embedder, model_hash: str) -> dict[str, float]:
-        """By retrieval task. Unlike loss, this compares models of any family and vocabulary."""
-        encode = self.vectors.wrap(model_hash, model.encode)
-        return {
-            name: task.only("dev").score(encode)["dev", "mrr"]
-            for name, task in self.tasks
-            if isinstance(task, Retrieval) and task.queries.get("dev")
-        }
 
 
 def on_first_use(base: BaseModel) -> Encode:

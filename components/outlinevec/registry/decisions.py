@@ -1,23 +1,25 @@
-"""What the gate decided, and on which numbers. Each decision is kept as an MLflow run."""
+"""What was decided about `champion`, and on which numbers. Each decision is an MLflow run."""
 
-from dataclasses import dataclass
-from typing import Literal
+import hashlib
+import time
+from collections import defaultdict
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
 
+from mlflow.entities import Metric
+
+from outlinevec.evaluation.results import Comparison as Comparison
+from outlinevec.evaluation.results import in_order
+from outlinevec.registry.store import Store
+from outlinevec.registry.versions import CHAMPION, champion
+
+EXPERIMENT = "outlinevec-decisions"
+UNCHANGED = "already champion"
 Outcome = Literal["promoted", "kept", "awaiting approval", "rolled back"]
 
-
-@dataclass(frozen=True)
-class Comparison:
-    """One development set, or a mean of several, for the challenger and the model it must beat.
-
-    `low` and `high` bound the difference by a paired bootstrap; similarity sets have no bounds.
-    """
-
-    name: str
-    challenger: float
-    champion: float
-    low: float | None = None
-    high: float | None = None
+_TEXTS = ("name", "outcome", "reason", "basis", "challenger")
+_NUMBERS = ("champion", "former")
+_SIDES = ("against_champion", "against_base")
 
 
 @dataclass(frozen=True)
@@ -37,3 +39,82 @@ class Decision:
     against_champion: tuple[Comparison, ...] = ()
     against_base: tuple[Comparison, ...] = ()
     time: int = 0  # milliseconds since 1970
+
+    @property
+    def moves(self) -> bool:
+        return self.champion != self.former
+
+    @property
+    def verb(self) -> str:
+        """What became of the challenger."""
+        if self.outcome == "kept":
+            return "stays" if self.reason == UNCHANGED else "refused"
+        return "restored" if self.outcome == "rolled back" else self.outcome
+
+
+def enact(store: Store, decision: Decision) -> Decision:
+    """Store a decision, and then move the alias, so that no move is without its record.
+
+    A refusal that is already stored with the same numbers is not stored again.
+    """
+    client, experiment = store.client, store.experiment(EXPERIMENT)
+    key = hashlib.sha256(repr(decision).encode()).hexdigest()
+    decision = replace(decision, time=time.time_ns() // 10**6)
+    stored = f"tags.decision = '{key}' AND attributes.status = 'FINISHED'"
+    if not decision.moves and client.search_runs([experiment], stored, max_results=1):
+        return decision
+    tags = {field: str(getattr(decision, field) or "") for field in (*_TEXTS, *_NUMBERS)}
+    title = f"{decision.name}: {decision.outcome}"
+    run = client.create_run(experiment, decision.time, {**tags, "decision": key}, title).info.run_id
+    metrics = [
+        Metric(f"{side}/{comparison.name}/{field}", value, decision.time, 0)
+        for side in _SIDES
+        for comparison in getattr(decision, side)
+        for field, value in asdict(comparison).items()
+        if isinstance(value, float)
+    ]
+    client.log_batch(run, metrics)
+    if decision.moves:
+        client.set_registered_model_alias(decision.name, CHAMPION, str(decision.champion))
+    client.set_terminated(run)
+    return decision
+
+
+def decisions(store: Store, name: str) -> list[Decision]:
+    """Oldest first. One that was cut short counts only if it did move the alias."""
+    experiment, runs, token = store.experiment(EXPERIMENT), [], None
+    while True:
+        page = store.client.search_runs([experiment], f"tags.name = '{name}'", page_token=token)
+        runs += page
+        if not (token := page.token):
+            break
+    holder = champion(store, name)
+    held, found = holder.number if holder else None, []
+    for run in sorted(runs, key=lambda run: -run.info.start_time):
+        decision = _read(run)
+        if run.info.status == "FINISHED" or (decision.moves and decision.champion == held):
+            found.append(decision)
+            held = decision.former
+    return found[::-1]
+
+
+def reigns(history: list[Decision]) -> dict[int | None, list[tuple[int, int | None]]]:
+    """For each version, from when until when it was champion."""
+    moves = [decision for decision in history if decision.moves]
+    found = defaultdict(list)
+    for move, end in zip(moves, [*(later.time for later in moves[1:]), None], strict=False):
+        found[move.champion].append((move.time, end))
+    return dict(found)
+
+
+def _read(run: Any) -> Decision:
+    tags = run.data.tags
+    sets: dict[str, dict[str, dict[str, float]]] = {side: defaultdict(dict) for side in _SIDES}
+    for key, value in run.data.metrics.items():
+        side, name, field = key.split("/")
+        sets[side][name][field] = value
+    fields: dict[str, Any] = {field: tags[field] for field in _TEXTS}
+    fields |= {field: int(tags[field]) if tags[field] else None for field in _NUMBERS}
+    for side, found in sets.items():
+        fields[side] = in_order([Comparison(name, **values) for name, values in found.items()])
+    return Decision(**fields, time=run.info.start_time)

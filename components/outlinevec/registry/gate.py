@@ -1,68 +1,142 @@
-"""Moves `champion`, only ever to a model that scores better on development data.
+"""Moves `champion`, only ever to a model that is surely better on development data.
 
 Champion and challenger are both loaded from the registry and scored now, since a stored score may
 be from other data, and a model that does not load must not win.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
+from outlinevec.errors import OutlinevecError
+from outlinevec.evaluation.comparison import DevelopmentSets, Marks, embedding_fault
+from outlinevec.evaluation.results import Comparison
+from outlinevec.evaluation.vector_cache import VectorCache
 from outlinevec.models.embedder import Embedder
+from outlinevec.models.loading import load_folder
+from outlinevec.registry.decisions import UNCHANGED, Decision, enact
+from outlinevec.registry.rules import Rules, Verdict
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import (
+    BASE_REVISION,
+    WITHDRAWN,
     Version,
-    add_version,
     champion,
-    crown,
+    fetched,
     find_version,
-    load_uri,
+    is_intact,
+    version_under,
 )
 
 
-@dataclass(frozen=True)
-class Decision:
-    """`champion` is the version that holds the alias afterwards."""
-
-    champion: Version
-    promoted: bool
-    reason: str
+def open_sound(store: Store, version: Version) -> Embedder | str:
+    """The registered model, or what is wrong with it. A store that is away raises."""
+    with fetched(store.uri, version.uri) as folder:
+        if not is_intact(version, folder):
+            return "its files are not the ones that were registered"
+        try:
+            model = load_folder(folder)
+        except OutlinevecError as error:
+            return str(error).replace(str(folder), version.uri)
+    return embedding_fault(model) or model
 
 
 class Gate:
     def __init__(
-        self, store: Store, measure: Callable[[Embedder, str], Mapping[str, float]], min_gain: float
+        self, store: Store, sets: DevelopmentSets, vectors: VectorCache, rules: Rules
     ) -> None:
-        self._store = store
-        self._measure = measure
-        self._min_gain = min_gain
-        self._scores: dict[str, float] = {}
+        self._store, self._sets, self._vectors, self._rules = store, sets, vectors, rules
+        self._marked: dict[str, Marks | str] = {}
 
-    def score(self, version: Version) -> float:
-        """The mean over the development tasks; 0 where there are none, so that nothing moves."""
-        if version.source not in self._scores:
-            model = load_uri(self._store.uri, version.uri)
-            identity = version.model_hash or f"{version.name}-{version.number}"
-            scores = self._measure(model, identity).values()
-            self._scores[version.source] = sum(scores) / max(1, len(scores))
-        return self._scores[version.source]
+    def contest(
+        self, name: str, challengers: Sequence[Version], base: Version | None = None
+    ) -> list[Decision]:
+        """Offer the challengers, best first, to the registered model `name`, until one passes.
 
-    def contest(self, name: str, challengers: Sequence[Version]) -> Decision:
-        """Set the best challenger against the champion of the registered model `name`."""
-        best = max(challengers, key=self.score)
-        holder = champion(self._store, name)
-        if holder is None:
-            reason = f"the first champion, with {self.score(best):.4f}"
-        elif holder.model_hash == best.model_hash:
-            return Decision(holder, False, f"already champion, with {self.score(best):.4f}")
-        else:
-            reason = (
-                f"the challenger scores {self.score(best):.4f} against {self.score(holder):.4f}"
-            )
-            if not self.score(best) > self.score(holder) + self._min_gain:
-                return Decision(holder, False, f"kept: {reason}")
-        winner = find_version(self._store, name, best.model_hash or "") or add_version(
-            self._store, name, best.source, best.run_id, best.tags
+        The last decision is the outcome. `base` is the first champion, a challenger after that,
+        and the model that no later champion may be much worse than.
+        """
+        holder, made = champion(self._store, name), []
+        if base is not None and (holder is None or isinstance(self._marks(holder), str)):
+            made.append(self._offer(name, base, holder, base))
+            holder = champion(self._store, name)
+
+        reigning = holder and next((v for v in challengers if _same(v, holder)), None)
+        rivals = [v for v in (*challengers, base) if v and not (holder and _same(v, holder))]
+        refused: list[Decision] = []
+        for rival in sorted(rivals, key=self._merit, reverse=True):
+            decision = self._offer(name, rival, holder, base)
+            if decision.outcome != "kept":
+                return [*made, *refused, decision]
+            # The best of the run's own models has the last word.
+            refused.insert(0, decision)
+        refused.sort(key=lambda decision: base is None or decision.challenger != base.label)
+        if holder is None or not reigning:
+            return [*made, *refused]
+        number, against_base = holder.number, self._compare(holder, base)
+        unchanged = Decision(
+            name, "kept", UNCHANGED, self._sets.basis, reigning.label, number, number
         )
-        self._store.client.set_model_version_tag(name, str(winner.number), "promoted", reason)
-        crown(self._store, winner)
-        return Decision(winner, True, f"promoted: {reason}")
+        return [*made, *refused, replace(unchanged, against_base=against_base)]
+
+    def _offer(
+        self, name: str, rival: Version, holder: Version | None, base: Version | None
+    ) -> Decision:
+        against_champion, against_base = self._compare(rival, holder), self._compare(rival, base)
+        basis, is_base = self._sets.basis, base is not None and _same(rival, base)
+        known = find_version(self._store, name, rival.model_hash or "")
+        vacant = holder is None or isinstance(self._marks(holder), str)
+        if isinstance(fault := self._marks(rival), str):
+            verdict = Verdict(False, "loading", f"the challenger is damaged: {fault}")
+        elif vacant:
+            why = f"the champion is damaged ({self._marks(holder)})" if holder else "there was none"
+            what = "the unadapted base model" if is_base else f"the best on {basis}"
+            if name != rival.name and base is None:
+                what += ", for want of a base model,"
+            elif name == rival.name:
+                what = "this model"
+            verdict = Verdict(True, "first champion", f"{what} is champion, since {why}")
+        elif known is not None and WITHDRAWN in known.tags:
+            verdict = Verdict(False, "by hand", "the challenger was unseated by hand")
+        else:
+            verdict = self._rules.judge(basis, against_champion, against_base)
+
+        former = holder.number if holder else None
+        decision = Decision(
+            *(name, "kept", verdict.reason, verdict.basis, rival.label, former, former),
+            *(against_champion, against_base),
+        )
+        if verdict.passed:
+            winner = version_under(self._store, name, rival)
+            if self._rules.approval == "manual" and not vacant:
+                decision = replace(decision, outcome="awaiting approval")
+            else:
+                decision = replace(decision, outcome="promoted", champion=winner.number)
+        return enact(self._store, decision)
+
+    def _marks(self, version: Version) -> Marks | str:
+        """A model's scores, or what is wrong with it."""
+        if version.source not in self._marked:
+            model = open_sound(self._store, version)
+            # The baselines have cached the base model's vectors under its revision.
+            key = version.tags.get(BASE_REVISION) or version.model_hash or str(version.created)
+            self._marked[version.source] = (
+                model
+                if isinstance(model, str)
+                else self._sets.mark(self._vectors.wrap(key, model.encode))
+            )
+        return self._marked[version.source]
+
+    def _merit(self, version: Version) -> float:
+        return -1 if isinstance(marks := self._marks(version), str) else self._sets.merit(marks)
+
+    def _compare(self, version: Version, other: Version | None) -> tuple[Comparison, ...]:
+        if other is None or _same(version, other):
+            return ()
+        new, old = self._marks(version), self._marks(other)
+        if isinstance(new, str) or isinstance(old, str):
+            return ()
+        return self._sets.compare(new, old, self._rules.confidence)
+
+
+def _same(version: Version, other: Version) -> bool:
+    return version.source == other.source

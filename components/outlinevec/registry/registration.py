@@ -1,14 +1,24 @@
 """Registers a trained model once, however often it is offered: its hash is its identity."""
 
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from outlinevec.models.bases import BaseModel
 from outlinevec.models.embedder import model_hash
+from outlinevec.models.families import BASE
 from outlinevec.registry.packaging import log_model
 from outlinevec.registry.store import Store
 from outlinevec.registry.tracking import Run, find_run, new_run, running
-from outlinevec.registry.versions import Version, add_version, family_name, find_version
+from outlinevec.registry.versions import (
+    BASE_REVISION,
+    Version,
+    add_version,
+    crown,
+    family_name,
+    find_version,
+)
 from outlinevec.training.loop import Check
 
 
@@ -22,7 +32,8 @@ class Candidate:
     lineage: Mapping[str, str]
 
 
-def register(store: Store, candidate: Candidate) -> Version:
+def register(store: Store, candidate: Candidate, attach: Callable[[Run], None]) -> Version:
+    """`attach` adds to the model's run what must be there before the version is."""
     name, digest = family_name(candidate.key), model_hash(candidate.folder)
     if version := find_version(store, name, digest):
         _log_scores(Run(store, version.run_id), candidate.metrics)
@@ -38,8 +49,32 @@ def register(store: Store, candidate: Candidate) -> Version:
         logged = store.client.get_run(run.id).data.params
         run.log(params={k: v for k, v in candidate.params.items() if k not in logged}, tags=tags)
         _log_scores(run, candidate.metrics)
+        attach(run)
         source = log_model(run, candidate.key, candidate.folder)
     return add_version(store, name, source, run.id, tags)
+
+
+def register_base(
+    store: Store,
+    base: BaseModel,
+    metrics: Mapping[str, float],
+    lineage: Mapping[str, str],
+    attach: Callable[[Run], None],
+) -> Version:
+    """Register the unadapted model like a family's, so that it can be served and compared."""
+    version = find_version(store, family_name(BASE), base.revision, BASE_REVISION)
+    if version is None:
+        from outlinevec.models.transformer import TransformerEmbedder, open_network
+
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, BASE)
+            TransformerEmbedder(BASE, open_network(base.folder), base.name).save(folder)
+            tags = {**lineage, BASE_REVISION: base.revision}
+            candidate = Candidate(BASE, folder, {"base": base.name}, [], metrics, tags)
+            version = register(store, candidate, attach)
+    _log_scores(Run(store, version.run_id), metrics)
+    crown(store, version)
+    return version
 
 
 def _log_scores(run: Run, metrics: Mapping[str, float]) -> None:

@@ -1,7 +1,8 @@
 """Registered models: `outlinevec-<key>` for each family, and `outlinevec` for the best of all."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ import mlflow.artifacts
 from mlflow.exceptions import MlflowException
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.models.families import CLASSES
 from outlinevec.registry.store import Store, as_default
 
 if TYPE_CHECKING:
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 
 OVERALL = "outlinevec"
 CHAMPION = "champion"
+BASE_REVISION = "base_revision"  # the tag of an unadapted model
+WITHDRAWN = "withdrawn"  # the tag of a version that was unseated by hand, and competes no more
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,23 @@ class Version:
         return f"models:/{self.name}/{self.number}"
 
     @property
+    def label(self) -> str:
+        return f"{self.name}/{self.number}"
+
+    @property
+    def family(self) -> str:
+        return self.tags.get("family", "")
+
+    @property
     def model_hash(self) -> str | None:
         return self.tags.get("model_hash")
 
 
 def family_name(key: str) -> str:
     return f"{OVERALL}-{key}"
+
+
+NAMES = (OVERALL, *map(family_name, CLASSES))
 
 
 def _aliases(store: Store, name: str) -> Mapping[str, str] | None:
@@ -72,8 +87,23 @@ def versions(store: Store, name: str) -> list[Version]:
     return sorted(map(Version.of, found), key=lambda version: version.number)
 
 
-def find_version(store: Store, name: str, model_hash: str) -> Version | None:
-    return next((v for v in versions(store, name) if v.model_hash == model_hash), None)
+def numbered(store: Store, name: str, number: int) -> Version:
+    if found := [version for version in versions(store, name) if version.number == number]:
+        return found[0]
+    raise OutlinevecError(f"{name} has no version {number}; `outlinevec models list` shows them")
+
+
+def find_version(store: Store, name: str, value: str, tag: str = "model_hash") -> Version | None:
+    return next((v for v in versions(store, name) if v.tags.get(tag) == value), None)
+
+
+def version_under(store: Store, name: str, version: Version) -> Version:
+    """The same model as a version of `name`, which is added if need be."""
+    if version.name == name:
+        return version
+    tags = {tag: value for tag, value in version.tags.items() if tag != WITHDRAWN}
+    found = find_version(store, name, version.model_hash or "")
+    return found or add_version(store, name, version.source, version.run_id, tags)
 
 
 def add_version(
@@ -97,12 +127,28 @@ def load_uri(tracking_uri: str, uri: str) -> "Embedder":
     """Load a logged model's weights with the installed library. Its stored code is not run."""
     from outlinevec.models.loading import load_folder
 
-    with tempfile.TemporaryDirectory() as scratch, as_default(tracking_uri):
+    with fetched(tracking_uri, uri) as folder:
+        return load_folder(folder)
+
+
+def is_intact(version: Version, folder: Path) -> bool:
+    """Whether a fetched model has the very files that were registered."""
+    from outlinevec.models.embedder import HEADER, model_hash
+
+    hashes = [model_hash(header.parent) for header in folder.glob(f"artifacts/*/{HEADER}")]
+    return version.model_hash is None or hashes == [version.model_hash]
+
+
+@contextmanager
+def fetched(tracking_uri: str, uri: str) -> Iterator[Path]:
+    """A passing copy of a logged model."""
+    with tempfile.TemporaryDirectory() as scratch:
         try:
-            folder = mlflow.artifacts.download_artifacts(uri, dst_path=scratch)
+            with as_default(tracking_uri):
+                folder = mlflow.artifacts.download_artifacts(uri, dst_path=scratch)
         except (MlflowException, OSError) as error:
             raise OutlinevecError(
                 f"{uri} cannot be fetched ({error!s:.200}); `outlinevec models list` shows what "
                 "is registered"
             ) from error
-        return load_folder(Path(folder))
+        yield Path(folder)

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import Embedder
+from outlinevec.progress import counted
 from outlinevec.training import processes
 from outlinevec.training.checkpoints import Checkpoint, Saved
 from outlinevec.training.settings import Schedule
@@ -102,7 +103,7 @@ def train(
     done, curve, losses, best = _resumed(learner, checkpoint)
     unread: list[Tensor] = []
     saved_at = time.monotonic()
-    for step in range(done + 1, schedule.steps + 1):
+    for step in counted(range(done + 1, schedule.steps + 1), schedule.steps - done, "steps"):
         unread.append(learner.step(step).detach())
         saving = (
             checkpoint is not None

@@ -16,6 +16,7 @@ from outlinevec.models.embedder import Vectors
 from outlinevec.models.static import StaticEmbedder, counts_of, token_counts
 from outlinevec.training.contrastive import PairBatch, PairSampler, pair_loss
 from outlinevec.training.distillation import add_terms
+from outlinevec.training.parents import Parent, require_same, unblended
 from outlinevec.training.settings import Schedule, StaticSettings
 
 _LEADS = (3, 12)  # a page is written short or long, at random
@@ -32,11 +33,16 @@ class StaticData:
         edges: tuple[Edges, Edges],
         distilled: tuple[Tokenizer, Vectors],
         term_documents: int,
+        parent: Parent | None = None,
     ) -> None:
         train, dev = edges
-        self.train, self.dev = PairSampler(train, "training"), PairSampler(dev, "development")
+        self.train = PairSampler(parent.mixed(train, pairs) if parent else train, "training")
+        self.dev = PairSampler(dev, "development")
         base_tokenizer, self.start = distilled
-        terms = _terms(pairs, train, term_documents)
+        terms = set(_terms(pairs, train, term_documents))
+        earlier = _fit_parent(parent, base_tokenizer, self.start.shape[1]) if parent else None
+        if earlier is not None:
+            terms.update(earlier.tokenizer.get_vocab())
         self.tokenizer, expand = add_terms(base_tokenizer, terms)
         texts = token_counts(self.tokenizer, pairs.texts) @ expand
 
@@ -52,6 +58,19 @@ class StaticData:
             counts_of([parts[: 1 + lead] for parts in pairs.governors], len(pairs.texts))
             for lead in _LEADS
         ]
+        self.inherited = None if earlier is None else self._rows_of(earlier, expand, idf)
+
+    def _rows_of(self, parent: StaticEmbedder, expand: Any, weights: Vectors) -> Vectors:
+        """The rows that `fold` turns into the parent's table. A new term has only its pieces."""
+        own = self.tokenizer.get_vocab()
+        theirs = parent.tokenizer.get_vocab()
+        places = [own[token] for token in theirs]
+        table = np.zeros((len(own), parent.dimension), np.float32)
+        table[places] = parent.table[list(theirs.values())]
+        # `expand` adds a term's pieces to it, so this takes them away.
+        table[places] += table[places] - (expand @ table)[places]
+        rows = np.divide(table, weights[:, None], out=table, where=weights[:, None] > 0)
+        return np.asarray(rows, np.float32)
 
     def bags(self, batch: PairBatch, rng: np.random.Generator) -> Any:
         """A sparse (sentences + governors, tokens) matrix."""
@@ -61,6 +80,16 @@ class StaticData:
         count = len(batch.governors)
         written = forms[np.arange(count) + count * rng.integers(len(_LEADS), size=count)]
         return vstack([sentences, written @ self.texts], "csr")
+
+
+def _fit_parent(parent: Parent, base: Tokenizer, width: int) -> StaticEmbedder:
+    model = parent.model
+    require_same("family", model.key, "static")
+    assert isinstance(model, StaticEmbedder)
+    require_same("width", model.dimension, width)
+    shared = model.tokenizer.get_vocab().items() & base.get_vocab().items()
+    require_same("number of the base's tokens", len(shared), base.get_vocab_size())
+    return model
 
 
 def _general_rarity(tokenizer: Tokenizer) -> Vectors:
@@ -93,7 +122,10 @@ class StaticLearner:
         self._schedule, self._seed = schedule, seed
         # A new term's own row starts at zero, so at first it means what its pieces did.
         new = data.fold.shape[0] - len(data.start)
-        self._rows = nn.Parameter(F.pad(torch.tensor(data.start), (0, 0, 0, new)), False)
+        rows = F.pad(torch.tensor(data.start), (0, 0, 0, new))
+        if data.inherited is not None:
+            rows = unblended(torch.tensor(data.inherited), rows, settings.blend)
+        self._rows = nn.Parameter(rows, False)
         self.module: nn.Module = nn.ParameterList([self._rows])
 
     def step(self, step: int) -> Tensor:

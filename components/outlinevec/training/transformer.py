@@ -17,6 +17,7 @@ from outlinevec.models.bases import BaseModel
 from outlinevec.models.transformer import TransformerEmbedder, open_network
 from outlinevec.training import processes
 from outlinevec.training.contrastive import PairBatch, PairSampler, pair_loss
+from outlinevec.training.parents import Parent, require_same, unblended
 from outlinevec.training.settings import Schedule, TransformerSettings
 
 _LEAD = 3
@@ -33,10 +34,12 @@ class TransformerLearner:
         settings: TransformerSettings,
         schedule: Schedule,
         seed: int,
+        parent: Parent | None = None,
     ) -> None:
         self._base, self._pairs, self._settings = base, pairs, settings
         self._schedule, self._seed = schedule, seed
-        self._train = PairSampler(pairs.select("train", settings.kinds), "training")
+        train = pairs.select("train", settings.kinds)
+        self._train = PairSampler(parent.mixed(train, pairs) if parent else train, "training")
         self._dev = PairSampler(pairs.select("dev", settings.kinds), "development")
         # Dropout stays off: a cached step needs two passes to agree, and it costs time on a CPU.
         self._network = open_network(base.folder).eval()
@@ -49,6 +52,18 @@ class TransformerLearner:
         self.module.requires_grad_(True)
         self._start = [parameter.detach().clone() for parameter in self.module.parameters()]
         self.optimizer = torch.optim.Adam(self.module.parameters(), fused=True)
+        if parent is not None:
+            self._inherit(parent)
+
+    @torch.no_grad()
+    def _inherit(self, parent: Parent) -> None:
+        model = parent.model
+        require_same("family", model.key, self.key)
+        assert isinstance(model, TransformerEmbedder)
+        require_same("base", model.base, self._base.name)
+        self._network.load_state_dict(model.network.state_dict())
+        for parameter, start in zip(self.module.parameters(), self._start, strict=True):
+            parameter.copy_(unblended(parameter, start, self._settings.blend))
 
     def step(self, step: int) -> Tensor:
         settings, rng = self._settings, np.random.default_rng([self._seed, step])

@@ -20,7 +20,7 @@ from outlinevec_flows.cli import (
     team,
     workspace,
 )
-from outlinevec_flows.console import ERROR, one_line, show_progress
+from outlinevec_flows.console import ERROR, end_progress, one_line, show_progress
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -53,6 +53,7 @@ app.command()(workspace.init)
 app.add_typer(workspace.data, name="data")
 app.command()(workspace.ingest)
 app.command()(running.run)
+app.command()(running.retrain)
 app.command()(running.up)
 app.command()(running.down)
 app.command()(team.deploy)
@@ -71,7 +72,10 @@ app.command(hidden=True)(running.serve)
 
 def main() -> None:
     try:
-        app(prog_name="outlinevec")
+        try:
+            app(prog_name="outlinevec")
+        finally:
+            end_progress()
     except OutlinevecError as error:
         sys.exit(ERROR + one_line(str(error)))
     except OSError as error:

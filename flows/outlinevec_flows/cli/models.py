@@ -1,10 +1,10 @@
 """`outlinevec models`: the registry."""
 
 import json
-from datetime import UTC, datetime
-from fnmatch import fnmatchcase
+import re
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,30 +12,92 @@ import outlinevec
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
 
+if TYPE_CHECKING:
+    from outlinevec.registry.decisions import Decision
+    from outlinevec.registry.store import Store
+    from outlinevec.registry.versions import Version
+
 app = typer.Typer(help="The model registry.", no_args_is_help=True)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print a JSON array.")]
+_MODEL = "`champion` or a family's key, perhaps with a version: static/3, outlinevec/2."
+_REFERENCE = re.compile(r"(?:models:/)?(?P<name>[\w-]+)(?:/(?P<number>\d{1,9})|@champion)?")
 
 
 @app.command("list")
-def list_models(
+def list_models(context: typer.Context, as_json: AsJson = False) -> None:
+    """List every registered version, and when it was champion."""
+    from outlinevec_flows.registry_views import version_lines, version_rows
+
+    rows = version_rows(Workspace.at(context.obj))
+    typer.echo(json.dumps(rows) if as_json else "\n".join(version_lines(rows)))
+
+
+@app.command()
+def decisions(context: typer.Context, as_json: AsJson = False) -> None:
+    """List every decision with its reason, oldest first. --json adds the numbers."""
+    from outlinevec_flows.registry_views import all_decisions, decision_line
+
+    made = all_decisions(Workspace.at(context.obj))
+    lines = list(map(decision_line, made)) or ["No decisions yet; `outlinevec run` makes them."]
+    typer.echo(json.dumps(list(map(asdict, made))) if as_json else "\n".join(lines))
+
+
+@app.command()
+def promote(
     context: typer.Context,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
+    model: Annotated[str | None, typer.Argument(metavar="[MODEL]", help=_MODEL)] = None,
+    number: Annotated[int | None, typer.Argument(metavar="[VERSION]")] = None,
+    overall: Annotated[bool, typer.Option("--overall", help="Make it the best of all.")] = False,
 ) -> None:
-    """List every registered version, and mark the champions."""
-    rows = _versions(Workspace.at(context.obj))
-    if as_json:
-        typer.echo(json.dumps(rows))
-    elif not rows:
-        typer.echo("No models yet; `outlinevec run` trains them.")
+    """Make a version champion, whatever the gate says. With no MODEL, approve those that wait.
+
+    A family's key alone makes that family's champion the best of all.
+    """
+    from outlinevec.registry import by_hand
+    from outlinevec.registry.versions import NAMES, OVERALL
+
+    store = _store(workspace := Workspace.at(context.obj))
+    if model is None:
+        made = [decision for name in NAMES if (decision := by_hand.approve(store, name))]
+        if not made:
+            raise OutlinevecError("nothing awaits approval; name a version, such as static/2")
     else:
-        typer.echo(f"{'model':<25}{'version':<9}{'family':<14}{'alias':<10}{'dev MRR':<9}created")
-        for row in rows:
-            scores = [v for k, v in row["metrics"].items() if fnmatchcase(k, "dev.*.mrr")]
-            score = f"{sum(scores) / len(scores):.3f}" if scores else ""
-            typer.echo(
-                f"{row['name']:<25}{row['version']:<9}{row['family']:<14}"
-                f"{'champion' if row['champion'] else '':<10}{score:<9}{row['created']}"
-                + ("  (smoke test)" if row["smoke_test"] else "")
-            )
+        version = _version(store, model := model if number is None else f"{model}/{number}")
+        name = OVERALL if overall or _parsed(model)[1] is None else version.name
+        made = [by_hand.promote(store, name, version)]
+    _moved(workspace, made)
+
+
+@app.command()
+def rollback(
+    context: typer.Context,
+    model: Annotated[
+        str, typer.Argument(metavar="[MODEL]", help="`champion` or a family's key.")
+    ] = "champion",
+) -> None:
+    """Return to the champion before this one."""
+    from outlinevec.registry.by_hand import roll_back
+
+    name, number = _parsed(model)
+    if number is not None:
+        raise OutlinevecError(f"rollback takes no version; use `outlinevec models promote {model}`")
+    store = _store(workspace := Workspace.at(context.obj))
+    _moved(workspace, [roll_back(store, name)])
+
+
+@app.command()
+def restore(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL)],
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+) -> None:
+    """Put the exact corpus and parameters of a version into an empty folder."""
+    from outlinevec_flows import snapshots
+
+    store = _store(workspace := Workspace.at(context.obj))
+    snapshots.restore(workspace, store, version := _version(store, model), folder)
+    typer.echo(f"Restored the corpus and the parameters of {version.label} in {folder}")
 
 
 @app.command()
@@ -61,28 +123,39 @@ def export(
     typer.echo(f"Wrote {model.key} to {folder}; load it with SentenceTransformer({str(folder)!r})")
 
 
-def _versions(workspace: Workspace) -> list[dict[str, Any]]:
-    from outlinevec.models.families import FAMILIES
+def _store(workspace: Workspace) -> "Store":
     from outlinevec.registry.store import has_store, open_store
-    from outlinevec.registry.versions import OVERALL, champion, family_name, versions
 
     if not has_store(workspace):
-        return []
-    store = open_store(workspace)
-    rows = []
-    for name in (OVERALL, *map(family_name, FAMILIES)):
-        holder = champion(store, name)
-        rows += [
-            {
-                "name": name,
-                "version": version.number,
-                "family": version.tags.get("family", ""),
-                "champion": holder is not None and holder.number == version.number,
-                "created": datetime.fromtimestamp(version.created // 1000, UTC).isoformat(),
-                "uri": version.uri,
-                "smoke_test": version.tags.get("scores") == "smoke test",
-                "metrics": store.client.get_run(version.run_id).data.metrics,
-            }
-            for version in versions(store, name)
-        ]
-    return rows
+        raise OutlinevecError(f"{workspace.root} has no models yet; `outlinevec run` trains them")
+    return open_store(workspace)
+
+
+def _parsed(model: str) -> tuple[str, int | None]:
+    """The registered model's name, and the version if one is given."""
+    from outlinevec.registry.versions import NAMES, OVERALL, family_name
+
+    if found := _REFERENCE.fullmatch(model):
+        given = OVERALL if found["name"] == "champion" else found["name"]
+        if (name := given if given in NAMES else family_name(given)) in NAMES:
+            return name, int(found["number"]) if found["number"] else None
+    raise OutlinevecError(f"there is no model {model!r}; give {_MODEL}")
+
+
+def _version(store: "Store", model: str) -> "Version":
+    from outlinevec.registry.versions import champion, numbered
+
+    name, number = _parsed(model)
+    if found := champion(store, name) if number is None else numbered(store, name, number):
+        return found
+    raise OutlinevecError(f"{name} has no champion yet; train one with `outlinevec run`")
+
+
+def _moved(workspace: Workspace, made: "list[Decision]") -> None:
+    from outlinevec_flows.indexing import refresh_index
+    from outlinevec_flows.params import read_params
+
+    for decision in made:
+        typer.echo(f"{decision.name}: version {decision.champion} is champion ({decision.reason})")
+    if workspace.index.exists():
+        refresh_index(workspace, read_params(workspace))

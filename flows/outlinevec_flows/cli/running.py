@@ -1,32 +1,62 @@
 """Commands that run the pipeline, now or on request."""
 
+import json
 import os
+from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import typer
 
+from outlinevec.storage import read_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli.hints import command
 from outlinevec_flows.environment import end_with_the_flow, keep_freed_memory
 
 
-def run(context: typer.Context) -> None:
+def run(
+    context: typer.Context,
+    as_json: Annotated[bool, typer.Option("--json", help="Print scores and decisions.")] = False,
+) -> None:
     """Run the whole pipeline here and now. What is up to date is skipped."""
+    workspace = _with_prefect(context)
+    from outlinevec_flows.pipeline import train_pipeline
+
+    results = train_pipeline(str(workspace.root))
+    if as_json:
+        typer.echo(json.dumps(read_json(workspace.decided)))
+        return
+    typer.echo(f"\n{results}\nThe run report: {workspace.report}")
+    embed = command(context.obj, "embed", "FILE", "--out", "vectors.npy")
+    typer.echo(f"Next, embed the lines of a file:  {embed}")
+    typer.echo(f"search the corpus:                {command(context.obj, 'search', 'QUERY')}")
+    typer.echo(f"or retrain on a schedule:         {command(context.obj, 'up')}")
+
+
+def retrain(
+    context: typer.Context,
+    force: Annotated[bool, typer.Option("--force", help="Train however little is new.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Poll the sources now, and if enough is new, train on from the champions."""
+    workspace = _with_prefect(context)
+    from outlinevec_flows import retraining
+
+    outcome = retraining.retrain(str(workspace.root), force)
+    typer.echo(json.dumps(asdict(outcome)) if as_json else "\n".join(outcome.lines()))
+
+
+def _with_prefect(context: typer.Context) -> Workspace:
+    """Prefect reads its settings at import. Its own log goes to its server, not the terminal."""
     from outlinevec_flows.configs import check_workspace
     from outlinevec_flows.services import prefect_settings
 
     workspace = Workspace.at(context.obj)
     check_workspace(workspace)
-    # Prefect reads its settings at import. Its own log goes to its server, not the terminal.
-    os.environ.update(prefect_settings(workspace))
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    os.environ.update(prefect_settings(workspace))
     typer.echo("Starting Prefect", err=True)
-    from outlinevec_flows.pipeline import train_pipeline
-
-    typer.echo("\n" + train_pipeline(str(workspace.root)))
-    embed = command(context.obj, "embed", "FILE", "--out", "vectors.npy")
-    typer.echo(f"Next, embed the lines of a file:  {embed}")
-    typer.echo(f"or compare the runs in MLflow:    {command(context.obj, 'up')}")
+    return workspace
 
 
 def up(
@@ -34,15 +64,19 @@ def up(
     prefect_port: Annotated[int, typer.Option(min=1, max=65535)] = 4200,
     mlflow_port: Annotated[int, typer.Option(min=1, max=65535)] = 5000,
 ) -> None:
-    """Start the Prefect server, the deployment and the MLflow UI in the background."""
+    """Start the Prefect server, the deployments and the MLflow UI in the background."""
     from outlinevec_flows import services
-    from outlinevec_flows.configs import check_workspace
+    from outlinevec_flows.configs import check_workspace, read_retraining
 
     workspace = Workspace.at(context.obj)
     check_workspace(workspace)
     started = services.up(workspace, prefect_port, mlflow_port)
     prefect = started["prefect"].url
-    typer.echo(f"Prefect  {prefect}\nMLflow   {started['mlflow'].url}\n")
+    typer.echo(f"Prefect  {prefect}\nMLflow   {services.mlflow_ui(workspace)}\n")
+    due = read_retraining(workspace).next_run(datetime.now(UTC))
+    typer.echo(
+        f"The next retraining is at {due:%F %R %Z}." if due else "No retraining is scheduled."
+    )
     typer.echo(
         f"Start a run from {workspace.root}, or anywhere with PREFECT_API_URL={prefect}/api:"
     )
@@ -89,7 +123,7 @@ def stage(
 
 
 def serve(context: typer.Context) -> None:
-    """Serve the deployment. `up` calls this."""
-    from outlinevec_flows import pipeline
+    """Serve the deployments. `up` calls this."""
+    from outlinevec_flows import deployments
 
-    pipeline.serve(Workspace.at(context.obj))
+    deployments.serve(Workspace.at(context.obj))

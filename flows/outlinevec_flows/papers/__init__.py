@@ -11,7 +11,7 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.configs import check_workspace
 from outlinevec_flows.papers import cse, structure
 from outlinevec_flows.papers.experiment import Changes, Experiment
-from outlinevec_flows.reproduction import only_run, reproduce
+from outlinevec_flows.reproduction import Stages, only_run
 
 __all__ = ["Changes", "reproduce_papers"]
 
@@ -24,9 +24,9 @@ _PAPERS = {"structure": (structure.page, "ours"), "cse": (cse.page, "cse2")}
 def reproduce_papers(workspace: Workspace, paper: str | None, changes: Changes) -> Iterator[Path]:
     params = check_workspace(workspace)
     paper = paper or params.profile.removeprefix("paper-")
-    with only_run(workspace):
+    with only_run(workspace), Stages(workspace) as stages:
         for stage in ("ingest", "annotate", "validate", "prepare"):
-            reproduce(workspace, stage, cpu_count(), lambda line: log.info("%s", line))
+            stages.reproduce(stage, cpu_count(), lambda line: log.info("%s", line))
         for name in [paper] if paper in _PAPERS else _PAPERS:
             write, family = _PAPERS[name]
             page = workspace.reports / "papers" / f"{name}.md"

@@ -1,6 +1,7 @@
 """Scores one model, or the baselines, on every task."""
 
 from outlinevec.evaluation.benchmarks import load_benchmarks
+from outlinevec.evaluation.comparison import embedding_fault
 from outlinevec.evaluation.results import HEADLINES, Results
 from outlinevec.evaluation.suite import Suite
 from outlinevec.evaluation.vector_cache import VectorCache
@@ -39,10 +40,10 @@ def baselines(workspace: Workspace, params: Params) -> None:
 
 def evaluate(workspace: Workspace, params: Params, key: str) -> None:
     folder = workspace.models / key
-    if reason := read_failure(folder):
+    if reason := read_failure(folder) or embedding_fault(model := load_folder(folder)):
         results = Results(skipped={key: reason})
     else:
-        results = open_suite(workspace, params).evaluate(load_folder(folder), model_hash(folder))
+        results = open_suite(workspace, params).evaluate(model, model_hash(folder))
     results.save(workspace.evaluation(key))
     # Development scores only: people choose between experiments by `dvc metrics`.
     shown = {

@@ -9,6 +9,7 @@ from outlinevec_flows.configs import check_workspace
 from outlinevec_flows.fingerprints import write_fingerprints
 from outlinevec_flows.intake import take_in
 from outlinevec_flows.params import Params
+from outlinevec_flows.parents import reset_parents
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +21,7 @@ def ingest(workspace: Workspace, params: Params) -> None:
             "the corpus is empty: the sources hold no files; add documents to "
             + ", ".join(str(source.location(workspace)) for source in params.sources)
         )
+    reset_parents(workspace, params)
     revisions = {}
     for name in params.base_models:  # fetched here, so that the cached stages need no network
         try:

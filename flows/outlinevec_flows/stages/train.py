@@ -1,9 +1,11 @@
 """One family's model, with its loss curve logged to MLflow as it goes."""
 
 import logging
+from dataclasses import asdict
 from typing import Any
 
 from outlinevec.corpus.pairs import Pairs
+from outlinevec.errors import OutlinevecError
 from outlinevec.models.bases import Unavailable
 from outlinevec.models.embedder import model_hash
 from outlinevec.models.loading import load_folder, read_failure, write_failure
@@ -11,25 +13,36 @@ from outlinevec.storage import read_json, remove_drafts
 from outlinevec.training import loop, processes
 from outlinevec.training.checkpoints import Checkpoint
 from outlinevec.training.curves import write_curve
+from outlinevec.training.parents import Parent, UnfitParent
+from outlinevec.training.settings import Schedule
 from outlinevec.workspace import Workspace
 from outlinevec_flows.fingerprints import digest, fingerprint, training_inputs
 from outlinevec_flows.launching import torchrun
 from outlinevec_flows.learners import learners
 from outlinevec_flows.params import Params
+from outlinevec_flows.parents import MODEL, Start, place_parent, read_start
 
 log = logging.getLogger(__name__)
 
 
 def hyperparameters(workspace: Workspace, params: Params, key: str) -> dict[str, Any]:
     tuned = read_json(workspace.tuning(params.train[key].study))
-    return {**params.models[key].model_dump(), **tuned}
+    values = {**params.models[key].model_dump(), **tuned}
+    values["learning_rate"] *= read_start(workspace, key).learning_rate_share
+    return values
 
 
 def run_params(workspace: Workspace, params: Params, key: str) -> dict[str, object]:
     if key not in params.train:
         return params.join["hybrid"].model_dump()
-    schedule = params.train[key].model_dump(exclude={"processes", "checkpoint_seconds"})
-    return {**hyperparameters(workspace, params, key), **schedule, "seed": params.seed}
+    given, start = params.train[key], read_start(workspace, key)
+    return {
+        **hyperparameters(workspace, params, key),
+        **asdict(start.schedule(given.schedule)),
+        **({"parent": start.origin, "new_share": start.new_share} if start.origin else {}),
+        "study": given.study,
+        "seed": params.seed,
+    }
 
 
 def _fail(workspace: Workspace, key: str, reason: str) -> None:
@@ -42,39 +55,62 @@ def train(workspace: Workspace, params: Params, key: str) -> None:
     if params.train[key].processes > 1 and not processes.under_torchrun():
         torchrun(workspace, params.train[key].processes, "train", key)
         return
-    with processes.joined():
+    with processes.joined(), loop.within_memory(key):
         try:
-            new_learner = learners(workspace, params, key)
+            learner, schedule = _learner(workspace, params, key)
         except Unavailable as error:
             if processes.rank() == 0:
                 write_curve(workspace.curve(key), [])
                 _fail(workspace, key, str(error))
             return
-        values, given = hyperparameters(workspace, params, key), params.train[key]
         # The installed code counts too, for a stage that is started without `ingest` before it.
         terms = (fingerprint(key), run_params(workspace, params, key), processes.size())
         checkpoint = Checkpoint(
             workspace.state / "checkpoints" / f"{key}.safetensors",
-            digest(training_inputs(workspace, key), key, *terms),
-            given.checkpoint_seconds,
+            digest([*training_inputs(workspace, key), workspace.parent(key)], key, *terms),
+            params.train[key].checkpoint_seconds,
         )
-        with loop.within_memory(key):
-            learner = new_learner(values, given.schedule, params.seed)
-            if processes.rank() == 0:
-                _train_and_record(workspace, params, learner, checkpoint)
-            else:
-                logging.disable(logging.INFO)
-                loop.train(learner, given.schedule, checkpoint=checkpoint)
+        if processes.rank() == 0:
+            _train_and_record(workspace, params, learner, schedule, checkpoint)
+        else:
+            logging.disable(logging.INFO)
+            loop.train(learner, schedule, checkpoint=checkpoint)
+
+
+def _learner(workspace: Workspace, params: Params, key: str) -> tuple[loop.Learner, Schedule]:
+    """A champion that no longer fits params.yaml is passed over; a `start_from` must fit."""
+    start, parent = read_start(workspace, key), None
+    if start.origin:
+        model = load_folder(workspace.parent(key) / MODEL)
+        parent = Parent(model, frozenset(start.new_documents), start.new_share)
+    schedule = start.schedule(params.train[key].schedule)
+    values = hyperparameters(workspace, params, key)
+    try:
+        learner = learners(workspace, params, key, parent)(values, schedule, params.seed)
+    except UnfitParent as error:
+        cause = f"{key} cannot go on from {start.origin}: {error}"
+        if start.origin == params.train[key].start_from or processes.size() > 1:
+            raise OutlinevecError(f"{cause}; make them agree, or `outlinevec run` anew") from error
+        log.warning("%s; it starts anew", cause)
+        place_parent(workspace, key, Start(), None)
+        return _learner(workspace, params, key)
+    if start.origin:
+        log.info("going on from %s", start.origin)
+    return learner, schedule
 
 
 def _train_and_record(
-    workspace: Workspace, params: Params, learner: loop.Learner, checkpoint: Checkpoint
+    workspace: Workspace,
+    params: Params,
+    learner: loop.Learner,
+    schedule: Schedule,
+    checkpoint: Checkpoint,
 ) -> None:
     from outlinevec.registry.store import open_store
     from outlinevec.registry.tracking import find_run, new_run, running
 
     key, store = learner.key, open_store(workspace)
-    schedule, folder = params.train[key].schedule, workspace.models / key
+    folder = workspace.models / key
     remove_drafts(checkpoint.path)
     remove_drafts(folder)
     tags = {"family": key, "training": checkpoint.identity}

@@ -1,0 +1,157 @@
+"""Sets new documents against the corpus's profile, so that junk is found before it is learned.
+
+Each measure is relative to the corpus's own held-out text, so none knows a language or a field.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from outlinevec.corpus.examples import Ints, PreparedCorpus
+from outlinevec.corpus.overlap import words
+from outlinevec.corpus.splits import Split
+from outlinevec.corpus.vocabulary import UNKNOWN
+from outlinevec.tokens import tokenize
+
+_FEWEST_CHARACTERS = 150  # less says too little about a document
+_FEWEST_PAIRS = 40  # known ones in the shuffled text, or else the ratio is noise
+_SHUFFLES = 5
+_RUN = 5
+_TERM_DOCUMENTS = 3
+_TEMPLATE_DOCUMENTS, _TEMPLATE_SHARE = 5, 0.8
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """configs/retrain.yaml explains these."""
+
+    known_words: float
+    word_order: float
+    repetition: float
+    flood_documents: int
+    flood_familiarity: float
+
+
+@dataclass(frozen=True)
+class Measures:
+    known_words: float
+    familiarity: float  # the share of known word pairs
+    word_order: float
+    repetition: float
+
+
+class Profile:
+    """The corpus's words, and the pairs of them that stand side by side in training text."""
+
+    def __init__(self, corpus: PreparedCorpus) -> None:
+        self._vocabulary = corpus.vocabulary
+        self._is_word = np.array([word.isalpha() for word in corpus.vocabulary.words])
+        self._is_word[UNKNOWN] = True
+        train, dev = self._held(corpus, "train"), self._held(corpus, "dev")
+        self._pairs = np.unique(self._coded(train[:-1], train[1:]))
+        self.known_words, self.familiarity = self._shares(dev)
+
+    def measure(self, sentences: Sequence[str]) -> Measures:
+        ids = [
+            number
+            for text in sentences
+            for number in (*(self._vocabulary.id_of(t) for t in tokenize(text) if t.isalpha()), -1)
+        ]
+        text = np.array(ids, np.int64)
+        known, familiar = self._shares(text)
+        rng, mixed, chance = np.random.default_rng(0), text.copy(), 0.0
+        for _ in range(_SHUFFLES):
+            mixed[text >= 0] = rng.permutation(text[text >= 0])
+            chance += self._known_pairs(mixed) / _SHUFFLES
+        runs = _runs(sentences)
+        return Measures(
+            known,
+            familiar,
+            self._known_pairs(text) / chance if chance >= _FEWEST_PAIRS else np.inf,
+            1 - len(set(runs)) / len(runs) if runs else 0,
+        )
+
+    def new_terms(self, documents: Mapping[str, Sequence[str]]) -> list[str]:
+        """Words that the vocabulary lacks and several documents share, the most common first."""
+        found = Counter(
+            word
+            for sentences in documents.values()
+            for word in sorted({token.lower() for text in sentences for token in tokenize(text)})
+            if word[0].isalpha() and self._vocabulary.id_of(word) == UNKNOWN
+        )
+        return [word for word, count in found.most_common() if count >= _TERM_DOCUMENTS]
+
+    def _held(self, corpus: PreparedCorpus, split: Split) -> Ints:
+        """A split's words in a row, with -1 between sentences."""
+        targets = np.unique(corpus.examples[split].targets)
+        tokens = np.pad(corpus.texts.padded(targets), ((0, 0), (0, 1)), constant_values=-1).ravel()
+        tokens[tokens >= len(self._is_word)] = UNKNOWN
+        return np.asarray(tokens[(tokens < 0) | self._is_word[tokens]], np.int64)
+
+    def _coded(self, first: Ints, second: Ints) -> Ints:
+        return (first * len(self._is_word) + second)[(first > UNKNOWN) & (second > UNKNOWN)]
+
+    def _known_pairs(self, text: Ints) -> int:
+        codes = self._coded(text[:-1], text[1:])
+        return int(
+            (self._pairs.searchsorted(codes, "right") - self._pairs.searchsorted(codes)).sum()
+        )
+
+    def _shares(self, text: Ints) -> tuple[float, float]:
+        """Of known words, and of known pairs."""
+        pairs = int(((text[:-1] >= 0) & (text[1:] >= 0)).sum())
+        known = int((text > UNKNOWN).sum()) / max(1, int((text >= 0).sum()))
+        return known, self._known_pairs(text) / max(1, pairs)
+
+
+def screen(
+    profile: Profile,
+    documents: Mapping[str, Sequence[str]],
+    sources: Mapping[str, str],
+    limits: Thresholds,
+) -> dict[str, tuple[str, str]]:
+    """The reason and its detail, for each document that is to be kept out."""
+    verdicts: dict[str, tuple[str, str]] = {}
+    suspects: dict[str, str] = {}
+    shared = Counter(run for sentences in documents.values() for run in set(_runs(sentences)))
+    for name, sentences in documents.items():
+        own = set(_runs(sentences))
+        common = sum(shared[run] >= _TEMPLATE_DOCUMENTS for run in own) / max(1, len(own))
+        if common > _TEMPLATE_SHARE:
+            suspects[name] = f"{common:.0%} of its text is in other new documents"
+        if sum(map(len, sentences)) < _FEWEST_CHARACTERS:
+            continue
+        found = profile.measure(sentences)
+        # Squared, since a small corpus that knows little even of its own text is a poor judge.
+        if found.known_words < limits.known_words * profile.known_words**2:
+            detail = (
+                f"{found.known_words:.0%} of its words are known, not {profile.known_words:.0%}"
+            )
+            verdicts[name] = "another language or noise", detail
+        elif found.repetition > limits.repetition:
+            verdicts[name] = "repetitive", f"{found.repetition:.0%} of it repeats itself"
+        elif found.word_order < limits.word_order:
+            verdicts[name] = "word salad", "its words make hardly more known pairs than shuffled"
+        elif found.familiarity < limits.flood_familiarity * profile.familiarity**2:
+            suspects[name] = (
+                f"{found.familiarity:.0%} of its word pairs are known, not {profile.familiarity:.0%}"
+            )
+
+    # One odd post is news. Most of a source's batch being odd is a flood.
+    batches = defaultdict(set)
+    for name in documents:
+        batches[sources[name]].add(name)
+    for batch in batches.values():
+        odd = batch & {*verdicts, *suspects}
+        if len(odd) >= limits.flood_documents and 2 * len(odd) > len(batch):
+            verdicts |= {name: ("flood", suspects[name]) for name in odd - verdicts.keys()}
+    return verdicts
+
+
+def _runs(sentences: Sequence[str]) -> list[int]:
+    """Hashes of the runs of words, with all numbers alike."""
+    found = ["0" if word.isdigit() else word for word in words(" ".join(sentences))]
+    starts = range(max(1, len(found) - _RUN + 1)) if found else ()
+    return [hash(tuple(found[start : start + _RUN])) for start in starts]

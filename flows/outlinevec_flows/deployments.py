@@ -1,0 +1,45 @@
+"""The two flows as Prefect deployments: train-pipeline/train-pipeline and retrain/retrain."""
+
+import asyncio
+from typing import Any, cast
+
+from prefect.deployments.runner import RunnerDeployment
+from prefect.runner import Runner
+from prefect.schedules import Cron
+from prefect.types.entrypoint import EntrypointType
+
+from outlinevec.workspace import Workspace
+from outlinevec_flows.catching_up import catch_up
+from outlinevec_flows.configs import read_retraining
+from outlinevec_flows.pipeline import train_pipeline
+from outlinevec_flows.retraining import retrain
+
+
+def deployments(workspace: Workspace, limit: int | None = 1) -> list[RunnerDeployment]:
+    config = read_retraining(workspace)
+    timed = [Cron(config.schedule, timezone=config.timezone)] if config.schedule else []
+    flows: list[tuple[Any, list[Any]]] = [(train_pipeline, []), (retrain, timed)]
+    return [
+        cast(
+            RunnerDeployment,
+            flow.to_deployment(
+                name=flow.name,
+                schedules=schedules,
+                parameters={"workspace": str(workspace.root)},
+                concurrency_limit=limit,
+                entrypoint_type=EntrypointType.MODULE_PATH,
+            ),
+        )
+        for flow, schedules in flows
+    ]
+
+
+def serve(workspace: Workspace) -> None:
+    """Run them here, one run at a time.
+
+    The runner keeps that limit itself: a killed run would hold one of the server's for minutes.
+    """
+    runner = Runner("outlinevec", limit=1)
+    _, retraining = (runner.add_deployment(one) for one in deployments(workspace, None))
+    catch_up(workspace, cast(Any, retraining))
+    asyncio.run(runner.start())
