@@ -85,11 +85,12 @@ def test_common_mistakes_in_xml_are_forgiven():
     [
         (rss("a", "b")[:-30], "stops before its end"),
         (article(), "neither"),
+        (opml("/a&#xD800;"), "in its XML"),
         ('<!DOCTYPE rss [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><rss>&b;</rss>', "entities"),
         ('<!DOCTYPE urlset [<!ENTITY a SYSTEM "a.txt">]><urlset>&a;</urlset>', "entities"),
         ('<!DOCTYPE opml [<!ENTITY a "aa">]><opml>&a;</opml>'.encode("utf-16"), "entities"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_broken_listing_is_refused(text, cause):
     with pytest.raises(UnreadableDocument, match=cause):

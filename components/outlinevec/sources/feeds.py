@@ -25,16 +25,13 @@ _LONGEST_SUMMARY = 200
 
 def feed_items(text: str, base: str) -> list[Listed]:
     headers = {"content-type": "application/xml; charset=utf-8", "content-location": base}
-    try:
-        # Sanitising and resolving would strip the ids and `#` links that footnotes hang on.
-        feed = feedparser.parse(
-            io.BytesIO(text.encode()),
-            response_headers=headers,
-            sanitize_html=False,
-            resolve_relative_uris=False,
-        )
-    except Exception as error:  # its lenient parser fails in many ways
-        raise UnreadableDocument("broken feed", f"{type(error).__name__} in its XML") from error
+    # Sanitising and resolving would strip the ids and `#` links that footnotes hang on.
+    feed = feedparser.parse(
+        io.BytesIO(text.encode()),
+        response_headers=headers,
+        sanitize_html=False,
+        resolve_relative_uris=False,
+    )
     if feed.bozo and not feed.entries:
         raise UnreadableDocument("broken feed", f"{feed.bozo_exception!s:.200}")
     # feedparser files Dublin Core's date of publication with the dates of change.

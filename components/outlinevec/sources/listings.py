@@ -50,10 +50,13 @@ def read_listing(content: bytes, charset: str | None, base: str) -> list[Listed]
     text = text[root.end("prologue") :]  # so no parser sees a document type
     if not re.search(rf"</{root['tag']}\s*>|\A<[^<>]*/>", text):
         raise UnreadableDocument("broken feed", "it stops before its end")
-    if root["kind"] in ("rss", "feed", "RDF"):
-        items = feed_items(text, base)
-    else:
-        items = list(_addresses(text, base))
+    read = feed_items if root["kind"] in ("rss", "feed", "RDF") else _addresses
+    try:
+        items = list(read(text, base))
+    except UnreadableDocument:
+        raise
+    except Exception as error:  # lenient parsers fail in many ways
+        raise UnreadableDocument("broken feed", f"{type(error).__name__} in its XML") from error
     if len(items) > _MAX_ITEMS:
         raise UnreadableDocument("too large", f"it lists over {_MAX_ITEMS:,} addresses")
     return items

@@ -75,16 +75,17 @@ def file_path(url: str, kind: str) -> str:
 
 @dataclass(frozen=True)
 class Page:
-    content: bytes
     tree: etree._Element | None
 
     @classmethod
     def of(cls, content: bytes, kind: str) -> "Page":
         is_html = "html" in kind or re.match(rb"(?i)\W*<(?:!doctype html|html)", content[:1024])
+        if not is_html or not content:
+            return cls(None)
         parser = etree.HTMLParser(
             encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
         )
-        return cls(content, etree.fromstring(content, parser) if is_html and content else None)
+        return cls(etree.fromstring(content.decode(errors="replace").encode(), parser))
 
     def _select(self, path: str) -> list[str]:
         return [] if self.tree is None else [str(found) for found in self.tree.xpath(path)]
