@@ -12,7 +12,7 @@ from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
 from outlinevec_flows.params import Params
 from outlinevec_flows.report.corpus import make_up
-from outlinevec_flows.report.finished import FinishedRun, family_of
+from outlinevec_flows.report.finished import FinishedRun
 from outlinevec_flows.report.rendering import render_card, render_page
 
 REPORT, FIRST_REPORT, CARD = "report.html", "first-report.html", "card.md"
@@ -48,5 +48,5 @@ def publish(
             card = card[: _LONGEST_DESCRIPTION - len(_CUT)].rpartition("\n")[0] + _CUT
         for same in (version, *(v for v in overall if v.model_hash == version.model_hash)):
             client.update_model_version(same.name, str(same.number), card)
-    preferred = (family_of(run.challenger), *(key for key in registered if key != BASE), BASE)
+    preferred = (run.challenger.family, *(key for key in registered if key != BASE), BASE)
     return next(registered[key].run_id for key in preferred if key in registered)

@@ -6,12 +6,12 @@ import pytest
 import yaml
 
 import outlinevec_flows
-from outlinevec.evaluation.results import Results
+from outlinevec.evaluation.results import Comparison, Results
 from outlinevec.models.embedder import model_hash
-from outlinevec.registry.decisions import Comparison, Decision
+from outlinevec.registry.decisions import Decision
 from outlinevec.registry.store import open_store
 from outlinevec.registry.tracking import new_run
-from outlinevec.registry.versions import Version
+from outlinevec.registry.versions import BASE_REVISION, Version
 from outlinevec.storage import write_json
 from outlinevec_flows.params import read_params
 from outlinevec_flows.report.finished import FinishedRun
@@ -30,16 +30,7 @@ def make_workspace(home, base, annotate_folder, prepare_into):
     posts = shutil.copytree(Path(outlinevec_flows.__file__).parent / "sample/posts", home / "posts")
     (posts / "<img src=x onerror=alert(3)>.txt").touch()
     workspace = create_workspace(home / "a workspace", "sample", [str(posts)])
-    words = [
-        "cookies",
-        "keystrokes",
-        "passwords",
-        "backups",
-        "invoices",
-        "screenshots",
-        "tokens",
-        "wallets",
-    ]
+    words = ["cookies", "keystrokes", "passwords", "backups", "invoices", "tokens", "wallets"]
     rows = [f"It steals {w} {MARKUP},{MARKUP} theft of {w},dev" for w in words]
     (workspace.benchmarks / "mine.csv").write_text("\n".join(["query,answer,split", *rows]))
 
@@ -61,9 +52,9 @@ def make_workspace(home, base, annotate_folder, prepare_into):
     return workspace
 
 
-def add(store, name, key, folder, digest, run_id=None):
+def add(store, name, key, folder, digest, run_id=None, **tags):
     """A version without MLflow's packaging, which is slow and which the report does not read."""
-    tags = {"family": key, "model_hash": digest}
+    tags |= {"family": key, "model_hash": digest}
     if not store.client.search_registered_models(f"name = '{name}'"):
         store.client.create_registered_model(name)
     run_id = run_id or new_run(store, key, tags).id
@@ -102,8 +93,10 @@ def finished(tiny_base, annotate_folder, prepare_into, tmp_path_factory):
         registered[key] = add(store, f"outlinevec-{key}", key, folder, digest)
         add(store, "outlinevec", key, folder, digest, registered[key].run_id)
     results.rows.update(suite.baselines([tiny_base], []).rows)
-    registered["base"] = add(store, "outlinevec-base", "base", tiny_base.folder, "b" * 64)
-    add(store, "outlinevec", "base", tiny_base.folder, "b" * 64, registered["base"].run_id)
+    base = ("base", tiny_base.folder, "b" * 64)
+    revision = {BASE_REVISION: tiny_base.revision}
+    registered["base"] = add(store, "outlinevec-base", *base, **revision)
+    add(store, "outlinevec", *base, registered["base"].run_id, **revision)
 
     won = (
         Comparison("benchmarks", 0.6, 0.4, 0.15, 0.25),

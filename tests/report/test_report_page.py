@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 from lxml import html
 
+from outlinevec.evaluation.results import Comparison
 from outlinevec.evaluation.vector_cache import VectorCache
-from outlinevec.registry.decisions import Comparison
 from outlinevec.training.curves import read_curve
 from outlinevec_flows import reporting
 from outlinevec_flows.report import corpus
@@ -25,7 +25,7 @@ def publish(run):
 
 
 def decided(run, **changes):
-    return replace(run, decisions=[*run.decisions[:-1], replace(run.overall, **changes)])
+    return replace(run, decisions=[*run.decisions[:-1], replace(run.contest[-1], **changes)])
 
 
 def made_of(run):
@@ -101,11 +101,17 @@ def test_each_outcome_has_its_words(finished, changes, headline, word):
     assert (told.headline, told.champion.word) == (headline, word)
 
 
-def test_where_the_base_model_wins_the_best_trained_one_is_compared_with_it(finished):
-    run = decided(finished, challenger="outlinevec-base/1", champion=3, against_base=())
-    assert verdict(run).headline == "The off-the-shelf model is the champion"
-    assert "static scores 0.600 against 0.590 for tiny" in verdict(run).base.sentence
-    assert moved_queries(run).after in ("static", "ours")
+def test_the_base_model_that_a_first_run_starts_with_is_not_an_earlier_champion(finished):
+    start = replace(finished.contest[-1], challenger="outlinevec-base/1", champion=3, former=None)
+    run = decided(finished, former=3)
+    told = verdict(replace(run, decisions=[start, *run.decisions]))
+    assert (told.headline, told.champion.word) == ("static is the first champion", "There was none")
+    assert "static scores 0.600 against 0.590 for tiny" in told.base.sentence
+
+
+def test_the_page_says_so_when_the_base_model_wins(finished):
+    told = verdict(decided(finished, challenger="outlinevec-base/1", champion=3, against_base=()))
+    assert (told.headline, told.base.word) == ("The off-the-shelf model is the new champion", "No")
 
 
 def test_a_part_without_data_says_why(finished, tmp_path):
@@ -117,8 +123,8 @@ def test_a_part_without_data_says_why(finished, tmp_path):
     tree = parsed(run)
     for part in ("curves", "weights", "tuning", "terms", "queries"):
         assert text(tree, f"//*[@id='{part}']//p[@class='absent']").endswith(".")
-    assert "not in state/vectors" in text(tree, "//*[@id='queries']")
-    assert "tiny was not compared" in text(tree, "//header")
+    assert "not cached" in text(tree, "//*[@id='queries']")
+    assert "tiny could not be scored" in text(tree, "//header")
 
 
 def test_without_a_champion_queries_are_compared_with_the_base_model(finished):

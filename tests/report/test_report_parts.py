@@ -3,9 +3,9 @@ import optuna
 import pytest
 from tokenizers import Tokenizer, models
 
+from outlinevec.evaluation.results import Comparison
 from outlinevec.evaluation.retrieval import Query, Retrieval
 from outlinevec.models.static import StaticEmbedder
-from outlinevec.registry.decisions import Comparison
 from outlinevec_flows.report.charts import Axis
 from outlinevec_flows.report.corpus import without_secrets
 from outlinevec_flows.report.queries import Move, moves
@@ -20,13 +20,13 @@ from outlinevec_flows.report.verdict import answer
         (0.6, (0.05, 0.15), "Yes", "0.100 higher. The 95% interval is +0.050 to +0.150"),
         (0.6, (0.0, 0.2), "Too close to call", "could be chance"),
         (0.4, (-0.15, -0.05), "No", "0.100 lower"),
-        (0.9, (None, None), "Not known", "no interval"),
+        (0.9, (None, None), "Not known", "too few queries"),
     ],
 )
 def test_the_word_follows_the_interval_of_what_decided(score, bounds, word, said):
     other = Comparison("tram", 0.9, 0.1, 0.7, 0.9)
     found = answer(
-        [other, Comparison("recent posts", score, 0.5, *bounds)], "recent posts", "a", "b"
+        [other, Comparison("recent posts", score, 0.5, *bounds)], "recent posts", ("a", "b"), "95%"
     )
     assert found.word == word
     assert said in found.sentence
@@ -37,7 +37,7 @@ def test_a_win_names_the_sets_that_it_lost():
         Comparison("benchmarks", 0.6, 0.5, 0.05, 0.15),
         Comparison("links", 0.1, 0.5, -0.5, -0.3),
     ]
-    assert answer(sets, "benchmarks", "a", "b").sentence.endswith("It is worse on links.")
+    assert answer(sets, "benchmarks", ("a", "b"), "95%").sentence.endswith("It is worse on links.")
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,7 @@ class MakeUp:
     dropped_documents: list[Bar]
     dropped_sentences: list[Bar]
     quarantine: list[Refusals]
+    failing: dict[str, str]  # the sources that could not be read, each with why
     benchmarks: dict[str, str]  # each with its terms
 
 
@@ -72,7 +73,7 @@ def make_up(workspace: Workspace, params: Params) -> MakeUp:
         for dataset in (*datasets.values(), _SAMPLE)
         if source.location(workspace).is_relative_to(workspace.data / dataset.folder)
     }
-    summary = read_summary(workspace.corpus)
+    summary, status = read_summary(workspace.corpus), read_status(workspace)
     prepared = read_json(workspace.prepared / "prepared.json")
     return MakeUp(
         [
@@ -90,7 +91,8 @@ def make_up(workspace: Workspace, params: Params) -> MakeUp:
         counts(summary.dependencies.items()),
         counts(prepared["dropped_documents"].items()),
         counts(prepared["dropped_sentences"].items()),
-        _by_reason(read_status(workspace).quarantine),
+        _by_reason(status.quarantine),
+        {source.name: without_secrets("; ".join(source.faults)) for source in status.failing},
         {
             name: _terms(dataset)
             for name, dataset in datasets.items()

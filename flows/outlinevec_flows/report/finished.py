@@ -10,8 +10,9 @@ from outlinevec.evaluation.suite import Suite
 from outlinevec.models.families import BASE
 from outlinevec.registry.decisions import Decision
 from outlinevec.registry.store import Store
-from outlinevec.registry.versions import OVERALL, Version
+from outlinevec.registry.versions import OVERALL, Version, numbered
 from outlinevec.workspace import Workspace
+from outlinevec_flows.configs import read_gate
 from outlinevec_flows.params import Params
 
 
@@ -31,44 +32,39 @@ class FinishedRun:
         return [key for key in self.params.train if key in self.registered]
 
     @property
-    def overall(self) -> Decision:
-        return [decision for decision in self.decisions if decision.name == OVERALL][-1]
+    def contest(self) -> list[Decision]:
+        """The decisions on the best of all. The last is the outcome."""
+        return [decision for decision in self.decisions if decision.name == OVERALL]
 
     @cached_property
     def challenger(self) -> Version:
-        name, _, number = self.overall.challenger.rpartition("/")
-        return self.version(name, int(number))
+        return self.offered_in(self.contest[-1])
 
     @cached_property
     def former(self) -> Version | None:
-        number = self.overall.former
-        return None if number is None else self.version(OVERALL, number)
+        """The champion when the run began."""
+        number = self.contest[0].former
+        return None if number is None else numbered(self.store, OVERALL, number)
 
-    @property
-    def base_name(self) -> str | None:
-        """The off-the-shelf model, as params.yaml names it."""
-        return next(iter(self.params.base_models), None)
+    @cached_property
+    def confidence(self) -> str:
+        return f"{100 * read_gate(self.workspace).confidence:g}%"
 
     @property
     def base_label(self) -> str:
-        return Path(self.base_name or BASE).name
+        """The off-the-shelf model: the first of params.yaml's that could be scored."""
+        labels = [Path(name).name for name in self.params.base_models]
+        return next((label for label in labels if label in self.results.rows), BASE)
 
-    def version(self, name: str, number: int) -> Version:
-        return Version.of(self.store.client.get_model_version(name, str(number)))
+    def offered_in(self, decision: Decision) -> Version:
+        name, _, number = decision.challenger.rpartition("/")
+        return numbered(self.store, name, int(number))
 
     def scores(self, key: str) -> Mapping[str, float]:
-        rows = self.results.rows
-        return rows.get(key) or (rows.get(self.base_label, {}) if key == BASE else {})
+        return self.results.rows.get(self.base_label if key == BASE else key, {})
 
     def called(self, version: Version) -> str:
         """Its family; with its number too, unless it is this run's."""
-        family = family_of(version)
-        if family == BASE:
-            return self.base_label
         if any(own.model_hash == version.model_hash for own in self.registered.values()):
-            return family
-        return f"{family} ({version.name}/{version.number})"
-
-
-def family_of(version: Version) -> str:
-    return version.tags.get("family", "a model of no family")
+            return self.base_label if version.family == BASE else version.family
+        return f"{version.family} ({version.label})".lstrip()

@@ -1,17 +1,18 @@
 """The development queries whose answer moved most, from vectors that the run has cached."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from outlinevec.evaluation.comparison import DevelopmentSets
+from outlinevec.evaluation.results import RECENT
 from outlinevec.evaluation.retrieval import Retrieval, ranks
 from outlinevec.evaluation.task import Encode
-from outlinevec.models.bases import Unavailable, find_base
 from outlinevec.models.embedder import Vectors, unit
 from outlinevec.models.families import BASE
-from outlinevec.registry.versions import Version
-from outlinevec_flows.report.finished import FinishedRun, family_of
+from outlinevec.registry.versions import BASE_REVISION, Version
+from outlinevec_flows.report.finished import FinishedRun
 
 _SHOWN = 4
 
@@ -48,24 +49,20 @@ class Moves:
 
 def moved_queries(run: FinishedRun) -> Moves | str:
     """The challenger against the former champion or, failing that, the off-the-shelf model."""
-    tasks = [
-        (n, t) for n, t in run.suite.tasks if isinstance(t, Retrieval) and t.queries.get("dev")
-    ]
+    sets = DevelopmentSets.of(run.suite)
+    tasks = {**sets.benchmarks, **({RECENT: sets.recent} if sets.recent else {}), **sets.label_free}
     if not tasks:
         return "No retrieval task has development queries."
-    if (subject := _subject(run)) is None:
-        return "This run trained no model."
-    why = "There is no earlier champion and no off-the-shelf model to compare with."
-    for label, key in _references(run, subject):
-        before, after = (
-            run.suite.vectors.wrap(k, _refuse) for k in (key, subject.model_hash or "")
-        )
-        try:
-            return Moves(
-                label, run.called(subject), [moves(*task, before, after) for task in tasks]
-            )
-        except _NotCached:
-            why = f"The vectors of {label} or {run.called(subject)} are not in state/vectors."
+    new = run.challenger
+    why = "There is no other champion and no off-the-shelf model to compare with."
+    for old in (run.former, run.registered.get(BASE)):
+        if old and old.model_hash != new.model_hash:
+            before, after = _cached(run, old), _cached(run, new)
+            try:
+                found = [moves(name, task, before, after) for name, task in tasks.items()]
+                return Moves(run.called(old), run.called(new), found)
+            except _NotCached:
+                why = f"The vectors of {run.called(old)} or {run.called(new)} are not cached."
     return why
 
 
@@ -91,29 +88,9 @@ def moves(name: str, task: Retrieval, before: Encode, after: Encode) -> TaskMove
     return TaskMoves(name, len(queries), len(rose), len(fell), better, worse)
 
 
-def _refuse(texts: Sequence[str]) -> Vectors:
-    raise _NotCached
+def _cached(run: FinishedRun, version: Version) -> Encode:
+    def refuse(texts: Sequence[str]) -> Vectors:
+        raise _NotCached
 
-
-def _subject(run: FinishedRun) -> Version | None:
-    """Where the base model won, the trained one that came nearest."""
-    if family_of(run.challenger) != BASE:
-        return run.challenger
-
-    def merit(key: str) -> float:
-        scores = run.scores(key).items()
-        return sum(v for name, v in scores if name.startswith("dev.") and name.endswith(".mrr"))
-
-    trained = [key for key in run.registered if key != BASE]
-    return run.registered[max(trained, key=merit)] if trained else None
-
-
-def _references(run: FinishedRun, subject: Version) -> Iterator[tuple[str, str]]:
-    """Each model's name, and a key that its vectors may be cached under."""
-    if run.former and run.former.model_hash not in (None, subject.model_hash):
-        yield run.called(run.former), str(run.former.model_hash)
-    if run.base_name:
-        try:
-            yield run.base_label, find_base(run.base_name, run.workspace.root).revision
-        except Unavailable:
-            return
+    key = version.tags.get(BASE_REVISION) or version.model_hash or str(version.created)
+    return run.suite.vectors.wrap(key, refuse)

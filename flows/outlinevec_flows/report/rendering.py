@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
+from pathlib import PurePath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -29,7 +30,9 @@ def render_page(run: FinishedRun, corpus: MakeUp) -> str:
         style=style,
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         run=run,
-        time=datetime.fromtimestamp((run.overall.time or run.challenger.created) / 1000, UTC),
+        time=datetime.fromtimestamp(
+            (max(run.challenger.created, *(d.time for d in run.decisions))) / 1000, UTC
+        ),
         verdict=verdict(run),
         tone=tone,
         scores={split: summary_tables(run.results, split) for split in ("test", "dev")},
@@ -47,7 +50,7 @@ def render_page(run: FinishedRun, corpus: MakeUp) -> str:
 
 def render_card(run: FinishedRun, corpus: MakeUp, key: str) -> str:
     """A card may travel with its model, so it quotes no document and names no folder."""
-    starts_from = run.base_name if key == BASE else None
+    starts_from = run.base_label if key == BASE else None
     if key != BASE and key not in NETWORKS:
         starts_from = run.params.base_of(key if key in run.params.models else "static")
     rows: dict[str, Mapping[str, float]] = {key: run.scores(key)}
@@ -65,7 +68,7 @@ def render_card(run: FinishedRun, corpus: MakeUp, key: str) -> str:
         key=key,
         version=run.registered[key],
         trained=key != BASE,
-        starts_from=starts_from and starts_from.rstrip("/").rpartition("/")[2],
+        starts_from=starts_from and PurePath(starts_from).name,
         columns=columns,
         metrics=list(dict.fromkeys(label for shown in columns.values() for label in shown)),
         limits=[*limits.of_model(run, key), *limits.of_scores(run)],

@@ -1,14 +1,14 @@
 """The gate's decision in plain words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from outlinevec.evaluation.results import BENCHMARKS, LABEL_FREE, SIMILARITY, Comparison
 from outlinevec.models.families import BASE
-from outlinevec.registry.decisions import Comparison, Decision
-from outlinevec.registry.versions import OVERALL, family_name
+from outlinevec.registry.versions import OVERALL, numbered
 from outlinevec_flows.report.charts import Axis
-from outlinevec_flows.report.finished import FinishedRun, family_of
+from outlinevec_flows.report.finished import FinishedRun
 
 Tone = Literal["better", "worse", "unsure"]
 
@@ -27,7 +27,7 @@ class Answer:
 
     @property
     def axis(self) -> Axis:
-        ends = ((c.low or 0, c.high or 0, c.challenger - c.champion) for c in self.comparisons)
+        ends = ((c.low or 0, c.high or 0, c.gain) for c in self.comparisons)
         return Axis.over([0, *(value for values in ends for value in values)])
 
 
@@ -49,80 +49,72 @@ def tone(comparison: Comparison) -> Tone:
     return "worse" if comparison.high is not None and comparison.high < 0 else "unsure"
 
 
-def answer(comparisons: Sequence[Comparison], basis: str, ours: str, theirs: str) -> Answer:
-    main = _deciding(comparisons, basis)
-    gain = main.challenger - main.champion
-    sentence = (
-        f"On the {main.name}, {ours} scores {main.challenger:.3f} against {main.champion:.3f} for "
-        f"{theirs}: {abs(gain):.3f} {'lower' if gain < 0 else 'higher'}. "
+def answer(
+    comparisons: Sequence[Comparison], basis: str, names: tuple[str, str], confidence: str
+) -> Answer:
+    by_name = {comparison.name: comparison for comparison in comparisons}
+    main = next(
+        (by_name[n] for n in (basis, BENCHMARKS, LABEL_FREE) if n in by_name), comparisons[0]
     )
+    word = _WORDS[tone(main)]
+    sentences = [
+        f"On the {main.name}, {names[0]} scores {main.challenger:.3f} against "
+        f"{main.champion:.3f} for {names[1]}: {_difference(main)}."
+    ]
     if main.low is None or main.high is None:
-        word, sentence = "Not known", sentence + "There is no interval to say how sure that is."
+        word = "Not known"
+        sentences.append("There are too few queries to say how sure that is.")
     else:
-        word = _WORDS[tone(main)]
         chance = "could be" if tone(main) == "unsure" else "is unlikely to be"
-        sentence += (
-            f"The 95% interval is {main.low:+.3f} to {main.high:+.3f}, so that {chance} chance."
-        )
+        bounds = f"{main.low:+.3f} to {main.high:+.3f}"
+        sentences.append(f"The {confidence} interval is {bounds}, so that {chance} chance.")
     if tone(main) != "worse" and (lost := [c.name for c in comparisons if tone(c) == "worse"]):
-        sentence += f" It is worse on {', '.join(lost)}."
-    return Answer(word, sentence, tone(main), (ours, theirs), comparisons)
+        sentences.append(f"It is worse on {', '.join(lost)}.")
+    if general := by_name.get(SIMILARITY):
+        sentences.append(f"Its {SIMILARITY} is {_difference(general)}.")
+    return Answer(word, " ".join(sentences), tone(main), names, comparisons)
 
 
-def _deciding(comparisons: Sequence[Comparison], basis: str) -> Comparison:
-    for name in (basis, "benchmarks", "label-free tasks"):
-        if found := next((c for c in comparisons if c.name == name), None):
-            return found
-    return comparisons[0]
-
-
-def _unchanged(run: FinishedRun) -> bool:
-    return run.former is not None and run.former.model_hash == run.challenger.model_hash
+def _difference(comparison: Comparison) -> str:
+    return f"{abs(comparison.gain):.3f} {'lower' if comparison.gain < 0 else 'higher'}"
 
 
 def _headline(run: FinishedRun) -> str:
-    decision, challenger = run.overall, run.called(run.challenger)
+    decision = run.contest[-1]
     if decision.outcome == "awaiting approval":
-        return f"{challenger} is waiting for your approval"
+        return f"{run.called(run.challenger)} is waiting for your approval"
     if decision.champion is None:
         return "There is no champion yet"
-    holder = run.version(OVERALL, decision.champion)
-    kept = decision.champion == decision.former
-    if family_of(holder) == BASE:
-        return f"The off-the-shelf model {'stays' if kept else 'is the'} champion"
-    if kept:
-        return f"{run.called(holder)} stays champion"
-    return f"{run.called(holder)} is the {'new' if run.former else 'first'} champion"
+    holder = numbered(run.store, OVERALL, decision.champion)
+    name = "The off-the-shelf model" if holder.family == BASE else run.called(holder)
+    if run.former is None:
+        return f"{name} is the first champion"
+    return f"{name} {'stays' if holder.number == run.former.number else 'is the new'} champion"
 
 
 def _against_champion(run: FinishedRun) -> Answer:
-    decision = run.overall
     if run.former is None:
         return Answer("There was none", "No model was champion before this run.")
-    ours, theirs = run.called(run.challenger), run.called(run.former)
-    if _unchanged(run):
-        return Answer("Nothing changed", f"The best model, {ours}, is the champion already.")
-    if not decision.against_champion:
-        return Answer("Not known", f"The gate did not compare them: {decision.reason}.")
-    return answer(decision.against_champion, decision.basis, ours, theirs)
+    decision, names = run.contest[-1], (run.called(run.challenger), run.called(run.former))
+    if run.former.model_hash == run.challenger.model_hash:
+        return Answer("Nothing changed", f"This run's {names[0]} is the champion already.")
+    if decision.former != run.former.number or not decision.against_champion:
+        return Answer("Not known", f"One of {' and '.join(names)} could not be scored.")
+    found = answer(decision.against_champion, decision.basis, names, run.confidence)
+    if decision.against_champion == decision.against_base:
+        return replace(found, sentence="The champion was the off-the-shelf model.", comparisons=())
+    return found
 
 
 def _against_base(run: FinishedRun) -> Answer:
-    """Of the overall challenger; where that is the base model itself, of the best trained one."""
-    decision, ours = run.overall, run.called(run.challenger)
-    if family_of(run.challenger) == BASE:
-        families = {family_name(key): key for key in run.registered if key != BASE}
-        compared = [d for d in run.decisions if d.name in families and d.against_base]
-        if not compared:
-            return Answer("No", f"No trained model was preferred to {run.base_label}.", "worse")
-        decision = max(compared, key=_score_beside_base)
-        ours = families[decision.name]
-    if not decision.against_base:
-        why = run.results.skipped.get(run.base_name or "", "the gate did not score it")
-        named = f"{run.base_label} was not compared: {why}."
-        return Answer("Not known", named if run.base_name else "params.yaml names no base model.")
-    return answer(decision.against_base, decision.basis, ours, run.base_label)
-
-
-def _score_beside_base(decision: Decision) -> float:
-    return _deciding(decision.against_base, decision.basis).challenger
+    """Of the trained model that had the last word."""
+    if BASE not in run.registered:
+        absent = [n for n in run.params.base_models if n in run.results.skipped]
+        why = [f"{name} was skipped: {run.results.skipped[name]}." for name in absent]
+        return Answer("Not known", " ".join(why) or "params.yaml names no base model.")
+    if decision := next((d for d in reversed(run.contest) if d.against_base), None):
+        names = run.called(run.offered_in(decision)), run.base_label
+        return answer(decision.against_base, BENCHMARKS, names, run.confidence)
+    if run.challenger.family == BASE:
+        return Answer("No", f"{run.base_label} scored above every model of this run.", "worse")
+    return Answer("Not known", f"{run.base_label} could not be scored beside this run's models.")
