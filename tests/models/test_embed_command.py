@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 from outlinevec import OutlinevecError
 from outlinevec.models.static import StaticEmbedder
 from outlinevec.reading import lines
-from outlinevec.reading.decoding import decode_text
 from outlinevec_flows.cli import app
 
 WORDS = ["?", "steals", "cookies", "café"]
@@ -44,15 +43,15 @@ def embed(folder):
         ("cp1252", FRENCH, "è"),
         ("cp932", "ローダーはブラウザのクッキーを盗んで送信します。", "表"),
     ],
+    ids=lambda value: value if value.isascii() else "",
 )
-def test_blocks_decode_as_the_whole_file_does(monkeypatch, encoding, line, rare, ending):
+def test_a_block_may_end_anywhere(monkeypatch, encoding, line, rare, ending):
     monkeypatch.setattr(lines, "_BLOCK_BYTES", 1001)
     written = [*[line] * 20, *(f"line {n}" * (n % 3) for n in range(900)), rare, "\x01\x02\x03end"]
     data = ending.join(written).encode(encoding)
     blocks = list(lines.decode_blocks(io.BytesIO(data)))
     assert len(blocks) > 5
-    assert "".join(blocks) == decode_text(data) + "\n"
-    assert "".join(blocks).split("\n")[:-2] == written[:-1]
+    assert "".join(blocks).split("\n") == [*written[:-1], "end", ""]
 
 
 @pytest.mark.parametrize(("texts", "last"), [(LINES, ""), (LINES, "\r\n"), ([], ""), ([""], "\n")])

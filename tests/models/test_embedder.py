@@ -11,7 +11,7 @@ from outlinevec.models.recurrent import RecurrentEmbedder
 from outlinevec.training.recurrent import new_network
 from outlinevec.training.settings import RecurrentSettings
 
-TEXTS = ["The loader steals cookies.", "", "   ", "勒索软件 🔒", "word " * 5000]
+TEXTS = ["The loader steals cookies.", "", "   ", "勒索软件 🔒 \ud800", "word " * 50_000]
 
 
 def saved(prepared, folder, key="ours"):

@@ -19,7 +19,7 @@ from outlinevec.search.vectors import VectorIndex
 from outlinevec.search.words import Scope, WordIndex
 
 MAX_QUERY_CHARACTERS = 10_000
-WORDS_SHARE = 0.3
+WORDS_SHARE = 0.5
 _SPARE_CANDIDATES = 100
 
 
@@ -74,8 +74,9 @@ class Index:
             return []
 
         rows = np.array(sorted(found))
-        by_meaning = _stretched(self.vectors.cosines(vector, rows))
-        by_words = _stretched(np.array([bm25.get(row, np.nan) for row in rows], np.float32))
+        by_meaning = self.vectors.cosines(vector, rows)
+        # Squared, so that having every word counts for much, and a few of many for little.
+        by_words = np.minimum([bm25.get(row, 0.0) for row in rows], 1) ** 2
         scores = (1 - WORDS_SHARE) * by_meaning + WORDS_SHARE * by_words
         order = np.argsort(-scores, kind="stable")
         ranked = dict(zip(rows[order].tolist(), scores[order].tolist(), strict=True))
@@ -121,16 +122,6 @@ class Index:
             **shown.slice(place, 1).to_pylist()[0],
             **self._sentences.slice(row, 1).to_pylist()[0],
         )
-
-
-def _stretched(scores: NDArray[np.float32]) -> NDArray[np.float32]:
-    """From 0 to 1, with 0 for a score that is not known."""
-    known = scores[~np.isnan(scores)]
-    if not known.any():
-        return np.zeros_like(scores)
-    low = min(known.min(), 0.9 * known.max())  # so that near ties stay near
-    stretched: NDArray[np.float32] = np.nan_to_num((scores - low) / (known.max() - low or 1))
-    return stretched
 
 
 def check_query(query: str) -> None:

@@ -17,7 +17,7 @@ Halves = NDArray[np.float16]
 
 VECTORS, _CODES = "vectors.f16", "codes.safetensors"
 BITS = 512
-SHORTLIST = 3000
+SHORTLIST = 1500
 _ROWS_AT_ONCE = 1 << 14
 
 

@@ -1,5 +1,6 @@
 """BM25 and phrases, by tantivy. Queries are built from terms, so no text is ever query syntax."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ _ANALYZER = (
     .filter(Filter.stemmer("english"))
     .build()
 )
-# They are indexed, since an address may hold them, but cost a ranking more time than they are worth.
+# These are indexed, since an address may hold them, but they only slow a ranking down.
 _COMMON = frozenset(
     _ANALYZER.analyze(
         "a an and are as at be by for from has have in is it of on or s that the this to was with"
@@ -83,11 +84,15 @@ class WordIndex:
         self._schema, self._searcher = index.schema, index.searcher()
 
     def best(self, text: str, count: int, scope: Scope) -> dict[int, float]:
-        """BM25 by row, best first."""
+        """By row, BM25 as a share of what a sentence of average length with every word scores."""
         terms = dict.fromkeys(_ANALYZER.analyze(plain(text)))
         telling = [term for term in terms if term not in _COMMON] or terms
         query = Query.boolean_query([(Occur.Should, self._term(term)) for term in telling])
-        return self._page(self._within(scope, query), 0, count)
+        total = self._searcher.num_docs
+        counts = (self._searcher.doc_freq("text", term) for term in telling)
+        full = sum(math.log((total + 1) / (n + 0.5)) for n in counts if n)
+        found = self._page(self._within(scope, query), 0, count)
+        return {row: score / full for row, score in found.items()}
 
     def with_phrase(self, text: str, scope: Scope) -> Iterator[int]:
         """Every row that has the words of `text` in a row, best first."""
