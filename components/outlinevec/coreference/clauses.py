@@ -11,6 +11,7 @@ from outlinevec.coreference.words import (
     DETERMINERS,
     FUNCTION_WORDS,
     NOUNS,
+    NUMBERS,
     PAST_FORMS,
     PREPOSITIONS,
     SUBORDINATORS,
@@ -21,7 +22,7 @@ from outlinevec.coreference.words import (
 _BREAKS = SUBORDINATORS | frozenset(",;:–—")
 _SUBJECT_PRONOUNS = listed("it he she they")
 _STATES = listed(
-    "is are was were be been 's ’s contains contain includes consists shows looks means seems holds"
+    "is are was were be been 's ’s contains contain includes consists shows means seems holds"
 )
 _LONGEST_SUBJECT = 7  # tokens, up to its head
 _FURTHEST_VERB = 14  # tokens from the head
@@ -106,7 +107,7 @@ def _head_end(tokens: Tokens, start: int) -> int:
     end = start + 1
     while end - start < _LONGEST_SUBJECT and (word := tokens.at(end)):
         last, lower_case = tokens.at(end - 1), tokens.words[end].islower()
-        opened = last in DETERMINERS or last in POSSESSIVE or last == "-"
+        opened = last in DETERMINERS or last in NUMBERS or last in POSSESSIVE or last == "-"
         if word in AUXILIARIES or not (word[0].isalnum() or word in (*POSSESSIVE, "-")):
             break
         plural = tokens.words[end - 1][1:].islower() and singular(last) != last and last.isalpha()

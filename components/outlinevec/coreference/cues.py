@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from outlinevec.coreference.mentions import Span, Tokens
 from outlinevec.coreference.words import (
     FUNCTION_WORDS,
     MALWARE_PARTS,
@@ -16,6 +17,7 @@ from outlinevec.coreference.words import (
 )
 
 STRONG, FAIR, WEAK = 3.0, 2.0, 0.7
+_QUOTES = frozenset("\"“”'‘’*`")
 
 
 class Cue(NamedTuple):
@@ -116,18 +118,31 @@ def _numbers(names: str | None) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", names or "")]
 
 
+def outline_of(tokens: Tokens, names: Iterable[tuple[Span, int]]) -> str:
+    words = [word.replace("§", "") for word in tokens.lower]
+    for span, number in names:
+        words[span.start : span.end] = [f"§{number}"] + [""] * (span.end - span.start - 1)
+    return f" {' '.join(word for word in words if word and word not in _QUOTES)} . "
+
+
 def cues(outline: str) -> Iterator[Cue]:
     for pattern, weight in _BY_NOUN:
         for match in pattern.finditer(outline):
             noun = match["noun"] if match["noun"] in NOUNS else singular(match["noun"])
             for name in _numbers(match["names"]) if noun in NOUNS else ():
                 yield Cue(name, NOUNS[noun][0], weight, noun)
+                # "A ransomware worm" is both.
+                start, end = match.span("noun")
+                before, after = outline[max(0, start - 15) : start], outline[end : end + 15]
+                for other in (*before.split()[-1:], *after.split()[:1]):
+                    if NOUNS.get(other) == NOUNS[noun]:
+                        yield Cue(name, NOUNS[noun][0], 0.0, other)
     for pattern, kind, weight in _BY_USE:
         for match in pattern.finditer(outline):
             yield from (Cue(name, kind, weight) for name in _numbers(match["names"]))
 
 
-def aliases(outline: str, *, bracketed: bool = False) -> Iterator[tuple[int, int]]:
+def stated_aliases(outline: str, *, bracketed: bool = False) -> Iterator[tuple[int, int]]:
     """Pairs of names that are said to be one, or of which the second follows in brackets."""
     for match in (_BRACKETED if bracketed else _ALIASES).finditer(outline):
         yield from ((int(match["name"][1:]), alias) for alias in _numbers(match["names"]))

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +24,7 @@ _ATTACK_TYPES: dict[str, EntityType] = {
 }
 _LIST_TYPES = {name: name for name in ENTITY_TYPES} | {"organization": "organisation"}
 _MARKUP = re.compile(r"\(Citation:[^)]*\)|\(https?:[^)]*\)|<code>[^<]*</code>|`[^`]*`")
-_LOWER_CASE_WORD = re.compile(r"(?<![\w./\\-])[a-z]{2,}(?![\w/\\-]|\.\w)")
+_WORD = re.compile(r"(?<![\w./\\-])[A-Za-z][a-z]+(?![\w/\\-]|\.\w)")
 _REMOTE_ACCESS = re.compile(r"remote (?:access|control)|rat\b|trojan|backdoor")
 LONGEST_NAME = 8  # tokens
 
@@ -77,20 +78,22 @@ class Gazetteer:
     def _attack(self, stored: dict[str, Any]) -> Iterator[Entry]:
         """MITRE's STIX bundle, or an extract with its objects under three keys."""
         parts = ("objects",) if "objects" in stored else ("techniques", "software", "groups")
+        uses: Counter[str] = Counter()
         for item in (item for part in parts for item in stored[part]):
             if any(item.get(flag) for flag in ("revoked", "deprecated", "x_mitre_deprecated")):
                 continue
             if item["type"] not in (*_ATTACK_TYPES, "attack-pattern"):
                 continue
             words = _MARKUP.sub("", item.get("description") or "")
-            self.plain.update(_LOWER_CASE_WORD.findall(words))
+            uses.update(_WORD.findall(words))
             if kind := _ATTACK_TYPES.get(item["type"]):
                 aliases = item.get("aliases") or item.get("x_mitre_aliases") or ()
                 definition = re.split(r"\. | that | used | by ", words, maxsplit=1)[0].lower()
-                nouns = frozenset(w for w in tokenize(definition) if kind in NOUNS.get(w, ()))
+                nouns = frozenset(w for w in tokenize(definition) if kind in NOUNS.get(w, ())[:1])
                 if kind == "tool" and _REMOTE_ACCESS.search(words.partition(". ")[0].lower()):
                     kind, nouns = "malware", nouns | {"rat"}
                 yield Entry(kind, (item["name"], *aliases), nouns)
+        self.plain.update(w for w, n in uses.items() if w.islower() and 2 * n > uses[w.title()])
 
 
 def _rows(text: str) -> Iterator[Entry]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from outlinevec.coreference.discourse import Candidate, Choice, Discourse
+from outlinevec.coreference.evidence import evidence
 from outlinevec.coreference.mentions import Entity, Reference
 from outlinevec.coreference.salience import Salience
 from outlinevec.coreference.weights import LOSS, MARGIN, WEIGHTS
@@ -44,7 +45,7 @@ def _rankings(discourse: Discourse, penalties: Penalties) -> dict[Reference, Ran
     for reference, candidates in discourse.candidates.items():
         weights = WEIGHTS[reference.form]
         scores = [
-            sum(weights.get(name, 0) * x for name, x in salience.evidence(reference, one).items())
+            sum(weights.get(name, 0) * x for name, x in evidence(salience, reference, one).items())
             - penalties.get((reference, one.entity), 0)
             for one in candidates
         ]

@@ -1,6 +1,7 @@
 """Finds the stretches of a document that could be names, before anything says of what."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -11,7 +12,9 @@ from outlinevec.coreference.words import (
     FUNCTION_WORDS,
     NOT_NAMES,
     NOUNS,
+    ORGANISATION_WORDS,
     PLAIN_WORDS,
+    TITLES,
     VAGUE_NOUNS,
     EntityType,
     listed,
@@ -27,18 +30,9 @@ PATTERNS: dict[EntityType, re.Pattern[str]] = {
         r"|TA[1-9]\d{2,3}|TEMP\.\w+"
     ),
 }
-ORGANISATION_WORDS = listed(
-    "inc corp corporation ltd llc gmbh plc co company agency university college institute bureau "
-    "ministry department bank labs lab party council committee commission association foundation "
-    "society centre center networks systems technologies school army navy police service services "
-    "authority administration airlines records club union times"
-)
-TITLES = listed(
-    "mr mrs ms miss dr sir lady lord prof president senator minister king queen prince princess "
-    "general captain judge director governor"
-)
 _WORD = re.compile(r"(?![a-z]+-)[^\W_]+(?:[-&'’][^\W_]+)*|[A-Z][a-z]+(?:\.[A-Z]\w*)+|[A-Z]\w+[a-z]")
 _CODE = re.compile(r"[0-9A-Fa-f]{8,}|0x\w+|[A-Za-z]{1,2}-?\d+|\d+\w{0,2}|.{31,}")
+_SHORT = 5  # letters
 _PARTICLES = listed("de van von der da di del la le bin al")
 
 
@@ -56,6 +50,9 @@ class Name:
     pattern: EntityType | None = None
     marked: bool = False
     spans: list[Span] = field(default_factory=list)
+    votes: defaultdict[EntityType, float] = field(default_factory=lambda: defaultdict(float))
+    nouns: set[str] = field(default_factory=set)
+    types: tuple[EntityType, ...] = ()
 
 
 def is_distinctive(word: str) -> bool:
@@ -71,10 +68,13 @@ class _Finder:
             word for tokens in sentences if not _in_title_case(tokens) for word in tokens.words[1:]
         }
 
-    def is_plain(self, word: str) -> bool:
+    def is_plain(self, word: str, *, known: bool = False) -> bool:
+        """A `known` name is not made plain by a writer who also spells it "mimikatz"."""
         lower = word.lower()
-        known = (self.lower_case, self.gazetteer.plain, PLAIN_WORDS, FUNCTION_WORDS, NOT_NAMES)
-        return not is_distinctive(word) and (_is_noun(lower) or any(lower in k for k in known))
+        lists = (self.gazetteer.plain, PLAIN_WORDS, FUNCTION_WORDS, NOT_NAMES)
+        in_text = lower in self.lower_case and not (known and len(word) > _SHORT)
+        everyday = in_text or _is_noun(lower) or any(lower in words for words in lists)
+        return everyday and not is_distinctive(word)
 
     def names(self, tokens: Tokens) -> Iterator[tuple[Span, Name]]:
         start, titled = 0, _in_title_case(tokens)
@@ -93,7 +93,7 @@ class _Finder:
             entry = self.gazetteer.entries.get(key)
             pattern = next((t for t, p in PATTERNS.items() if p.fullmatch(" ".join(words))), None)
             if pattern or (entry and self._is_spelt_as(words, entry)):
-                plain = len(words) == 1 and self.is_plain(words[0]) and not pattern
+                plain = len(words) == 1 and not pattern and self.is_plain(words[0], known=True)
                 found = end, Name(words, plain, entry, pattern)
             if key not in self.gazetteer.openings and key not in ("apt", "fin"):
                 break
@@ -115,7 +115,7 @@ class _Finder:
             return False
         if text.islower() or _is_noun(text.lower()):
             everyday = (self.gazetteer.plain, PLAIN_WORDS, NOUNS)
-            return len(words) == 1 and len(text) > 5 and not any(last in k for k in everyday)
+            return len(words) == 1 and len(text) > _SHORT and not any(last in k for k in everyday)
         return len(words) == 1 or not words[-1].islower() or text in entry.names
 
     def _run(self, tokens: Tokens, start: int, titled: bool) -> tuple[int, Name | None]:
@@ -139,6 +139,7 @@ class _Finder:
             word = "".join(tokens.words[after : after + 1])
             completes = word[:1].isupper() and (
                 word.lower() in ORGANISATION_WORDS
+                or (word == "Group" and not titled)
                 or (word.lower() in NOUNS and end == start + 1 and self.is_plain(first))
             )
             if not completes and not self._is_part(tokens, after, titled):
@@ -184,8 +185,8 @@ def _in_title_case(tokens: Tokens) -> bool:
     )
 
 
-def find_names(sentences: Sequence[Tokens], gazetteer: Gazetteer) -> dict[str, Name]:
-    """By their keys, in the order in which they first occur."""
+def find_names(sentences: Sequence[Tokens], gazetteer: Gazetteer) -> list[Name]:
+    """In the order in which they first occur."""
     finder = _Finder(sentences, gazetteer)
     names: dict[str, Name] = {}
     for tokens in sentences:
@@ -200,11 +201,11 @@ def find_names(sentences: Sequence[Tokens], gazetteer: Gazetteer) -> dict[str, N
             usual.spans += [Span(s.sentence, s.start + at, s.start + at + 1) for s in name.spans]
             usual.spans.sort()
             del names[key]
-    return names
+    return list(names.values())
 
 
 def _core(name: Name, names: dict[str, Name], finder: _Finder) -> tuple[int, Name] | None:
-    """ "Encrypted Taurus" and "MirrorBlast Checkin" only hold a name that is commoner alone."""
+    """The word that is commoner as a name on its own: "Taurus" in "Encrypted Taurus"."""
     for at, word in enumerate(name.words):
         usual, others = names.get(name_key([word])), name.words[:at] + name.words[at + 1 :]
         if usual and not usual.plain and len(usual.spans) > len(name.spans):

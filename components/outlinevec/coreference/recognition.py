@@ -4,21 +4,21 @@ The votes are pooled over the document, so one "a backdoor called X" finds every
 """
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from outlinevec.coreference.aliases import alias_sets
 from outlinevec.coreference.clauses import verb_follows
-from outlinevec.coreference.cues import FAIR, STRONG, WEAK, Cue, aliases, cues, series
-from outlinevec.coreference.gazetteer import Gazetteer, name_key
+from outlinevec.coreference.cues import FAIR, STRONG, WEAK, Cue, cues, outline_of, series
+from outlinevec.coreference.gazetteer import Gazetteer
 from outlinevec.coreference.mentions import Entity, Gender, Span, Tokens
-from outlinevec.coreference.names import ORGANISATION_WORDS, Name, find_names, is_distinctive
-from outlinevec.coreference.words import NOUNS, VENDORS, EntityType, listed
+from outlinevec.coreference.names import Name, find_names, is_distinctive
+from outlinevec.coreference.words import NOUNS, ORGANISATION_WORDS, VENDORS, EntityType, listed
 
 _CERTAIN, _KNOWN = 10_000.0, 20.0
+_THREATS = ("malware", "group", "tool")
 _MALWARE_ENDING = re.compile(
     r"\w{2,}?(RAT|Rat|[Ll]oader|[Ss]tealer|[Bb]ot|[Ll]ocker|Logger|Miner|Wiper|Worm|Door|Crypt)"
 )
-_SUFFIX = re.compile(r"(?<=\w{4})(?:rat|stealer|logger|ransomware|group|gang|inc|corp|ltd)$")
 _GROUP_ENDINGS = listed(
     "bear panda kitten spider chollima tiger jackal typhoon blizzard sandstorm sleet tempest"
 )
@@ -26,171 +26,136 @@ _GENDERS: dict[str, Gender] = {
     **dict.fromkeys(("mr", "sir", "lord", "king", "prince", "father", "son", "husband"), "he"),
     **dict.fromkeys(("mrs", "ms", "miss", "lady", "queen", "mother", "daughter", "wife"), "she"),
 }
-_NOT_BEFORE_A_PERSON = listed("the a an in at near into on")
-_QUOTES = frozenset("\"“”'‘’*`")
+_BEFORE_A_PLACE = listed("the a an in at near into on")
 
-Votes = defaultdict[EntityType, float]
+Placed = list[list[tuple[Span, int]]]
+"""For each sentence, the names in it by their numbers."""
 
 
 def recognise(sentences: Sequence[Tokens], gazetteer: Gazetteer) -> list[Entity]:
-    names = list(find_names(sentences, gazetteer).values())
-    outlines = list(_outlines(sentences, names))
-    votes: list[Votes] = [defaultdict(float) for _ in names]
-    nouns = [set(name.entry.nouns if name.entry else ()) for name in names]
-    own = (cue for number, name in enumerate(names) for cue in _own_cues(number, name))
-    for cue in (*own, *(cue for outline in outlines for cue in set(cues(outline)))):
-        name = names[cue.name]
-        if name.marked or not name.plain or (cue.weight >= STRONG and cue.noun):
-            votes[cue.name][cue.type] += cue.weight
-            nouns[cue.name].update([cue.noun] if cue.noun else ())
-    types = [_types(name, vote) for name, vote in zip(names, votes, strict=True)]
-    for listing in (listing for outline in outlines for listing in series(outline)):
-        _spread(listing, names, types)
-
-    same = list(_same(names, types, outlines))
-    for pair in same:
-        for one, other in (pair, pair[::-1]):
-            types[one] = types[one] or types[other]
-    entities: dict[int, Entity] = {}
-    pooled: defaultdict[int, Counter[EntityType]] = defaultdict(Counter)
-    for number, first in enumerate(_firsts(len(names), same)):
-        name = names[number]
-        guessed = not types[number]
-        if guessed and not _could_be_a_person(name, sentences):
-            continue
-        text = sentences[name.spans[0].sentence].text(name.spans[0])
-        entity = entities.setdefault(first, Entity(text, (), guessed=guessed))
-        entity.types = tuple(dict.fromkeys((*entity.types, *(types[number] or ("person",)))))
-        entity.mentions += name.spans
-        entity.nouns |= nouns[number]
-        pooled[first].update(votes[number])
-    for first, entity in entities.items():
-        entity.mentions.sort()
-        entity.types = tuple(sorted(entity.types, key=lambda kind: -pooled[first][kind]))
-        if "ransomware" in entity.nouns and "group" not in entity.types:
-            entity.types += ("group",)
-        before = (
-            sentences[span.sentence].at(span.start - n) for span in entity.mentions for n in (1, 2)
-        )
-        entity.gender = next((_GENDERS[word] for word in before if word in _GENDERS), None)
-    return list(entities.values())
-
-
-def _outlines(sentences: Sequence[Tokens], names: Sequence[Name]) -> Iterator[str]:
-    """The sentences that have names, as the cues read them."""
-    found: defaultdict[int, list[tuple[Span, int]]] = defaultdict(list)
+    names = find_names(sentences, gazetteer)
+    placed: Placed = [[] for _ in sentences]
     for number, name in enumerate(names):
         for span in name.spans:
-            found[span.sentence].append((span, number))
-    for index, spans in sorted(found.items()):
-        words = [word.replace("§", "") for word in sentences[index].lower]
-        for span, number in spans:
-            words[span.start : span.end] = [f"§{number}"] + [""] * (span.end - span.start - 1)
-        yield f" {' '.join(word for word in words if word and word not in _QUOTES)} . "
+            placed[span.sentence].append((span, number))
+    outlines = [outline_of(t, spans) for t, spans in zip(sentences, placed, strict=True) if spans]
+
+    own = (cue for number, name in enumerate(names) for cue in _own_cues(number, name))
+    for cue in (*own, *(cue for outline in outlines for cue in dict.fromkeys(cues(outline)))):
+        name = names[cue.name]
+        if name.marked or not name.plain or (cue.weight >= STRONG and cue.noun):
+            name.votes[cue.type] += cue.weight
+            name.nouns.update([cue.noun] if cue.noun else ())
+    for name in names:
+        name.types = _types(name)
+    for listing in (listing for outline in outlines for listing in series(outline)):
+        _spread([names[number] for number in listing])
+    _take_up(sentences, names, placed)
+    return list(filter(None, (_entity(same, sentences) for same in alias_sets(names, outlines))))
 
 
 def _own_cues(number: int, name: Name) -> Iterator[Cue]:
     """What a name says of itself."""
-    last, several = name.words[-1].lower(), len(name.words) > 1
+    first, last, several = name.words[0], name.words[-1].lower(), len(name.words) > 1
     if name.pattern:
         yield Cue(number, name.pattern, _CERTAIN)
     elif name.entry and name.entry.trusted:
         yield Cue(number, name.entry.type, _CERTAIN)
     elif name.entry:
         # ATT&CK's CHROMIUM and MERCURY are groups, but "Chromium" and "Mercury" seldom are.
-        doubtful = name.plain or (
-            not several
-            and name.words[0].istitle()
-            and last.upper() in name.entry.names[1:]
-            and last.isalpha()
-        )
+        code_word = first.istitle() and first.isalpha() and first.upper() in name.entry.names[1:]
+        doubtful = name.plain or (code_word and not several)
         yield Cue(number, name.entry.type, FAIR - WEAK if doubtful else _KNOWN)
-    elif name.words[0].lower() in VENDORS:
-        if not several:
-            yield Cue(number, "organisation", _CERTAIN)
+        yield from (Cue(number, name.entry.type, 0, noun) for noun in name.entry.nouns)
+    elif first.lower() in VENDORS:
+        yield Cue(number, "organisation", 0 if several else _CERTAIN)
     elif several and any(word.lower() in ORGANISATION_WORDS for word in name.words):
         yield Cue(number, "organisation", STRONG, last if last in NOUNS else "")
     elif several and last in _GROUP_ENDINGS:
         yield Cue(number, "group", STRONG)
     elif several and last in NOUNS:
-        yield Cue(number, NOUNS[last][0], WEAK * len(name.spans), last)
-    if not name.plain and not several and (ending := _MALWARE_ENDING.fullmatch(name.words[0])):
+        yield Cue(number, NOUNS[last][0], WEAK * len(name.spans) if name.plain else FAIR, last)
+    if not name.plain and not several and (ending := _MALWARE_ENDING.fullmatch(first)):
         noun = ending[1].lower()
         yield Cue(number, "malware", FAIR - WEAK / 2, noun if noun in NOUNS else "")
-    if name.spans[0].sentence == 0 and len(name.spans) > 3 and is_distinctive(name.words[0]):
+    if name.spans[0].sentence == 0 and len(name.spans) > 3 and is_distinctive(first):
         yield Cue(number, "malware", WEAK)
 
 
-def _types(name: Name, votes: Votes) -> tuple[EntityType, ...]:
-    """Everyday words and initials need more support than a word that could only be a name."""
-    initials = len(name.words) == 1 and name.words[0].isupper() and len(name.words[0]) < 5
-    needed = STRONG if name.plain or initials else FAIR
-    if not any(map(is_distinctive, name.words)) and len(name.spans) > 5:
-        needed = STRONG  # one "X malware" among many other uses: a product, a place, a language
-    ranked = sorted(votes, key=lambda kind: (-votes[kind], kind))
-    if not ranked or votes[ranked[0]] < needed:
+def _types(name: Name) -> tuple[EntityType, ...]:
+    """Everyday words and initials need more support than a word that could only be a name.
+
+    So does a frequent name: one "X malware" among its many uses is a product, place or language.
+    """
+    votes, word = name.votes, name.words[0]
+    initials = len(name.words) == 1 and word.isupper() and len(word) < 5
+    frequent = len(name.spans) > 5 and not any(map(is_distinctive, name.words))
+    needed = STRONG if name.plain or initials or frequent else FAIR
+    # A gang announces and has a spokesperson too, so what says "threat" counts double.
+    ranked = sorted(votes, key=lambda kind: (-votes[kind] * (1 + (kind in _THREATS)), kind))
+    if max(votes.values(), default=0) < needed:
         return ()
-    if ranked[0] in ("organisation", "person", "vulnerability"):
-        return (ranked[0],)
-    return tuple(kind for kind in ranked if votes[kind] >= FAIR)
+    ranked = [kind for kind in ranked if votes[kind] >= FAIR]
+    return tuple(k for k in ranked if k in _THREATS) if ranked[0] in _THREATS else (ranked[0],)
 
 
-def _spread(listing: list[int], names: Sequence[Name], types: list[tuple[EntityType, ...]]) -> None:
+def _spread(listing: list[Name]) -> None:
     """In "Emotet, X and Dridex", X is malware too."""
-    known = [types[number][0] for number in listing if types[number]]
+    known = [name.types[0] for name in listing if name.types]
     if len(set(known)) == 1 and 3 * len(known) >= len(listing):
-        for number in listing:
-            if not types[number] and not names[number].plain:
-                types[number] = (known[0],)
+        for name in listing:
+            if not name.types and not name.plain:
+                name.types = (known[0],)
 
 
-def _same(
-    names: Sequence[Name], types: Sequence[tuple[EntityType, ...]], outlines: Sequence[str]
-) -> Iterator[tuple[int, int]]:
-    """Pairs of names for one entity."""
-    for outline in outlines:
-        yield from aliases(outline)
-        for one, other in aliases(outline, bracketed=True):
-            initials = "".join(word[0] for word in names[one].words if word[0].isupper())
-            both = {*types[one][:1], *types[other][:1]}
-            if names[other].words == [initials] or both in ({"vulnerability"}, {"group"}):
-                yield one, other
-    entries: dict[object, int] = {}
-    parts: dict[str, int] = {}
-    for number, name in enumerate(names):
-        if types[number]:  # "Raccoon Stealer" is "Raccoon"
-            yield entries.setdefault(_SUFFIX.sub("", name_key(name.words)), number), number
-        if name.entry and types[number]:
-            yield entries.setdefault(name.entry, number), number
-        if len(name.words) > 1 and not name.plain and types[number] in ((), ("person",)):
-            for word in (name.words[0], name.words[-1]):
-                parts.setdefault(word, number)
-    for number, name in enumerate(names):
-        short = len(name.words) == 1 and types[number] in ((), ("person",))
-        if short and name.words[0] in parts:  # a surname, or a first name
-            yield parts[name.words[0]], number
+def _take_up(sentences: Sequence[Tokens], names: Sequence[Name], placed: Placed) -> None:
+    """In "We analysed X. The ransomware …", X is ransomware if nothing else so far could be."""
+    seen: set[EntityType] = set()
+    untyped: list[set[int]] = [set(), set()]
+    for tokens, spans in zip(sentences, placed, strict=True):
+        noun, options = tokens.at(1), untyped[-1] or untyped[-2]
+        opens = tokens.at(0) in ("the", "this") and noun in NOUNS and verb_follows(tokens, 2)
+        is_role = noun in ("actor", "attacker", "adversary")
+        if opens and not is_role and len(options) == 1 and seen.isdisjoint(NOUNS[noun]):
+            name = names[min(options)]
+            name.types = name.types or NOUNS[noun][:1]
+            name.nouns.add(noun)
+            seen.update(name.types)
+        seen.update(kind for _, number in spans for kind in names[number].types)
+        prose = spans if tokens.sentence.role == "body" else []
+        untyped.append(
+            {n for _, n in prose if not names[n].types and _is_proper(names[n], sentences)}
+        )
 
 
-def _firsts(count: int, pairs: Sequence[tuple[int, int]]) -> list[int]:
-    """For each name, the earliest that `pairs` join it to."""
-    firsts = list(range(count))
-
-    def first(number: int) -> int:
-        while firsts[number] != number:
-            number = firsts[number]
-        return number
-
-    for pair in pairs:
-        earlier, later = sorted(map(first, pair))
-        firsts[later] = earlier
-    return [first(number) for number in range(count)]
-
-
-def _could_be_a_person(name: Name, sentences: Sequence[Tokens]) -> bool:
-    if name.plain or len(name.words) > 4 or any(word.isupper() for word in name.words[-1:]):
+def _is_proper(name: Name, sentences: Sequence[Tokens]) -> bool:
+    """Whether a name of no known type is used as a person's or a program's is, unlike a place's."""
+    spans = name.spans[:20]
+    if name.plain or len(name.words) > 4 or (name.words[-1].isupper() and len(name.words[-1]) < 5):
         return False
     if not name.marked and len(name.words) == 1:
-        tokens = sentences[name.spans[0].sentence]
-        return tokens.sentence.role == "body" and verb_follows(tokens, name.spans[0].end)
-    before = [sentences[span.sentence].at(span.start - 1) for span in name.spans]
-    return 2 * sum(word in _NOT_BEFORE_A_PERSON for word in before) < len(before)
+        tokens = sentences[spans[0].sentence]
+        return tokens.sentence.role == "body" and verb_follows(tokens, spans[0].end)
+    before = (sentences[span.sentence].at(span.start - 1) for span in spans)
+    return 2 * sum(word in _BEFORE_A_PLACE for word in before) < len(spans)
+
+
+def _entity(names: list[Name], sentences: Sequence[Tokens]) -> Entity | None:
+    """With no type, a name is kept only as a guess for "he" and "she"."""
+    found = dict.fromkeys(kind for name in names for kind in name.types)
+    types = sorted(found, key=lambda kind: -sum(name.votes[kind] for name in names))
+    if not types and not any(_is_proper(name, sentences) for name in names):
+        return None
+    mentions = sorted(span for name in names for span in name.spans)
+    nouns = {noun for name in names for noun in name.nouns}
+    if "ransomware" in nouns and types and types[0] in _THREATS and "group" not in types:
+        types.append("group")
+    before = (sentences[span.sentence].at(span.start - n) for span in mentions for n in (1, 2))
+    return Entity(
+        sentences[mentions[0].sentence].text(mentions[0]),
+        tuple(types) or ("person",),
+        mentions,
+        nouns,
+        next((_GENDERS[word] for word in before if word in _GENDERS), None),
+        guessed=not types,
+    )

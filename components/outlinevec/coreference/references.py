@@ -51,7 +51,9 @@ _JUDGEMENT = (
 _EMPTY_IT = re.compile(
     rf"{_FILLER}(?:{_BE} {_FILLER}(?:{_JUDGEMENT} (?:to|for|\w+ing|enough)|"
     r"(?:an? |the )?(?:\w+ ){1,2}(?:that|whether|if|how|why|what|who)|"
-    r"(?:un)?clear|unknown|(?:(?:un)?likely|possible) (?:the|this|these|they)|a (?:\w+ )?(?:idea|practice|matter|question)|up to|rain\w*|snow\w*)"
+    r"(?:un)?clear|unknown|"
+    r"(?:(?:un)?likely|possible) (?:the|this|these|they)|"
+    r"a (?:\w+ )?(?:idea|practice|matter|question)|up to|rain\w*|snow\w*)"
     r"|(?:seems?|seemed|appears?|appeared) (?:\w+ )?(?:that|as|like|the|this|they|we|,)"
     r"|(?:turns?|turned) out|looks? (?:like|as)|makes? (?:\w+ )?sense|comes? (?:down )?to|depends"
     r"|(?:takes?|took) (?:\w+ ){0,3}(?:time|while|seconds|minutes|hours|days|weeks|months|years)"
@@ -95,7 +97,9 @@ def _phrase(tokens: Tokens, head: int, named: Collection[int]) -> Reference | No
     types = ("group",) if plural and noun == "hacker" else NOUNS.get(noun) or VAGUE_NOUNS.get(noun)
     if not types or (plural and (types != ("group",) or noun in ("group", "gang"))):
         return None
-    if head + 1 in named or after in NAMING or after in ("of", "behind", "“"):
+    if head + 1 in named or after in NAMING or after in ("of", "“"):
+        return None
+    if after == "behind" and tokens.at(head + 2) not in ("this", "these"):  # "behind Emotet"
         return None
     if (
         after in NOUNS

@@ -2,7 +2,7 @@
 
 from outlinevec.coreference.mentions import Form
 
-MARGIN = 0.3
+MARGIN = 0.5
 """The least lead over the next best answer with which the default method answers."""
 
 LOSS = 0.5
@@ -12,10 +12,11 @@ _PRONOUN = _SHARED | {
     "distance": -1.0,
     "title": 0.6,
     "heading": 0.3,
-    "share": 1.0,
+    "share": 1.3,
     "was_subject": 0.5,
     "focus": 1.5,
     "topic": 1.0,
+    "unopposed": 1.2,
     "rivals": -1.0,
     "predicate": 2.0,
     "same_clause": -3.0,
@@ -34,8 +35,9 @@ WEIGHTS: dict[Form, dict[str, float]] = {
     "phrase": _SHARED
     | {
         "prior": 0.7,
-        "distance": -0.6,
-        "title": 1.0,
+        "distance": -0.5,
+        "title_distance": 0.3,
+        "title": 0.8,
         "heading": 1.0,
         "share": 2.0,
         "was_subject": 0.5,
@@ -45,22 +47,24 @@ WEIGHTS: dict[Form, dict[str, float]] = {
         "its_payload": -2.0,
         "organisation": -1.0,
         "same_noun": 1.0,
-        "narrow_noun": -1.5,
+        "narrow_noun": -0.8,
+        "other_noun": -0.7,
+        "nearest": 0.4,
         "vague_noun": -1.5,
         "noun_before": 0.5,
         "unnamed_rival": -1.5,
-        "modified": -0.5,
+        "modified": -0.2,
         "same_clause": -1.0,
     },
     "it": _PRONOUN
-    | {"prior": -1.0, "object": -1.5, "far_organisation": -1.0, "acting": 0.7, "idle_rivals": 0.8},
+    | {"prior": -1.0, "object": -1.5, "far_organisation": -1.0, "acting": 0.9, "idle_rivals": 0.8},
     "they": _PRONOUN
     | {
-        "prior": -0.5,
+        "prior": -0.9,
         "object": -1.5,
         "far_organisation": -1.0,
         "other_type": -2.0,
-        "people_between": -2.5,
+        "others_between": -2.5,
     },
     "he": _PERSON,
     "she": _PERSON,

@@ -38,21 +38,19 @@ PAST_FORMS = listed(
     "drew fell paid spent taught thought knew spoke sought rose read cut threw caught bought felt"
 )
 PRONOUNS = listed("it he she they we you i him them us me who whom whose which what one")
+NUMBERS = listed("two three four five six seven eight nine ten few")
 FUNCTION_WORDS = (
-    DETERMINERS | PREPOSITIONS | SUBORDINATORS | AUXILIARIES | ADVERBS | PRONOUNS
-) | listed("or nor be been being other more less very two three four five")
+    DETERMINERS | PREPOSITIONS | SUBORDINATORS | AUXILIARIES | ADVERBS | PRONOUNS | NUMBERS
+) | listed("or nor be been being other more less very")
 NAMING = listed("called named dubbed known tracked")
-REPORTING = listed(
-    "observed identified assesses assessed found discovered detected tracks tracked seen saw "
-    "expects anticipates believes recommends analyzed analysed noticed"
-)
 
 _NOUNS: dict[tuple[EntityType, ...], str] = {
     ("malware", "tool"): "malware ransomware trojan backdoor worm virus rootkit bootkit spyware "
     "adware wiper stealer infostealer keylogger rat botnet bot implant loader downloader dropper "
     "miner cryptominer banker locker webshell skimmer strain",
     ("tool", "malware"): "tool utility framework toolkit kit builder packer crypter scanner",
-    ("vulnerability",): "vulnerability flaw bug weakness zero-day exploit",
+    ("vulnerability",): "vulnerability flaw bug weakness zero-day",
+    ("tool", "vulnerability"): "exploit",
     ("group",): "group gang actor adversary attacker crew apt collective syndicate cartel",
     ("organisation",): "company firm vendor agency organisation organization corporation bank "
     "manufacturer provider maker startup university college institution ministry bureau retailer "
@@ -88,6 +86,16 @@ COMPOUND_HEADS = MALWARE_PARTS | listed(
     "technique victim incident source string product user landscape ecosystem industry page"
 )
 
+ORGANISATION_WORDS = listed(
+    "inc corp corporation ltd llc gmbh plc co company agency university college institute bureau "
+    "ministry department bank labs lab party council committee commission association foundation "
+    "society centre center networks systems technologies school army navy police service services "
+    "authority administration airlines records club union times"
+)
+TITLES = listed(
+    "mr mrs ms miss dr sir lady lord prof president senator minister king queen prince princess "
+    "general captain judge director governor"
+)
 VENDORS = listed(
     "microsoft google apple amazon facebook twitter cisco oracle adobe ibm intel vmware citrix "
     "fortinet mozilla github cloudflare akamai kaspersky symantec mcafee eset sophos bitdefender "
@@ -103,11 +111,11 @@ NOT_NAMES = listed(
     api dll exe pe elf pdf doc docx xls xlsx xlm xml html json rtf lnk iso zip rar msi hta sql url
     uri ip dns http https tcp udp ftp ssh smb smtp rdp vpn ssl tls aes rsa rc4 xor md5 sha1 sha256
     base64 c2 c&c cnc ddos dos rce xss csrf uac av edr ioc iocs ttp ttps os pc cpu usb id it ai ui
-    et etpro ok gui cve cvss raas maas att&ck yara poc covid covid-19 cti osint ceo cto ciso tv sms mfa 2fa
-    january february march april may june july august september october november december jan feb
-    mar apr jun jul aug sep sept oct nov dec monday tuesday wednesday thursday friday saturday
-    sunday figure fig table image appendix section chapter step stage part source note
-    us u.s. usa uk u.k. eu america europe asia africa russia china iran korea ukraine india japan
+    et etpro ok gui cve cvss raas maas att&ck yara poc covid covid-19 cti osint ceo cto ciso tv sms
+    mfa 2fa january february march april may june july august september october november december
+    jan feb mar apr jun jul aug sep sept oct nov dec monday tuesday wednesday thursday friday
+    saturday sunday figure fig table image appendix section chapter step stage part source note us
+    u.s. usa uk u.k. eu america europe asia africa russia china iran korea ukraine india japan
     germany france italy spain brazil canada australia israel turkey pakistan vietnam mexico poland
     britain england american european asian african russian chinese iranian korean ukrainian indian
     japanese german french italian spanish brazilian canadian australian israeli turkish pakistani
@@ -121,16 +129,17 @@ PLAIN_WORDS = listed(
     """
     new old recent latest current previous initial final main second third same different similar
     common modern custom malicious unknown known advanced persistent remote access banking mobile
-    cyber crime security information data key keys analysis overview summary introduction
-    conclusion background technical details indicators detection update updated active critical
-    high low open free public private popular simple multiple various additional related associated
-    based following according given due example please see read get use used run let make check
-    net reg ping route expand page play power silence equation chaos empire ruler responder agent
-    spark shark machete inception royal solar anchor crimson epic carbon havoc beacon snake cannon
-    total stub project united states phishing spam email attack attacks espionage targeted commodity fileless modular legitimate
-    researchers analysts experts users victims people today yesterday meanwhile moreover furthermore
-    nevertheless otherwise elsewhere overall hence rather perhaps maybe like many few much nothing something
-    everything anyone someone everyone nobody none either neither whatever yes good bad best
+    cyber crime security information data key keys analysis overview summary introduction conclusion
+    background technical details indicators detection update updated active critical high low open
+    free public private popular simple multiple various additional related associated based
+    following according given due example please see read get use used run let make check net reg
+    ping route expand page play power silence equation chaos empire ruler responder agent spark
+    shark machete inception royal solar anchor crimson epic carbon havoc beacon snake cannon total
+    stub project united states phishing spam email attack attacks espionage targeted commodity
+    fileless modular legitimate researchers analysts experts users victims people today yesterday
+    meanwhile moreover furthermore nevertheless otherwise elsewhere overall hence rather perhaps
+    maybe like many few much nothing something everything anyone someone everyone nobody none either
+    neither whatever yes good bad best
     """
 )
 """Everyday words. With a capital they are names only where the text says so."""

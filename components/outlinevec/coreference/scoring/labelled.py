@@ -58,7 +58,7 @@ class Labelled:
 
 
 def _bare(name: str) -> str:
-    """ "The Lazarus Group" and "Lazarus" are one name."""
+    """The same for "the Lazarus Group" and "Lazarus"."""
     words = name.lower().removeprefix("the ").split()
     return name_key(words[:-1] if len(words) > 1 and words[-1] in NOUNS else words)
 
