@@ -37,7 +37,9 @@ def test_a_win_names_the_sets_that_it_lost():
         Comparison("benchmarks", 0.6, 0.5, 0.05, 0.15),
         Comparison("links", 0.1, 0.5, -0.5, -0.3),
     ]
-    assert answer(sets, "benchmarks", ("a", "b"), "95%").sentence.endswith("It is worse on links.")
+    found = answer(sets, "benchmarks", ("a", "b"), "95%")
+    assert found.word == "Yes, but not everywhere"
+    assert found.sentence.endswith("It is worse on links.")
 
 
 @pytest.mark.parametrize(

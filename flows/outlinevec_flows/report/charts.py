@@ -13,12 +13,12 @@ class Axis:
     ticks: Sequence[float]
 
     @classmethod
-    def over(cls, values: Iterable[float], *, whole: bool = False) -> "Axis":
+    def over(cls, values: Iterable[float], *, steps: int = 4, whole: bool = False) -> "Axis":
         """From the round number below the values to the one above."""
         low, high = min(given := list(values)), max(given)
         if high - low < 1e-4:
             low, high = low - 1, high + 1
-        locator = MaxNLocator(4, steps=[1, 2, 5, 10], integer=whole)
+        locator = MaxNLocator(steps, steps=[1, 2, 5, 10], integer=whole)
         return cls([round(float(tick), 9) + 0.0 for tick in locator.tick_values(low, high)])
 
     def place(self, value: float) -> float:

@@ -11,7 +11,7 @@ from pathlib import PurePath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from outlinevec.evaluation.results import headlines, summary_tables
+from outlinevec.evaluation.results import MEANS, headlines, summary_tables
 from outlinevec.models.families import BASE, NETWORKS
 from outlinevec_flows.report import limits, training
 from outlinevec_flows.report.corpus import MakeUp
@@ -35,6 +35,7 @@ def render_page(run: FinishedRun, corpus: MakeUp) -> str:
         ),
         verdict=verdict(run),
         tone=tone,
+        means=MEANS,
         scores={split: summary_tables(run.results, split) for split in ("test", "dev")},
         best=_best,
         notes=limits.of_scores(run),

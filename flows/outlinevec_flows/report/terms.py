@@ -15,7 +15,6 @@ from outlinevec.registry.versions import load_uri, versions
 from outlinevec_flows.report.finished import FinishedRun
 
 _TERMS, _NEIGHBOURS = 24, 5
-_SHARED_LETTERS = 4
 
 
 @dataclass(frozen=True)
@@ -61,10 +60,15 @@ def neighbours(
     vectors = unit(model.table[[tokens[word] for word in words]])
     found = {}
     for place in [place for place, word in enumerate(words) if word in terms][:_TERMS]:
-        nearest = (words[n] for n in np.argsort(-(vectors @ vectors[place]))[:500])
-        found[words[place]] = [w for w in nearest if not _alike(words[place], w)][:_NEIGHBOURS]
+        chosen = [words[place]]
+        for near in np.argsort(-(vectors @ vectors[place])):
+            if not any(_alike(words[near], word) for word in chosen):
+                chosen.append(words[near])
+            if len(chosen) > _NEIGHBOURS:
+                break
+        found[words[place]] = chosen[1:]
     return found
 
 
 def _alike(word: str, other: str) -> bool:
-    return word[:_SHARED_LETTERS] in other or other[:_SHARED_LETTERS] in word
+    return word[:3] == other[:3] or word[-4:] == other[-4:] or word in other or other in word

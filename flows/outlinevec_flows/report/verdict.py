@@ -28,7 +28,7 @@ class Answer:
     @property
     def axis(self) -> Axis:
         ends = ((c.low or 0, c.high or 0, c.gain) for c in self.comparisons)
-        return Axis.over([0, *(value for values in ends for value in values)])
+        return Axis.over([0, *(value for values in ends for value in values)], steps=8)
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ def answer(
         bounds = f"{main.low:+.3f} to {main.high:+.3f}"
         sentences.append(f"The {confidence} interval is {bounds}, so that {chance} chance.")
     if tone(main) != "worse" and (lost := [c.name for c in comparisons if tone(c) == "worse"]):
+        word += ", but not everywhere" if tone(main) == "better" else ""
         sentences.append(f"It is worse on {', '.join(lost)}.")
     if general := by_name.get(SIMILARITY):
         sentences.append(f"Its {SIMILARITY} is {_difference(general)}.")
