@@ -31,7 +31,12 @@ stages:
 
   prepare:
     cmd: ${stage} prepare
-    deps: [data/corpus, reports/validation.json, data/benchmarks, data/fingerprints/prepare]
+    deps:
+      - data/corpus
+      - reports/validation.json
+      - data/benchmarks
+      - configs/sources.yaml
+      - data/fingerprints/prepare
     params: [seed, sources, benchmarks, prepare]
     outs:
       - data/prepared: {persist: true}

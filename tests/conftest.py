@@ -10,8 +10,12 @@ import outlinevec  # noqa: F401  (switches telemetry off before any test imports
 
 # The test models are too small to gain from threads, and idle threads spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-for inherited in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL"):
-    os.environ.pop(inherited, None)
+# A developer's own servers and webhook stay out of the tests.
+for inherited in list(os.environ):
+    if inherited.startswith(
+        ("MLFLOW_TRACKING_", "OUTLINEVEC_", "PREFECT_API_")
+    ) and inherited.endswith(("_URI", "_URL", "_ADDRESS")):
+        del os.environ[inherited]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -81,6 +81,8 @@ class RetrainConfig(Strict):
     def _usable(self) -> Self:
         for key in self.families:
             require_known("family", key, [*FAMILIES, "champion"])
+        if self.schedule is not None and len(self.schedule.split()) != 5:
+            raise ValueError("schedule: write five cron fields, like '0 3 * * *', or null")
         try:
             self.next_run(datetime.now(UTC))
         except (CronSimError, StopIteration) as error:

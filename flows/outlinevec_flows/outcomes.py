@@ -46,14 +46,14 @@ class Outcome:
         return f"## Retraining: {self.status}\n\n" + "".join(f"    {s}\n" for s in self.lines())
 
 
-def notify(outcome: Outcome) -> None:
+def notify(outcome: Outcome, run: str | None) -> None:
     """A webhook that fails does not fail the run. Its address is a secret, and is never shown."""
     if not (url := os.environ.get(WEBHOOK)):
         return
     logging.getLogger("httpx").setLevel(logging.WARNING)
     # Chat services show `text`, and read <…> in it as links and mentions.
     text = "\n".join(outcome.lines()).replace("&", "&amp;").replace("<", "&lt;")
-    body = {"text": f"outlinevec retrain {text}", **asdict(outcome)}
+    body = {"text": f"outlinevec retrain {text}", "run": run, **asdict(outcome)}
     try:
         answer = httpx.post(url, json=body, timeout=_SECONDS)
     except (httpx.HTTPError, httpx.InvalidURL) as error:

@@ -1,6 +1,7 @@
 """The `train-pipeline` flow: each stage of dvc.yaml as a Prefect task."""
 
 import logging
+import sys
 import time
 from typing import Any
 
@@ -70,14 +71,19 @@ def run_stages(workspace: Workspace, graph: dict[str, set[str]]) -> None:
                 clock = divmod(round(time.monotonic() - start), 60)
                 log.info("[%d/%d %d:%02d] %s", len(graph) - len(waiting), len(graph), *clock, name)
                 running[stage.with_options(name=name).submit(stages, name)] = name
-            log.info("stages: %d of %d", len(done), len(graph))
+            _bar(len(done), len(graph))
             finished = next(as_completed(list(running)))
             done.add(running.pop(finished))
             if finished.state.is_failed():
                 for other in running:  # while this run still holds the workspace
                     other.wait()
             finished.result()
-    log.info("stages: %d of %d", len(done), len(graph))
+    _bar(len(done), len(graph))
+
+
+def _bar(done: int, total: int) -> None:
+    if sys.stderr.isatty():  # a log has the line with which each stage starts
+        log.info("stages: %d of %d", done, total)
 
 
 def link_report(workspace: Workspace) -> None:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection
 from dataclasses import replace
 
-from prefect import flow, task
+from prefect import flow, runtime, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 
@@ -44,7 +44,7 @@ def retrain(workspace: str, force: bool = False) -> Outcome:
 
 
 def _announce(outcome: Outcome) -> None:
-    notify(outcome)  # first: it needs no disk
+    notify(outcome, runtime.flow_run.id)  # first: it needs no disk
     create_markdown_artifact(outcome.markdown(), key="retrain")
 
 

@@ -10,12 +10,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import yaml
+
 from outlinevec.errors import OutlinevecError
-from outlinevec.storage import replacing
+from outlinevec.storage import replacing, write_text
 from outlinevec.workspace import Workspace
 from outlinevec_flows.environment import child_environment, tool
 from outlinevec_flows.lineage import locked_stages
 from outlinevec_flows.params import read_params
+from outlinevec_flows.source_params import LISTED, with_listed_sources
 
 if TYPE_CHECKING:
     from outlinevec.registry.store import Store
@@ -36,6 +39,10 @@ def attach(workspace: Workspace, store: "Store", run_id: str) -> None:
             shutil.copy(workspace.root / name, scratch)
         profiles = shutil.ignore_patterns("profiles")
         shutil.copytree(workspace.configs, Path(scratch, "configs"), ignore=profiles)
+        # As read, which leaves out any login in an address.
+        listed = with_listed_sources(workspace, [])
+        rows = [source.model_dump(exclude_defaults=True) for source in listed]
+        write_text(Path(scratch, LISTED), yaml.safe_dump(rows, sort_keys=False))
         store.client.log_artifacts(run_id, scratch, _ARTIFACT)
 
 

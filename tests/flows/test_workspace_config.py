@@ -45,7 +45,11 @@ def test_the_repository_is_a_workspace():
         ("params.yaml", "study: static", "study: ours", "train.static.study has other"),
         ("configs/search/ours.yaml", "freeze_words", "frozen", "unknown key 'frozen'"),
         ("configs/search/ours.yaml", "[false, true]", "[3]", "freeze_words: found 3"),
-        ("configs/gate.yaml", "min_gain", "gain", "did you mean 'min_gain'"),
+        ("configs/gate.yaml", "min_gain:", "gain:", "did you mean 'min_gain'"),
+        ("configs/retrain.yaml", "0 3 * * *", "0 25 * * *", "not a cron expression"),
+        ("configs/retrain.yaml", "0 3 * * *", "daily", "five cron fields"),
+        ("configs/retrain.yaml", "timezone: UTC", "timezone: Mars", "'Mars' is unknown"),
+        ("configs/retrain.yaml", "[static,", "[statik,", "did you mean 'static'"),
         ("configs/expectations/coverage.yaml", "kwargs", "args", "unknown key 'args'"),
     ],
 )

@@ -1,103 +1,174 @@
+"""The gate on a real MLflow store, with static models whose skill is set by hand."""
+
 import shutil
 
-import mlflow
 import numpy as np
 import pytest
-import torch
+from tokenizers import Tokenizer
+from tokenizers.models import WordLevel
 
 import outlinevec
-from outlinevec.models.recurrent import RecurrentEmbedder
+from outlinevec.evaluation.comparison import DevelopmentSets
+from outlinevec.evaluation.retrieval import Query, Retrieval
+from outlinevec.evaluation.vector_cache import VectorCache
+from outlinevec.models.static import StaticEmbedder
+from outlinevec.registry import by_hand
+from outlinevec.registry.decisions import decisions, reigns
 from outlinevec.registry.gate import Gate
 from outlinevec.registry.registration import Candidate, register
-from outlinevec.registry.store import as_default, open_store
-from outlinevec.registry.versions import champion, versions
-from outlinevec.training.loop import Check
-from outlinevec.training.recurrent import new_network
-from outlinevec.training.settings import RecurrentSettings
+from outlinevec.registry.rules import Rules
+from outlinevec.registry.store import open_store
+from outlinevec.registry.versions import OVERALL, champion
 from outlinevec.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 
-NAME = "outlinevec-ours"
-TEXTS = ["The loader steals cookies.", ""]
+NAME, SIZE = "outlinevec-static", 60
+QUERIES = [Query(f"q{n}", frozenset({n})) for n in range(SIZE)]
+SETS = DevelopmentSets(
+    {}, {"t": Retrieval([f"c{n}" for n in range(SIZE)], {"dev": QUERIES})}, None, {}
+)
+SKILLS = {"poor": 10, "fair": 30, "lucky": 31, "good": 55, "nan": 60}
 
 
-def width(model, model_hash):
-    return {"width": model.encode(["any"]).shape[1]}
+def model(right, nan):
+    """It finds the answer to the first `right` queries."""
+    words = [
+        *(f"{kind}{n}" for kind in "cq" for n in range(SIZE)),
+        "?",
+        "The loader steals cookies.",
+    ]
+    table = np.random.default_rng(0).normal(size=(len(words), 32)).astype(np.float32)
+    table[SIZE : SIZE + right] = table[:right]
+    table[-1] *= np.nan if nan else 1
+    vocabulary = WordLevel({word: n for n, word in enumerate(words)}, unk_token="?")
+    return StaticEmbedder(Tokenizer(vocabulary), table, "made up")
 
 
 @pytest.fixture(scope="module")
-def registry(prepared, tmp_path_factory):
-    """A store with three versions, whose vectors are 4, 8 and 8 wide."""
-    workspace = Workspace(tmp_path_factory.mktemp("a workspace"))
-    store, candidates = open_store(workspace), []
-    for seed, size in enumerate([4, 8, 8]):
-        torch.manual_seed(seed)
-        network = new_network("ours", prepared, RecurrentSettings(size, "adam", 0.01))
-        RecurrentEmbedder(network, prepared.vocabulary).save(folder := workspace.models / str(seed))
-        curve = [Check(1, 5.0, 5.5), Check(2, 4.0, 4.5)]
-        candidates.append(Candidate("ours", folder, {"size": size}, curve, {"dev.x.y": 1}, {}))
-    return workspace, store, candidates, [register(store, item) for item in candidates]
+def template(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("gate"))
+    store, versions = open_store(workspace), {}
+    for name, right in SKILLS.items():
+        model(right, name == "nan").save(workspace.models / name)
+        candidate = Candidate("static", workspace.models / name, {}, [], {}, {})
+        versions[name] = register(store, candidate, lambda run: None)
+    return workspace, versions
 
 
-def test_champion_moves_only_to_a_better_model(registry):
-    _, store, _, (narrow, wide, equal) = registry
+class Registry:
+    def __init__(self, root, versions):
+        self.workspace, self.versions = Workspace(root), versions
+        self.store = open_store(self.workspace)
 
-    def offer(version, measure=width, min_gain=0.0):
-        Gate(store, measure, min_gain).contest(NAME, [version])
-        return champion(store, NAME).number
+    def offer(self, *models, name=NAME, base=None, **rules):
+        gate = Gate(self.store, SETS, VectorCache(self.workspace.state / "vectors"), Rules(**rules))
+        return gate.contest(name, [self.versions[m] for m in models], self.versions.get(base))[-1]
 
-    assert offer(narrow) == narrow.number
-    assert offer(wide, min_gain=4) == narrow.number
-    assert offer(wide, lambda *_: {}) == narrow.number
-    assert offer(wide) == wide.number
-    assert offer(equal) == offer(narrow) == wide.number
-    # The champion is scored anew, so other development data can unseat it.
-    assert offer(narrow, lambda model, _: {"thin": -model.dimension}) == narrow.number
+    def holder(self, name=NAME):
+        source = champion(self.store, name).source
+        return next(name for name, version in self.versions.items() if version.source == source)
 
-
-def test_registering_again_adds_nothing(registry):
-    _, store, candidates, registered = registry
-    assert register(store, candidates[0]).number == registered[0].number
-    assert len(versions(store, NAME)) == len(store.client.search_runs([store.experiment()])) == 3
+    def damage(self, name):
+        logged = self.versions[name].source.removeprefix("models:/")
+        [weights] = (self.workspace.state / "artifacts").glob(f"**/{logged}/**/model.safetensors")
+        weights.write_bytes(weights.read_bytes()[:-4] + bytes(4))
 
 
-def test_a_model_that_was_not_trained_here_gets_its_run(registry):
-    _, store, _, registered = registry
-    history = store.client.get_metric_history(registered[0].run_id, "dev_loss")
-    assert [(point.step, point.value) for point in history] == [(1, 5.5), (2, 4.5)]
+@pytest.fixture
+def registry(template, tmp_path):
+    return Registry(shutil.copytree(template[0].root, tmp_path / "w"), template[1])
 
 
-def test_the_logged_model_embeds_raw_text_without_a_pickle(registry):
-    workspace, store, candidates, registered = registry
-    with as_default(store.uri):
-        served = mlflow.pyfunc.load_model(registered[1].uri)
-    expected = outlinevec.load(candidates[1].folder).encode(TEXTS)
-    np.testing.assert_array_equal(served.predict(TEXTS), expected)
-    assert str(served.metadata.signature.outputs) == "[Array(double) (required)]"
-    suffixes = {path.suffix for path in (workspace.state / "artifacts").rglob("*")}
-    assert ".safetensors" in suffixes
-    assert suffixes.isdisjoint({".pkl", ".pickle", ".pt", ".pth"})
+def test_champion_moves_only_on_a_sure_gain_and_each_decision_is_kept_once(registry):
+    assert registry.offer("fair").basis == "first champion"
+    for _ in range(2):
+        lucky = registry.offer("lucky")
+        assert lucky.against_champion[0].gain > 0
+        assert (lucky.outcome, registry.holder()) == ("kept", "fair")
+    assert registry.offer("poor").outcome == "kept"
+    promoted = registry.offer("good")
+    assert (promoted.basis, registry.holder()) == ("label-free tasks", "good")
+    assert registry.offer("good").reason == "already champion"
+    stored = decisions(registry.store, NAME)
+    assert [d.outcome for d in stored] == ["promoted", "kept", "kept", "promoted"]
+    assert stored[-1] == promoted
+    assert reigns(stored) == {2: [(stored[0].time, promoted.time)], 4: [(promoted.time, None)]}
 
 
-def test_a_copied_workspace_uses_its_own_models(registry, tmp_path):
-    workspace, _, candidates, registered = registry
-    shutil.copytree(workspace.root, tmp_path / "copy")
-    hidden = (workspace.state / "artifacts").rename(workspace.state / "hidden")
-    try:
-        model = outlinevec.load(registered[0].uri, workspace=tmp_path / "copy")
-    finally:
-        hidden.rename(workspace.state / "artifacts")
-    expected = outlinevec.load(candidates[0].folder).encode(TEXTS)
-    np.testing.assert_array_equal(model.encode(TEXTS), expected)
-    assert not mlflow.is_tracking_uri_set()
-    assert mlflow.get_registry_uri() == mlflow.get_tracking_uri()
+def test_the_best_of_all_starts_as_the_base_model(registry):
+    refused = registry.offer("poor", "lucky", name=OVERALL, base="fair")
+    assert (refused.challenger, registry.holder(OVERALL)) == (f"{NAME}/3", "fair")
+    assert registry.offer("lucky", "good", name=OVERALL, base="fair").against_base[0].low > 0
+    assert registry.holder(OVERALL) == "good"
+
+
+def test_without_a_base_model_the_best_family_wins_until_a_better_base_comes(registry):
+    assert "for want of a base model" in registry.offer("poor", "fair", name=OVERALL).reason
+    assert registry.holder(OVERALL) == "fair"
+    registry.offer("fair", name=OVERALL, base="good")
+    assert registry.holder(OVERALL) == "good"
+
+
+def test_a_damaged_model_neither_wins_nor_stays(registry):
+    assert "finite vector" in registry.offer("nan").reason
+    assert champion(registry.store, NAME) is None
+    registry.offer("fair")
+    registry.damage("good")
+    assert "not the ones that were registered" in registry.offer("good").reason
+    with pytest.raises(outlinevec.OutlinevecError, match="cannot be champion"):
+        by_hand.promote(registry.store, NAME, registry.versions["good"])
+    assert registry.holder() == "fair"
+    registry.damage("fair")
+    assert "the champion is damaged" in registry.offer("poor").reason
+    assert registry.holder() == "poor"
+
+
+def test_a_champion_that_cannot_be_fetched_is_not_taken_for_damaged(registry):
+    registry.offer("good")
+    logged = registry.versions["good"].source.removeprefix("models:/")
+    shutil.rmtree(next((registry.workspace.state / "artifacts").glob(f"**/{logged}")))
+    with pytest.raises(outlinevec.OutlinevecError, match="cannot be fetched"):
+        registry.offer("poor")
+    assert registry.holder() == "good"
+
+
+def test_a_rollback_restores_the_vectors_and_the_next_run_does_not_undo_it(registry):
+    for name in ("poor", "fair", "good"):
+        registry.offer(name)
+    for name in ("fair", "poor"):
+        by_hand.roll_back(registry.store, NAME)
+        served = outlinevec.load("static", workspace=registry.workspace.root)
+        np.testing.assert_array_equal(served.table, model(SKILLS[name], False).table)
+    with pytest.raises(outlinevec.OutlinevecError, match="no earlier champion"):
+        by_hand.roll_back(registry.store, NAME)
+    assert "unseated by hand" in registry.offer("good").reason
+    by_hand.promote(registry.store, NAME, registry.versions["good"])
+    assert registry.holder() == "good"
+
+
+def test_manual_approval(registry):
+    registry.offer("poor", approval="manual")
+    assert by_hand.approve(registry.store, NAME) is None
+    assert registry.offer("good", approval="manual").outcome == "awaiting approval"
+    assert registry.holder() == "poor"
+    assert by_hand.approve(registry.store, NAME).reason.startswith("approved by hand")
+    assert registry.holder() == "good"
+    assert by_hand.approve(registry.store, NAME) is None
 
 
 @pytest.mark.parametrize(
-    ("model", "message"),
-    [("cse1", "no champion yet"), ("models:/none/1", "cannot be fetched"), ("our", "no model")],
+    ("cut_at", "holder", "moves"),
+    [("set_registered_model_alias", "poor", 1), ("set_terminated", "good", 2)],
 )
-def test_a_model_that_is_not_there(registry, model, message):
-    with pytest.raises(outlinevec.OutlinevecError, match=message):
-        outlinevec.load(model, workspace=registry[0].root)
+def test_the_history_follows_the_alias_when_a_move_is_cut_short(
+    registry, monkeypatch, cut_at, holder, moves
+):
+    def cut(*arguments):
+        raise KeyboardInterrupt
+
+    registry.offer("poor")
+    monkeypatch.setattr(registry.store.client, cut_at, cut)
+    with pytest.raises(KeyboardInterrupt):
+        registry.offer("good")
+    assert (registry.holder(), len(decisions(registry.store, NAME))) == (holder, moves)

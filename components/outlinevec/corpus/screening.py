@@ -136,7 +136,7 @@ def screen(
             verdicts[name] = "word salad", "its words make hardly more known pairs than shuffled"
         elif found.familiarity < limits.flood_familiarity * profile.familiarity**2:
             suspects[name] = (
-                f"{found.familiarity:.0%} of its word pairs are known, not {profile.familiarity:.0%}"
+                f"{found.familiarity:.0%} of its pairs are known, not {profile.familiarity:.0%}"
             )
 
     # One odd post is news. Most of a source's batch being odd is a flood.

@@ -146,6 +146,8 @@ def fetched(tracking_uri: str, uri: str) -> Iterator[Path]:
         try:
             with as_default(tracking_uri):
                 folder = mlflow.artifacts.download_artifacts(uri, dst_path=scratch)
+            if not any(Path(folder).iterdir()):
+                raise FileNotFoundError("the artifact store has no files for it")
         except (MlflowException, OSError) as error:
             raise OutlinevecError(
                 f"{uri} cannot be fetched ({error!s:.200}); `outlinevec models list` shows what "

@@ -61,14 +61,13 @@ class StaticData:
         self.inherited = None if earlier is None else self._rows_of(earlier, expand, idf)
 
     def _rows_of(self, parent: StaticEmbedder, expand: Any, weights: Vectors) -> Vectors:
-        """The rows that `fold` turns into the parent's table. A new term has only its pieces."""
-        own = self.tokenizer.get_vocab()
-        theirs = parent.tokenizer.get_vocab()
-        places = [own[token] for token in theirs]
+        """The rows that `fold` turns into the parent's table, with each new term as it read it."""
+        own, theirs = self.tokenizer.get_vocab(), parent.tokenizer.get_vocab()
+        new = sorted(own.keys() - theirs.keys())
         table = np.zeros((len(own), parent.dimension), np.float32)
-        table[places] = parent.table[list(theirs.values())]
-        # `expand` adds a term's pieces to it, so this takes them away.
-        table[places] += table[places] - (expand @ table)[places]
+        table[[own[token] for token in theirs]] = parent.table[list(theirs.values())]
+        table[[own[term] for term in new]] = token_counts(parent.tokenizer, new) @ parent.table
+        table += table - expand @ table  # `expand` adds a term's pieces to it; take them away
         rows = np.divide(table, weights[:, None], out=table, where=weights[:, None] > 0)
         return np.asarray(rows, np.float32)
 

@@ -1,0 +1,56 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from outlinevec.evaluation.results import Comparison
+from outlinevec.registry.rules import Rules
+from outlinevec.workspace import Workspace
+from outlinevec_flows.configs import GateConfig, read_gate
+
+RULES = Rules(tolerances={"sick": 0.1})
+
+
+def gain(name, by, low=None):
+    return Comparison(name, 0.7 + by, 0.7, low, None if low is None else 2 * by - low)
+
+
+SURE = gain("benchmarks", 0.05, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("against_champion", "against_base", "passed", "said"),
+    [
+        ([SURE], [], True, "benchmarks +0.050 (95% interval +0.010 to +0.090)"),
+        ([gain("benchmarks", 0.05, -0.01)], [], False, "no sure gain"),
+        ([gain("benchmarks", 0, 0.0)], [], False, "no sure gain"),
+        ([gain("benchmarks", 0.2)], [], False, "too few queries"),
+        ([], [], False, "no development queries"),
+        ([gain("benchmarks", 0, -0.01), gain("recent posts", 0.1, 0.02)], [], True, "recent posts"),
+        ([gain("benchmarks", 0, -0.01), gain("label-free tasks", 0.1, 0.02)], [], False, "no sure"),
+        ([SURE, gain("links", -0.04)], [], False, "links is 0.040 below the champion"),
+        ([SURE, gain("links", float("nan"))], [], False, "below the champion"),
+        ([SURE, gain("sick", -0.04)], [], True, "no set is worse"),
+        ([SURE], [gain("links", -0.04)], False, "below the base model"),
+        ([SURE], [gain("general similarity", -0.06)], True, "no set is worse"),
+        ([SURE], [gain("general similarity", -0.08)], False, "below the floor of 0.630"),
+    ],
+)
+def test_verdicts(against_champion, against_base, passed, said):
+    verdict = RULES.judge("benchmarks", against_champion, against_base)
+    assert verdict.passed == passed
+    assert said in verdict.reason
+
+
+def test_without_benchmarks_the_label_free_tasks_decide():
+    verdict = RULES.judge("label-free tasks", [gain("label-free tasks", 0.1, 0.02)], [])
+    assert (verdict.passed, verdict.basis) == (True, "label-free tasks")
+
+
+def test_min_gain_applies_to_the_intervals_lower_end():
+    assert not Rules(min_gain=0.02).judge("benchmarks", [SURE], []).passed
+
+
+def test_the_defaults_are_those_of_the_template():
+    template = read_gate(Workspace(Path(__file__).parents[2])).model_dump()
+    assert asdict(Rules()) == GateConfig().model_dump() == {**template, "tolerances": {}}
