@@ -8,10 +8,11 @@ from prefect.client.schemas import filters
 from prefect.client.schemas.objects import StateType
 from prefect.states import Cancelled
 
-from outlinevec.storage import read_json, write_json
+from outlinevec.storage import check_format, read_json, write_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.configs import read_retraining
 
+FORMAT = 1
 _STARTED = "retrain.json"
 _CATCH_UP = "catch-up"
 
@@ -19,7 +20,7 @@ _CATCH_UP = "catch-up"
 def note_start(workspace: Workspace) -> None:
     """This run stands for every scheduled one that is due, so those are cancelled."""
     now = datetime.now(UTC)
-    write_json(workspace.state / _STARTED, {"started": now.isoformat()})
+    write_json(workspace.state / _STARTED, {"format": FORMAT, "started": now.isoformat()})
     if (deployment := runtime.deployment.id) is None:
         return
     due = filters.FlowRunFilter(
@@ -39,7 +40,8 @@ def catch_up(workspace: Workspace, deployment: UUID) -> None:
     """Ask for a run now if one fell due since the last. Prefect forgets those when it is down."""
     if not (record := workspace.state / _STARTED).exists():
         return
-    last = datetime.fromisoformat(read_json(record)["started"])
+    check_format(record, (stored := read_json(record))["format"], FORMAT)
+    last = datetime.fromisoformat(stored["started"])
     if (due := read_retraining(workspace).next_run(last)) and due <= datetime.now(UTC):
         with get_client(sync_client=True) as client:
             client.create_flow_run_from_deployment(deployment, tags=[_CATCH_UP])

@@ -79,7 +79,8 @@ def team(place, tiny_base, tmp_path_factory):
             params["prepare"]["dev_share"] = 0.3
         config = "{schedule: 0 0 29 2 *, min_new_documents: 10, min_new_terms: 1000}"
         (workspace.root / "configs/retrain.yaml").write_text(config)
-        (workspace.root / "state/retrain.json").write_text('{"started": "2019-01-01T00:00:00Z"}')
+        last = {"format": 1, "started": "2019-01-01T00:00:00Z"}
+        (workspace.root / "state/retrain.json").write_text(json.dumps(last))
         team.publish(pages(POSTS[::3] + POSTS[1::3]))
         workspace.outlinevec("up", f"--prefect-port={team.prefect}", f"--mlflow-port={team.mlflow}")
         started = json.loads((workspace.root / "state/services.json").read_text())

@@ -104,7 +104,7 @@ def test_the_best_of_all_starts_as_the_base_model(registry):
 
 
 def test_without_a_base_model_the_best_family_wins_until_a_better_base_comes(registry):
-    assert "for want of a base model" in registry.offer("poor", "fair", name=OVERALL).reason
+    assert "with no base model" in registry.offer("poor", "fair", name=OVERALL).reason
     assert registry.holder(OVERALL) == "fair"
     registry.offer("fair", name=OVERALL, base="good")
     assert registry.holder(OVERALL) == "good"

@@ -18,6 +18,7 @@ from outlinevec.registry.rules import Rules, Verdict
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import (
     BASE_REVISION,
+    OVERALL,
     WITHDRAWN,
     Version,
     champion,
@@ -56,7 +57,7 @@ class Gate:
         and the model that no later champion may be much worse than.
         """
         holder, made = champion(self._store, name), []
-        if base is not None and (holder is None or isinstance(self._marks(holder), str)):
+        if base is not None and self._vacancy(holder):
             made.append(self._offer(name, base, holder, base))
             holder = champion(self._store, name)
 
@@ -67,8 +68,8 @@ class Gate:
             decision = self._offer(name, rival, holder, base)
             if decision.outcome != "kept":
                 return [*made, *refused, decision]
-            # The best of the run's own models has the last word.
             refused.insert(0, decision)
+        # The best of the run's own models has the last word.
         refused.sort(key=lambda decision: base is None or decision.challenger != base.label)
         if holder is None or not reigning:
             return [*made, *refused]
@@ -81,37 +82,37 @@ class Gate:
     def _offer(
         self, name: str, rival: Version, holder: Version | None, base: Version | None
     ) -> Decision:
-        against_champion, against_base = self._compare(rival, holder), self._compare(rival, base)
-        basis, is_base = self._sets.basis, base is not None and _same(rival, base)
+        sides = self._compare(rival, holder), self._compare(rival, base)
         known = find_version(self._store, name, rival.model_hash or "")
-        vacant = holder is None or isinstance(self._marks(holder), str)
+        vacancy = self._vacancy(holder)
         if isinstance(fault := self._marks(rival), str):
             verdict = Verdict(False, "loading", f"the challenger is damaged: {fault}")
-        elif vacant:
-            why = f"the champion is damaged ({self._marks(holder)})" if holder else "there was none"
-            what = "the unadapted base model" if is_base else f"the best on {basis}"
-            if name != rival.name and base is None:
-                what += ", for want of a base model,"
-            elif name == rival.name:
-                what = "this model"
-            verdict = Verdict(True, "first champion", f"{what} is champion, since {why}")
+        elif vacancy:
+            verdict = Verdict(True, "first champion", vacancy)
         elif known is not None and WITHDRAWN in known.tags:
             verdict = Verdict(False, "by hand", "the challenger was unseated by hand")
         else:
-            verdict = self._rules.judge(basis, against_champion, against_base)
+            verdict = self._rules.judge(self._sets.basis, *sides)
 
-        former = holder.number if holder else None
+        reason, former = verdict.reason, holder.number if holder else None
+        if name == OVERALL and base is None:
+            reason += f"; with no base model, the best family on {self._sets.basis} wins"
         decision = Decision(
-            *(name, "kept", verdict.reason, verdict.basis, rival.label, former, former),
-            *(against_champion, against_base),
+            name, "kept", reason, verdict.basis, rival.label, former, former, *sides
         )
         if verdict.passed:
             winner = version_under(self._store, name, rival)
-            if self._rules.approval == "manual" and not vacant:
+            if self._rules.approval == "manual" and not vacancy:
                 decision = replace(decision, outcome="awaiting approval")
             else:
                 decision = replace(decision, outcome="promoted", champion=winner.number)
         return enact(self._store, decision)
+
+    def _vacancy(self, holder: Version | None) -> str | None:
+        if holder is None:
+            return "the first champion"
+        fault = self._marks(holder)
+        return f"the champion is damaged: {fault}" if isinstance(fault, str) else None
 
     def _marks(self, version: Version) -> Marks | str:
         """A model's scores, or what is wrong with it."""
