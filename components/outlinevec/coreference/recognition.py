@@ -43,7 +43,8 @@ def recognise(sentences: Sequence[Tokens], gazetteer: Gazetteer) -> list[Entity]
     own = (cue for number, name in enumerate(names) for cue in _own_cues(number, name))
     for cue in (*own, *(cue for outline in outlines for cue in dict.fromkeys(cues(outline)))):
         name = names[cue.name]
-        if name.marked or not name.plain or (cue.weight >= STRONG and cue.noun):
+        defined = cue.weight >= STRONG and cue.noun and not name.words[0].endswith("ing")
+        if name.marked or not name.plain or defined or cue.weight == _CERTAIN:
             name.votes[cue.type] += cue.weight
             name.nouns.update([cue.noun] if cue.noun else ())
     for name in names:
@@ -144,7 +145,8 @@ def _entity(names: list[Name], sentences: Sequence[Tokens]) -> Entity | None:
     """With no type, a name is kept only as a guess for "he" and "she"."""
     found = dict.fromkeys(kind for name in names for kind in name.types)
     types = sorted(found, key=lambda kind: -sum(name.votes[kind] for name in names))
-    if not types and not any(_is_proper(name, sentences) for name in names):
+    personal = (name for name in names if not name.words[-1].isupper())
+    if not types and not any(_is_proper(name, sentences) for name in personal):
         return None
     mentions = sorted(span for name in names for span in name.spans)
     nouns = {noun for name in names for noun in name.nouns}

@@ -32,7 +32,7 @@ _FORMS: dict[str, Form] = {
 _DEFINITE = listed("the this that these those")
 _PICKS_ANOTHER = listed(
     "other first second third last next following previous former only most best average typical "
-    "same target targeted victim affected impacted"
+    "same target targeted victim affected impacted legitimate benign clean vulnerable"
 )
 _MOST_MODIFIERS = 3
 

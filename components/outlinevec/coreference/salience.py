@@ -5,7 +5,14 @@ from collections import Counter
 from outlinevec.coreference.clauses import Subject, subjects
 from outlinevec.coreference.discourse import Candidate, Discourse
 from outlinevec.coreference.mentions import POSSESSIVE, Entity, Reference, Span, Tokens
-from outlinevec.coreference.words import FUNCTION_WORDS, NOUNS, VAGUE_NOUNS, listed, singular
+from outlinevec.coreference.words import (
+    FUNCTION_WORDS,
+    NAMING,
+    NOUNS,
+    VAGUE_NOUNS,
+    listed,
+    singular,
+)
 
 _SAME_THING = listed("family variant version sample strain")
 _FEW = 3  # so that the only entity of its type, named once, is not thereby the main one
@@ -86,7 +93,7 @@ class Salience:
                 opened = None if tokens.at(place - 1) in ("is", "as", "was", ",") else place
             elif word in FUNCTION_WORDS or word in POSSESSIVE or (index, place + 1) in self._ends:
                 opened = None
-            elif opened is None or place - opened >= _LONGEST_PHRASE:
-                continue
-            elif word in NOUNS or word in VAGUE_NOUNS:
-                self.unnamed.setdefault(word, []).append(Span(index, opened, place + 1))
+            elif opened is not None and (word in NOUNS or word in VAGUE_NOUNS):
+                unnamed = NAMING.isdisjoint(tokens.lower[place + 1 : place + 4])
+                if unnamed and place - opened < _LONGEST_PHRASE:
+                    self.unnamed.setdefault(word, []).append(Span(index, opened, place + 1))

@@ -7,7 +7,13 @@ MARGIN = 0.5
 
 LOSS = 0.5
 
-_SHARED = {"ahead": -3.0, "introduction": 0.5, "just_named": 1.0, "own_section": 1.0}
+_SHARED = {
+    "ahead": -3.0,
+    "in_passing": -0.7,
+    "introduction": 0.5,
+    "just_named": 1.0,
+    "own_section": 1.0,
+}
 _PRONOUN = _SHARED | {
     "distance": -1.0,
     "title": 0.6,
@@ -43,6 +49,7 @@ WEIGHTS: dict[Form, dict[str, float]] = {
         "was_subject": 0.5,
         "other_type": -2.5,
         "role": -0.7,
+        "a_file": -0.6,
         "demonstrative": 1.0,
         "its_payload": -2.0,
         "organisation": -1.0,

@@ -1,0 +1,166 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from outlinevec.coreference import loss, methods
+from outlinevec.coreference.methods import BASELINES, default, paper
+from outlinevec.coreference.resolver import Resolution
+from outlinevec.document import Block, ListItem
+
+TWO = "We found a backdoor called Zorvex and a backdoor called Quib."
+FILLER = "Nothing else was seen. " * 4
+
+
+def answers(discourse, choices=None):
+    choices = default(discourse, None) if choices is None else choices
+    return [(one.mention, one.antecedent) for one in Resolution(discourse, choices).coreferences()]
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        (
+            "Zorvex is a ransomware worm. It encrypts files. The ransomware hides its key.",
+            [("It", "Zorvex"), ("The ransomware", "Zorvex"), ("its", "Zorvex")],
+        ),
+        (
+            "APT77 exploited CVE-2099-1234. The group was quick. The critical flaw is fixed.",
+            [("The group", "APT77"), ("The critical flaw", "CVE-2099-1234")],
+        ),
+        (
+            "Mr. Tom Quill met Ms. Ada Fern. She spoke. He listened.",
+            [("She", "Ada Fern"), ("He", "Tom Quill")],
+        ),
+        (
+            "Zorvex is a wiper. Quib is a loader. The wiper runs last.",
+            [("The wiper", "Zorvex")],
+        ),
+        ("The Zorvex backdoor reads a file and deletes it.", [("it", None)]),
+        ("Zorvex is a worm. The server is old. It is in Oslo.", [("It", None)]),
+        ("APT77 tricks users into giving their passwords.", [("their", None)]),
+    ],
+)
+def test_references_agree_with_their_antecedents(read, text, wanted):
+    assert answers(read(text)) == wanted
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "It is important to patch.",
+        "It is not yet clear who is behind this.",
+        "It should be noted that hosts were slow.",
+        "It appears that nothing was lost.",
+        "It took three days to recover.",
+        "Packing makes it hard to read.",
+        "The malware author left.",
+        "The Zorvex malware left.",
+        "Our IT staff left.",
+    ],
+)
+def test_what_refers_to_nothing_is_left_alone(read, sentence):
+    assert answers(read(f"Zorvex is a backdoor. {sentence}")) == []
+
+
+@pytest.mark.parametrize("name", ["Zorvex", "Quib"])
+def test_the_title_a_heading_or_an_introduction_decides(read, name):
+    last, wanted = "The backdoor hides.", [("The backdoor", name)]
+    assert answers(read(TWO, FILLER, last, title=f"A look at {name}")) == wanted
+    assert answers(read(TWO, Block(name, "heading", 2), FILLER, last)) == wanted
+    items = [Block(text, "list_item", item=ListItem(0, n)) for n, text in enumerate([FILLER, last])]
+    assert answers(read(TWO, f"Traits of {name}:", *items)) == wanted
+
+
+def test_a_close_call_is_left_open_unless_the_margin_is_lowered(read):
+    discourse = read(TWO, "The backdoor hides.")
+    assert answers(discourse) == [("The backdoor", None)]
+    assert answers(discourse, default(discourse, None, 0)) == [("The backdoor", "Quib")]
+
+
+def test_each_baseline_follows_its_own_rule(read):
+    text = "Moss is a worm. Zorvex is a worm. Zorvex hid. Zorvex ran. Quib is a worm. The worm hid."
+    discourse = read(text, title="About Moss")
+    chosen = {name: answers(discourse, pick(discourse))[0][1] for name, pick in BASELINES.items()}
+    assert chosen == {"nearest": "Quib", "frequent": "Zorvex", "title": "Moss"}
+
+
+class Losses:
+    """Stands in for a model, with a loss for each name and for the sentence as it is."""
+
+    def __init__(self, **losses):
+        self.by_name = losses
+
+    def losses(self, discourse, trials):
+        return [self.by_name[one.entity.name if one else "original"] for _, one in trials]
+
+
+@pytest.mark.parametrize(("original", "wanted"), [(4.0, "Zorvex"), (3.0, None), (2.0, None)])
+def test_the_paper_takes_the_lowest_loss_if_it_beats_the_original(read, original, wanted):
+    discourse = read(TWO, "The backdoor hides.")
+    choices = paper(
+        discourse, Losses(original=original, Zorvex=3.0, Quib=3.5), discourse.candidates
+    )
+    assert answers(discourse, choices) == [("The backdoor", wanted)]
+
+
+def test_the_loss_settles_a_close_call(read):
+    discourse = read(TWO, "The backdoor hides.")
+    choices = default(discourse, Losses(Zorvex=5.0, Quib=3.0))
+    assert answers(discourse, choices) == [("The backdoor", "Quib")]
+
+
+def test_the_loss_is_the_networks_on_the_sentence_with_the_name_put_in(read, ours):
+    """Worked out apart from the scorer: one governor, and only words that the model knows."""
+    discourse = read("Quillmoth is a loader.", "It runs.")
+    ((reference, (candidate,)),) = discourse.candidates.items()
+    discourse.governors[2] = [e for e in discourse.governors[2] if e.kind == "window-1"]
+    (found,) = loss.Scorer(ours).losses(discourse, [(reference, candidate)])
+
+    network, words = ours.network, [ours.vocabulary.id_of(w) for w in ("quillmoth", "runs", ".")]
+    assert min(words) > 2
+    with torch.no_grad():
+        h = network.embed(ours._sentences(["Quillmoth is a loader."]))[None]
+        kind = torch.tensor([[network.shape.kinds.index("window-1")]])
+        start = network.initial_state(h, kind, torch.zeros(1, 1, 3), torch.ones(1, 1))
+        states, _ = network.decoder.cell(network.words(torch.tensor([1, *words])), start)
+        logits = states @ network.softmax.weight.weight.T + network.softmax.bias.weight.T
+        wanted = torch.nn.functional.cross_entropy(logits, torch.tensor([*words, 2]))
+    assert found == pytest.approx(float(wanted), abs=1e-4)
+
+
+def test_unknown_names_do_not_tie_and_batches_change_nothing(read, ours, monkeypatch):
+    far = "On the host " + "and the host " * 20 + "the backdoor hides."
+    discourse = read("Zorvex is a backdoor.", "We saw a worm called Quib.", FILLER, far)
+    trials = [
+        (ref, one) for ref, options in discourse.candidates.items() for one in (None, *options)
+    ]
+    together = loss.Scorer(ours).losses(discourse, trials)
+    assert len(set(np.round(together, 4))) == 3
+    monkeypatch.setattr(loss, "_BATCH", 1)
+    np.testing.assert_allclose(loss.Scorer(ours).losses(discourse, trials), together, atol=1e-4)
+
+
+def test_every_weight_is_for_evidence_that_exists(read):
+    discourse = read(
+        "Mr. Tom Quill and Ms. Ada Fern saw APT77. He, she, it, they and the group hid."
+    )
+    state = methods.Salience(discourse)
+    found = {r.form: methods.evidence(state, r, c[0]) for r, c in discourse.candidates.items()}
+    assert {f: weights.keys() - found[f].keys() for f, weights in methods.WEIGHTS.items()} == {
+        form: set() for form in found
+    }
+
+
+WORDS = (
+    "the The it It he they a is called Zorvex APT 41 worm group of , . ( ) - 's § §1 Inc A van É"
+)
+
+
+@given(st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=3), max_size=40))
+def test_any_text_gives_mentions_that_are_where_they_say(read, ours, words):
+    discourse = read("Zorvex is a worm.", " ".join(words))
+    choices = default(discourse, loss.Scorer(ours))
+    for found in Resolution(discourse, choices).coreferences():
+        assert found.sentence[found.start : found.end] == found.mention
