@@ -83,7 +83,7 @@ def test_bad_options_are_refused(report, options, message):
         run(report, *options)
 
 
-def test_bad_files_and_other_families_are_refused(report, prepared):
+def test_bad_files_and_other_families_are_refused(report, prepared, monkeypatch):
     from outlinevec.models.recurrent import RecurrentEmbedder
     from outlinevec.training.recurrent import new_network
     from outlinevec.training.settings import RecurrentSettings
@@ -94,6 +94,9 @@ def test_bad_files_and_other_families_are_refused(report, prepared):
         run(report.with_name("gone.txt"))
     with pytest.raises(OutlinevecError, match="is a folder"):
         outlinevec.coref(report.parent, workspace=report.parent)
+    monkeypatch.setattr("outlinevec.coreference.resolver.MAX_SENTENCES", 3)
+    with pytest.raises(OutlinevecError, match=r"report\.txt has over 3 sentences"):
+        run(report)
     other = new_network("cse1", prepared, RecurrentSettings(4, "adam", 0.01))
     with pytest.raises(OutlinevecError, match="this one is `cse1`"):
         outlinevec.coref(report, model=RecurrentEmbedder(other, prepared.vocabulary))

@@ -21,8 +21,9 @@ def _pairs(names: Sequence[Name], outlines: Sequence[str]) -> Iterator[tuple[int
     known: dict[str | Entry, int] = {}
     for number, name in enumerate(names):
         if name.types:  # "Raccoon Stealer" is "Raccoon"
-            for key in filter(None, (name.entry, _SUFFIX.sub("", name_key(name.words)))):
-                yield known.setdefault(key, number), number
+            yield known.setdefault(_SUFFIX.sub("", name_key(name.words)), number), number
+        if name.types and name.entry:
+            yield known.setdefault(name.entry, number), number
     people = {number: name for number, name in enumerate(names) if name.types in ((), ("person",))}
     parts: dict[str, int] = {}
     for number, name in people.items():

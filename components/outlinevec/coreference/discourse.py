@@ -18,13 +18,13 @@ _NEAREST, _MOST_NAMED, _GOVERNING = 5, 2, 5  # candidates from each source
 class Candidate(NamedTuple):
     """`mention` is the latest before the reference, or else the one in a governor.
 
-    `count` is of the mentions before the reference, and `governs` has the kinds of its governors
+    `named` counts the mentions before the reference, and `governs` has the kinds of its governors
     that name the entity.
     """
 
     entity: Entity
     mention: Span
-    count: int
+    named: int
     governs: frozenset[str]
 
 

@@ -61,7 +61,7 @@ def evidence(state: Salience, reference: Reference, candidate: Candidate) -> Evi
         "introduction": not _INTRODUCTIONS.isdisjoint(governs),
         "share": state.share(entity),
         "in_passing": gap > 2 and len(entity.mentions) < 3 and not governs,
-        "frequency": math.log1p(min(candidate.count, 20)),
+        "frequency": math.log1p(min(candidate.named, 20)),
         "was_subject": any(state.entity_of(s) is entity for s in state.subjects(latest.sentence)),
         "just_named": gap < 2 and not NAMING.isdisjoint(before),
     }

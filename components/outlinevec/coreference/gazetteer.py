@@ -22,7 +22,8 @@ _ATTACK_TYPES: dict[str, EntityType] = {
     "tool": "tool",
     "intrusion-set": "group",
 }
-_LIST_TYPES = {name: name for name in ENTITY_TYPES} | {"organization": "organisation"}
+_LIST_TYPES: dict[str, EntityType] = {name: name for name in ENTITY_TYPES}
+_LIST_TYPES["organization"] = "organisation"
 _MARKUP = re.compile(r"\(Citation:[^)]*\)|\(https?:[^)]*\)|<code>[^<]*</code>|`[^`]*`")
 _WORD = re.compile(r"(?<![\w./\\-])[A-Za-z][a-z]+(?![\w/\\-]|\.\w)")
 _REMOTE_ACCESS = re.compile(r"remote (?:access|control)|rat\b|trojan|backdoor")

@@ -9,6 +9,7 @@ from outlinevec.tokens import tokenize
 
 Gender = Literal["he", "she"]
 POSSESSIVE = ("'s", "’s")
+_LONGEST_SENTENCE = 1000  # tokens
 
 
 class Span(NamedTuple):
@@ -20,11 +21,12 @@ class Span(NamedTuple):
 
 
 class Tokens:
-    """A sentence's tokens. Code has none."""
+    """A sentence's tokens. Code has none, nor has a run too long to be prose."""
 
     def __init__(self, sentence: Sentence) -> None:
         self.sentence = sentence
-        self.words = [] if sentence.role == "code" else tokenize(sentence.text)
+        words = [] if sentence.role == "code" else tokenize(sentence.text)
+        self.words = words if len(words) <= _LONGEST_SENTENCE else []
         self.lower = [word.lower() for word in self.words]
         self.starts: list[int] = []
         end = 0

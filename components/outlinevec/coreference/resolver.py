@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+MAX_SENTENCES = 50_000
+
 
 @dataclass(frozen=True, slots=True)
 class Coreference:
@@ -96,7 +98,12 @@ class Resolver:
         files = annotate_paths([path], WINDOWS)
         for name, error in files.unread.items():
             raise UnreadableDocument(error.reason, f"{name}: {error.detail}")
-        discourse = Discourse(files.read[str(path)], self._gazetteer)
+        annotation = files.read[str(path)]
+        if len(annotation.sentences) > MAX_SENTENCES:
+            raise UnreadableDocument(
+                "too large", f"{path} has over {MAX_SENTENCES:,} sentences; split it"
+            )
+        discourse = Discourse(annotation, self._gazetteer)
         if self._method in BASELINES:
             return Resolution(discourse, BASELINES[self._method](discourse))
         if self._method == "paper" and self._scorer:

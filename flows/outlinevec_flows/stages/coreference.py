@@ -42,7 +42,8 @@ def coreference(workspace: Workspace, params: Params, key: str) -> None:
     bench = Bench(
         workspace.benchmarks, Gazetteer(attack), Scorer(load_folder(folder)), config.margin
     )
-    results, skipped = {}, {}
+    results: report.Results = {}
+    skipped = {}
     for task in config.tasks:
         try:
             for split in config.splits:

@@ -6,7 +6,7 @@ from outlinevec.coreference.scoring.labelled import ALL
 from outlinevec.coreference.scoring.muc import Tally
 from outlinevec.coreference.scoring.tasks import Row
 
-Results = Mapping[tuple[str, str], Mapping[Row, Tally]]
+Results = dict[tuple[str, str], dict[Row, Tally]]
 """By task and split."""
 
 _TITLES = {
