@@ -140,6 +140,8 @@ def test_terms_are_new_since_the_previous_version(finished, add_version, tmp_pat
     newer = add_version(finished.store, "retrained", "static", older, "newer")
     found = new_terms(replace(finished, registered={"static": newer}))
     assert (found.since, list(found.neighbours)) == ("version 1", ["password"])
+    (older / "model.safetensors").write_bytes(b"damaged")
+    assert new_terms(replace(finished, registered={"static": newer})).since == "tiny"
 
 
 def test_hostile_text_stays_text(finished, markup):
@@ -150,7 +152,7 @@ def test_hostile_text_stays_text(finished, markup):
     assert "<img src=x onerror=alert(3)>.txt" in text(tree, "//*[@id='corpus']")
 
     made = replace(made_of(finished), benchmarks={"set": "a | b\n# <img src=x> ![x](y)"})
-    assert r"- set: a \| b # \<img src=x\> !\[x\](y)" in render_card(finished, made, "static")
+    assert r"- set: a \| b # &lt;img src=x> !\[x\](y)" in render_card(finished, made, "static")
 
 
 def test_publishing_files_the_page_and_the_cards(finished, tmp_path):

@@ -22,7 +22,7 @@ _USER = re.compile(r"(?<=://)(?:[^/\s:]*:\S*|[^/\s]*)@")
 _QUERY = re.compile(r"(://[^\s?#]*)[?#]\S*")
 _HOST = re.compile(r"https?://([\w.-]+)")
 _SAMPLE = Dataset(
-    folder="corpora/sample", credit="fictional, model-written posts", licence="as outlinevec's"
+    folder="corpora/sample", credit="fictional, model-written posts", licence="part of outlinevec"
 )
 
 

@@ -20,7 +20,7 @@ def of_scores(run: FinishedRun) -> list[str]:
 
 
 def of_model(run: FinishedRun, key: str) -> list[str]:
-    notes = ["It is made for English. Other languages were not scored."]
+    notes = ["Its scores say nothing of other languages or fields than those of these sets."]
     if key in NETWORKS:
         notes.append(
             f"It reads a text's first {run.params.prepare.max_words} words, and knows only the "
@@ -29,7 +29,7 @@ def of_model(run: FinishedRun, key: str) -> list[str]:
     elif key == "static":
         notes.append("It ignores word order, so it cannot tell who did what to whom.")
     else:
-        notes.append("It reads only as many tokens of a text as its base model does.")
+        notes.append("It reads a long text only up to its transformer's token limit.")
     if key != BASE:
         notes.append(
             "Its vocabulary and weights can reveal what the corpus holds: share it as you would "

@@ -20,7 +20,7 @@ from outlinevec_flows.report.queries import moved_queries
 from outlinevec_flows.report.terms import new_terms
 from outlinevec_flows.report.verdict import tone, verdict
 
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|]|&(?=#?\w+;)")
+_MARKDOWN = re.compile(r"[\\`*\[\]|]")
 
 
 def render_page(run: FinishedRun, corpus: MakeUp) -> str:
@@ -85,7 +85,7 @@ def _best(table: list[list[str]], column: int) -> str:
 
 
 def _as_markdown(value: object) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", " ".join(str(value).split()))
+    return _MARKDOWN.sub(r"\\\g<0>", " ".join(str(value).split())).replace("<", "&lt;")
 
 
 @cache

@@ -1,13 +1,15 @@
 """The words that `static` has learned anew, each with the words that it puts nearest."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from outlinevec.corpus.vocabulary import Vocabulary
-from outlinevec.models.bases import Unavailable, find_base
+from outlinevec.errors import OutlinevecError
+from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import unit
 from outlinevec.models.loading import load_folder
 from outlinevec.models.static import StaticEmbedder
@@ -33,13 +35,14 @@ def new_terms(run: FinishedRun) -> NewTerms | str:
     tokens, own = model.tokenizer.get_vocab().keys(), run.registered["static"]
     new: set[str] = set()
     if earlier := [v for v in versions(run.store, own.name) if v.number < own.number]:
-        previous, since = load_uri(run.store.uri, earlier[-1].uri), f"version {earlier[-1].number}"
-        if isinstance(previous, StaticEmbedder):
-            new = tokens - previous.tokenizer.get_vocab().keys()
+        since = f"version {earlier[-1].number}"
+        with suppress(OutlinevecError):  # an old version may have been damaged or deleted
+            if isinstance(previous := load_uri(run.store.uri, earlier[-1].uri), StaticEmbedder):
+                new = tokens - previous.tokenizer.get_vocab().keys()
     if not new:
         try:
             base = find_base(model.base, run.workspace.root)
-        except Unavailable:
+        except OutlinevecError:
             return f"The base model {model.base} is not here to say which terms are new."
         if not (file := next(base.folder.rglob("tokenizer.json"), None)):
             return f"{base.label} has no tokenizer.json to say which terms are new."
