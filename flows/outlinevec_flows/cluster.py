@@ -64,9 +64,19 @@ def annotate_batch(batch: Batch, windows: list[int], code: str) -> list[bytes]:
         return [encode(outcome) for outcome in annotate_files(files, windows, 1)]
 
 
-_recorded_batch = task(
-    annotate_batch, name="annotate-batch", cache_policy=NO_CACHE, persist_result=False
-)
+@task(name="annotate-batch", cache_policy=NO_CACHE, persist_result=False)
+def _recorded_batch(batch: Batch, windows: list[int], code: str) -> list[bytes]:
+    return annotate_batch(batch, windows, code)
+
+
+class _Client(PrefectDaskClient):
+    def start(self, **options: Any) -> None:
+        """Dask's own time-out does not cover a peer that accepts and then says nothing."""
+        limit = _SECONDS_TO_CONNECT + 2
+        super().start(callback_timeout=limit, **options)  # type: ignore[no-untyped-call]
+
+    def __del__(self) -> None:
+        """Dask's own holds up the exit, and prints a traceback, after a failed connection."""
 
 
 @contextmanager
@@ -75,8 +85,10 @@ def connected() -> Iterator[Any]:
     address = os.environ[DASK]
     remedy = f"check {DASK} and the scheduler"
     try:
-        client: Any = PrefectDaskClient(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError, RuntimeError) as error:
+        client: Any = _Client(  # type: ignore[no-untyped-call]
+            address, timeout=_SECONDS_TO_CONNECT, set_as_default=False
+        )
+    except (OSError, ValueError, RuntimeError, TypeError) as error:
         raise OutlinevecError(f"Dask at {address} cannot be reached ({error}); {remedy}") from error
     try:
         yield client

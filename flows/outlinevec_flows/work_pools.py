@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import httpx
 from prefect.client.orchestration import SyncPrefectClient, get_client
-from prefect.client.schemas.actions import DeploymentUpdate, WorkPoolCreate
+from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.exceptions import ObjectAlreadyExists
 from prefect.settings import temporary_settings
 from pydantic import ValidationError
@@ -24,7 +25,7 @@ def api_url() -> str:
 @contextmanager
 def server() -> Iterator[SyncPrefectClient]:
     """A client that has been answered once, and does not wait long."""
-    patience = {"client.max_retries": 0, "api.request_timeout": 10}
+    patience: dict[Any, int] = {"client.max_retries": 0, "api.request_timeout": 10}
     try:
         with temporary_settings(patience), get_client(sync_client=True) as client:
             client.read_work_pools(limit=1)
@@ -51,14 +52,16 @@ def register(workspace: Workspace, pool: str) -> list[str]:
         _make_pool(client, pool)
         wanted = deployments(workspace)
         first, *others = (
-            client.read_deployment(each.apply(work_pool_name=pool)) for each in wanted
+            client.read_deployment(str(each.apply(work_pool_name=pool))) for each in wanted
         )
         # The flows share the workspace, so they share one limit. A limit on the pool would stay
         # taken by a killed run, whereas a deployment's is a lease, which runs out.
         if limit := first.global_concurrency_limit:
             for other in others:
-                shared = DeploymentUpdate(global_concurrency_limit_id=limit.id)
-                client.update_deployment(other.id, shared)
+                shared = {"global_concurrency_limit_id": str(limit.id)}
+                client.request(
+                    "PATCH", "/deployments/{id}", path_params={"id": other.id}, json=shared
+                )
     return [each.full_name for each in wanted]
 
 

@@ -1,5 +1,6 @@
 import logging
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -74,11 +75,20 @@ def test_entries_read_for_screening_are_not_read_again(workspace, monkeypatch, s
     assert f"0 documents to read, {len(entries)} already read" in caplog.text
 
 
-def test_a_scheduler_that_is_down_is_named(notes, monkeypatch, silent_port):
+@pytest.mark.parametrize("scheme", ["tcp", "tls", "http"])
+def test_a_scheduler_that_cannot_be_reached_is_named(notes, monkeypatch, silent_port, scheme):
     monkeypatch.setattr(cluster, "_SECONDS_TO_CONNECT", 1)
-    monkeypatch.setenv(cluster.DASK, f"tcp://127.0.0.1:{silent_port}")
+    monkeypatch.setenv(cluster.DASK, f"{scheme}://127.0.0.1:{silent_port}")
     with pytest.raises(OutlinevecError, match=f"{silent_port} cannot be reached"):
         list(cluster.annotate_on_cluster(notes, [-1]))
+
+
+def test_a_scheduler_that_says_nothing_is_given_up(notes, monkeypatch):
+    monkeypatch.setattr(cluster, "_SECONDS_TO_CONNECT", 1)
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        monkeypatch.setenv(cluster.DASK, f"tcp://127.0.0.1:{mute.getsockname()[1]}")
+        with pytest.raises(OutlinevecError, match=r"cannot be reached \(timed out"):
+            list(cluster.annotate_on_cluster(notes, [-1]))
 
 
 def test_a_worker_with_other_code_is_refused(notes, two_workers, monkeypatch):
