@@ -130,7 +130,8 @@ def cues(outline: str) -> Iterator[Cue]:
         for match in pattern.finditer(outline):
             noun = match["noun"] if match["noun"] in NOUNS else singular(match["noun"])
             for name in _numbers(match["names"]) if noun in NOUNS else ():
-                yield Cue(name, NOUNS[noun][0], weight, noun)
+                # A "framework" is as often a standard or a method as it is a program.
+                yield Cue(name, NOUNS[noun][0], WEAK if noun == "framework" else weight, noun)
                 # "A ransomware worm" is both.
                 start, end = match.span("noun")
                 before, after = outline[max(0, start - 15) : start], outline[end : end + 15]

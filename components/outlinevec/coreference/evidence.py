@@ -90,6 +90,9 @@ def _of_phrase(state: Salience, reference: Reference, entity: Entity, latest: Sp
         "demonstrative": tokens.at(here.start) != "the" and here.sentence - latest.sentence < 2,
         "noun_before": state.by_noun.get(noun) is entity,
         "unnamed_rival": bisect_left(unnamed, latest) < bisect_left(unnamed, here),
+        # A guideline's "the organization" is any organization, as its many "an organization" show.
+        "generic": len(unnamed) >= 3 and entity.mentions[0].sentence > 0,
+        "far_organisation": wanted == "organisation" and here.sentence - latest.sentence > 2,
         "modified": here.end - here.start > 2 and tokens.at(here.end - 2) != "threat",
         "same_clause": state.share_clause(latest, here),
     }

@@ -64,6 +64,7 @@ class _Finder:
     def __init__(self, sentences: Sequence[Tokens], gazetteer: Gazetteer) -> None:
         self.gazetteer = gazetteer
         self.lower_case = {word for tokens in sentences for word in tokens.words if word.islower()}
+        self.folded = {w.lower() for tokens in sentences for w in tokens.words if not w.islower()}
         self.capitalised = {
             word for tokens in sentences if not _in_title_case(tokens) for word in tokens.words[1:]
         }
@@ -115,7 +116,8 @@ class _Finder:
             return False
         if text.islower() or _is_noun(text.lower()):
             everyday = (self.gazetteer.plain, PLAIN_WORDS, NOUNS)
-            return len(words) == 1 and len(text) > _SHORT and not any(last in k for k in everyday)
+            usual = len(words) == 1 and (entry.type == "tool" or last in self.folded)
+            return usual and len(text) > _SHORT and not any(last in k for k in everyday)
         return len(words) == 1 or not words[-1].islower() or text in entry.names
 
     def _run(self, tokens: Tokens, start: int, titled: bool) -> tuple[int, Name | None]:

@@ -43,6 +43,8 @@ def recognise(sentences: Sequence[Tokens], gazetteer: Gazetteer) -> list[Entity]
     own = (cue for number, name in enumerate(names) for cue in _own_cues(number, name))
     for cue in (*own, *(cue for outline in outlines for cue in dict.fromkeys(cues(outline)))):
         name = names[cue.name]
+        if name.plain and cue.noun and cue.weight < STRONG and cue.type not in _THREATS:
+            continue  # "Federal agencies", "the Injection flaw"
         defined = cue.weight >= STRONG and cue.noun and not name.words[0].endswith("ing")
         if name.marked or not name.plain or defined or cue.weight == _CERTAIN:
             name.votes[cue.type] += cue.weight
@@ -72,6 +74,8 @@ def _own_cues(number: int, name: Name) -> Iterator[Cue]:
         yield Cue(number, "organisation", 0 if several else _CERTAIN)
     elif several and any(word.lower() in ORGANISATION_WORDS for word in name.words):
         yield Cue(number, "organisation", STRONG, last if last in NOUNS else "")
+    elif len(name.words) > 2 and last == "group":
+        yield Cue(number, "organisation", STRONG, last)
     elif several and last in _GROUP_ENDINGS:
         yield Cue(number, "group", STRONG)
     elif several and last in NOUNS:

@@ -49,6 +49,8 @@ WEIGHTS: dict[Form, dict[str, float]] = {
         "was_subject": 0.5,
         "other_type": -2.5,
         "role": -0.7,
+        "generic": -1.5,
+        "far_organisation": -0.7,
         "a_file": -0.6,
         "demonstrative": 1.0,
         "its_payload": -2.0,

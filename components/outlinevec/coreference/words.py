@@ -90,7 +90,7 @@ ORGANISATION_WORDS = listed(
     "inc corp corporation ltd llc gmbh plc co company agency university college institute bureau "
     "ministry department bank labs lab party council committee commission association foundation "
     "society centre center networks systems technologies school army navy police service services "
-    "authority administration airlines records club union times"
+    "authority administration airlines records club union times laboratory"
 )
 TITLES = listed(
     "mr mrs ms miss dr sir lady lord prof president senator minister king queen prince princess "
@@ -140,6 +140,7 @@ PLAIN_WORDS = listed(
     meanwhile moreover furthermore nevertheless otherwise elsewhere overall hence rather perhaps
     maybe like many few much nothing something everything anyone someone everyone nobody none either
     neither whatever yes good bad best
+    enterprise federal national international government state local
     """
 )
 """Everyday words. With a capital they are names only where the text says so."""
