@@ -118,9 +118,11 @@ def _of_pronoun(state: Salience, reference: Reference, entity: Entity, latest: S
     others = _PLURAL if kind == "organisation" else _PEOPLE
     is_gang = any(noun in entity.nouns or state.by_noun.get(noun) is entity for noun in _GANGS)
     opposed = bool(earlier) and earlier[-1].span.sentence >= latest.sentence
+    topic = any(state.entity_of(subject) is entity for subject in opening)
     return {
         "focus": focus,
-        "topic": any(state.entity_of(subject) is entity for subject in opening),
+        "topic": topic,
+        "parallel": topic and not focus and is_subject and opening[0].span.sentence < here.sentence,
         "unopposed": here.sentence - latest.sentence < 2 and not is_object and not opposed,
         "rivals": min(2, len(rivals)),
         "acting": acting,

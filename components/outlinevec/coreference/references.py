@@ -32,7 +32,7 @@ _FORMS: dict[str, Form] = {
 _DEFINITE = listed("the this that these those")
 _PICKS_ANOTHER = listed(
     "other first second third last next following previous former only most best average typical "
-    "same target targeted victim affected impacted legitimate benign clean vulnerable"
+    "same different target targeted victim affected impacted legitimate benign clean vulnerable"
 )
 _MOST_MODIFIERS = 3
 
@@ -123,7 +123,8 @@ def _determiner(tokens: Tokens, head: int, named: Collection[int]) -> int | None
         if word in _DEFINITE:
             # "that" before a noun is more often a conjunction: "shows that malware spreads".
             conjunction = word == "that" and place > 0
-            return None if conjunction else place
+            plural = singular(tokens.lower[head]) != tokens.lower[head]
+            return None if conjunction or (word in ("these", "those") and not plural) else place
         if place in named or word in FUNCTION_WORDS or word in _PICKS_ANOTHER or word in POSSESSIVE:
             return None
         if word == "-":

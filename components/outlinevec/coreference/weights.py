@@ -22,6 +22,7 @@ _PRONOUN = _SHARED | {
     "was_subject": 0.5,
     "focus": 1.5,
     "topic": 1.0,
+    "parallel": 1.2,
     "unopposed": 1.2,
     "rivals": -1.0,
     "predicate": 2.0,
