@@ -24,12 +24,14 @@ INDICATORS = [
     "该漏洞CVE-2020-0601被利用",
     r"It writes HKCU\Software\Run and holds Global_7x.",
     "It listens on 2001:db8::17.",
+    "It opens hxxps://a.example/out?to=hxxp://b[.]example/c first.",
 ]
 DOCUMENTS = {
     "blog/petya": ["Petya", "It encrypts the disk.", "A quokka was seen."],
     "blog/locky": ["Locky", "It encrypts the disk."],
     "blog/loader": ["Loader", "The loader takes sessions."],
     "feed/old": ["Old", "The drive is full of cookies."],
+    "feed/cells": ["Cells", "Wombat", "A wombat dug here, and then it left."],
     "feed/indicators": INDICATORS,
     "feed/near": ["Near", *["10 0 0 1"] * 300],
     "crowd/many": ["Many", *(f"Sample {n} steals cookies." for n in range(500))],
@@ -56,6 +58,11 @@ def test_a_word_that_the_model_lacks_is_found(search):
     assert [hit.text for hit in search("quokkas")] == ["A quokka was seen."]
 
 
+def test_a_lone_word_gives_way_to_a_sentence_unless_the_query_is_that_word(search):
+    assert search("wombat")[0].text == "Wombat"
+    assert search("wombat dug quokka")[0].text.startswith("A wombat")
+
+
 @pytest.mark.parametrize("name", ["petya", "locky"])
 def test_a_heading_tells_equal_sentences_apart_and_the_repeat_comes_later(search, name):
     hits = search(f"{name} locks drive")
@@ -77,6 +84,7 @@ def test_a_heading_tells_equal_sentences_apart_and_the_repeat_comes_later(search
         (r"steals hkcu\software\run", 9),
         ("global_7x", 9),
         ("steals from 2001:db8::17", 10),
+        ("https://a.example/out?to=http://b.example/c", 11),
     ],
 )
 def test_an_identifier_is_found_whole_and_comes_first(search, query, place):

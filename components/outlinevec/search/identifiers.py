@@ -11,7 +11,8 @@ _DASHES = re.compile("[\u2010-\u2013\u2212]")
 _INVISIBLE = re.compile("[\xad\u200b-\u200d\u2060\ud800-\udfff]")
 # Thai, kana, Chinese and Hangul, in which nothing parts a word from its neighbours.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_SCHEME = re.compile(r"\b(?:h[tx]{2}ps?|f[tx]p)://")
+# Left out of a query, unless it is inside another URL.
+_SCHEME = re.compile(r"(?<![\w=/?#])(?:https?|f[tx]p)://")
 _IDENTIFIER = re.compile(
     r"""
     (?:cve|cwe|capec|ghsa|ms\d\d|[a-z]+(?=-\d+-\d))-[\w-]+  # advisories
@@ -30,7 +31,8 @@ def plain(text: str) -> str:
     if not text.isascii():
         text = _INVISIBLE.sub("", _DASHES.sub("-", unicodedata.normalize("NFKC", text)))
         text = _UNSPACED.sub(r" \g<0> ", text)
-    return _DEFANGED.sub(lambda mark: _SPELLED.get(mark[1], mark[1]), text.lower())
+    text = text.lower().replace("hxxp", "http")
+    return _DEFANGED.sub(lambda mark: _SPELLED.get(mark[1], mark[1]), text)
 
 
 def find_identifiers(query: str) -> dict[str, re.Pattern[str]]:

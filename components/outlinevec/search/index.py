@@ -21,6 +21,7 @@ from outlinevec.search.words import Scope, WordIndex
 MAX_QUERY_CHARACTERS = 10_000
 WORDS_SHARE = 0.5
 _SPARE_CANDIDATES = 100
+_FRAGMENT_WORDS, _FRAGMENT_WEIGHT = 3, 0.7
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,9 @@ class Index:
         # Squared, so that having every word counts for much, and a few of many for little.
         by_words = np.minimum([bm25.get(row, 0.0) for row in rows], 1) ** 2
         scores = (1 - WORDS_SHARE) * by_meaning + WORDS_SHARE * by_words
+        # Both scores flatter a table cell of one word that the query has too.
+        least = min(_FRAGMENT_WORDS, len(plain(query).split()))
+        scores[[len(self._plain(row).split()) < least for row in rows]] *= _FRAGMENT_WEIGHT
         order = np.argsort(-scores, kind="stable")
         ranked = dict(zip(rows[order].tolist(), scores[order].tolist(), strict=True))
         return self._first(ranked, identifiers, limit)

@@ -54,10 +54,11 @@ class VectorIndex:
 
     def nearest(self, query: Vectors, count: int, allowed: NDArray[np.bool_] | None = None) -> Rows:
         """The best of the `allowed` rows, in order."""
-        options = None
+        options = faiss.SearchParameters()
         if allowed is not None:
             bitmap = np.packbits(allowed, bitorder="little")
-            options = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bitmap))
+            selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
+            options.sel = selector
         code = _codes(query[None], self._centre, self._planes)
         found = self._codes.search(code, max(SHORTLIST, 3 * count), params=options)[1][0]
         rows: Rows = np.sort(found[found >= 0])

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, BinaryIO
 
 import typer
 
@@ -32,10 +32,11 @@ def embed(
         raise OutlinevecError(f"--out {out} is a folder, a device or the input; name a .npy file")
     # Decoding first finds a bad line before any work is spent, and counts even a pipe's lines.
     with (
+        file.open("rb") as given,
         replacing(out) as draft,
         tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=out.parent) as clean,
     ):
-        rows = _decode(file, clean)
+        rows = _decode(file, given, clean)
         embedder = outlinevec.load(model, workspace=context.obj)
         with draft.open("wb") as stream:
             shape = rows, embedder.dimension
@@ -45,17 +46,16 @@ def embed(
     typer.echo(one_line(f"Wrote {rows} vectors of size {embedder.dimension} to {out}"))
 
 
-def _decode(file: Path, clean: IO[str]) -> int:
+def _decode(file: Path, given: BinaryIO, clean: IO[str]) -> int:
     from outlinevec.reading.lines import decode_blocks
 
     rows = 0
-    with file.open("rb") as stream:
-        try:
-            for text in decode_blocks(stream):
-                clean.write(text)
-                rows += text.count("\n")
-        except UnreadableDocument as error:
-            raise OutlinevecError(f"{file}: {error}; give a text file, one text a line") from error
+    try:
+        for text in decode_blocks(given):
+            clean.write(text)
+            rows += text.count("\n")
+    except UnreadableDocument as error:
+        raise OutlinevecError(f"{file}: {error}; give a text file, one text a line") from error
     clean.seek(0)
     return rows
 

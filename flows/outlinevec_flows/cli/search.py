@@ -87,7 +87,7 @@ def _note_absences(query: str, hits: "list[Hit]") -> None:
 
 def _readable(number: int, hit: "Hit") -> str:
     path = " > ".join(dict.fromkeys(filter(None, [hit.title, *hit.headings])))
-    place = "  ".join(filter(None, [hit.document, hit.date, hit.url != hit.document and hit.url]))
+    place = "  ".join(dict.fromkeys(filter(None, [hit.document, hit.date, hit.url])))
     lines = [
         typer.style(one_line(_excerpt(hit)), bold=True),
         typer.style(one_line(path), fg="cyan"),
