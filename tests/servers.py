@@ -155,7 +155,7 @@ def postgres_url(pytestconfig):
 
 
 @pytest.fixture
-def s3_endpoint(pytestconfig, monkeypatch):
+def s3_endpoint(pytestconfig, tmp_path, monkeypatch):
     """An S3 server's URL. AWS's variables point at it, and at nothing of the user's."""
     endpoint = shared(pytestconfig, seaweedfs)
     for name in [name for name in os.environ if name.startswith("AWS_")]:
@@ -166,8 +166,8 @@ def s3_endpoint(pytestconfig, monkeypatch):
         "SECRET_ACCESS_KEY": S3_SECRET,
         "DEFAULT_REGION": "us-east-1",
         "EC2_METADATA_DISABLED": "true",
-        "CONFIG_FILE": os.devnull,
-        "SHARED_CREDENTIALS_FILE": os.devnull,
+        "CONFIG_FILE": str(tmp_path / "no-aws-config"),
+        "SHARED_CREDENTIALS_FILE": str(tmp_path / "no-aws-credentials"),
     }.items():
         monkeypatch.setenv(f"AWS_{name}", value)
     return endpoint
