@@ -186,7 +186,6 @@ def play(replay: Replay, folder: Path) -> None:
     for number in (2, 3):
         replay.row(f"{number}: {replay.arrive()}")
         earlier.append(replay.vectors("static"))
-    replay.row("nothing new", lambda told: True)
     replay.row(replay.arrive_junk(), lambda told: bool(told["quarantined"]))
 
     posts = replay.arrive()
@@ -220,6 +219,7 @@ def play(replay: Replay, folder: Path) -> None:
 
     replay.row(f"7: {replay.arrive()}")
     earlier.append(replay.vectors("static"))
+    replay.row("nothing new", lambda told: True)
     replay.configure(learning_rate_share=1000)
     replay.row(f"8: {replay.arrive()}, with a learning rate 1,000 times too high")
     if not np.array_equal(replay.vectors("static"), earlier[-1]):

@@ -1,6 +1,7 @@
 """However many scheduled retrainings were missed, one run makes up for them."""
 
 from datetime import UTC, datetime
+from typing import Any, cast
 from uuid import UUID
 
 from prefect import get_client, runtime
@@ -28,7 +29,7 @@ def note_start(workspace: Workspace) -> None:
         state=filters.FlowRunFilterState(
             type=filters.FlowRunFilterStateType(any_=[StateType.SCHEDULED])
         ),
-        expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=now),
+        expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=cast(Any, now)),
     )
     with get_client(sync_client=True) as client:
         for run in client.read_flow_runs(flow_run_filter=due):

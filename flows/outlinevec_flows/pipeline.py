@@ -51,7 +51,7 @@ def train_pipeline(workspace: str) -> str:
     params = check_workspace(place)
     with only_run(place):
         if any(is_url(source.path) or is_opml(source.location(place)) for source in params.sources):
-            task(intake.take_in, name="poll", cache_policy=NO_CACHE)(place, params, remote=True)
+            task(name="poll", cache_policy=NO_CACHE)(intake.take_in)(place, params, remote=True)
         run_stages(place, stage_graph(place))
         results = (place.reports / "results.md").read_text(encoding="utf-8")
         link_report(place)

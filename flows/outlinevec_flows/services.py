@@ -5,6 +5,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from outlinevec_flows.environment import child_environment, stop_tree, tool
 
 HOST = "127.0.0.1"
 _PATIENCE = 240
+_OWNER = "OUTLINEVEC_OWNER"
+_TEMPORARY_SERVER = "prefect.server.api.server:create_app"
 _MARK = "# Written by `outlinevec up`, and removed by `outlinevec down`.\n"
 
 
@@ -58,8 +61,10 @@ def prefect_settings(workspace: Workspace) -> dict[str, str]:
     home.mkdir(parents=True, exist_ok=True)
     if server is None:
         _forget_server(workspace)
+    _stop_orphans(workspace)
     url = f"{server.url}/api" if server else os.environ.get("PREFECT_API_URL")
     return {
+        _OWNER: str(os.getpid()),
         "PREFECT_HOME": str(home),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
         "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "true",
@@ -130,8 +135,20 @@ def down(workspace: Workspace) -> list[str]:
         if process := service.process():
             stop_tree(process)
     _record(workspace).unlink(missing_ok=True)
+    _stop_orphans(workspace)
     _forget_server(workspace)
     return list(services)
+
+
+def _stop_orphans(workspace: Workspace) -> None:
+    """A run that is killed leaves its temporary Prefect server behind."""
+    for process in psutil.process_iter(["cmdline"]):
+        if _TEMPORARY_SERVER in (process.info["cmdline"] or ()):
+            with suppress(psutil.Error):  # it has ended, or is another user's
+                settings = process.environ()
+                ours = settings.get("PREFECT_HOME") == str(workspace.state / "prefect")
+                if ours and settings.get(_OWNER, str(process.ppid())) != str(process.ppid()):
+                    stop_tree(process)
 
 
 def _forget_server(workspace: Workspace) -> None:

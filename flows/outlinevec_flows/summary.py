@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from outlinevec.evaluation.results import Results, summary_tables
 from outlinevec.registry.decisions import Decision
 from outlinevec_flows.params import Params
+from outlinevec_flows.report.limits import CANDIDATES
 
 _SMOKE_TEST = (
     "Smoke test: the sample's posts and evaluation sets are tiny, model-written and "
@@ -13,10 +14,6 @@ _SMOKE_TEST = (
 _READING = (
     "± is half a 95% bootstrap interval over reports. Loss is in nats per vocabulary word, and "
     "lower is better; elsewhere higher is better."
-)
-_CANDIDATES = (
-    "The corpus may hold the descriptions of the techniques that TRAM and AnnoCTR rank. ATT&CK's "
-    "pages are curated, so their titles and links carry what labels would."
 )
 
 
@@ -32,7 +29,7 @@ def results_page(results: Results, decisions: Sequence[Decision], params: Params
         notes.append("The tables headed `dev` are of tasks whose test split is empty.")
     notes.append(_READING)
     if {"tram", "annoctr"} & (set(params.benchmarks) - set(results.skipped)):
-        notes.append(_CANDIDATES)
+        notes.append(CANDIDATES)
     notes += [
         f"{'Failed' if name in params.families else 'Skipped'} {name}: {reason}."
         for name, reason in results.skipped.items()

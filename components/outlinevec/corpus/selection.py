@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from outlinevec.corpus.overlap import BenchmarkText, near_copies, signature, words
 from outlinevec.corpus.shards import CorpusDocument
 from outlinevec.corpus.splits import SPLITS, Split, assign_splits
+from outlinevec.sources.addresses import is_web
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ def select_documents(
         else:
             if split := (source_splits or {}).get(entry.source):
                 fixed[entry.identity] = split
-            order = SPLITS.index(split or "train"), entry.date or ""
+            # A file's date may be its original's, copied with the rest.
+            posted = entry.date if entry.date and is_web(entry.identity) else ""
+            order = SPLITS.index(split or "train"), posted
             signed.append((order, entry.identity, signature(prose)))
     signed.sort(key=lambda row: row[:2])
     copies = near_copies(((identity, minhash) for _, identity, minhash in signed), similarity)

@@ -82,7 +82,8 @@ class DevelopmentSets:
         found = [
             Comparison(
                 label,
-                *(fmean(marks.ranks[name].mean() for name in names) for marks in (new, old)),
+                fmean(new.ranks[name].mean() for name in names),
+                fmean(old.ranks[name].mean() for name in names),
                 *self._bounds(names, new, old, confidence),
             )
             for label, names in retrieval.items()

@@ -53,12 +53,12 @@ def decode_text(data: bytes, declared: str | None = None) -> str:
     Evidence outranks claims: a byte order mark, then valid UTF-8, then the encoding that the file
     (or the caller, in `declared`) names, then a guess. Raises UnreadableDocument if it is no text.
     """
-    wide = _wide_encoding(data)
+    wide = wide_encoding(data)
     if wide:
         data = data.decode(wide, "replace").encode()
     data = data.rstrip(b"\x00\x1a")
     controls = len(data) - len(data.translate(None, _CONTROL_BYTES))
-    declared = declared or _declared(data)
+    declared = declared or declared_encoding(data)
     if controls and declared and declared.lower().startswith("iso-2022") and data.isascii():
         return decode_text(data.decode(_codec(declared) or "ascii", "replace").encode(), "utf-8")
     if controls - data.count(b"\x1b[") > max(2, len(data) // 50):
@@ -71,7 +71,7 @@ def decode_text(data: bytes, declared: str | None = None) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _wide_encoding(data: bytes) -> str | None:
+def wide_encoding(data: bytes) -> str | None:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
@@ -88,7 +88,7 @@ def _wide_encoding(data: bytes) -> str | None:
     return None
 
 
-def _declared(data: bytes) -> str | None:
+def declared_encoding(data: bytes) -> str | None:
     match = _DECLARATION.search(data, 0, 4096)
     return match[1].decode() if match else None
 
@@ -126,7 +126,7 @@ def _decode(data: bytes, declared: str | None) -> str:
 
 
 def _guess(data: bytes) -> str:
-    lines = [line for line in re.split(rb"[<>\n]", data) if not line.isascii()]
+    lines = [line for line in re.split(rb"[<>\r\n]", data) if not line.isascii()]
     sample = b"\n".join(lines[:500])[:100_000]
     words = _WORD_WITH_HIGH_BYTE.findall(sample)
     if sum(bool(re.search(rb"[\x80-\xff]{3}", word)) for word in words) * 4 < len(words):

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from outlinevec.errors import UnreadableDocument
 from outlinevec.limits import MEGABYTE
-from outlinevec.reading.decoding import _declared, _wide_encoding, decode_text
+from outlinevec.reading.decoding import declared_encoding, decode_text, wide_encoding
 
 MAX_LINE_BYTES = 10 * MEGABYTE
 _BLOCK_BYTES = MEGABYTE
@@ -18,8 +18,8 @@ def decode_blocks(stream: BinaryIO) -> Iterator[str]:
     """Whole lines, each ending in "\\n". Raises UnreadableDocument if the file is no text."""
     head = stream.read(_BLOCK_BYTES)
     chunks: Iterator[bytes] = chain([head], iter(lambda: stream.read(_BLOCK_BYTES), b""))
-    declared = _declared(head)
-    if wide := _wide_encoding(head):
+    declared = declared_encoding(head)
+    if wide := wide_encoding(head):
         chunks = (text.encode() for text in codecs.iterdecode(chunks, wide, "replace"))
     # The first lines beyond ASCII go before every block, so that one with few gets the same guess.
     evidence, lines = b"", 0

@@ -8,8 +8,7 @@ from typing import Any, Literal
 
 from mlflow.entities import Metric
 
-from outlinevec.evaluation.results import Comparison as Comparison
-from outlinevec.evaluation.results import in_order
+from outlinevec.evaluation.results import Comparison, in_order
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import CHAMPION, champion
 
@@ -82,7 +81,8 @@ def enact(store: Store, decision: Decision) -> Decision:
 
 def decisions(store: Store, name: str) -> list[Decision]:
     """Oldest first. One that was cut short counts only if it did move the alias."""
-    experiment, runs, token = store.experiment(EXPERIMENT), [], None
+    experiment, token = store.experiment(EXPERIMENT), None
+    runs: list[Any] = []
     while True:
         page = store.client.search_runs([experiment], f"tags.name = '{name}'", page_token=token)
         runs += page

@@ -17,7 +17,6 @@ from outlinevec.registry.decisions import UNCHANGED, Decision, enact
 from outlinevec.registry.rules import Rules, Verdict
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import (
-    BASE_REVISION,
     OVERALL,
     WITHDRAWN,
     Version,
@@ -118,12 +117,10 @@ class Gate:
         """A model's scores, or what is wrong with it."""
         if version.source not in self._marked:
             model = open_sound(self._store, version)
-            # The baselines have cached the base model's vectors under its revision.
-            key = version.tags.get(BASE_REVISION) or version.model_hash or str(version.created)
             self._marked[version.source] = (
                 model
                 if isinstance(model, str)
-                else self._sets.mark(self._vectors.wrap(key, model.encode))
+                else self._sets.mark(self._vectors.wrap(version.vector_key, model.encode))
             )
         return self._marked[version.source]
 

@@ -10,6 +10,8 @@ from urllib.parse import unquote
 
 from outlinevec.workspace import Workspace
 
+OVERALL = "outlinevec"
+
 _CHAMPION = """
     SELECT version.storage_location, hash.value, experiment.artifact_location
     FROM registered_model_aliases AS alias
@@ -19,6 +21,10 @@ _CHAMPION = """
     JOIN experiments AS experiment USING (experiment_id)
     WHERE alias.name = ? AND alias.alias = 'champion' AND hash.key = 'model_hash'
 """
+
+
+def family_name(key: str) -> str:
+    return f"{OVERALL}-{key}"
 
 
 def local_champion(workspace: Workspace, name: str) -> tuple[Path, str] | None:

@@ -12,12 +12,13 @@ from mlflow.exceptions import MlflowException
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.families import CLASSES
+from outlinevec.registry.local import OVERALL as OVERALL
+from outlinevec.registry.local import family_name as family_name
 from outlinevec.registry.store import Store, as_default
 
 if TYPE_CHECKING:
     from outlinevec.models.embedder import Embedder
 
-OVERALL = "outlinevec"
 CHAMPION = "champion"
 BASE_REVISION = "base_revision"  # the tag of an unadapted model
 WITHDRAWN = "withdrawn"  # the tag of a version that was unseated by hand, and competes no more
@@ -56,12 +57,13 @@ class Version:
         return self.tags.get("family", "")
 
     @property
+    def vector_key(self) -> str:
+        """Its name in the vector cache, where the baselines know the base model by its revision."""
+        return self.tags.get(BASE_REVISION) or self.model_hash or str(self.created)
+
+    @property
     def model_hash(self) -> str | None:
         return self.tags.get("model_hash")
-
-
-def family_name(key: str) -> str:
-    return f"{OVERALL}-{key}"
 
 
 NAMES = (OVERALL, *map(family_name, CLASSES))

@@ -15,6 +15,7 @@ from outlinevec.sources.catalog import CatalogDocument, CatalogFile, CatalogLink
 from outlinevec.sources.files import list_path
 from outlinevec.sources.found import Found, Refused, Stored
 from outlinevec.sources.manifest import Entry
+from outlinevec.sources.pages import stated_day
 from outlinevec.sources.store import RawStore
 from outlinevec.sources.versions import held_versions, record, stand_ins
 
@@ -161,7 +162,7 @@ class _Mirror:
                 self.seen.add(identity)
                 found = replace(item, url=source.address(item))
                 document, outcome = record(identity, source.name, found, self.store, self.session)
-                document.file = stored.path
+                document.file, document.published = stored.path, stated_day(item.content)
                 self.intake.counts[outcome] += 1
         return refused
 

@@ -36,6 +36,9 @@ _NOT_THE_POST = ("script", "style", "noscript", "template", "nav", "aside", "foo
 _LINES = ("p", "div", "li", "tr", "br", "section", "header", "title", "h1", "h2", "h3", "h4")
 _DATA = "ancestor-or-self::*[self::pre or self::code or self::td or self::li]"
 _SHORT_LINE = 8
+_HEAD = 1 << 18
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*([\r\n].*?)[\r\n]\1", re.S)
+_DATE_KEY = re.compile(r"[\r\n]date *[:=]([^\r\n]*)")
 _PUBLISHED = "//meta[@property='article:published_time' or @itemprop='datePublished']/@content"
 _LINKED_DATA = "//script[@type='application/ld+json']/text()"
 
@@ -105,6 +108,16 @@ class Page:
                 if is_web(own) and canonical(own).partition("?")[0] == url.partition("?")[0]:
                     return canonical(own)
         return None
+
+
+def stated_day(content: bytes) -> datetime | None:
+    """The date in a saved page's metadata, or in a file's front matter."""
+    wide = content.startswith(_MARKS[1:])
+    head = content[:_HEAD].decode("utf-16" if wide else "utf-8-sig", "replace")
+    if matter := _FRONT_MATTER.match(head):
+        stated = _DATE_KEY.search(matter[2])
+        return published_day(stated[1].strip("\"' \t")) if stated else None
+    return Page.of(head.encode(), "").published() if "ublished" in head else None
 
 
 def gist(content: bytes, kind: str, *, exact: bool) -> object:

@@ -3,14 +3,16 @@
 from outlinevec.models.families import BASE, NETWORKS
 from outlinevec_flows.report.finished import FinishedRun
 
+CANDIDATES = (
+    "The corpus may hold the descriptions of the techniques that TRAM and AnnoCTR rank. ATT&CK's "
+    "pages are curated, so their titles and links carry what labels would."
+)
+
 
 def of_scores(run: FinishedRun) -> list[str]:
     notes = ["Each model was trained once. Intervals cover the choice of queries, not of seeds."]
     if {"tram", "annoctr"} & run.suite.benchmarks.tasks.keys():
-        notes.append(
-            "The corpus may hold the descriptions of the techniques that TRAM and AnnoCTR rank. "
-            "ATT&CK's pages are curated, so their titles and links carry what labels would."
-        )
+        notes.append(CANDIDATES)
     if not run.suite.benchmarks.tasks:
         notes.append(
             "No labelled set was scored. The label-free tasks resemble the training objective, so "

@@ -11,7 +11,7 @@ from outlinevec.evaluation.retrieval import Retrieval, ranks
 from outlinevec.evaluation.task import Encode
 from outlinevec.models.embedder import Vectors, unit
 from outlinevec.models.families import BASE
-from outlinevec.registry.versions import BASE_REVISION, Version
+from outlinevec.registry.versions import Version
 from outlinevec_flows.report.finished import FinishedRun
 
 _SHOWN = 4
@@ -92,5 +92,4 @@ def _cached(run: FinishedRun, version: Version) -> Encode:
     def refuse(texts: Sequence[str]) -> Vectors:
         raise _NotCached
 
-    key = version.tags.get(BASE_REVISION) or version.model_hash or str(version.created)
-    return run.suite.vectors.wrap(key, refuse)
+    return run.suite.vectors.wrap(version.vector_key, refuse)
