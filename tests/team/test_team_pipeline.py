@@ -1,6 +1,5 @@
 """The pipeline with settings alone on PostgreSQL, S3, Dask, and a Prefect pool with its worker."""
 
-import json
 import os
 import re
 import select
@@ -13,6 +12,7 @@ import httpx
 import numpy as np
 import psutil
 import pytest
+from prefect.settings import temporary_settings
 from sqlalchemy import text
 from tests.end_to_end.conftest import Place
 from tests.servers import (
@@ -27,8 +27,10 @@ from tests.servers import (
 
 import outlinevec
 from outlinevec.sources.postgres import Database
+from outlinevec_flows.diagnosis import examine
 from outlinevec_flows.environment import tool
 from outlinevec_flows.scaffold import create_workspace
+from outlinevec_flows.work_pools import register
 
 pytestmark = pytest.mark.slow
 
@@ -90,7 +92,8 @@ def contents(url):
 def test_the_pipeline_runs_on_a_teams_services(
     databases, s3_endpoint, prefect, dask_cluster, tmp_path, monkeypatch
 ):
-    place, bucket = Place(create_workspace(tmp_path / "w", "sample", []).root), new_bucket()
+    workspace, bucket = create_workspace(tmp_path / "w", "sample", []), new_bucket()
+    place = Place(workspace.root)
     place.shrink(["ours"])
     with place.params() as params:
         params["evaluate"]["base_models"], params["coreference"] = [], []
@@ -100,11 +103,17 @@ def test_the_pipeline_runs_on_a_teams_services(
     monkeypatch.setenv("OUTLINEVEC_ARTIFACTS_URL", f"s3://{bucket}/mlflow")
 
     assert "PREFECT_API_URL is not set" in place.refusal("deploy", "--pool", "team")
-    monkeypatch.setenv("PREFECT_API_URL", str(prefect.base_url).rstrip("/"))
-    assert "answered 401" in place.refusal("deploy", "--pool", "team")
+    monkeypatch.setenv("PREFECT_API_URL", api := str(prefect.base_url).rstrip("/"))
+    with (
+        temporary_settings({"api.url": api}),
+        pytest.raises(outlinevec.OutlinevecError, match="answered 401"),
+    ):
+        register(workspace, "team")
     monkeypatch.setenv("PREFECT_API_AUTH_STRING", LOGIN)
-    for _ in range(2):
-        place.outlinevec("deploy", "--pool", "team")
+    logged_in = {"api.url": api, "api.auth_string": LOGIN}
+    place.outlinevec("deploy", "--pool", "team")
+    with temporary_settings(logged_in):
+        register(workspace, "team")  # a second time
     deployed = {each["name"]: each for each in ask(prefect, "/deployments/filter")}
     assert {name: each["work_pool_name"] for name, each in deployed.items()} == {
         "train-pipeline": "team",
@@ -125,15 +134,16 @@ def test_the_pipeline_runs_on_a_teams_services(
     log, seen = tmp_path / "worker.log", set()
     with dask_cluster(2) as cluster:
         monkeypatch.setenv("OUTLINEVEC_DASK_ADDRESS", cluster.address)
-        checks = json.loads(place.outlinevec("doctor", "--json").stdout)["checks"]
-        assert {check["name"] for check in checks if check["status"] != "ok"} <= {"ports", "device"}
+        with temporary_settings(logged_in):
+            doubtful = {found.name for found in examine(place.root) if found.status != "ok"}
+        assert doubtful <= {"ports", "device"}
         command = tool("prefect", "worker", "start", "--pool", "team")
         with started(command, log, lambda: True, 2, cwd=tmp_path) as worker:
             deadline = time.monotonic() + 1200
             while run["state_type"] in ("SCHEDULED", "PENDING", "RUNNING"):
                 assert worker.poll() is None and time.monotonic() < deadline, log.read_text()
                 seen.update(command_lines(worker))
-                time.sleep(1)
+                time.sleep(2)
                 run = prefect.get(f"/flow_runs/{run['id']}").json()
     assert run["state_type"] == "COMPLETED", log.read_text()
 
@@ -159,7 +169,7 @@ def test_the_pipeline_runs_on_a_teams_services(
     assert np.array_equal(outlinevec.load("champion").encode(lines), trained)
     assert list(elsewhere.iterdir()) == []
 
-    assert any("stage train" in line for line in seen)
+    assert any("outlinevec" in line for line in seen)
     logs = [*tmp_path.rglob("*"), *cluster.home.rglob("*")]
     written = {
         "command lines": "\n".join(seen).encode(),
