@@ -12,6 +12,7 @@ import random
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Callable
@@ -49,6 +50,9 @@ class Replay:
         self.dated = sorted(
             (date, path) for date, path in rows if path.startswith("security-blogs")
         )
+        self.corpora = scratch / "corpora"
+        with tarfile.open(data / "corpora/security-blogs.tar.xz") as archive:
+            archive.extractall(self.corpora, filter="data")
         self.sizes, self.junk = list(SIZES), set[str]()
 
     def command(self, *words: str, program: str = "outlinevec_flows", check: bool = True) -> str:
@@ -83,7 +87,7 @@ class Replay:
     def arrive(self) -> str:
         size = self.sizes.pop(0) if self.sizes else len(self.dated)
         batch, self.dated = self.dated[:size], self.dated[size:]
-        posts = {path: (date, (self.data / "corpora" / path).read_bytes()) for date, path in batch}
+        posts = {path: (date, (self.corpora / path).read_bytes()) for date, path in batch}
         self.blog.posts = {**self.blog.posts, **posts}
         return f"{len(batch)} posts to {batch[-1][0]}"
 

@@ -13,7 +13,8 @@ sources:
     path: data/corpora/security-reference
 
 # What `outlinevec data fetch` gets (configs/datasets.yaml), and what the models are scored on.
-datasets: [security-attack, security-blogs, security-reference, attack, tram, annoctr, mrpc, sick, stsbenchmark]
+datasets: [security-attack, security-blogs, security-reference, attack, tram, annoctr, mrpc, sick, stsbenchmark,
+           wikicoref, gap]
 benchmarks: [mrpc, sick, stsb, tram, annoctr]
 
 annotate:

@@ -54,7 +54,7 @@ _CODE: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
         ("torch", "optuna", "sentence-transformers", "transformers"),
     ),
     "hybrid": (("training/hybrid.py",), ("sentence-transformers",)),
-    "coreference": (("tokens.py", "models", "coreference"), ("torch",)),
+    "coreference": ((*_READING, "models", "corpus/text_table.py", "coreference"), ("torch",)),
     "evaluate": (("tokens.py", "models", "evaluation"), ("torch", "scikit-learn", "bm25s")),
 }
 

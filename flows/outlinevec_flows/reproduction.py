@@ -1,15 +1,17 @@
 """Asks DVC for the graph of the stages, and has it bring one up to date."""
 
-import json
 import logging
 import os
+import re
 import signal
 import subprocess
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Self
 
+import psutil
 import yaml
 from filelock import FileLock, Timeout
 
@@ -53,18 +55,21 @@ def _clear_torn_files(workspace: Workspace) -> None:
 
     Without dvc.lock every stage runs again, from the caches, studies and checkpoints that it has.
     """
-    for path, is_whole in (("dvc.lock", _is_whole_lock), (".dvc/tmp/rwlock", _is_json)):
-        if (file := workspace.root / path).exists() and not is_whole(file.read_bytes()):
-            log.warning("%s was cut short, and is made anew", file)
-            file.unlink()
+    lock, claims = workspace.root / "dvc.lock", workspace.root / ".dvc/tmp/rwlock"
+    if lock.exists() and not _is_whole_lock(lock.read_bytes()):
+        log.warning("%s was cut short, and is made anew", lock)
+        lock.unlink()
+    # DVC drops a dead process's claims itself, but not once another program has its number.
+    if claims.exists():
+        holders = re.findall(rb'"pid": (\d+)', claims.read_bytes())
+        if not any(_is_dvc(int(pid)) for pid in holders):
+            claims.unlink()
 
 
-def _is_json(content: bytes) -> bool:
-    try:
-        json.loads(content)
-    except ValueError:
-        return False
-    return True
+def _is_dvc(pid: int) -> bool:
+    with suppress(psutil.Error):
+        return any(Path(word).name == "dvc" for word in psutil.Process(pid).cmdline()[:4])
+    return False
 
 
 def _is_whole_lock(content: bytes) -> bool:

@@ -1,12 +1,14 @@
 """The Prefect server, the deployments and the MLflow UI, in the background on loopback."""
 
 import os
+import signal
 import socket
 import subprocess
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import httpx
@@ -72,6 +74,18 @@ def prefect_settings(workspace: Workspace) -> dict[str, str]:
         "PREFECT_RUNNER_POLL_FREQUENCY": "2",
         **({"PREFECT_API_URL": url} if url else {}),
     }
+
+
+def start_temporary_server() -> None:
+    """Deaf to Ctrl-C, or else the flow would wait minutes to tell it that the run has ended."""
+    from prefect.server.api.server import SubprocessASGIServer
+
+    def start() -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # a child inherits the mask
+        SubprocessASGIServer().start()
+
+    with ThreadPool(1) as thread:
+        thread.apply(start)
 
 
 def up(workspace: Workspace, prefect_port: int, mlflow_port: int) -> dict[str, Service]:

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import JSON, URL, Connection, Engine, inspect, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import JSON, URL, Connection, Engine, inspect
+from sqlalchemy.exc import DBAPIError
 from sqlmodel import Field, Session, SQLModel, create_engine
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.sources.postgres import Database
 
 REVISION = "0002"
 VERSION_TABLE = "outlinevec_version"  # MLflow and Optuna, in the same database, use Alembic too
@@ -130,11 +131,8 @@ def has_catalog(place: Path | str) -> bool:
 @contextmanager
 def open_catalog(place: Path | str) -> Iterator[Session]:
     """Open a SQLite file or a PostgreSQL URL at the newest schema. Commits unless it raises."""
-    engine = _engine(place)
-    url = engine.url
-    name = (
-        place if isinstance(place, Path) else f"{url.host or ''}:{url.port or 5432}/{url.database}"
-    )
+    name = place if isinstance(place, Path) else Database.parse("OUTLINEVEC_CATALOG_URL", place)
+    engine = _engine(name)
     try:
         with engine.begin() as connection:
             _migrate(connection, str(name))
@@ -142,31 +140,21 @@ def open_catalog(place: Path | str) -> Iterator[Session]:
             yield session
             session.commit()
     except DBAPIError as error:
+        if isinstance(name, Database):
+            raise name.away(error) from error
         cause = str(error.orig).partition("\n")[0]
-        remedy = "check the disk, or restore the file"
-        if isinstance(place, str):
-            remedy = "check the database and OUTLINEVEC_CATALOG_URL"
-        raise OutlinevecError(f"the catalog {name} cannot be used ({cause}); {remedy}") from error
+        raise OutlinevecError(
+            f"the catalog {name} cannot be used ({cause}); check the disk, or restore the file"
+        ) from error
     finally:
         engine.dispose()
 
 
-def _engine(place: Path | str) -> Engine:
-    if isinstance(place, Path):
-        place.parent.mkdir(parents=True, exist_ok=True)
-        url = URL.create("sqlite", database=str(place))
-        return create_engine(url, connect_args={"timeout": 60})
-    try:
-        url = make_url(place)
-        if url.get_backend_name() not in ("postgres", "postgresql") or "@" in (url.host or ""):
-            raise ValueError
-    except (ArgumentError, ValueError):
-        raise OutlinevecError(
-            "OUTLINEVEC_CATALOG_URL should read postgresql://USER:PASSWORD@HOST/DATABASE, "
-            "with any @ or / in the password percent-encoded"
-        ) from None  # the cause would quote the password
-    url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
-    return create_engine(url, pool_pre_ping=True)
+def _engine(place: Path | Database) -> Engine:
+    if isinstance(place, Database):
+        return create_engine(place.url, pool_pre_ping=True)
+    place.parent.mkdir(parents=True, exist_ok=True)
+    return create_engine(URL.create("sqlite", database=str(place)), connect_args={"timeout": 60})
 
 
 def _migrate(connection: Connection, name: str) -> None:

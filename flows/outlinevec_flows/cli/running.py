@@ -49,13 +49,15 @@ def retrain(
 def _with_prefect(context: typer.Context) -> Workspace:
     """Prefect reads its settings at import. Its own log goes to its server, not the terminal."""
     from outlinevec_flows.configs import check_workspace
-    from outlinevec_flows.services import prefect_settings
+    from outlinevec_flows.services import prefect_settings, start_temporary_server
 
     workspace = Workspace.at(context.obj)
     check_workspace(workspace)
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.update(prefect_settings(workspace))
-    typer.echo("Starting Prefect", err=True)
+    if "PREFECT_API_URL" not in os.environ:
+        typer.echo("Starting Prefect", err=True)
+        start_temporary_server()
     return workspace
 
 
