@@ -1,14 +1,11 @@
 """The Prefect server, the deployments and the MLflow UI, in the background on loopback."""
 
 import os
-import signal
 import socket
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict, dataclass
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import httpx
@@ -18,11 +15,10 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.storage import read_json, write_json, write_text
 from outlinevec.workspace import Workspace
 from outlinevec_flows.environment import child_environment, stop_tree, tool
+from outlinevec_flows.temporary_server import stop_orphans
 
 HOST = "127.0.0.1"
 _PATIENCE = 240
-_OWNER = "OUTLINEVEC_OWNER"
-_TEMPORARY_SERVER = "prefect.server.api.server:create_app"
 _MARK = "# Written by `outlinevec up`, and removed by `outlinevec down`.\n"
 
 
@@ -63,10 +59,8 @@ def prefect_settings(workspace: Workspace) -> dict[str, str]:
     home.mkdir(parents=True, exist_ok=True)
     if server is None:
         _forget_server(workspace)
-    _stop_orphans(workspace)
     url = f"{server.url}/api" if server else os.environ.get("PREFECT_API_URL")
     return {
-        _OWNER: str(os.getpid()),
         "PREFECT_HOME": str(home),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
         "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "true",
@@ -74,18 +68,6 @@ def prefect_settings(workspace: Workspace) -> dict[str, str]:
         "PREFECT_RUNNER_POLL_FREQUENCY": "2",
         **({"PREFECT_API_URL": url} if url else {}),
     }
-
-
-def start_temporary_server() -> None:
-    """Deaf to Ctrl-C, or else the flow would wait minutes to tell it that the run has ended."""
-    from prefect.server.api.server import SubprocessASGIServer
-
-    def start() -> None:
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # a child inherits the mask
-        SubprocessASGIServer().start()
-
-    with ThreadPool(1) as thread:
-        thread.apply(start)
 
 
 def up(workspace: Workspace, prefect_port: int, mlflow_port: int) -> dict[str, Service]:
@@ -149,20 +131,9 @@ def down(workspace: Workspace) -> list[str]:
         if process := service.process():
             stop_tree(process)
     _record(workspace).unlink(missing_ok=True)
-    _stop_orphans(workspace)
+    stop_orphans(workspace)
     _forget_server(workspace)
     return list(services)
-
-
-def _stop_orphans(workspace: Workspace) -> None:
-    """A run that is killed leaves its temporary Prefect server behind."""
-    for process in psutil.process_iter(["cmdline"]):
-        if _TEMPORARY_SERVER in (process.info["cmdline"] or ()):
-            with suppress(psutil.Error):  # it has ended, or is another user's
-                settings = process.environ()
-                ours = settings.get("PREFECT_HOME") == str(workspace.state / "prefect")
-                if ours and settings.get(_OWNER, str(process.ppid())) != str(process.ppid()):
-                    stop_tree(process)
 
 
 def _forget_server(workspace: Workspace) -> None:

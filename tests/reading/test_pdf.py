@@ -1,5 +1,4 @@
 import io
-import random
 import re
 import textwrap
 
@@ -7,213 +6,27 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.lib.utils import ImageReader
-from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import (
     BaseDocTemplate,
     Frame,
     PageTemplate,
     Paragraph,
-    SimpleDocTemplate,
     Table,
+)
+from tests.reading.sheets import (
+    BOLD,
+    STYLES,
+    Sheet,
+    flowed,
+    governors,
+    prose,
+    refusal,
+    texts,
 )
 
 from outlinevec import limits
-from outlinevec.errors import UnreadableDocument
-from outlinevec.reading import read_document
 from outlinevec.reading.pdf import read_pdf
-from outlinevec.structure import annotate_document
-
-BOLD = "Helvetica-Bold"
-STYLES = getSampleStyleSheet()
-WORDS = ["loader", "beacon", "server", "traffic", "payload", "registry", "domain", "key", "host"]
-
-
-def prose(seed, sentences=3):
-    rng = random.Random(seed)
-    return " ".join(f"The {' '.join(rng.choices(WORDS, k=9))}." for _ in range(sentences))
-
-
-class Sheet:
-    """Writes down a letter page, a line at a time."""
-
-    def __init__(self, **options):
-        self.buffer = io.BytesIO()
-        self.canvas = Canvas(self.buffer, pagesize=(612, 792), **options)
-        self.y = 700
-
-    def at(self, x, y, text, font="Helvetica", size=10):
-        self.canvas.setFont(font, size)
-        self.canvas.drawString(x, y, text)
-
-    def line(self, text, font="Helvetica", size=10, x=72):
-        self.at(x, self.y, text, font, size)
-        self.y -= size * 1.3
-
-    def runs(self, *runs):
-        """One line of (text, font, size, rise)."""
-        x = 72
-        for text, font, size, rise in runs:
-            self.at(x, self.y + rise, text, font, size)
-            x += self.canvas.stringWidth(text, font, size)
-        self.y -= 13
-
-    def paragraph(self, text):
-        for line in textwrap.wrap(text, 95):
-            self.line(line)
-        self.y -= 8
-
-    def heading(self, text, size=14, font=BOLD):
-        self.y -= 6
-        self.line(text, font, size)
-        self.y -= 4
-
-    def page(self):
-        self.canvas.showPage()
-        self.y = 700
-
-    def data(self):
-        self.canvas.save()
-        return self.buffer.getvalue()
-
-    def read(self):
-        return read_pdf(self.data())
-
-
-def flowed(story):
-    buffer = io.BytesIO()
-    SimpleDocTemplate(buffer).build(story)
-    return read_pdf(buffer.getvalue())
-
-
-def texts(document, role=None):
-    return [block.text for block in document.blocks if role in (None, block.role)]
-
-
-def headings(document):
-    return [(block.level, block.text) for block in document.blocks if block.role == "heading"]
-
-
-def governors(document, start):
-    annotation = annotate_document(document, "report.pdf")
-    index = next(s.index for s in annotation.sentences if s.text.startswith(start))
-    return {(edge.kind, edge.text) for edge in annotation.dependencies if edge.target == index}
-
-
-def refusal(data):
-    with pytest.raises(UnreadableDocument) as error:
-        read_document(data, "report.pdf")
-    return error.value.reason
-
-
-def test_title_and_typography():
-    sheet = Sheet()
-    sheet.canvas.setTitle("Lantern campaign")
-    sheet.paragraph(prose(1))
-    sheet.line("This sentence leans.", "Helvetica-Oblique", 9)
-    document = sheet.read()
-    assert document.title == "Lantern campaign"
-    assert [(b.style.size, b.style.italic, b.page) for b in document.blocks] == [
-        (10, 0, 1),
-        (9, 1, 1),
-    ]
-
-
-def test_size_set_by_the_text_matrix_is_the_printed_size():
-    sheet = Sheet()
-    sheet.canvas.scale(12, 12)
-    sheet.at(6, 50, "Set at size one and scaled.", size=1)
-    assert sheet.read().blocks[0].style.size == 12
-
-
-def test_heading_levels_follow_type_size_and_the_largest_is_the_title():
-    sheet = Sheet()
-    sheet.heading("Lantern campaign", 24)
-    for seed, (text, size) in enumerate([("Delivery", 16), ("Lures", 12), ("Impact", 16)]):
-        sheet.heading(text, size)
-        sheet.paragraph(prose(seed))
-    document = sheet.read()
-    assert texts(document, "title") == ["Lantern campaign"]
-    assert headings(document) == [(1, "Delivery"), (2, "Lures"), (1, "Impact")]
-
-
-def test_numbering_gives_levels_to_headings_set_alike():
-    sheet = Sheet()
-    for seed, text in enumerate(["1 Delivery", "1.1 Lures", "1.1.1 Invoices", "2 Impact"]):
-        sheet.heading(text, 10)
-        sheet.paragraph(prose(seed))
-    assert [level for level, _ in headings(sheet.read())] == [1, 2, 3, 1]
-
-
-def test_bookmarks_make_headings_of_lines_in_body_type():
-    sheet = Sheet()
-    for level, text in enumerate(["Delivery", "Lures"]):
-        sheet.canvas.bookmarkPage(text)
-        sheet.canvas.addOutlineEntry(text, text, level)
-        sheet.heading(text, 10, "Helvetica")
-        sheet.paragraph(prose(level))
-    data = sheet.data()
-    assert headings(read_pdf(data)) == [(1, "Delivery"), (2, "Lures")]
-    assert headings(read_pdf(data, use_bookmarks=False)) == []
-
-
-def test_a_numbered_heading_that_runs_into_its_paragraph_is_split_off():
-    sheet = Sheet()
-    sheet.paragraph(prose(1))
-    sheet.runs(("2.1 Lures. ", BOLD, 10, 0), ("Invoices carry the loader.", "Helvetica", 10, 0))
-    document = sheet.read()
-    assert texts(document)[1:] == ["2.1 Lures", "Invoices carry the loader."]
-    assert document.blocks[1].role == "heading"
-
-
-@pytest.mark.parametrize("font", ["Helvetica", BOLD])
-@pytest.mark.parametrize("page_break", [False, True])
-def test_a_short_last_line_is_no_heading(font, page_break):
-    sheet = Sheet()
-    sheet.paragraph(prose(1))
-    sheet.line("Each infected host in the finance network then reported its name and address to")
-    sheet.line("the operators, who had rented a small number of servers for the purpose from the")
-    if page_break:
-        sheet.page()
-    sheet.line("Harbour Hosting Group", font)
-    sheet.y -= 8
-    sheet.paragraph(prose(2))
-    document = sheet.read()
-    assert document.blocks[1].text.endswith("from the Harbour Hosting Group")
-    assert all(s.role != "heading" for s in annotate_document(document, "r.pdf").sentences)
-
-
-@pytest.mark.parametrize("label", ["Note:", "Warning", "Mitigation:"])
-def test_a_bold_label_opens_no_section(label):
-    sheet = Sheet()
-    sheet.paragraph(prose(1))
-    sheet.heading(label, 10)
-    sheet.paragraph(prose(2))
-    sheet.runs(("Note: ", BOLD, 10, 0), ("Keys rotate daily.", "Helvetica", 10, 0))
-    document = sheet.read()
-    assert headings(document) == []
-    assert texts(document)[-1] == "Note: Keys rotate daily."
-
-
-def test_printed_contents_leave_the_body_and_find_their_headings():
-    sheet = Sheet()
-    sheet.heading("Contents")
-    entries = [("Delivery", 72), ("Lures", 90), ("Impact", 72)]
-    for page, (text, x) in enumerate(entries, 1):
-        sheet.line(f"{text} {'.' * 60} {page}", x=x)
-    for seed, (text, _) in enumerate(entries):
-        sheet.page()
-        sheet.heading(text)
-        sheet.paragraph(f"About {text}. {prose(seed)}")
-    document = sheet.read()
-    assert [(e.text, e.level, e.page) for e in document.toc] == [
-        ("Delivery", 1, 1),
-        ("Lures", 2, 2),
-        ("Impact", 1, 3),
-    ]
-    assert not any("...." in text for text in texts(document))
-    assert {("toc", "Lures"), ("heading2", "Lures")} <= governors(document, "About Lures")
 
 
 def test_running_text_is_kept_apart_and_page_numbers_go():
@@ -454,20 +267,6 @@ def test_any_layout_keeps_each_word_once(pieces):
     assert sorted(re.findall(r"w\d+w", " ".join(texts(document)))) == sorted(written)
 
 
-@pytest.mark.slow
-def test_real_reports_have_headings_and_sound_links(real_documents):
-    paths = sorted((real_documents / "pdf").glob("*.pdf"))
-    assert paths
-    for path in paths:
-        document = read_pdf(path.read_bytes())
-        anchors = {anchor for block in document.blocks for anchor in block.anchors}
-        assert len(headings(document)) > 20
-        for block in document.blocks:
-            for link in block.links:
-                assert 0 <= link.start <= link.end <= len(block.text)
-                assert not link.href.startswith("#") or link.href[1:] in anchors
-
-
 def test_a_short_page_with_a_logo_is_not_a_scan():
     sheet = Sheet()
     sheet.canvas.drawImage(ImageReader(Image.new("L", (60, 80), 200)), 72, 720, 60, 40)
@@ -489,11 +288,3 @@ def test_a_mark_finds_its_endnote():
     sheet.heading("Notes")
     sheet.paragraph("1. Only the low ones.")
     assert ("footnote", "Only the low ones.") in governors(sheet.read(), "It scans ports.")
-
-
-def test_a_bold_opening_before_a_wide_space_is_a_heading():
-    sheet = Sheet()
-    sheet.paragraph(prose(1))
-    sheet.at(72, sheet.y, "Use of stolen keys", BOLD)
-    sheet.line("Keys open the archive.", x=170)
-    assert headings(sheet.read()) == [(1, "Use of stolen keys")]

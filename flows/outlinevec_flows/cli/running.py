@@ -49,7 +49,8 @@ def retrain(
 def _with_prefect(context: typer.Context) -> Workspace:
     """Prefect reads its settings at import. Its own log goes to its server, not the terminal."""
     from outlinevec_flows.configs import check_workspace
-    from outlinevec_flows.services import prefect_settings, start_temporary_server
+    from outlinevec_flows.services import prefect_settings
+    from outlinevec_flows.temporary_server import start_temporary_server
 
     workspace = Workspace.at(context.obj)
     check_workspace(workspace)
@@ -57,7 +58,7 @@ def _with_prefect(context: typer.Context) -> Workspace:
     os.environ.update(prefect_settings(workspace))
     if "PREFECT_API_URL" not in os.environ:
         typer.echo("Starting Prefect", err=True)
-        start_temporary_server()
+        start_temporary_server(workspace)
     return workspace
 
 
