@@ -3,4 +3,4 @@ tasks: [security, masked, entities, wikicoref, gap]
 splits: [dev, test]
 # The default method abstains unless it leads by more. To try another, score `dev` alone with it,
 # then give it to `outlinevec coref --margin`.
-margin: 0.5
+margin: 1.0

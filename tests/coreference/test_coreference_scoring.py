@@ -110,6 +110,13 @@ def test_every_other_later_name_that_stands_alone_is_masked(workspace):
     assert document.references == {Place(2, 0, 11): 0, Place(5, 13, 24): 0}
 
 
+def test_annoctrs_training_reports_are_development_data(workspace):
+    for split in ("train", "dev"):
+        write_text(workspace.benchmarks / f"annoctr/text/{split}/{split}.txt", REPORT)
+    names = [[r.name for r in annoctr.reports(workspace.benchmarks, s)] for s in ("dev", "test")]
+    assert names == [["dev", "train"], ["r"]]
+
+
 def test_the_stage_reports_and_logs_every_method(workspace):
     from outlinevec.registry.store import open_store
 
@@ -145,6 +152,7 @@ def test_the_stage_starts_with_the_margin_that_the_command_uses(tmp_path):
     assert f"margin: {MARGIN}\n" in (configs / "coreference.yaml").read_text()
 
 
+@pytest.mark.slow
 def test_real_labels_land_on_references(data_dir):
     documents = islice(annoctr.security(data_dir / "benchmarks", "dev"), 4)
     found = [

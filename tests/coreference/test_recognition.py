@@ -34,6 +34,20 @@ def entities(discourse):
         ("The malware writes a file named Zorvex.", {}),
         ("The Windows malware hit Russian banks in March.", {}),
         ("Phishing is a common tool. We study phishing.", {}),
+        ("Hosts got ZorvRAT.", {"ZorvRAT": "malware"}),
+        ("We saw variants like Zorvex and Quib.", {"Zorvex": "malware", "Quib": "malware"}),
+        ("We fear the Zorvex ransomware-as-a-service.", {"Zorvex": "malware"}),
+        ("We saw a packer which researchers have dubbed Quib.", {"Quib": "tool"}),
+        ("We blame the Quib Collective, a criminal gang.", {"Quib Collective": "group"}),
+        ("Tarn, an IT software firm, was hit.", {"Tarn": "organisation"}),
+        ("We met ZorvEx, who left.", {}),
+        ("They spy on Quibian groups.", {}),
+        ("The attacker used a technique known as Quib.", {}),
+        ("The Quib loader is written in Quib.", {}),
+        ("We saw a Cyber-Crime group.", {}),
+        ("Firstly, the group hid.", {}),
+        ("We sent it to Virus Total. " * 3, {}),
+        ("People fear the Quib variant. " * 5, {}),
     ],
 )
 def test_patterns_and_cues_find_names_seen_for_the_first_time(read, text, found):
@@ -44,6 +58,32 @@ def test_one_cue_finds_every_mention_and_alias_but_none_in_code(read):
     text = "Zorvex spread. We call the worm Zorvex. The Zorvex worm, also known as Quib, is old."
     (entity,) = read(text, Block("run Zorvex", "code")).entities
     assert (len(entity.mentions), entity.nouns) == (4, {"worm"})
+
+
+def test_a_headline_word_needs_more_than_one_cue(read):
+    assert entities(read("It hides.", title="Multistage Malware Reappears")) == {}
+
+
+def test_a_headline_verb_is_no_part_of_a_known_name(read, attack_file):
+    discourse = read("It hides.", title="APT77 Unleashes Fernwick", names=[attack_file])
+    assert entities(discourse) == {"APT77": "group", "Fernwick": "malware"}
+
+
+def test_a_name_in_the_title_needs_less(read):
+    text = "We saw a Zorvex sample. We also saw the Zorvex payload."
+    assert entities(read(text)) == {}
+    assert entities(read(text, title="A look at Zorvex")) == {"Zorvex": "malware"}
+
+
+def test_a_group_is_not_its_malware(read, attack_file):
+    text = "We saw Tarn malware. " * 4 + "We blame TA999, also known as Fernwick."
+    found = {e.name: e.types for e in read(text, names=[attack_file]).entities}
+    assert found == {"Tarn": ("group",), "TA999": ("group",), "Fernwick": ("malware",)}
+
+
+def test_an_entity_goes_by_its_commonest_name(read):
+    text = "We saw the Quib worm, also known as Zorvex. Zorvex hides."
+    assert entities(read(text)) == {"Zorvex": "malware"}
 
 
 def test_known_names_are_found_and_their_aliases_joined(read, attack_file):

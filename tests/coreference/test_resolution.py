@@ -40,6 +40,12 @@ def answers(discourse, choices=None):
         ("The Zorvex backdoor reads a file and deletes it.", [("it", None)]),
         ("Zorvex is a worm. The server is old. It is in Oslo.", [("It", None)]),
         ("APT77 tricks users into giving their passwords.", [("their", None)]),
+        ("APT77 got the target to give their password.", [("their", None)]),
+        ("APT77 is back. This group attacks the banks.", [("This group", "APT77")]),
+        ("Zorvex is a worm. This strain of malware is old.", [("This strain", "Zorvex")]),
+        ("We saw the Zorvex ransomware. The threat actor hid.", [("The threat actor", None)]),
+        ("We saw the Zorvex ransomware. The gang hid.", [("The gang", "Zorvex")]),
+        ("We saw APT77 once. So far the actors involved hide.", [("the actors", None)]),
     ],
 )
 def test_references_agree_with_their_antecedents(read, text, wanted):
@@ -58,6 +64,8 @@ def test_references_agree_with_their_antecedents(read, text, wanted):
         "The malware author left.",
         "The Zorvex malware left.",
         "Our IT staff left.",
+        "We like the Electrum wallet stealer.",
+        "We know the old backdoor, Zorvex, well.",
     ],
 )
 def test_what_refers_to_nothing_is_left_alone(read, sentence):
@@ -77,6 +85,16 @@ def test_a_close_call_is_left_open_unless_the_margin_is_lowered(read):
     discourse = read(TWO, "The backdoor hides.")
     assert answers(discourse) == [("The backdoor", None)]
     assert answers(discourse, default(discourse, None, 0)) == [("The backdoor", "Quib")]
+
+
+def test_a_pronoun_is_less_sure_after_a_doubtful_one(read):
+    discourse = read("Zorvex is a worm. It hides. It spreads.")
+    (first, _), (second, (candidate,)) = discourse.candidates.items()
+    state, doubts = methods.Salience(discourse), []
+    for lead in (0.3, 5):
+        state.note(first, candidate.entity, lead)
+        doubts.append(methods.evidence(state, second, candidate)["doubt"])
+    assert doubts == [pytest.approx(0.9), 0]
 
 
 def test_each_baseline_follows_its_own_rule(read):

@@ -12,7 +12,10 @@ _SUFFIX = re.compile(r"(?<=\w{4})(?:rat|stealer|logger|ransomware|group|gang|inc
 
 def _pairs(names: Sequence[Name], outlines: Sequence[str]) -> Iterator[tuple[int, int]]:
     for outline in outlines:
-        yield from stated_aliases(outline)
+        for one, other in stated_aliases(outline):
+            # "TA999, also known as Zorvex" does not make the group its malware.
+            if not (names[one].pattern == "group" and names[other].types[:1] == ("malware",)):
+                yield one, other
         for one, other in stated_aliases(outline, bracketed=True):
             initials = "".join(word[0] for word in names[one].words if word[0].isupper())
             both = {*names[one].types[:1], *names[other].types[:1]}
@@ -22,7 +25,7 @@ def _pairs(names: Sequence[Name], outlines: Sequence[str]) -> Iterator[tuple[int
     for number, name in enumerate(names):
         if name.types:  # "Raccoon Stealer" is "Raccoon"
             yield known.setdefault(_SUFFIX.sub("", name_key(name.words)), number), number
-        if name.types and name.entry:
+        if name.entry and name.entry.type in name.types[:1]:
             yield known.setdefault(name.entry, number), number
     people = {number: name for number, name in enumerate(names) if name.types in ((), ("person",))}
     parts: dict[str, int] = {}

@@ -3,20 +3,12 @@
 import math
 import re
 from bisect import bisect_left
-from itertools import takewhile
 
 from outlinevec.coreference.clauses import Subject, is_acting
 from outlinevec.coreference.discourse import Candidate
-from outlinevec.coreference.mentions import Entity, Reference, Span, Tokens
+from outlinevec.coreference.mentions import Entity, Reference, Span
 from outlinevec.coreference.salience import Salience
-from outlinevec.coreference.words import (
-    BROAD_NOUNS,
-    FUNCTION_WORDS,
-    NAMING,
-    NOUNS,
-    VAGUE_NOUNS,
-    listed,
-)
+from outlinevec.coreference.words import BROAD_NOUNS, NOUNS, VAGUE_NOUNS, listed
 
 Evidence = dict[str, float]
 
@@ -32,9 +24,12 @@ _REPORTING = listed(
 )
 _PEOPLE = re.compile(
     r"(?:user|victim|customer|provider|client|employee|researcher|defender|organi[sz]ation|"
-    r"companie|businesse|team|recipient|individual|partner|affiliate|forum)s|people"
+    r"companie|businesse|team|recipient|individual|partner|affiliate|forum)s|people|"
+    r"target|victim|user|recipient"
 )
 _PLURAL = re.compile(r"[a-z]{3,}[^su]s")
+_RESTRICTING = listed("responsible involved who that with")
+_SURE = 3.0  # the lead from which an answer is in no doubt
 _NEAR = 15  # tokens
 _LOOK_BACK = 2  # sentences in which a pronoun's rivals are sought
 
@@ -48,10 +43,10 @@ def evidence(state: Salience, reference: Reference, candidate: Candidate) -> Evi
         for edge in state.discourse.governors[here.sentence]
         if edge.kind in governs and edge.kind.startswith(_SECTIONS) and edge.governor
     ]
-    before = state.tokens(latest).lower[max(0, latest.start - 2) : latest.start]
     found: Evidence = {
         "prior": 1,
         "distance": math.log1p(gap),
+        "organisation": entity.types[0] == "organisation",
         "ahead": latest > here,
         "nearest": gap < 3 and candidate is state.discourse.candidates[reference][0],
         "title": "title" in governs,
@@ -63,7 +58,6 @@ def evidence(state: Salience, reference: Reference, candidate: Candidate) -> Evi
         "in_passing": gap > 2 and len(entity.mentions) < 3 and not governs,
         "frequency": math.log1p(min(candidate.named, 20)),
         "was_subject": any(state.entity_of(s) is entity for s in state.subjects(latest.sentence)),
-        "just_named": gap < 2 and not NAMING.isdisjoint(before),
     }
     own = _of_phrase if reference.form == "phrase" else _of_pronoun
     return found | own(state, reference, entity, latest)
@@ -72,20 +66,25 @@ def evidence(state: Salience, reference: Reference, candidate: Candidate) -> Evi
 def _of_phrase(state: Salience, reference: Reference, entity: Entity, latest: Span) -> Evidence:
     noun, here, tokens = reference.noun, reference.span, state.tokens(reference.span)
     wanted, kinds = reference.types[0], entity.nouns - BROAD_NOUNS
-    # A ransomware's name is its gang's too, but "the attackers" may be anyone who uses it.
-    also = wanted in entity.types and (wanted != "group" or noun in _GANGS | entity.nouns)
+    also, after = wanted in entity.types, tokens.at(here.end)
+    if wanted == "group":  # a ransomware's name is its gang's, but not every attacker's who uses it
+        also &= noun in _GANGS
+    elif entity.types[0] == "group":
+        also &= "ransomware" in entity.nouns
     alike = noun in _BACKDOORS and (not kinds or not kinds.isdisjoint(_BACKDOORS))
     narrow = "malware" in NOUNS.get(noun, ()) and noun not in BROAD_NOUNS | entity.nouns
-    unnamed = state.unnamed.get(noun, [])
+    unnamed, rivals = state.unnamed.get(noun, []), state.discourse.candidates[reference]
     return {
         "other_type": wanted != entity.types[0] and not also,
-        "organisation": entity.types[0] == "organisation",
-        "role": noun in ("attacker", "hacker", "adversary"),
+        "second_type": wanted != entity.types[0]
+        and any(c.entity.types[0] == wanted for c in rivals),
         "same_noun": noun in (entity.nouns if wanted == "organisation" else kinds),
         "narrow_noun": narrow and not alike,
         "other_noun": narrow and not alike and bool(kinds),
         "vague_noun": noun in VAGUE_NOUNS,
-        "a_file": noun in ("binary", "sample"),
+        "restricted": after in _RESTRICTING or after.endswith("ing"),
+        "sole": len(rivals) == 1 and noun in BROAD_NOUNS,
+        "bare": here.end - here.start == 2 and noun in ("malware", "ransomware", "group", "tool"),
         "its_payload": noun == "payload" and bool(kinds) and kinds <= _CARRIERS,
         "demonstrative": tokens.at(here.start) != "the" and here.sentence - latest.sentence < 2,
         "noun_before": state.by_noun.get(noun) is entity,
@@ -93,7 +92,6 @@ def _of_phrase(state: Salience, reference: Reference, entity: Entity, latest: Sp
         # A guideline's "the organization" is any organization, as its many "an organization" show.
         "generic": len(unnamed) >= 3 and entity.mentions[0].sentence > 0,
         "far_organisation": wanted == "organisation" and here.sentence - latest.sentence > 2,
-        "modified": here.end - here.start > 2 and tokens.at(here.end - 2) != "threat",
         "same_clause": state.share_clause(latest, here),
     }
 
@@ -120,6 +118,8 @@ def _of_pronoun(state: Salience, reference: Reference, entity: Entity, latest: S
     opposed = bool(earlier) and earlier[-1].span.sentence >= latest.sentence
     topic = any(state.entity_of(subject) is entity for subject in opening)
     return {
+        # An answer that rests on a doubtful one is doubtful too.
+        "doubt": max(0.0, 1 - state.leads.get(latest, _SURE) / _SURE),
         "focus": focus,
         "topic": topic,
         "parallel": topic and not focus and is_subject and opening[0].span.sentence < here.sentence,
@@ -128,7 +128,6 @@ def _of_pronoun(state: Salience, reference: Reference, entity: Entity, latest: S
         "acting": acting,
         # "The key is stored in a file. It then deletes backups": the key does nothing.
         "idle_rivals": acting * min(2, sum(not is_acting(state.tokens(r), r.end) for r in rivals)),
-        "predicate": is_subject and _predicate(tokens, here.end) == kind,
         "object": is_object,
         "same_clause": is_object and focus and state.share_clause(latest, here),  # "X encrypts it"
         "same_sentence": together,
@@ -137,6 +136,8 @@ def _of_pronoun(state: Salience, reference: Reference, entity: Entity, latest: S
         "others_between": reference.plural and any(map(others.fullmatch, between)),
         "far_organisation": kind == "organisation" and not together,
         "other_gender": state.genders[entity] not in (None, reference.form),
+        "possessive": reference.possessive,
+        "stative": is_subject and not acting,
         "guessed": entity.guessed,
         "like_a_place": entity.guessed and state.tokens(latest).at(latest.start - 1) in _LOCATIVES,
     }
@@ -146,7 +147,8 @@ def _agrees(state: Salience, subject: Subject, pronoun: Reference) -> bool:
     tokens, end, entity = state.tokens(subject.span), subject.span.end, state.entity_of(subject)
     head = tokens.at(end - 1)
     if pronoun.form in ("he", "she"):
-        return head == pronoun.form if entity is None else "person" in entity.types
+        someone = head == pronoun.form or head in ("actor", "author", "developer", "user")
+        return someone if entity is None else "person" in entity.types
     if not _REPORTING.isdisjoint(tokens.lower[end : end + 3]) and is_acting(tokens, end):
         return False  # "Proofpoint observed X" is about X
     if entity and not entity.guessed:
@@ -154,13 +156,3 @@ def _agrees(state: Salience, subject: Subject, pronoun: Reference) -> bool:
     if pronoun.plural:
         return subject.plural or "group" in NOUNS.get(head, ())
     return not subject.plural and head not in ("he", "she", "researchers", "analysts")
-
-
-def _predicate(tokens: Tokens, verb: int) -> str | None:
-    """The type in "It is a backdoor"."""
-    if tokens.at(verb) not in ("is", "was") or tokens.at(verb + 1) not in ("a", "an"):
-        return None
-    words = takewhile(
-        lambda word: word not in FUNCTION_WORDS, tokens.lower[verb + 2 : verb + _NEAR]
-    )
-    return next((NOUNS[word][0] for word in words if word in NOUNS), None)

@@ -60,7 +60,8 @@ class Gazetteer:
                     for words in map(tokenize, entry.names[part]):
                         self.entries[name_key(words)] = entry
                         self.openings.update(name_key(words[: n + 1]) for n in range(len(words)))
-                        if len(words) == 2 and words[1].lower() in NOUNS:  # "Lazarus Group"
+                        if len(words) == 2 and (words[1].lower() in NOUNS or "." in words[1]):
+                            # "Lazarus" for "Lazarus Group", and "LockBit" for "LockBit 3.0"
                             self.entries.setdefault(name_key(words[:1]), entry)
 
     def _read(self, file: Path) -> Iterator[Entry]:

@@ -51,7 +51,7 @@ def _rankings(discourse: Discourse, penalties: Penalties) -> dict[Reference, Ran
         ]
         rankings[reference] = ranking = _ranked(scores, candidates)
         if ranking[0][0] > 0:
-            salience.note(reference, ranking[0][1].entity)
+            salience.note(reference, ranking[0][1].entity, _choice(ranking, 0).margin)
     return rankings
 
 

@@ -41,7 +41,8 @@ class Name:
     """One spelling, wherever it occurs.
 
     A `plain` name is made of everyday words. It is `marked` if it has a capital somewhere that
-    neither the start of a sentence nor a heading explains.
+    neither the start of a sentence nor a heading explains, and `in_prose` unless it is only in
+    lines with capitals throughout.
     """
 
     words: list[str]
@@ -49,8 +50,10 @@ class Name:
     entry: Entry | None = None
     pattern: EntityType | None = None
     marked: bool = False
+    in_prose: bool = False
     spans: list[Span] = field(default_factory=list)
     votes: defaultdict[EntityType, float] = field(default_factory=lambda: defaultdict(float))
+    doubts: float = 0.0
     nouns: set[str] = field(default_factory=set)
     types: tuple[EntityType, ...] = ()
 
@@ -72,9 +75,14 @@ class _Finder:
     def is_plain(self, word: str, *, known: bool = False) -> bool:
         """A `known` name is not made plain by a writer who also spells it "mimikatz"."""
         lower = word.lower()
+        if "-" in word[1:-1]:
+            return all(map(self.is_plain, word.split("-")))
         lists = (self.gazetteer.plain, PLAIN_WORDS, FUNCTION_WORDS, NOT_NAMES)
         in_text = lower in self.lower_case and not (known and len(word) > _SHORT)
         everyday = in_text or _is_noun(lower) or any(lower in words for words in lists)
+        inflected = re.sub("(?:s|ed|ing|ly|['’]ve|['’]re|['’]ll)$", "", lower)
+        if inflected != lower and word not in self.capitalised:  # a headline's "Delivers"
+            everyday |= any(inflected in words for words in (*lists, self.lower_case))
         return everyday and not is_distinctive(word)
 
     def names(self, tokens: Tokens) -> Iterator[tuple[Span, Name]]:
@@ -83,6 +91,7 @@ class _Finder:
             end, name = self._known(tokens, start) or self._run(tokens, start, titled)
             if name:
                 name.marked = start > 0 and not titled and tokens.at(start - 1) not in ':"“'
+                name.in_prose = not titled
                 yield Span(tokens.sentence.index, start, end), name
             start = end
 
@@ -141,7 +150,7 @@ class _Finder:
             word = "".join(tokens.words[after : after + 1])
             completes = word[:1].isupper() and (
                 word.lower() in ORGANISATION_WORDS
-                or (word == "Group" and not titled)
+                or (word in ("Group", "Collective", "Gang") and not titled)
                 or (word.lower() in NOUNS and end == start + 1 and self.is_plain(first))
             )
             if not completes and not self._is_part(tokens, after, titled):
@@ -152,7 +161,10 @@ class _Finder:
 
     def _stands_out(self, known: Name, before: str) -> bool:
         """Whether a known word is a name of its own after another: not in "Anna Milan"."""
-        return not known.words[0].istitle() or self.is_plain(before) or is_distinctive(before)
+        verb = before.endswith("s") and before not in self.capitalised
+        return (
+            verb or not known.words[0].istitle() or self.is_plain(before) or is_distinctive(before)
+        )
 
     def _is_part(self, tokens: Tokens, place: int, titled: bool) -> bool:
         lower = tokens.at(place)
@@ -196,6 +208,7 @@ def find_names(sentences: Sequence[Tokens], gazetteer: Gazetteer) -> list[Name]:
             name = names.setdefault(name_key(found.words), found)
             name.spans.append(span)
             name.marked |= found.marked
+            name.in_prose |= found.in_prose
             name.plain &= found.plain
     for key, name in list(names.items()):
         if not name.entry and not name.pattern and (core := _core(name, names, finder)):

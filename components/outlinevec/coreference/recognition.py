@@ -4,20 +4,22 @@ The votes are pooled over the document, so one "a backdoor called X" finds every
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from outlinevec.coreference.aliases import alias_sets
 from outlinevec.coreference.clauses import verb_follows
 from outlinevec.coreference.cues import FAIR, STRONG, WEAK, Cue, cues, outline_of, series
-from outlinevec.coreference.gazetteer import Gazetteer
+from outlinevec.coreference.gazetteer import Gazetteer, name_key
 from outlinevec.coreference.mentions import Entity, Gender, Span, Tokens
 from outlinevec.coreference.names import Name, find_names, is_distinctive
 from outlinevec.coreference.words import NOUNS, ORGANISATION_WORDS, VENDORS, EntityType, listed
 
-_CERTAIN, _KNOWN = 10_000.0, 20.0
+_CERTAIN, _KNOWN, _ALIAS = 10_000.0, 20.0, 6.0
 _THREATS = ("malware", "group", "tool")
 _MALWARE_ENDING = re.compile(
-    r"\w{2,}?(RAT|Rat|[Ll]oader|[Ss]tealer|[Bb]ot|[Ll]ocker|Logger|Miner|Wiper|Worm|Door|Crypt)"
+    r"\w{2,}?(RAT|Rat|[Ll]oader|[Ss]tealer|[Bb]ot|[Ll]ocker|Logger|Miner|Wiper|Worm|Door|Crypt|"
+    r"Grabber|Spy)"
 )
 _GROUP_ENDINGS = listed(
     "bear panda kitten spider chollima tiger jackal typhoon blizzard sandstorm sleet tempest"
@@ -26,6 +28,7 @@ _GENDERS: dict[str, Gender] = {
     **dict.fromkeys(("mr", "sir", "lord", "king", "prince", "father", "son", "husband"), "he"),
     **dict.fromkeys(("mrs", "ms", "miss", "lady", "queen", "mother", "daughter", "wife"), "she"),
 }
+_SURNAME = re.compile("(?:Ma?c|De|Di|Du|La|Le|Van)[A-Z]")
 _BEFORE_A_PLACE = listed("the a an in at near into on")
 
 Placed = list[list[tuple[Span, int]]]
@@ -41,12 +44,18 @@ def recognise(sentences: Sequence[Tokens], gazetteer: Gazetteer) -> list[Entity]
     outlines = [outline_of(t, spans) for t, spans in zip(sentences, placed, strict=True) if spans]
 
     own = (cue for number, name in enumerate(names) for cue in _own_cues(number, name))
-    for cue in (*own, *(cue for outline in outlines for cue in dict.fromkeys(cues(outline)))):
+    said = Counter(cue for outline in outlines for cue in dict.fromkeys(cues(outline)))
+    # "The Delta variant" says no more the tenth time than the second.
+    capped = (
+        cue
+        for cue, n in said.items()
+        for _ in range(min(n, 2) if cue.weight == WEAK or not cue.type else n)
+    )
+    for cue in (*own, *capped):
         name = names[cue.name]
-        if name.plain and cue.noun and cue.weight < STRONG and cue.type not in _THREATS:
-            continue  # "Federal agencies", "the Injection flaw"
-        defined = cue.weight >= STRONG and cue.noun and not name.words[0].endswith("ing")
-        if name.marked or not name.plain or defined or cue.weight == _CERTAIN:
+        if cue.type is None:
+            name.doubts += cue.weight
+        elif _counts(cue, name):
             name.votes[cue.type] += cue.weight
             name.nouns.update([cue.noun] if cue.noun else ())
     for name in names:
@@ -55,6 +64,20 @@ def recognise(sentences: Sequence[Tokens], gazetteer: Gazetteer) -> list[Entity]
         _spread([names[number] for number in listing])
     _take_up(sentences, names, placed)
     return list(filter(None, (_entity(same, sentences) for same in alias_sets(names, outlines))))
+
+
+def _counts(cue: Cue, name: Name) -> bool:
+    if cue.type == "person" and _is_coined(name):
+        return False
+    if cue.weight >= STRONG and cue.noun and not name.words[0].endswith("ing"):
+        return True
+    if name.entry and name.entry.type == "group" and cue.type != "group":
+        return cue.noun not in ("", "malware", "tool")  # "Turla malware" is the group's
+    if name.plain and cue.noun and cue.type not in _THREATS:
+        return False  # "Federal agencies", "the Injection flaw"
+    if name.plain and not name.entry:  # not "Virus Total" or "the Detection module"
+        return name.marked and not cue.wording.startswith(cue.noun or "§")
+    return True
 
 
 def _own_cues(number: int, name: Name) -> Iterator[Cue]:
@@ -68,39 +91,49 @@ def _own_cues(number: int, name: Name) -> Iterator[Cue]:
         # ATT&CK's CHROMIUM and MERCURY are groups, but "Chromium" and "Mercury" seldom are.
         code_word = first.istitle() and first.isalpha() and first.upper() in name.entry.names[1:]
         doubtful = name.plain or (code_word and not several)
-        yield Cue(number, name.entry.type, FAIR - WEAK if doubtful else _KNOWN)
+        usual = name_key(name.words) == name_key(name.entry.names[0].split())
+        weight = _KNOWN if usual else _ALIAS
+        yield Cue(number, name.entry.type, FAIR - WEAK if doubtful else weight)
         yield from (Cue(number, name.entry.type, 0, noun) for noun in name.entry.nouns)
     elif first.lower() in VENDORS:
         yield Cue(number, "organisation", 0 if several else _CERTAIN)
     elif several and any(word.lower() in ORGANISATION_WORDS for word in name.words):
-        yield Cue(number, "organisation", STRONG, last if last in NOUNS else "")
+        yield Cue(number, "organisation", 2 * STRONG, last if last in NOUNS else "")
     elif len(name.words) > 2 and last == "group":
         yield Cue(number, "organisation", STRONG, last)
     elif several and last in _GROUP_ENDINGS:
         yield Cue(number, "group", STRONG)
     elif several and last in NOUNS:
-        yield Cue(number, NOUNS[last][0], WEAK * len(name.spans) if name.plain else FAIR, last)
+        yield Cue(number, NOUNS[last][0], WEAK * (len(name.spans) + (not name.plain)), last)
     if not name.plain and not several and (ending := _MALWARE_ENDING.fullmatch(first)):
         noun = ending[1].lower()
-        yield Cue(number, "malware", FAIR - WEAK / 2, noun if noun in NOUNS else "")
-    if name.spans[0].sentence == 0 and len(name.spans) > 3 and is_distinctive(first):
+        sure = noun in ("rat", "stealer", "locker", "bot", "grabber") and is_distinctive(first)
+        yield Cue(number, "malware", FAIR if sure else FAIR - WEAK, noun if noun in NOUNS else "")
+    if name.spans[0].sentence == 0 and len(name.spans) > 2 and not (name.plain or several):
         yield Cue(number, "malware", WEAK)
 
 
+def _is_coined(name: Name) -> bool:
+    """As "TangleBot" is, and "McKay" is not."""
+    return all(is_distinctive(word) and not _SURNAME.match(word) for word in name.words)
+
+
 def _types(name: Name) -> tuple[EntityType, ...]:
-    """Everyday words and initials need more support than a word that could only be a name.
+    """Everyday words, initials and a headline's words need more support than a sure name.
 
     So does a frequent name: one "X malware" among its many uses is a product, place or language.
     """
     votes, word = name.votes, name.words[0]
     initials = len(name.words) == 1 and word.isupper() and len(word) < 5
     frequent = len(name.spans) > 5 and not any(map(is_distinctive, name.words))
-    needed = STRONG if name.plain or initials or frequent else FAIR
+    headline = not name.in_prose and not is_distinctive(word)
+    needed = STRONG if name.plain or initials or frequent or headline else FAIR
     # A gang announces and has a spokesperson too, so what says "threat" counts double.
     ranked = sorted(votes, key=lambda kind: (-votes[kind] * (1 + (kind in _THREATS)), kind))
-    if max(votes.values(), default=0) < needed:
-        return ()
-    ranked = [kind for kind in ranked if votes[kind] >= FAIR]
+    doubts = 0 if name.entry else name.doubts
+    ranked = [kind for kind in ranked if votes[kind] - doubts * (kind in _THREATS) >= needed]
+    if name.pattern or not ranked:
+        return tuple(ranked[:1])
     return tuple(k for k in ranked if k in _THREATS) if ranked[0] in _THREATS else (ranked[0],)
 
 
@@ -149,7 +182,7 @@ def _entity(names: list[Name], sentences: Sequence[Tokens]) -> Entity | None:
     """With no type, a name is kept only as a guess for "he" and "she"."""
     found = dict.fromkeys(kind for name in names for kind in name.types)
     types = sorted(found, key=lambda kind: -sum(name.votes[kind] for name in names))
-    personal = (name for name in names if not name.words[-1].isupper())
+    personal = (name for name in names if not name.words[-1].isupper() and not _is_coined(name))
     if not types and not any(_is_proper(name, sentences) for name in personal):
         return None
     mentions = sorted(span for name in names for span in name.spans)
@@ -157,8 +190,10 @@ def _entity(names: list[Name], sentences: Sequence[Tokens]) -> Entity | None:
     if "ransomware" in nouns and types and types[0] in _THREATS and "group" not in types:
         types.append("group")
     before = (sentences[span.sentence].at(span.start - n) for span in mentions for n in (1, 2))
+    spellings = Counter(sentences[span.sentence].text(span) for span in mentions)
+    usual = max(spellings, key=lambda text: (len(text) > 3, spellings[text]))
     return Entity(
-        sentences[mentions[0].sentence].text(mentions[0]),
+        next(iter(spellings)) if types in ([], ["person"]) else usual,
         tuple(types) or ("person",),
         mentions,
         nouns,

@@ -7,6 +7,7 @@ from outlinevec.coreference.clauses import ends_phrase, is_verb
 from outlinevec.coreference.mentions import POSSESSIVE, Form, Reference, Span, Tokens
 from outlinevec.coreference.words import (
     COMPOUND_HEADS,
+    DETERMINERS,
     FUNCTION_WORDS,
     NAMING,
     NOT_NAMES,
@@ -32,8 +33,9 @@ _FORMS: dict[str, Form] = {
 _DEFINITE = listed("the this that these those")
 _PICKS_ANOTHER = listed(
     "other first second third last next following previous former only most best average typical "
-    "same different target targeted victim affected impacted legitimate benign clean vulnerable"
+    "different target targeted victim affected impacted legitimate benign clean vulnerable"
 )
+_NO_NAMES = NOT_NAMES.union(NOUNS, VAGUE_NOUNS)
 _MOST_MODIFIERS = 3
 
 _BE = r"(?:is|was|['’]s|be|been|becomes?|became|remains?|seems?|seemed|isn['’]t|wasn['’]t)"
@@ -53,11 +55,11 @@ _EMPTY_IT = re.compile(
     r"(?:an? |the )?(?:\w+ ){1,2}(?:that|whether|if|how|why|what|who)|"
     r"(?:un)?clear|unknown|"
     r"(?:(?:un)?likely|possible) (?:the|this|these|they)|"
-    r"a (?:\w+ )?(?:idea|practice|matter|question)|up to|rain\w*|snow\w*)"
+    r"(?:just )?a (?:\w+ )?(?:idea|practice|matter|question)|up to|rain\w*|snow\w*)"
     r"|(?:seems?|seemed|appears?|appeared) (?:\w+ )?(?:that|as|like|the|this|they|we|,)"
     r"|(?:turns?|turned) out|looks? (?:like|as)|makes? (?:\w+ )?sense|comes? (?:down )?to|depends"
     r"|(?:takes?|took) (?:\w+ ){0,3}(?:time|while|seconds|minutes|hours|days|weeks|months|years)"
-    r"|matters?|goes without|rain(?:s|ed)|snow(?:s|ed)|remains to be|follows that) "
+    r"|matters?|happens?|goes without|rain(?:s|ed)|snow(?:s|ed)|remains to be|follows that) "
 )
 _EMPTY_OBJECT = re.compile(rf"{_FILLER}(?:{_JUDGEMENT}|(?:un)?likely) ")
 _TAKES_EMPTY_OBJECT = listed("make makes made making find finds found consider considers")
@@ -97,16 +99,19 @@ def _phrase(tokens: Tokens, head: int, named: Collection[int]) -> Reference | No
     types = ("group",) if plural and noun == "hacker" else NOUNS.get(noun) or VAGUE_NOUNS.get(noun)
     if not types or (plural and (types != ("group",) or noun in ("group", "gang"))):
         return None
-    if head + 1 in named or after in NAMING or after in ("of", "“"):
+    if head + 1 in named or after in NAMING or after == "“":
+        return None
+    if after == "of" and tokens.at(head + 2) not in NOUNS:  # but "this strain of ransomware"
+        return None
+    if after == "," and head + 2 in named and tokens.at(head + 3) in ",.":  # "the packer, X,"
         return None
     if after == "behind" and tokens.at(head + 2) not in ("this", "these"):  # "behind Emotet"
         return None
-    if (
-        after in NOUNS
-        or after in VAGUE_NOUNS
-        or after in COMPOUND_HEADS
-        or not (plural or ends_phrase(tokens, head + 1))
-    ):
+    if any(after in nouns for nouns in (NOUNS, VAGUE_NOUNS, COMPOUND_HEADS)):
+        return None
+    # A determiner shows "attacks" to be a verb in "this group attacks the banks".
+    takes_object = after.endswith("s") and tokens.at(head + 2) in DETERMINERS - {"that"}
+    if not (plural or takes_object or ends_phrase(tokens, head + 1)):
         return None
     if (start := _determiner(tokens, head, named)) is None:
         return None
@@ -129,7 +134,7 @@ def _determiner(tokens: Tokens, head: int, named: Collection[int]) -> int | None
             return None
         if word == "-":
             modifiers -= 1
-        elif tokens.words[place].isupper() and len(word) > 3 and word not in NOT_NAMES:
+        elif tokens.words[place][0].isupper() and word not in _NO_NAMES:
             return None  # a name that was not recognised
         elif not word[0].isalnum() or (is_verb(word) and not word.endswith("ed")):
             return None

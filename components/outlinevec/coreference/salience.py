@@ -20,13 +20,14 @@ _LONGEST_PHRASE = 5  # tokens
 
 
 class Salience:
-    """`by_noun` has the entity that each noun last stood for, and `unnamed` the places where the
-    noun brings in something with no name ("a loader")."""
+    """`by_noun` has the entity that each noun last stood for, `leads` each answer's margin, and
+    `unnamed` the places where a noun brings in something with no name ("a loader")."""
 
     def __init__(self, discourse: Discourse) -> None:
         self.discourse = discourse
         self.genders = {entity: entity.gender for entity in discourse.entities}
         self.by_noun: dict[str, Entity] = {}
+        self.leads: dict[Span, float] = {}
         self.unnamed: dict[str, list[Span]] = {}
         self._subjects: dict[int, list[Subject]] = {}
         self._referred: dict[Entity, Span] = {}
@@ -38,8 +39,9 @@ class Salience:
         for tokens in discourse.sentences:
             self._find_unnamed(tokens)
 
-    def note(self, reference: Reference, entity: Entity) -> None:
+    def note(self, reference: Reference, entity: Entity, lead: float) -> None:
         """A resolved reference counts as a mention from now on."""
+        self.leads[reference.span] = lead
         self._ends[reference.span.sentence, reference.span.end] = entity
         self._referred[entity] = reference.span
         if reference.form == "he" or reference.form == "she":

@@ -35,6 +35,7 @@ ADVERBS = listed(
 PAST_FORMS = listed(
     "said wrote took made became began sent stole ran left hit got gave found built came went kept "
     "put set spread sold told won lost led met held saw brought chose grew hid shut broke struck "
+    "written taken hidden stolen seen "
     "drew fell paid spent taught thought knew spoke sought rose read cut threw caught bought felt"
 )
 PRONOUNS = listed("it he she they we you i him them us me who whom whose which what one")
@@ -47,7 +48,7 @@ NAMING = listed("called named dubbed known tracked")
 _NOUNS: dict[tuple[EntityType, ...], str] = {
     ("malware", "tool"): "malware ransomware trojan backdoor worm virus rootkit bootkit spyware "
     "adware wiper stealer infostealer keylogger rat botnet bot implant loader downloader dropper "
-    "miner cryptominer banker locker webshell skimmer strain",
+    "miner cryptominer banker locker webshell skimmer strain logger grabber stalkerware",
     ("tool", "malware"): "tool utility framework toolkit kit builder packer crypter scanner",
     ("vulnerability",): "vulnerability flaw bug weakness zero-day",
     ("tool", "vulnerability"): "exploit",
@@ -63,7 +64,7 @@ NOUNS = {noun: types for types, nouns in _NOUNS.items() for noun in nouns.split(
 
 VAGUE_NOUNS: dict[str, tuple[EntityType, ...]] = {
     **dict.fromkeys(("family", "variant", "sample", "payload", "threat", "binary"), ("malware",)),
-    **dict.fromkeys(("program", "software"), ("malware", "tool")),
+    **dict.fromkeys(("program", "software", "executable"), ("malware", "tool")),
     **dict.fromkeys(("issue", "hole", "defect"), ("vulnerability",)),
     **dict.fromkeys(("operator", "criminal", "cybercriminal", "intruder"), ("group",)),
 }
@@ -71,7 +72,7 @@ VAGUE_NOUNS: dict[str, tuple[EntityType, ...]] = {
 
 BROAD_NOUNS = listed(
     "malware tool vulnerability flaw bug group gang actor adversary company organisation "
-    "organization firm"
+    "organization firm strain"
 )
 """Nouns that fit any entity of their type, where "the wiper" fits only a wiper."""
 
@@ -83,7 +84,8 @@ COMPOUND_HEADS = MALWARE_PARTS | listed(
     "attack operation activity file name server process service network system note market "
     "creator writer member type detail function feature component command domain infrastructure "
     "program account employee customer policy site website setting data analysis id owner tactic "
-    "technique victim incident source string product user landscape ecosystem industry page"
+    "technique victim incident source string product user landscape ecosystem industry page "
+    "tag stage profile"
 )
 
 ORGANISATION_WORDS = listed(
@@ -120,7 +122,12 @@ NOT_NAMES = listed(
     britain england american european asian african russian chinese iranian korean ukrainian indian
     japanese german french italian spanish brazilian canadian australian israeli turkish pakistani
     vietnamese mexican polish british english dutch arabic latin portuguese soviet irish scottish
-    north south east west eastern western northern southern middle
+    north south east west eastern western northern southern middle dprk prc uae emea apac taiwan
+    tibet tibetan thailand thai indonesia malaysia singapore philippines syria iraq iraqi lebanon
+    palestine egypt saudi arabia afghanistan belarus sweden swedish norway netherlands belgium
+    austria switzerland swiss portugal greece greek romania venezuela colombia chile argentina
+    nigeria moscow beijing tehran pyongyang washington unicode ascii utf-8 utf-16 mbr bios activex
+    websocket applocker wordpress gmail iphone virustotal pastebin urls ips apis dlls phaas saas bec
     """
 )
 """Words that are capitalised without naming an entity of any type."""
@@ -140,7 +147,7 @@ PLAIN_WORDS = listed(
     meanwhile moreover furthermore nevertheless otherwise elsewhere overall hence rather perhaps
     maybe like many few much nothing something everything anyone someone everyone nobody none either
     neither whatever yes good bad best
-    enterprise federal national international government state local
+    inc auto enterprise federal national international government state local
     """
 )
 """Everyday words. With a capital they are names only where the text says so."""

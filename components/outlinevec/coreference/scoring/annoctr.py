@@ -19,6 +19,7 @@ from outlinevec.sources.files import read_path
 from outlinevec.sources.found import Found
 
 _TYPES = {"MALWARE": "malware", "GROUP": "group", "TOOL": "tool"}
+_PARTS = {"dev": ("train", "dev"), "test": ("test",)}  # nothing is trained, so `train` is `dev` too
 _BEFORE = re.compile(r"(?:(\w+) |([.,!?] |\n))\Z")
 _AFTER = re.compile(r" (\w+)|([.,]\s|['’]s )")
 
@@ -49,7 +50,7 @@ def reports(benchmarks: Path, split: str) -> list[Report]:
     if (folder / "splits.tsv").exists():
         splits = {row[0]: row[1] for row in table(folder, "splits.tsv")}
     links = {path.stem: content for path, content in stored.items() if path.match("linking/*.json")}
-    chosen = {path.stem: texts[path].decode() for path in texts if splits.get(path.stem) == split}
+    chosen = {p.stem: texts[p].decode() for p in texts if splits.get(p.stem) in _PARTS[split]}
     return [
         Report(name, text, sorted(set(_mentions(text, links.get(name, b"").decode()))))
         for name, text in sorted(chosen.items())
@@ -77,7 +78,7 @@ def security(benchmarks: Path, split: str) -> Iterator[Labelled]:
     labels = files("outlinevec.coreference") / "labels" / "annoctr.jsonl"
     texts = {report.name: report.text for report in reports(benchmarks, split)}
     for row in records(labels.read_text(encoding="utf-8")):
-        if row["split"] != split:
+        if row["split"] not in _PARTS[split]:
             continue
         text = texts.get(row["report"], "")
         if hashlib.sha256(text.encode()).hexdigest() != row["sha256"]:

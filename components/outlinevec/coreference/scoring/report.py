@@ -32,6 +32,7 @@ def markdown(results: Results, skipped: Mapping[str, str]) -> str:
         "# Coreference",
         "",
         "Each cell is precision / recall / F1. In brackets is the number of right answers to find.",
+        "For AnnoCTR, `dev` is its training and development reports together.",
     ]
     for (task, split), scores in results.items():
         lines += ["", f"## {_TITLES[task]}: {split}", "", *_table(scores)]
