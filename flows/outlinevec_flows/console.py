@@ -35,10 +35,13 @@ class _Lines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = "warning: " if record.levelno >= logging.WARNING else ""
         line = label + one_line(record.getMessage())
-        if not label and (found := LINE.fullmatch(line)):
-            self.advance(found["what"], int(found["done"]), int(found["total"]))
-        else:
-            self.say(line)
+        try:
+            if not label and (found := LINE.fullmatch(line)):
+                self.advance(found["what"], int(found["done"]), int(found["total"]))
+            else:
+                self.say(line)
+        except OSError:  # a log on a full disk
+            self.handleError(record)
 
     def say(self, line: str) -> None:
         print(line, file=sys.stderr, flush=True)

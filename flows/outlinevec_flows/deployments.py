@@ -1,6 +1,8 @@
 """The two flows as Prefect deployments: train-pipeline/train-pipeline and retrain/retrain."""
 
 import asyncio
+import logging
+import time
 from typing import Any, cast
 
 from prefect.deployments.runner import RunnerDeployment
@@ -13,6 +15,8 @@ from outlinevec_flows.catching_up import catch_up
 from outlinevec_flows.configs import read_retraining
 from outlinevec_flows.pipeline import train_pipeline
 from outlinevec_flows.retraining import retrain
+
+log = logging.getLogger(__name__)
 
 
 def deployments(workspace: Workspace, limit: int | None = 1) -> list[RunnerDeployment]:
@@ -39,7 +43,13 @@ def serve(workspace: Workspace) -> None:
 
     The runner keeps that limit itself: a killed run would hold one of the server's for minutes.
     """
-    runner = Runner("outlinevec", limit=1)
-    _, retraining = (runner.add_deployment(one) for one in deployments(workspace, None))
-    catch_up(workspace, cast(Any, retraining))
-    asyncio.run(runner.start())
+    while True:
+        runner = Runner("outlinevec", limit=1)
+        try:
+            _, retraining = (runner.add_deployment(one) for one in deployments(workspace, None))
+            catch_up(workspace, cast(Any, retraining))
+            asyncio.run(runner.start())
+            return
+        except Exception as error:  # noqa: BLE001  (it gives up on a server whose disk is full)
+            log.warning("the runner stopped, and starts again in a minute: %r", error)
+            time.sleep(60)
