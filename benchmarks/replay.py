@@ -225,7 +225,7 @@ def play(replay: Replay, folder: Path) -> None:
     earlier.append(replay.vectors("static"))
     replay.row("nothing new", lambda told: True)
     replay.configure(learning_rate_share=1000)
-    replay.row(f"8: {replay.arrive()}, with a learning rate 1,000 times too high")
+    replay.row(f"8: {replay.arrive()}, with a learning rate 2,000 times the usual")
     if not np.array_equal(replay.vectors("static"), earlier[-1]):
         raise SystemExit("the damaged challenger became champion")
 

@@ -43,7 +43,7 @@ def version_lines(rows: list[dict[str, Any]]) -> list[str]:
     if not rows:
         return ["No models yet; `outlinevec run` trains them."]
     lines = [
-        _columns("model", "version", "family", "alias", "dev MRR", "created (UTC)", "champion")
+        _columns("model", "version", "family", "alias", "dev MRR then", "created (UTC)", "champion")
     ]
     for row in rows:
         scores = [v for k, v in row["metrics"].items() if fnmatchcase(k, "dev.*.mrr")]
@@ -78,7 +78,7 @@ def decision_line(made: Decision) -> str:
 
 
 def _columns(*cells: str) -> str:
-    return one_line("".join(map(str.ljust, cells, (25, 9, 14, 10, 9, 18, 0))).rstrip())
+    return one_line("".join(map(str.ljust, cells, (25, 9, 14, 10, 14, 18, 0))).rstrip())
 
 
 def _time(milliseconds: int) -> str:
