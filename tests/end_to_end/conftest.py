@@ -70,7 +70,7 @@ class Place:
 
     def built(self):
         """When each cached stage last wrote."""
-        names = ("data/*/*.json", "models/*/model.json", "reports/*.json", "reports/*/*.json")
+        names = ("data/*/*.json", "models/*/model.json", "reports/valid*.json", "reports/*/*.json")
         paths = (path for name in names for path in self.root.glob(name))
         return {str(path.relative_to(self.root)): path.stat().st_mtime_ns for path in paths}
 

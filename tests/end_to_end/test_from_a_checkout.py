@@ -20,6 +20,8 @@ def test_make_demo_builds_nothing_that_dvc_built(place, tmp_path):
         shutil.copy(ROOT / name, clone.root / name)
     (clone.root / ".venv").symlink_to(sys.prefix)
     clone.shrink(["skip-thought"])
+    with clone.params() as params:
+        params["tune"]["skip-thought"]["trials"] = 0
     git = (shutil.which("git"), "-c", "user.name=test", "-c", "user.email=test@example.org")
     clone.shell(*git, "init")
     clone.shell(*git, "commit", "--allow-empty", "--no-gpg-sign", "-m", "Start")

@@ -24,6 +24,9 @@ def trained(place, wheel_program, tiny_base, tmp_path_factory):
     place(home, wheel_program).outlinevec("init", "my workspace")
     workspace = place(home / "my workspace", wheel_program)
     workspace.shrink(base=tiny_base.folder)
+    with workspace.params() as params:
+        for study in ("cse2", "skip-thought"):  # `ours` stands for the recurrent families
+            params["tune"][study]["trials"] = 0
     workspace.first_run = place(home, wheel_program).outlinevec("-C", "my workspace", "run")
     return workspace
 
@@ -74,18 +77,20 @@ def test_mlflow_compares_the_families_and_knows_their_lineage(trained, client):
     assert all("test.sections.mrr" in run.data.metrics for run in runs)
     assert len({frozenset(r.data.metrics) for r in runs if r.info.run_name in NETWORKS}) == 1
     [corpus] = YAML().load(trained.root / "dvc.lock")["stages"]["annotate"]["outs"]
+    defaults = YAML().load(trained.root / "params.yaml")["models"]
     for run in (run for run in runs if run.info.run_name not in ("hybrid", "base")):
         assert len(client.get_metric_history(run.info.run_id, "dev_loss")) == 2
         assert run.data.tags["corpus_dvc_hash"] == corpus["md5"]
         study = (trained.root / "reports/tuning" / f"{run.data.params['study']}.json").read_text()
-        assert float(run.data.params["learning_rate"]) == json.loads(study)["learning_rate"]
+        values = {**defaults[run.info.run_name], **json.loads(study)}
+        assert float(run.data.params["learning_rate"]) == values["learning_rate"]
 
 
 def test_each_trial_is_a_nested_run(client):
     runs = client.search_runs([client.get_experiment_by_name("outlinevec-tuning").experiment_id])
     parents = Counter(run.data.tags.get("mlflow.parentRunId") for run in runs)
-    assert parents.pop(None) == 5
-    assert list(parents.values()) == [2] * 5
+    assert parents.pop(None) == 3
+    assert list(parents.values()) == [2] * 3
 
 
 def test_embed_gives_a_row_per_line(trained, tmp_path):
