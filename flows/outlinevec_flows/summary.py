@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from outlinevec.evaluation.results import Results, summary_tables
+from outlinevec.models.families import BASE
 from outlinevec.registry.decisions import Decision
+from outlinevec.registry.versions import Version
 from outlinevec_flows.params import Params
 from outlinevec_flows.report.limits import CANDIDATES
 
@@ -17,7 +19,9 @@ _READING = (
 )
 
 
-def results_page(results: Results, decisions: Sequence[Decision], params: Params) -> str:
+def results_page(
+    results: Results, decisions: Sequence[Decision], best: Version | None, params: Params
+) -> str:
     notes = [_SMOKE_TEST] if params.smoke_test else []
     scores = summary_tables(results, "test")
     untested = {
@@ -34,7 +38,11 @@ def results_page(results: Results, decisions: Sequence[Decision], params: Params
         f"{'Failed' if name in params.families else 'Skipped'} {name}: {reason}."
         for name, reason in results.skipped.items()
     ]
-    return "\n\n".join([*map(markdown_table, scores), *notes, _decided(decisions)]) + "\n"
+    parts = [*map(markdown_table, scores), *notes, _decided(decisions)]
+    if best is not None:
+        family = "the unadapted base model" if best.family == BASE else best.family
+        parts.append(f"The champion is {family} ({best.uri}).")
+    return "\n\n".join(parts) + "\n"
 
 
 def _decided(decisions: Sequence[Decision]) -> str:

@@ -30,6 +30,7 @@ def test_make_demo_builds_nothing_that_dvc_built(place, tmp_path):
     built = clone.built()
     demo = clone.shell(shutil.which("make"), "--assume-old=.venv/.installed", "demo")
     assert "already champion" in demo.stdout
+    assert "The champion is skip-thought (models:/outlinevec/1)" in demo.stdout
     assert clone.built() == built
 
     uri = f"sqlite:///{clone.root}/state/mlflow.db"

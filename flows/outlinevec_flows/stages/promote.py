@@ -15,7 +15,7 @@ from outlinevec.registry.registration import Candidate, register, register_base
 from outlinevec.registry.rules import Rules
 from outlinevec.registry.store import Store, open_store
 from outlinevec.registry.tracking import Run
-from outlinevec.registry.versions import OVERALL, Version, family_name
+from outlinevec.registry.versions import OVERALL, Version, champion, family_name
 from outlinevec.storage import write_json, write_text
 from outlinevec.training.curves import read_curve
 from outlinevec.workspace import Workspace
@@ -50,7 +50,8 @@ def promote(workspace: Workspace, params: Params) -> None:
     for one in decisions:
         log.info("%s: %s %s: %s", one.name, one.challenger, one.verb, one.reason)
 
-    write_text(workspace.reports / "results.md", results_page(results, decisions, params))
+    page = results_page(results, decisions, champion(store, OVERALL), params)
+    write_text(workspace.reports / "results.md", page)
     run = publish(workspace, params, store, suite, results, registered, decisions)
     place = {"experiment": store.experiment(), "run": run}
     made = {"scores": results.rows, "decisions": list(map(asdict, decisions))}
