@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 _DVC_CHATTER = (
     *("Running stage", "> ", "Updating lock file", "Generating lock file", "Use `dvc push`"),
     *("Stage '", "Data and pipelines", "To track the changes", "\tgit add", "To enable auto"),
-    *("\tdvc config", "ERROR: failed to reproduce"),
+    *("\tdvc config", "ERROR: failed to reproduce", "WARNING: 'data/benchmarks' is empty"),
 )
 
 
