@@ -40,7 +40,7 @@ class Team:
 
     def publish(self, pages):
         self.blog.pages.update(pages)
-        dated = "<pubDate>Mon, 02 Mar 2026 10:00:00 GMT</pubDate>"
+        dated = "<pubDate>Mon, 02 Mar 2020 10:00:00 GMT</pubDate>"
         posts = (path for path in self.blog.pages if path != "/feed")
         self.blog.pages["/feed"] = rss(*(item(self.blog.url + path, more=dated) for path in posts))
 
