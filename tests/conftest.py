@@ -1,4 +1,5 @@
 import os
+import shutil
 import tarfile
 from dataclasses import replace
 from pathlib import Path
@@ -149,6 +150,27 @@ def prepared(prepared_folder):
     from outlinevec.corpus.examples import PreparedCorpus
 
     return PreparedCorpus.open(prepared_folder)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    executable = next(filter(None, map(shutil.which, names)), None)
+    if executable is None:
+        pytest.skip("no Chromium on PATH")
+    quiet = ("background-networking", "component-update", "sync", "quic")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=executable, args=[f"--disable-{feature}" for feature in quiet]
+        )
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_page() as opened:
+        yield opened
 
 
 def pytest_make_parametrize_id(val):

@@ -42,6 +42,10 @@ class Polled:
     faults: list[str]
     read: int = 0
 
+    def require_some(self) -> None:
+        if not self.read:
+            raise OutlinevecError("no source could be read: " + " | ".join(self.faults))
+
 
 def poll(workspace: Workspace, params: Params) -> Polled:
     """Read the local and the remote sources, and write the manifest. Sources may fail."""
@@ -51,8 +55,7 @@ def poll(workspace: Workspace, params: Params) -> Polled:
 def take_in(workspace: Workspace, params: Params, *, remote: bool) -> int:
     """Return the number of documents. Without `remote`, such sources keep what they gave before."""
     polled = _read_sources(workspace, params, remote=remote)
-    if not polled.read:
-        raise OutlinevecError("no source could be read: " + " | ".join(polled.faults))
+    polled.require_some()
     return polled.documents
 
 

@@ -23,6 +23,7 @@ from outlinevec_flows.environment import child_environment, tool
 
 log = logging.getLogger(__name__)
 
+CORPUS_STAGES = ("ingest", "annotate", "validate", "prepare")
 _DVC_CHATTER = (
     *("Running stage", "> ", "Updating lock file", "Generating lock file", "Use `dvc push`"),
     *("Stage '", "Data and pipelines", "To track the changes", "\tgit add", "To enable auto"),

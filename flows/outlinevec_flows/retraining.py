@@ -1,6 +1,5 @@
 """The `retrain` flow: poll, screen, and if enough is new, train on from the champions and gate."""
 
-import logging
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -16,12 +15,9 @@ from outlinevec_flows.configs import RetrainConfig, read_retraining
 from outlinevec_flows.outcomes import Outcome, notify
 from outlinevec_flows.params import Params, read_params
 from outlinevec_flows.pipeline import link_report, run_stages
-from outlinevec_flows.reproduction import Busy, only_run, stage_graph
-
-log = logging.getLogger(__name__)
+from outlinevec_flows.reproduction import CORPUS_STAGES, Busy, only_run, stage_graph
 
 NAME = "retrain"
-_CORPUS = ("ingest", "annotate", "validate", "prepare")
 _step = task(cache_policy=NO_CACHE)
 
 
@@ -51,8 +47,7 @@ def _announce(outcome: Outcome) -> None:
 def _retrain(workspace: Workspace, force: bool) -> Outcome:
     params, config = read_params(workspace), read_retraining(workspace)
     polled = _step(intake.poll)(workspace, params)
-    if not polled.read:
-        raise OutlinevecError("no source could be read: " + " | ".join(polled.faults))
+    polled.require_some()
     if not arrivals.has_learned(workspace):
         run_stages(workspace, stage_graph(workspace))
         first = f"the first run, on {polled.documents} documents"
@@ -67,7 +62,7 @@ def _retrain(workspace: Workspace, force: bool) -> Outcome:
         return replace(outcome, reason=f"{reason}; it takes {needed}")
 
     graph = stage_graph(workspace)
-    run_stages(workspace, _part(graph, _CORPUS))
+    run_stages(workspace, _part(graph, CORPUS_STAGES))
     _step(snapshots.push)(workspace)
     families = _place_champions(workspace, params, config, new.documents)
     run_stages(workspace, _part(graph, _stages(workspace, params, families)))

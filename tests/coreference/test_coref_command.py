@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import pytest
 from typer.testing import CliRunner
@@ -103,26 +102,18 @@ def test_bad_files_and_other_families_are_refused(report, prepared, monkeypatch)
 
 
 @pytest.mark.slow
-def test_the_page_shows_one_chain_alone_and_keeps_markup_as_text(report):
-    if (executable := shutil.which("chromium")) is None:
-        pytest.skip("no Chromium on PATH")
+def test_the_page_shows_one_chain_alone_and_keeps_markup_as_text(report, page):
     out = report.parent / "new folder/page.html"
     assert run(report, "--html", out).exit_code == 0
-    quiet = ("background-networking", "component-update", "sync", "quic")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=executable, args=[f"--disable-{feature}" for feature in quiet]
-        )
-        page, events = browser.new_page(), []
-        for event in ("request", "pageerror", "console", "dialog"):
-            page.on(event, lambda happened: events.append(getattr(happened, "url", happened)))
-        page.goto(out.as_uri())
-        lit = page.locator("mark:not(.dimmed)").all_text_contents
-        assert lit() == ["Zorvex", "It", "The ransomware", "APT77", "The group"]
-        page.get_by_role("button", name="APT77").click()
-        assert lit() == ["APT77", "The group"]
-        page.keyboard.press("Escape")
-        assert len(lit()) == 5
-        assert MARKUP in page.locator("main").text_content()
-        assert events == [out.as_uri()]
-        browser.close()
+    events = []
+    for event in ("request", "pageerror", "console", "dialog"):
+        page.on(event, lambda happened: events.append(getattr(happened, "url", happened)))
+    page.goto(out.as_uri())
+    lit = page.locator("mark:not(.dimmed)").all_text_contents
+    assert lit() == ["Zorvex", "It", "The ransomware", "APT77", "The group"]
+    page.get_by_role("button", name="APT77").click()
+    assert lit() == ["APT77", "The group"]
+    page.keyboard.press("Escape")
+    assert len(lit()) == 5
+    assert MARKUP in page.locator("main").text_content()
+    assert events == [out.as_uri()]

@@ -11,6 +11,7 @@ import pytest
 from mlflow import MlflowClient
 from ruamel.yaml import YAML
 from sentence_transformers import SentenceTransformer
+from tests.servers import free_ports
 
 import outlinevec
 from outlinevec.models.families import CLASSES, FAMILIES, NETWORKS
@@ -47,11 +48,6 @@ def copy(trained, place, tmp_path):
 def champions(workspace):
     rows = json.loads(workspace.outlinevec("models", "list", "--json").stdout)
     return {row["name"]: row["version"] for row in rows if row["champion"]}
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return str(server.getsockname()[1])
 
 
 def test_a_run_shows_progress_and_ends_with_scores_and_a_next_step(trained):
@@ -142,7 +138,7 @@ def test_a_failed_expectation_stops_the_run_before_training(copy):
 
 
 def test_the_deployment_reruns_only_what_a_training_parameter_feeds(copy):
-    before, prefect, mlflow = copy.built(), free_port(), free_port()
+    before, (prefect, mlflow) = copy.built(), map(str, free_ports(2))
     with copy.params() as params:
         params["train"]["ours"]["steps"] = 9
     copy.outlinevec("up", "--prefect-port", prefect, "--mlflow-port", mlflow)

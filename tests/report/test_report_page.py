@@ -193,21 +193,6 @@ def test_a_published_corpus_has_its_licence(finished):
     assert made.benchmarks == {"tram": "Apache 2.0 (Center for Threat-Informed Defense)"}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    executable = next(filter(None, map(shutil.which, names)), None)
-    if executable is None:
-        pytest.skip("no Chromium on PATH")
-    quiet = ("background-networking", "component-update", "sync", "quic")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=executable, args=[f"--disable-{feature}" for feature in quiet]
-        )
-        yield browser
-        browser.close()
-
-
 @pytest.mark.parametrize(
     ("width", "scheme", "paper"), [(1200, "light", "255, 255, 255"), (340, "dark", "20, 23, 27")]
 )

@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 import sys
 
@@ -99,21 +98,6 @@ def test_the_function_raises_for_a_bad_file_and_warns_within_a_folder(site):
         files.annotate(site / "empty.txt")
     with pytest.warns(UserWarning, match=r"empty\.txt"):
         assert len(files.annotate(site)) == 8
-
-
-@pytest.fixture
-def page():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    executable = next(filter(None, map(shutil.which, names)), None)
-    if executable is None:
-        pytest.skip("no Chromium on PATH")
-    quiet = ("background-networking", "component-update", "sync", "quic")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=executable, args=[f"--disable-{feature}" for feature in quiet]
-        )
-        yield browser.new_page()
-        browser.close()
 
 
 @pytest.mark.slow

@@ -132,8 +132,7 @@ def ingest(
     polled = intake.poll(workspace, params)
     if as_json:
         typer.echo(json.dumps(asdict(polled)))
-    if not polled.read:
-        raise OutlinevecError("no source could be read: " + " | ".join(polled.faults))
+    polled.require_some()
     if not as_json:
         typer.echo(f"{polled.documents} documents in the catalog")
 

@@ -11,7 +11,7 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.configs import check_workspace
 from outlinevec_flows.papers import cse, structure
 from outlinevec_flows.papers.experiment import Changes, Experiment
-from outlinevec_flows.reproduction import Stages, only_run
+from outlinevec_flows.reproduction import CORPUS_STAGES, Stages, only_run
 
 __all__ = ["Changes", "reproduce_papers"]
 
@@ -25,7 +25,7 @@ def reproduce_papers(workspace: Workspace, paper: str | None, changes: Changes) 
     params = check_workspace(workspace)
     paper = paper or params.profile.removeprefix("paper-")
     with only_run(workspace), Stages(workspace) as stages:
-        for stage in ("ingest", "annotate", "validate", "prepare"):
+        for stage in CORPUS_STAGES:
             stages.reproduce(stage, cpu_count(), lambda line: log.info("%s", line))
         for name in [paper] if paper in _PAPERS else _PAPERS:
             write, family = _PAPERS[name]
