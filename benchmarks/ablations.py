@@ -17,10 +17,10 @@ from outlinevec.evaluation.label_free import link_retrieval, section_retrieval
 from outlinevec.evaluation.task import Task
 from outlinevec.models.bases import find_base
 from outlinevec.training.distillation import distil
-from outlinevec.training.settings import Schedule, StaticSettings
+from outlinevec.training.settings import Schedule
 from outlinevec.training.static import StaticData, StaticLearner
 from outlinevec.workspace import Workspace
-from outlinevec_flows.params import read_params
+from outlinevec_flows.config.params import read_params
 
 SEEDS = (0, 1, 2)
 METRICS = (("test", "mrr"), ("test", "cosine_spearman"))
@@ -39,9 +39,8 @@ def variants(
 
 def main(workspace: Workspace, steps: int, sources: Sequence[str]) -> None:
     params = read_params(workspace)
-    given = params.models["static"].model_dump()
-    base = find_base(given.pop("base"), workspace.root)
-    settings, schedule = StaticSettings(**given), Schedule(steps)
+    settings, schedule = params.models["static"], Schedule(steps)
+    base = find_base(settings.base, workspace.root)
     pairs, distilled = Pairs.open(workspace.pairs), distil(base, workspace.state / "distilled")
     names = [name for name in params.benchmarks if name not in ("mrpc", "sick")]
     tasks: dict[str, Task] = {
@@ -50,12 +49,12 @@ def main(workspace: Workspace, steps: int, sources: Sequence[str]) -> None:
         "links": link_retrieval(pairs, "test"),
     }
     print(f"| pairs | {' | '.join(tasks)} |\n|{' --- |' * (len(tasks) + 1)}")
-    for name, kinds, without in variants(given["kinds"], sources):
+    for name, kinds, without in variants(settings.kinds, sources):
         edges = pairs.select("train", kinds, without), pairs.select("dev", kinds, without)
         data = StaticData(pairs, edges, distilled, settings.term_documents)
         runs = []
         for seed in SEEDS:
-            learner = StaticLearner(base.name, data, replace(settings, kinds=kinds), schedule, seed)
+            learner = StaticLearner(data, replace(settings, kinds=kinds), schedule, seed)
             for step in range(1, schedule.steps + 1):  # no early stop, so that the cost is equal
                 learner.step(step)
             encode = learner.embedder().encode

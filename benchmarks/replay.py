@@ -26,14 +26,15 @@ import boto3
 import httpx
 import numpy as np
 import psutil
-from replay_servers import S3, Blog, free_port
+from replay_servers import S3, Blog
 from ruamel.yaml import YAML
+from seaweedfs import free_ports
 
 import outlinevec
 from outlinevec.sources.manifest import read_manifest
 from outlinevec.sources.store import RawStore
 from outlinevec.workspace import Workspace
-from outlinevec_flows.environment import tool
+from outlinevec_flows.runtime.processes import tool
 
 SIZES = (100, 150, 250, 250, 200, 50, 50)  # and the last arrival takes the rest
 STAGES = ("ingest", "annotate", "validate", "prepare", "train", "baselines", "evaluate", "promote")
@@ -45,7 +46,7 @@ ROOM = 8 << 30  # a larger file system is not one of the replay's own
 class Replay:
     def __init__(self, data: Path, folder: Path, scratch: Path) -> None:
         self.data, self.workspace = data, Workspace(folder / "w")
-        self.blog, self.s3, self.port = Blog(), S3(scratch / "s3"), free_port()
+        self.blog, self.s3, self.port = Blog(), S3(scratch / "s3"), free_ports(1)[0]
         rows = (line.split("\t") for line in (data / "corpora/dates.tsv").read_text().splitlines())
         self.dated = sorted(
             (date, path) for date, path in rows if path.startswith("security-blogs")
@@ -184,7 +185,7 @@ def failed(told: dict[str, Any]) -> bool:
 def play(replay: Replay, folder: Path) -> None:
     print("| arrival | seconds | what became of `static` |\n| --- | --- | --- |")
     first = replay.arrive()
-    replay.command("up", f"--prefect-port={replay.port}", f"--mlflow-port={free_port()}")
+    replay.command("up", f"--prefect-port={replay.port}", f"--mlflow-port={free_ports(1)[0]}")
     replay.row(f"1: {first}")
     earlier = [replay.vectors("static")]
     for number in (2, 3):

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import socket
 import subprocess
 import threading
 import time
@@ -16,11 +15,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 import httpx
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return int(server.getsockname()[1])
+from seaweedfs import seaweedfs_command
 
 
 class Blog(ThreadingHTTPServer):
@@ -68,16 +63,8 @@ class S3:
 
     def __init__(self, home: Path) -> None:
         home.mkdir(parents=True)
-        parts = ("master", "volume", "filer", "s3")
-        ports = {f"{p}.{kind}": free_port() for p in parts for kind in ("port", "port.grpc")}
-        self._home, self._endpoint = home, f"http://127.0.0.1:{ports['s3.port']}"
-        self._command = [
-            *(which("weed") or "weed", "server", f"-dir={home}", "-s3", "-s3.port.iceberg=0"),
-            *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
-            *("-master.volumeSizeLimitMB=256", "-volume.max=100"),
-            *(f"-{part}.localSocket={home}/{part}.sock" for part in ("filer", "s3")),
-            *(f"-{name}={port}" for name, port in ports.items()),
-        ]
+        self._home = home
+        self._command, self._endpoint = seaweedfs_command(which("weed") or "weed", home)
         os.environ.update(
             AWS_ENDPOINT_URL=self._endpoint,
             AWS_ACCESS_KEY_ID="replay",

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from outlinevec_flows.environment import tool
-from outlinevec_flows.scaffold import create_workspace
+from outlinevec_flows.runtime.processes import tool
+from outlinevec_flows.workspace.creation import create_workspace
 
 
 def resident_bytes(process: psutil.Process) -> int:

@@ -15,9 +15,9 @@ import numpy as np
 
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.evaluation.benchmarks.techniques import active_techniques, tram
-from outlinevec.search import index as ranking
-from outlinevec.search.index import Hit, open_index
-from outlinevec.search.words import Scope
+from outlinevec.index import queries as ranking
+from outlinevec.index.queries import Hit, open_index
+from outlinevec.index.words import Scope
 from outlinevec.workspace import Workspace
 
 QUERIES = 300

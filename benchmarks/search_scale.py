@@ -21,11 +21,11 @@ import numpy as np
 
 from outlinevec.corpus.shards import CorpusDocument, read_corpus, write_corpus
 from outlinevec.evaluation.benchmarks.techniques import tram
+from outlinevec.index.building import update_index
+from outlinevec.index.queries import Index, open_index
+from outlinevec.index.words import Scope
 from outlinevec.loading import find_model
 from outlinevec.models.embedder import unit
-from outlinevec.search.building import update_index
-from outlinevec.search.index import Index, open_index
-from outlinevec.search.words import Scope
 from outlinevec.storage import replacing
 from outlinevec.workspace import Workspace
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from tests.tiny_base import write_tiny_base
 
 import outlinevec  # noqa: F401  (switches telemetry off before any test imports a library)
 
@@ -17,6 +18,8 @@ for inherited in list(os.environ):
         ("MLFLOW_TRACKING_", "OUTLINEVEC_", "PREFECT_API_")
     ) and inherited.endswith(("_URI", "_URL", "_ADDRESS")):
         del os.environ[inherited]
+
+pytest_plugins = ["tests.servers", "tests.sources.fixtures", "tests.team", "tests.workspaces"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -70,7 +73,7 @@ def sample_corpus(annotate_folder):
 
 @pytest.fixture(scope="session")
 def prepare_settings():
-    from outlinevec.corpus.prepare import PrepareSettings
+    from outlinevec.corpus.settings import PrepareSettings
 
     return PrepareSettings(
         max_repeats=50,
@@ -120,28 +123,10 @@ def pairs(prepared_folder):
 
 @pytest.fixture(scope="session")
 def tiny_base(tmp_path_factory):
-    """A small, untrained sentence-transformers model, whose tokens are letters and a few words."""
-    import string
-
-    import torch
-    from sentence_transformers import SentenceTransformer
-    from sentence_transformers.sentence_transformer import modules
-    from transformers import BertConfig, BertModel, BertTokenizer
-
     from outlinevec.models.bases import find_base
 
     home = tmp_path_factory.mktemp("base")
-    letters = string.ascii_lowercase + string.digits
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "and", ".", ",", *letters]
-    tokens += [f"##{letter}" for letter in letters]
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
-    BertModel(BertConfig(vocab_size=len(tokens), num_hidden_layers=2, **sizes)).save_pretrained(
-        home
-    )
-    BertTokenizer(vocab={token: n for n, token in enumerate(tokens)}).save_pretrained(home)
-    parts = [modules.Transformer(str(home), max_seq_length=128), modules.Pooling(32)]
-    SentenceTransformer(modules=parts).save(str(home / "tiny"), create_model_card=False)
+    write_tiny_base(home / "tiny")
     return find_base(str(home / "tiny"), home)
 
 

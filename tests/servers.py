@@ -1,11 +1,7 @@
-"""Real servers on loopback. Import the fixtures: `from tests.servers import postgres_url`.
-
-Each server starts once in a test process, however many modules import its fixture.
-"""
+"""Real servers on loopback. Each starts once in a test process."""
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
@@ -16,20 +12,16 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
+from benchmarks.seaweedfs import free_ports, seaweedfs_command
 
-from outlinevec_flows.environment import stop_tree
+from outlinevec_flows.runtime.preloading import SOCKET, preloaded
+from outlinevec_flows.runtime.processes import stop_tree, tool
 
 # Made up for these servers. Tests look for them in everything that the product writes.
 PASSWORD = "pg-Vx81-hush"
 S3_KEY, S3_SECRET = "outlinevec-tests", "s3-Qk47-hush"
 
 _SHARED = pytest.StashKey[dict]()
-
-
-def free_ports(count):
-    with ExitStack() as held:
-        sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [listener.getsockname()[1] for listener in sockets]
 
 
 def answers(url):
@@ -99,20 +91,10 @@ def postgres():
 def seaweedfs():
     """A server of the caller's own. Yields its S3 endpoint."""
     weed = _program("weed", "SeaweedFS", "/opt/seaweedfs/bin")
-    parts = ("master", "volume", "filer", "s3")
-    names = [f"{part}.{kind}" for part in parts for kind in ("port", "port.grpc")]
-    ports = dict(zip(names, free_ports(len(names)), strict=True))
-    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
     keys = {"AWS_ACCESS_KEY_ID": S3_KEY, "AWS_SECRET_ACCESS_KEY": S3_SECRET}
     with tempfile.TemporaryDirectory(prefix="outlinevec-s3-") as folder:
         home = Path(folder)
-        command = [
-            *(weed, "server", f"-dir={home}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"),
-            *("-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=1000"),
-            *("-s3", "-s3.port.iceberg=0"),
-            *(f"-{part}.localSocket={home}/{part}.sock" for part in ("filer", "s3")),
-            *(f"-{name}={port}" for name, port in ports.items()),
-        ]
+        command, endpoint = seaweedfs_command(str(weed), home)
         with started(
             command, home / "log", lambda: answers(f"{endpoint}/healthz"), 0.5, cwd=home, env=keys
         ):
@@ -171,3 +153,41 @@ def s3_endpoint(pytestconfig, tmp_path, monkeypatch):
     }.items():
         monkeypatch.setenv(f"AWS_{name}", value)
     return endpoint
+
+
+@contextmanager
+def prefect_server():
+    [port] = free_ports(1)
+    api = f"http://127.0.0.1:{port}/api"
+    command = tool("prefect", "server", "start", "--no-ui", "--no-services", "--port", str(port))
+    with tempfile.TemporaryDirectory(prefix="outlinevec-prefect-") as home:
+        environment = {**os.environ, "PREFECT_HOME": home}
+        with started(
+            command, Path(home, "log"), lambda: answers(f"{api}/health"), 2, env=environment
+        ):
+            yield api
+
+
+@pytest.fixture
+def shared_prefect(pytestconfig, monkeypatch):
+    """Spares each `run` and `retrain` the start of a temporary server."""
+    monkeypatch.setenv("PREFECT_API_URL", shared(pytestconfig, prefect_server))
+
+
+@contextmanager
+def preloaded_libraries():
+    with preloaded() as environment:
+        deadline = time.monotonic() + 300
+        while environment and not Path(environment[SOCKET]).exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
+        yield environment
+
+
+@pytest.fixture(scope="module")
+def preloading(pytestconfig):
+    """All the stages that a module starts are forks of one server, as those of a flow are."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in shared(pytestconfig, preloaded_libraries).items():
+            patch.setenv(name, value)
+        yield

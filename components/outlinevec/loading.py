@@ -7,7 +7,7 @@ from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import Embedder, model_hash
-from outlinevec.models.families import CLASSES, FAMILIES
+from outlinevec.models.families import FAMILIES, MODELS
 from outlinevec.models.loading import find_header, load_folder
 from outlinevec.registry.local import OVERALL, family_name, local_champion
 from outlinevec.workspace import Workspace
@@ -27,7 +27,7 @@ def load_model(model: str | Path, workspace: str | Path) -> Embedder:
 
 def find_model(model: str | Path, workspace: str | Path, folders_in: Path = Path()) -> FoundModel:
     place = Workspace(Path(workspace).resolve())
-    if isinstance(model, str) and (model == "champion" or model in CLASSES):
+    if isinstance(model, str) and (model == "champion" or model in MODELS):
         return _champion(place, OVERALL if model == "champion" else family_name(model))
     if os.path.isdir(folder := folders_in / os.path.expanduser(model)):  # noqa: PTH111, PTH112
         return FoundModel(

@@ -43,6 +43,12 @@ def remove_drafts(path: Path) -> None:
             _remove(left)
 
 
+def require_empty(folder: Path) -> None:
+    """Refuse a place for a new folder if something would be lost there."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise OutlinevecError(f"{folder} already exists and is not empty; name a new folder")
+
+
 def _remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)

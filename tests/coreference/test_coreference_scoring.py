@@ -9,8 +9,8 @@ from outlinevec.coreference.scoring.labelled import Answer, Labelled, Place, sco
 from outlinevec.coreference.scoring.muc import Tally, muc
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_text
-from outlinevec_flows.scaffold import create_workspace
 from outlinevec_flows.stages import run_stage
+from outlinevec_flows.workspace.creation import create_workspace
 
 REPORT = """# Notes
 

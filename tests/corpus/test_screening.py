@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from outlinevec.corpus.screening import Profile, Thresholds, screen
+from outlinevec.corpus.screening import Profile, screen
+from outlinevec.corpus.settings import ScreeningSettings
 from outlinevec.corpus.shards import read_corpus
-from outlinevec_flows.configs import ScreeningConfig
 
-LIMITS = Thresholds(**ScreeningConfig().model_dump())
+LIMITS = ScreeningSettings()
 GERMAN = [
     "Die Angreifer nutzen eine Schwachstelle im Server, um Schadcode in das Netzwerk zu laden.",
     "Das Update steht seit Montag bereit und sollte nach Angaben des Herstellers sofort rein.",

@@ -3,13 +3,14 @@ from pathlib import Path
 
 import pytest
 
+from outlinevec.corpus.settings import Expectation
 from outlinevec.corpus.shards import CorpusDocument, write_corpus
-from outlinevec.corpus.validation import Expectation, load_tables, validate
+from outlinevec.corpus.validation import load_tables, validate
 from outlinevec.document import Annotation, Dependency, Sentence
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.manifest import Entry
 from outlinevec.workspace import Workspace
-from outlinevec_flows.configs import read_suites
+from outlinevec_flows.config.files import read_suites
 
 SENTENCES = (Sentence(0, "Ashfall", "title"), Sentence(1, "It wipes disks.", "body"))
 EDGE = Dependency(1, "window-1", "Ashfall", 0)
@@ -20,7 +21,7 @@ def fatal_failures(tmp_path, table, sentences=SENTENCES, edges=(EDGE,)):
     document = CorpusDocument(entry, Annotation("Ashfall", sentences, edges))
     write_corpus(tmp_path / "corpus", [document], [])
     suites = {
-        name: [Expectation(e.type, e.kwargs, e.severity == "warning") for e in suite]
+        name: suite
         for name, suite in read_suites(Workspace(Path(__file__).parents[2])).items()
         if table in (name, None)
     }

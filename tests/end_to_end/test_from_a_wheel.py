@@ -14,7 +14,7 @@ from sentence_transformers import SentenceTransformer
 from tests.servers import free_ports
 
 import outlinevec
-from outlinevec.models.families import CLASSES, FAMILIES, NETWORKS
+from outlinevec.models.families import FAMILIES, MODELS, recurrent_keys
 
 pytestmark = pytest.mark.slow
 
@@ -61,17 +61,20 @@ def test_a_run_shows_progress_and_ends_with_scores_and_a_next_step(trained):
 
 
 def test_every_family_has_a_champion(trained):
-    assert set(champions(trained)) == {"outlinevec", *(f"outlinevec-{key}" for key in CLASSES)}
+    assert set(champions(trained)) == {"outlinevec", *(f"outlinevec-{key}" for key in MODELS)}
     status = json.loads(trained.outlinevec("status", "--json").stdout)
     assert (status["documents"], status["quarantined"]) == (40, 0)
-    assert status["champion"]["family"] in CLASSES
+    # Six steps from an untrained base prove no gain, so no family may take its place.
+    assert status["champion"] == {"family": "base", "version": 1, "uri": "models:/outlinevec/1"}
 
 
 def test_mlflow_compares_the_families_and_knows_their_lineage(trained, client):
     runs = client.search_runs([client.get_experiment_by_name("outlinevec").experiment_id])
-    assert sorted(run.info.run_name for run in runs) == sorted(CLASSES)
+    assert sorted(run.info.run_name for run in runs) == sorted(MODELS)
     assert all("test.sections.mrr" in run.data.metrics for run in runs)
-    assert len({frozenset(r.data.metrics) for r in runs if r.info.run_name in NETWORKS}) == 1
+    assert (
+        len({frozenset(r.data.metrics) for r in runs if r.info.run_name in recurrent_keys()}) == 1
+    )
     [corpus] = YAML().load(trained.root / "dvc.lock")["stages"]["annotate"]["outs"]
     defaults = YAML().load(trained.root / "params.yaml")["models"]
     for run in (run for run in runs if run.info.run_name not in ("hybrid", "base")):
@@ -114,7 +117,7 @@ def test_dvc_builds_nothing_that_the_flow_built(trained):
     assert "dev_loss" in (trained.root / "dvc_plots/index.html").read_text()
 
 
-def test_a_nan_loss_leaves_the_earlier_results_whole(copy):
+def test_a_nan_loss_leaves_the_earlier_results_whole(copy, shared_prefect):
     holders, weights = champions(copy), copy.root / "models/ours/weights.safetensors"
     earlier = weights.read_bytes()
     with copy.params() as params:
@@ -162,3 +165,20 @@ def test_a_port_in_use_is_named(trained):
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = str(server.getsockname()[1])
         assert f"port {port} is in use" in trained.refusal("up", "--prefect-port", port)
+
+
+def test_the_default_retraining_trains_static_on_and_joins_hybrid_anew(copy, shared_prefect):
+    before = copy.built()
+    post = copy.root / "data/corpora/sample/malware/sootferry.md"
+    post.with_name("new.md").write_text(" ".join(reversed(post.read_text().split(". "))))
+    outcome = json.loads(copy.outlinevec("retrain", "--force", "--json").stdout)
+    assert outcome["new_documents"] == 1
+    remade = {path for path, time in copy.built().items() if time != before[path]}
+    assert {path for path in remade if path.startswith("models/")} == {
+        "models/static/model.json",
+        "models/hybrid/model.json",
+    }
+    offered = {made["challenger"] for made in outcome["decisions"] if made["name"] == "outlinevec"}
+    assert {"outlinevec-static/2", "outlinevec-hybrid/2"} <= offered
+    start = json.loads((copy.root / "data/parents/static/start.json").read_text())
+    assert start["origin"] == "models:/outlinevec-static/1"

@@ -1,6 +1,7 @@
 """Training and tuning as real processes: killed, under torchrun, and as several workers."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,8 @@ import pytest
 import safetensors.torch
 import torch
 from mlflow import MlflowClient
+
+from outlinevec_flows.runtime.preloading import SOCKET
 
 pytestmark = [
     pytest.mark.slow,
@@ -82,18 +85,27 @@ def test_after_kill_9_training_goes_on_in_the_same_run_to_the_same_weights(copy,
     assert "resuming" not in trained(copy, "ours")[2]
 
 
-def test_a_stage_ends_when_the_flow_that_started_it_is_killed(copy):
+def working_in(folder):
+    return [p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == str(folder)]
+
+
+@pytest.mark.parametrize("forked", [False, True])
+def test_a_stage_ends_when_the_flow_that_started_it_is_killed(copy, monkeypatch, forked):
+    if not forked:
+        monkeypatch.delenv(SOCKET, raising=False)
     with copy.params() as params:
         params["train"]["ours"].update(steps=10**6, checks=10**5)
     script = (
         "from outlinevec.workspace import Workspace; "
-        "from outlinevec_flows.reproduction import Stages; "
-        "Stages(Workspace.at('.')).reproduce('train@ours', 1, print)"
+        "from outlinevec_flows.runtime.dvc_runner import StageRunner; "
+        "StageRunner(Workspace.at('.')).run('train@ours', 1, print)"
     )
     command = [sys.executable, "-u", "-c", script]
     with psutil.Popen(command, cwd=copy.root, stdout=subprocess.PIPE, text=True) as flow:
         assert any(line.startswith("step 10 ") for line in flow.stdout)
-        children = flow.children(recursive=True)
+        children = [process for process in working_in(copy.root) if process.pid != flow.pid]
+        forks = set(children) - set(flow.children(recursive=True))
+        assert bool(forks) == (SOCKET in os.environ)
         flow.kill()
     _, alive = psutil.wait_procs(children, timeout=60)
     running = [child for child in alive if child.status() != psutil.STATUS_ZOMBIE]
@@ -124,3 +136,18 @@ def test_two_workers_share_one_study(copy):
     names = sorted(run.info.run_name for run in found)
     assert names == [*(f"ours trial {number}" for number in range(5)), "tune ours"]
     assert "learning_rate" in json.loads((copy.root / "reports/tuning/ours.json").read_text())
+
+
+def test_a_stage_whose_fork_is_killed_fails_and_one_whose_caller_is_killed_ends(copy):
+    if SOCKET not in os.environ:
+        pytest.skip("stages are not forked on this machine")
+    with copy.params() as params:
+        params["train"]["ours"].update(steps=10**6, checks=10**5)
+    for victim in ("fork", "caller"):
+        command = [copy.program, "stage", "train", "ours"]
+        with psutil.Popen(command, cwd=copy.root, stderr=subprocess.PIPE, text=True) as caller:
+            assert any(line.startswith("step 10 ") for line in caller.stderr)
+            [fork] = (process for process in working_in(copy.root) if process.pid != caller.pid)
+            (fork if victim == "fork" else caller).kill()
+            rest = caller.stderr.read()  # which ends when both have
+        assert ("was killed" in rest, caller.returncode != 0) == (victim == "fork", True)

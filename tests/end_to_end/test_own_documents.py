@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import outlinevec_flows
+from outlinevec_flows.runtime.preloading import SOCKET
 
 pytestmark = pytest.mark.slow
 
@@ -23,12 +24,13 @@ def own(place, tmp_path):
 
 
 def test_a_small_folder_with_a_bad_file_and_no_model_hub_gives_a_champion(
-    own, tmp_path, monkeypatch
+    own, tmp_path, monkeypatch, shared_prefect
 ):
     with socket.create_server(("127.0.0.1", 0)) as closed:
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{closed.getsockname()[1]}")
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
     monkeypatch.delenv("HF_HUB_CACHE", raising=False)
+    monkeypatch.delenv(SOCKET, raising=False)  # that server has read the hub's settings already
     for post in sorted((POSTS / "malware").iterdir())[:4]:
         shutil.copy(post, tmp_path / "reports")
     (tmp_path / "reports" / "dump.html").write_bytes(bytes(range(256)) * 20)
@@ -51,7 +53,7 @@ def test_a_small_folder_with_a_bad_file_and_no_model_hub_gives_a_champion(
     assert status["champion"]["family"] == "ours"
 
 
-def test_an_empty_corpus(own):
+def test_an_empty_corpus(own, shared_prefect):
     assert "the corpus is empty" in own.refusal("run")
 
 

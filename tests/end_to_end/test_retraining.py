@@ -1,4 +1,7 @@
-"""A feed, `outlinevec up`, and what happens while nobody looks. The tests run in order."""
+"""A feed, `outlinevec up`, and what happens while nobody looks.
+
+`story` plays it once and notes what it saw, so that no test depends on another.
+"""
 
 import json
 import shutil
@@ -6,6 +9,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from queue import Queue
+from types import SimpleNamespace
 
 import httpx
 import numpy as np
@@ -95,50 +99,58 @@ def team(place, tiny_base, tmp_path_factory):
     assert psutil.wait_procs(processes, timeout=10)[1] == []
 
 
-def test_one_catch_up_run_does_the_whole_pipeline(team):
-    assert (team.first["status"], team.first["new_documents"]) == ("promoted", 27)
-    overall = [made for made in team.first["decisions"] if made["name"] == "outlinevec"]
-    assert overall[0]["challenger"] == "outlinevec-base/1"
-    started = [run for run in team.ask("flow_runs") if run["state_type"] != "SCHEDULED"]
-    assert [run["tags"] for run in started] == [["catch-up"]]
-    [link] = [artifact["data"] for artifact in team.ask("artifacts") if artifact["key"] == "report"]
-    assert f"127.0.0.1:{team.mlflow}/#/experiments/" in link
+@pytest.fixture(scope="module")
+def story(team):
+    workspace, root, seen = team.workspace, team.workspace.root, SimpleNamespace()
+    seen.first_runs, seen.first_artifacts = team.ask("flow_runs"), team.ask("artifacts")
 
-
-def test_junk_and_a_few_posts_train_nothing(team):
-    before = team.workspace.built()
+    seen.built_before_junk = workspace.built()
     team.publish({f"/junk/{n}.txt": f"Termin {n}\n\n{GERMAN}" for n in range(12)})
     team.publish(pages(POSTS[2:9:3]))
-    outcome = team.retrain()
-    assert (outcome["status"], outcome["new_documents"]) == ("skipped", 3)
-    assert outcome["quarantined"] == {"another language or noise": 12}
-    assert team.workspace.built() == before
-    assert any("12 another language" in artifact["data"] for artifact in team.ask("artifacts"))
+    seen.junk, seen.built_after_junk = team.retrain(), workspace.built()
 
-
-def test_a_second_run_at_once_steps_aside(team):
-    with FileLock(team.workspace.root / "state/run.lock"):
-        assert "another run is using" in team.retrain()["reason"]
-
-
-def test_a_failure_is_announced(team):
-    feed = team.blog.pages.pop("/feed")
-    assert "no source could be read" in team.workspace.refusal("retrain")
-    assert team.told()["status"] == "failed"
-    team.blog.pages["/feed"] = feed
-
-
-def test_enough_posts_train_on_from_the_champion_even_after_a_torn_lock_file(team):
-    root = team.workspace.root
-    team.corpus, team.params = model_hash(root / "data/corpus"), (root / "params.yaml").read_text()
-    team.earlier = team.vectors()
-    with team.workspace.params() as params:
+    seen.corpus, seen.params = model_hash(root / "data/corpus"), (root / "params.yaml").read_text()
+    seen.first_vectors = team.vectors()
+    with workspace.params() as params:
         params["train"]["static"]["steps"] = 8
     (root / ".dvc/tmp/rwlock").write_text("")
     (root / "dvc.lock").write_text((root / "dvc.lock").read_text()[:700])
     team.publish(pages(POSTS[2::3]))
-    team.workspace.tool("prefect", "deployment", "run", "retrain/retrain")
-    outcome = team.told()
+    workspace.tool("prefect", "deployment", "run", "retrain/retrain")
+    seen.enough, seen.afterwards = team.told(), team.retrain()
+    return seen
+
+
+def test_one_catch_up_run_does_the_whole_pipeline(team, story):
+    assert (team.first["status"], team.first["new_documents"]) == ("promoted", 27)
+    overall = [made for made in team.first["decisions"] if made["name"] == "outlinevec"]
+    assert overall[0]["challenger"] == "outlinevec-base/1"
+    started = [run for run in story.first_runs if run["state_type"] != "SCHEDULED"]
+    assert [run["tags"] for run in started] == [["catch-up"]]
+    [link] = [one["data"] for one in story.first_artifacts if one["key"] == "report"]
+    assert f"127.0.0.1:{team.mlflow}/#/experiments/" in link
+
+
+def test_junk_and_a_few_posts_train_nothing(team, story):
+    assert (story.junk["status"], story.junk["new_documents"]) == ("skipped", 3)
+    assert story.junk["quarantined"] == {"another language or noise": 12}
+    assert story.built_after_junk == story.built_before_junk
+    assert any("12 another language" in artifact["data"] for artifact in team.ask("artifacts"))
+
+
+def test_a_second_run_at_once_steps_aside(team, story):
+    with FileLock(team.workspace.root / "state/run.lock"):
+        assert "another run is using" in team.retrain()["reason"]
+
+
+def test_a_failure_is_announced(team, story, monkeypatch):
+    monkeypatch.delitem(team.blog.pages, "/feed")
+    assert "no source could be read" in team.workspace.refusal("retrain")
+    assert team.told()["status"] == "failed"
+
+
+def test_enough_posts_train_on_from_the_champion_even_after_a_torn_lock_file(team, story):
+    outcome = story.enough
     assert (outcome["new_documents"], outcome["quarantined"]) == (13, {})
     assert outcome["decisions"][0]["challenger"] == "outlinevec-static/2"
     assert "recent posts" in [row["name"] for row in outcome["decisions"][0]["against_champion"]]
@@ -147,14 +159,14 @@ def test_enough_posts_train_on_from_the_champion_even_after_a_torn_lock_file(tea
         json={"experiment_ids": ["1"], "filter": "params.parent = 'models:/outlinevec-static/1'"},
     ).json()["runs"]
     assert {"key": "steps", "value": "4"} in run["data"]["params"]
-    assert team.retrain()["reason"].startswith("0 new documents")
+    assert story.afterwards["reason"].startswith("0 new documents")
 
 
-def test_promotion_and_rollback_by_hand(team):
+def test_promotion_and_rollback_by_hand(team, story):
     team.workspace.outlinevec("models", "promote", "static", "2")
-    assert not np.array_equal(team.vectors(), team.earlier)
+    assert not np.array_equal(team.vectors(), story.first_vectors)
     team.workspace.outlinevec("models", "rollback", "static")
-    np.testing.assert_array_equal(team.vectors(), team.earlier)
+    np.testing.assert_array_equal(team.vectors(), story.first_vectors)
     rows = json.loads(team.workspace.outlinevec("models", "list", "--json").stdout)
     first, second = (row for row in rows if row["name"] == "outlinevec-static")
     assert [reign["until"] is None for reign in first["reigns"]] == [False, True]
@@ -163,10 +175,10 @@ def test_promotion_and_rollback_by_hand(team):
     assert "outlinevec-static/1 restored" in last
 
 
-def test_an_earlier_versions_corpus_and_parameters_come_back_from_the_remote(team, tmp_path):
+def test_an_earlier_versions_corpus_and_parameters_come_back_from_the_remote(team, story, tmp_path):
     shutil.rmtree(team.workspace.root / ".dvc/cache")
     team.workspace.outlinevec("models", "restore", "static/1", tmp_path / "then")
-    assert model_hash(tmp_path / "then/data/corpus") == team.corpus
-    assert model_hash(team.workspace.root / "data/corpus") != team.corpus
-    assert (tmp_path / "then/params.yaml").read_text() == team.params
+    assert model_hash(tmp_path / "then/data/corpus") == story.corpus
+    assert model_hash(team.workspace.root / "data/corpus") != story.corpus
+    assert (tmp_path / "then/params.yaml").read_text() == story.params
     assert "not empty" in team.workspace.refusal("models", "restore", "static/1", tmp_path)

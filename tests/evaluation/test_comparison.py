@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from outlinevec.corpus.sections import Section, read_sections, write_sections
-from outlinevec.evaluation.comparison import DevelopmentSets, Marks
+from outlinevec.evaluation.comparison import DevelopmentScores, DevelopmentSets
 from outlinevec.evaluation.retrieval import Query, Retrieval
 
 
@@ -12,7 +12,9 @@ def compare(gains, reports):
     queries = [Query(str(n), frozenset({0}), report) for n, report in enumerate(reports)]
     sets = DevelopmentSets({"set": Retrieval(["a"], {"dev": queries})}, {}, None, {})
     old = np.random.default_rng(0).uniform(0.2, 0.8, len(gains))
-    mean, only = sets.compare(Marks({"set": old + gains}, {}), Marks({"set": old}, {}), 0.95)
+    mean, only = sets.compare(
+        DevelopmentScores({"set": old + gains}, {}), DevelopmentScores({"set": old}, {}), 0.95
+    )
     assert (mean.name, only.name) == ("benchmarks", "set")
     assert mean.gain == pytest.approx(np.mean(gains))
     return mean

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from outlinevec.models.families import NETWORKS
+from outlinevec.models.families import recurrent_keys
 from outlinevec.models.inputs import Layout, to_device
 from outlinevec.models.loading import load_folder
 from outlinevec.models.targets import Batching
@@ -34,7 +34,7 @@ class OnCuda(unittest.TestCase):
 
     def test_loss_and_gradients_equal_the_plain_ones_on_the_cpu(self):
         draw = self.corpus.draw("train", np.arange(50))
-        for key in NETWORKS:
+        for key in recurrent_keys():
             with self.subTest(key):
                 network = new_network(key, self.corpus, paper_settings(key, 32, 64))
                 plain = plain_loss(network, draw, np.random.default_rng(0))
@@ -49,7 +49,7 @@ class OnCuda(unittest.TestCase):
 
     def test_a_step_does_not_wait_for_the_gpu(self):
         self.addCleanup(torch.cuda.set_sync_debug_mode, "default")
-        for key in NETWORKS:
+        for key in recurrent_keys():
             with self.subTest(key):
                 torch.cuda.set_sync_debug_mode("default")
                 learner = self.learner(key)
@@ -62,7 +62,7 @@ class OnCuda(unittest.TestCase):
         self.assertTrue(all(tensor.is_pinned() for tensor in tensors if tensor.numel()))
 
     def test_graphs_give_the_same_losses(self):
-        for key in NETWORKS:
+        for key in recurrent_keys():
             with self.subTest(key):
                 learners = self.learner(key), self.learner(key, cuda_graphs=True)
                 losses = [torch.stack([one.step(n) for n in range(1, 30)]) for one in learners]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import outlinevec
-from outlinevec.models.families import NETWORKS
+from outlinevec.models.families import recurrent_keys
 from outlinevec.models.recurrent import RecurrentEmbedder
 from outlinevec.training.recurrent import new_network
 from outlinevec.training.settings import RecurrentSettings
@@ -21,7 +21,7 @@ def saved(prepared, folder, key="ours"):
     return model
 
 
-@pytest.mark.parametrize("key", NETWORKS)
+@pytest.mark.parametrize("key", recurrent_keys())
 def test_a_saved_model_gives_the_same_finite_rows(prepared, tmp_path, key):
     before = saved(prepared, tmp_path / "m", key).encode(TEXTS)
     model = outlinevec.load(tmp_path / "m")

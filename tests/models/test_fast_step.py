@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from outlinevec.corpus.vocabulary import END, START, UNKNOWN
 from outlinevec.models import softmax as softmax_module
-from outlinevec.models.families import NETWORKS
+from outlinevec.models.families import recurrent_keys
 from outlinevec.models.inputs import PACKED, Layout, laid_out, to_device
 from outlinevec.models.layers import Encoder, Words
 from outlinevec.models.settings import Architecture
@@ -49,7 +49,7 @@ def with_gradients(network, loss):
 
 @pytest.mark.parametrize("layout", [PACKED, RECTANGLE])
 @pytest.mark.parametrize("cell", ["gru", "lstm"])
-@pytest.mark.parametrize("key", NETWORKS)
+@pytest.mark.parametrize("key", recurrent_keys())
 def test_loss_and_gradients_equal_the_plain_implementation(
     prepared, key, cell, layout, monkeypatch
 ):
@@ -62,7 +62,7 @@ def test_loss_and_gradients_equal_the_plain_implementation(
     )
 
 
-@pytest.mark.parametrize("key", NETWORKS)
+@pytest.mark.parametrize("key", recurrent_keys())
 def test_neither_layout_nor_parts_change_a_sampled_step(prepared, key):
     network = disturbed(key, prepared)
     batch = (network, prepared, range(9), SampledSoftmax(prepared.word_counts, network.classes, 30))
@@ -82,7 +82,7 @@ def test_rectangles_come_in_few_shapes(prepared):
     assert len(set(map(shape_of, batches))) <= 6
 
 
-@pytest.mark.parametrize("key", NETWORKS)
+@pytest.mark.parametrize("key", recurrent_keys())
 def test_a_step_never_reads_a_value_from_its_device(prepared, key):
     """A meta tensor has none to read, so whatever would make the host wait for a GPU raises."""
     network = new_network(key, prepared, SETTINGS).to("meta")
@@ -120,7 +120,7 @@ def test_an_unknown_word_reads_as_the_mean_vector():
     torch.testing.assert_close(words(torch.tensor([UNKNOWN]))[0], words.table.weight[3:].mean(0))
 
 
-@pytest.mark.parametrize("key", NETWORKS)
+@pytest.mark.parametrize("key", recurrent_keys())
 def test_a_batch_gives_each_example_its_own_loss(prepared, key):
     network = new_network(key, prepared, SETTINGS)
     rows = range(0, 480, 4)
@@ -146,7 +146,7 @@ def test_skip_thought_equals_a_plain_decoder(prepared):
     torch.testing.assert_close(losses(network, prepared, [row]).target, expected)
 
 
-@pytest.mark.parametrize("key", NETWORKS)
+@pytest.mark.parametrize("key", recurrent_keys())
 def test_every_parameter_gets_a_gradient(prepared, key):
     network = new_network(key, prepared, SETTINGS)
     losses(network, prepared, range(200)).objective.backward()

@@ -3,7 +3,7 @@ import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 import outlinevec
-from outlinevec.models.families import NETWORKS
+from outlinevec.models.families import recurrent_keys
 from outlinevec.models.recurrent import RecurrentEmbedder
 from outlinevec.models.static import StaticEmbedder
 from outlinevec.training.recurrent import new_network
@@ -33,7 +33,7 @@ def test_a_sentence_is_found_by_its_heading(tmp_path):
     assert scores[4] > scores[2] == 0
 
 
-@pytest.mark.parametrize("key", NETWORKS)
+@pytest.mark.parametrize("key", recurrent_keys())
 def test_every_network_sets_a_sentence_in_its_context(prepared, report, key):
     network = new_network(key, prepared, RecurrentSettings(12, "adam", 0.01))
     model = RecurrentEmbedder(network, prepared.vocabulary)

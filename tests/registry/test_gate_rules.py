@@ -1,4 +1,4 @@
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,7 +6,7 @@ import pytest
 from outlinevec.evaluation.results import Comparison
 from outlinevec.registry.rules import Rules
 from outlinevec.workspace import Workspace
-from outlinevec_flows.configs import GateConfig, read_gate
+from outlinevec_flows.config.files import read_gate
 
 RULES = Rules(tolerances={"sick": 0.1})
 
@@ -52,5 +52,5 @@ def test_min_gain_applies_to_the_intervals_lower_end():
 
 
 def test_the_defaults_are_those_of_the_template():
-    template = read_gate(Workspace(Path(__file__).parents[2])).model_dump()
-    assert asdict(Rules()) == GateConfig().model_dump() == {**template, "tolerances": {}}
+    template = read_gate(Workspace(Path(__file__).parents[2]))
+    assert replace(template, tolerances={}) == Rules()

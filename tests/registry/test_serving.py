@@ -16,7 +16,7 @@ import pytest
 import outlinevec
 from outlinevec.loading import find_model
 from outlinevec.models.embedder import model_hash
-from outlinevec.models.families import CLASSES, NETWORKS
+from outlinevec.models.families import MODELS, recurrent_keys
 from outlinevec.models.loading import find_header
 from outlinevec.models.recurrent import RecurrentEmbedder
 from outlinevec.models.static import StaticEmbedder
@@ -24,12 +24,12 @@ from outlinevec.models.transformer import TransformerEmbedder, open_network
 from outlinevec.registry.local import local_champion
 from outlinevec.registry.registration import Candidate, register
 from outlinevec.registry.store import open_store
-from outlinevec.registry.versions import OVERALL, add_version, champion, crown, family_name
+from outlinevec.registry.versions import OVERALL, add_version, champion, family_name, set_champion
 from outlinevec.training.hybrid import join_models
 from outlinevec.training.recurrent import new_network
 from outlinevec.training.settings import RecurrentSettings
 from outlinevec.workspace import Workspace
-from outlinevec_flows.environment import child_environment, stop_tree
+from outlinevec_flows.runtime.processes import child_environment, stop_tree
 
 pytestmark = pytest.mark.slow
 
@@ -54,7 +54,7 @@ def workspace(prepared, tiny_base, pairs, tmp_path_factory):
     static = StaticEmbedder(tokenizer.from_str(tokenizer.to_str()), table.astype("f"), "tiny")
     static.tokenizer.no_padding()
     models = [base, tuned, static, join_models(static, tuned, 0.5, pairs)]
-    for key in NETWORKS:
+    for key in recurrent_keys():
         network = new_network(key, prepared, RecurrentSettings(12, "adam", 0.01))
         models.append(RecurrentEmbedder(network, prepared.vocabulary))
 
@@ -64,12 +64,12 @@ def workspace(prepared, tiny_base, pairs, tmp_path_factory):
     for model in models:
         model.save(made.models / model.key)
         candidate = Candidate(model.key, made.models / model.key, {}, [], {}, {})
-        crown(store, register(store, candidate, lambda run: None))
+        set_champion(store, register(store, candidate, lambda run: None))
     for key in ("static", "ours"):
         best = champion(store, family_name(key))
         version = add_version(store, OVERALL, best.source, best.run_id, best.tags)
         if key == "static":
-            crown(store, version)
+            set_champion(store, version)
     return made
 
 
@@ -81,7 +81,7 @@ def test_every_family_loads_in_mlflow_from_another_folder(workspace, tmp_path):
     script = f"""if True:
         import json, sys, mlflow, numpy
         texts = json.load(sys.stdin)
-        for key in {list(CLASSES)}:
+        for key in {list(MODELS)}:
             model = mlflow.pyfunc.load_model(f"models:/outlinevec-{{key}}@champion")
             assert len(model.predict([])) == 0
             numpy.save(key, model.predict(texts))
@@ -95,7 +95,7 @@ def test_every_family_loads_in_mlflow_from_another_folder(workspace, tmp_path):
         text=True,
     )
     assert not code.startswith(outlinevec.__file__)  # it ran the code that the model carries
-    for key in CLASSES:
+    for key in MODELS:
         expected = outlinevec.load(key, workspace=workspace.root).encode(TEXTS)
         assert len(expected) == len(TEXTS)
         assert np.isfinite(expected).all()
@@ -131,7 +131,7 @@ def test_the_champion_is_served(workspace, tmp_path):
         stop_tree(server)
 
 
-@pytest.mark.parametrize("name", [OVERALL, *map(family_name, CLASSES)])
+@pytest.mark.parametrize("name", [OVERALL, *map(family_name, MODELS)])
 def test_the_champion_found_without_mlflow_is_mlflows(workspace, name):
     folder, identity = local_champion(workspace, name)
     expected = champion(open_store(workspace), name).model_hash

@@ -12,9 +12,9 @@ from sqlmodel import select
 from outlinevec.sources.catalog import CatalogVersion, open_catalog
 from outlinevec.sources.manifest import read_manifest
 from outlinevec.sources.store import RawStore
-from outlinevec_flows import intake
-from outlinevec_flows.params import read_params
-from outlinevec_flows.scaffold import create_workspace
+from outlinevec_flows.config.params import read_params
+from outlinevec_flows.updates import intake
+from outlinevec_flows.workspace.creation import create_workspace
 
 PROSE = "The loader writes a library to disk and starts it through a scheduled task. " * 4
 
@@ -130,7 +130,7 @@ class Follower:
             return session.exec(select(CatalogVersion)).all()
 
     def status(self):
-        from outlinevec_flows.status import read_status
+        from outlinevec_flows.workspace.status import read_status
 
         return read_status(self.workspace)
 

@@ -5,7 +5,7 @@ import pytest
 from outlinevec.errors import UnreadableDocument
 from outlinevec.sources.addresses import canonical, public
 from outlinevec.sources.dates import published_day
-from outlinevec.sources.guard import Forbidden, allowed_addresses
+from outlinevec.sources.web.guard import Forbidden, allowed_addresses
 
 PUBLIC = "93.184.216.34"
 

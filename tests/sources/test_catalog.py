@@ -7,16 +7,16 @@ from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlmodel import SQLModel, create_engine
-from tests.servers import PASSWORD, free_ports, postgres_url  # noqa: F401
+from tests.servers import PASSWORD, free_ports
 from tests.sources.blog import PROSE, article, item, rss
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources import catalog
 from outlinevec.sources.catalog import open_catalog
-from outlinevec.sources.found import Refused
-from outlinevec.sources.ingest import current_entries, current_refusals
+from outlinevec.sources.found import Quarantined
+from outlinevec.sources.ingest import current_entries, current_quarantine
 from outlinevec.sources.manifest import Entry
-from outlinevec_flows import intake
+from outlinevec_flows.updates import intake
 
 WHEN = "2020-01-02 00:00:00.000000"
 
@@ -42,7 +42,7 @@ def first_revision(tmp_path):
 def assert_whole(path):
     with open_catalog(path) as session:
         assert current_entries(session, ["s"]) == [Entry("s/a", "hash", "s", "a", None, WHEN[:10])]
-        assert current_refusals(session, ["s"]) == [Refused("s/b", "too large", "split it")]
+        assert current_quarantine(session, ["s"]) == [Quarantined("s/b", "too large", "split it")]
         assert session.get_one(catalog.CatalogVersion, ("s/a", "hash")).size == 5
 
 
@@ -71,7 +71,7 @@ def test_postgresql_holds_the_catalog_beside_other_tools(postgres_url, blog, tea
     dated = item("/b", content=PROSE, more="<pubDate>02 Aug 2025 01:00 GMT</pubDate>")
     blog.pages = {"/feed": rss("/a", dated, "/gone"), "/a": article()}
     team.follow(f"{blog.url}/feed", team.workspace.configs / "gate.yaml").poll()
-    intake.hold(team.workspace, team.params, {f"{blog.url}/a": ("junk", "")})
+    intake.quarantine(team.workspace, team.params, {f"{blog.url}/a": ("junk", "")})
     assert team.poll().documents == 2
     assert team.entries()[f"{blog.url}/b"].date == "2025-08-02"
     assert team.reasons() == {"a": "junk", "gone": "HTTP 404"}

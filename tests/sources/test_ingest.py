@@ -38,7 +38,7 @@ def take(tmp_path):
 
 
 def reasons(intake):
-    return {path: item.reason for path, item in intake.refused.items()}
+    return {path: item.reason for path, item in intake.quarantined.items()}
 
 
 def write_tar(path, members):

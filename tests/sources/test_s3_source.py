@@ -3,7 +3,7 @@ import zipfile
 
 import boto3
 import pytest
-from tests.servers import new_bucket, s3_endpoint  # noqa: F401
+from tests.servers import new_bucket
 
 from outlinevec.sources import s3
 

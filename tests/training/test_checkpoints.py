@@ -28,12 +28,14 @@ def new_learner(request, prepared):
         if key in ("static", "transformer"):
             base, pairs = map(request.getfixturevalue, ("tiny_base", "pairs"))
         if key == "transformer":
-            settings = TransformerSettings(KINDS, 0.01, 8, 20, 0.5)
+            settings = TransformerSettings(KINDS, 0.01, 8, 20, 0.5, base="tiny")
             return TransformerLearner(base, pairs, settings, SCHEDULE, 0)
         if key == "static":
             edges = pairs.select("train", KINDS), pairs.select("dev", KINDS)
             data = StaticData(pairs, edges, distil(base, None), 5)
-            return StaticLearner("tiny", data, StaticSettings(KINDS, 5, 8, 10, 0.5), SCHEDULE, 0)
+            return StaticLearner(
+                data, StaticSettings(KINDS, 5, 8, 10, 0.5, base="tiny"), SCHEDULE, 0
+            )
         optimizer = "adagrad" if key == "ours" else "adam"
         settings = RecurrentSettings(8, optimizer, 0.05, 8, dropout=0.3, softmax_samples=50)
         return RecurrentLearner(key, prepared, settings, SCHEDULE, 0)

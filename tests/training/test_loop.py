@@ -8,7 +8,7 @@ import torch
 from torch.optim import Adagrad
 
 from outlinevec.evaluation.target_loss import target_loss, unigram_loss
-from outlinevec.models.families import NETWORKS
+from outlinevec.models.families import recurrent_keys
 from outlinevec.training import loop
 from outlinevec.training.batches import Prefetcher, training_rows
 from outlinevec.training.loop import Diverged
@@ -26,7 +26,7 @@ def train(key, corpus, settings, schedule, seed):
     return SimpleNamespace(**vars(loop.train(learner, schedule)), network=learner.network)
 
 
-@pytest.mark.parametrize("key", NETWORKS)
+@pytest.mark.parametrize("key", recurrent_keys())
 def test_each_family_beats_the_unigram_model(prepared, key):
     settings = ADAGRAD if key.startswith("ours") else ADAM
     trained = train(key, prepared, settings, Schedule(60, checks=2), seed=0)

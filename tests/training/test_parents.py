@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from outlinevec.corpus.examples import PreparedCorpus
-from outlinevec.models.families import NETWORKS
+from outlinevec.models.families import recurrent_keys
 from outlinevec.training.distillation import distil
 from outlinevec.training.loop import train
 from outlinevec.training.parents import Parent, UnfitParent, inherit
@@ -35,7 +35,9 @@ def static(pairs, tiny_base):
     def learner(term_documents, parent=None):
         edges = pairs.select("train", KINDS), pairs.select("dev", KINDS)
         data = StaticData(pairs, edges, distilled, term_documents, parent)
-        return StaticLearner("tiny", data, StaticSettings(KINDS, 3, 64, 10, 0.5, 0.65), SCHEDULE, 0)
+        return StaticLearner(
+            data, StaticSettings(KINDS, 3, 64, 10, 0.5, 0.65, base="tiny"), SCHEDULE, 0
+        )
 
     return learner
 
@@ -52,7 +54,9 @@ def test_static_starts_as_its_parent_whatever_terms_the_corpus_now_has(static, t
 
 
 def test_transformer_starts_as_its_parent(pairs, tiny_base):
-    settings = TransformerSettings(KINDS, 1e-2, 8, 20, 0, 0.5, top_layers=1, gpu_batch_size=8)
+    settings = TransformerSettings(
+        KINDS, 1e-2, 8, 20, 0, 0.5, top_layers=1, gpu_batch_size=8, base="tiny"
+    )
     parent = trained(TransformerLearner(tiny_base, pairs, settings, SCHEDULE, 0))
     child, orphan = (
         TransformerLearner(tiny_base, pairs, settings, SCHEDULE, 0, start).embedder()
@@ -72,7 +76,7 @@ def smaller(sample_corpus, prepare_into, tmp_path_factory):
     return PreparedCorpus.open(folder / "prepared")
 
 
-@pytest.mark.parametrize("key", NETWORKS)
+@pytest.mark.parametrize("key", recurrent_keys())
 def test_a_recurrent_model_keeps_its_parents_words_and_learns_more(key, smaller, prepared):
     settings = RecurrentSettings(8, "adam", 0.01)
     parent = trained(RecurrentLearner(key, smaller, settings, SCHEDULE, 0))

@@ -26,11 +26,13 @@ from outlinevec.training.settings import Schedule, StaticSettings, TransformerSe
 from outlinevec.training.static import StaticData, StaticLearner
 from outlinevec.training.transformer import TransformerLearner
 from outlinevec.workspace import Workspace
-from outlinevec_flows import encode_speed
+from outlinevec_flows.speed import encode as encode_speed
 
 KINDS = {"link": 1, "table": 1, "title": 0.02}
-STATIC = StaticSettings(KINDS, 3, 128, 10, 0.5, term_documents=2)
-TRANSFORMER = TransformerSettings(KINDS, 1e-3, 16, 20, 0.25, top_layers=1, gpu_batch_size=16)
+STATIC = StaticSettings(KINDS, 3, 128, 10, 0.5, term_documents=2, base="tiny")
+TRANSFORMER = TransformerSettings(
+    KINDS, 1e-3, 16, 20, 0.25, top_layers=1, gpu_batch_size=16, base="tiny"
+)
 TEXTS = ["The loader steals cookies.", "", "   ", "勒索软件 🔒", "word " * 5000]
 
 
@@ -43,7 +45,7 @@ def distilled(tiny_base, tmp_path_factory):
 def static_learner(pairs, distilled):
     edges = pairs.select("train", KINDS), pairs.select("dev", KINDS)
     data = StaticData(pairs, edges, distilled, STATIC.term_documents)
-    return lambda: StaticLearner("tiny", data, STATIC, Schedule(40, 2, 200), 0)
+    return lambda: StaticLearner(data, STATIC, Schedule(40, 2, 200), 0)
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,10 @@ from threading import Barrier
 
 import pytest
 import torch
-from tests.servers import PASSWORD, postgres, postgres_url  # noqa: F401
+from tests.servers import PASSWORD, postgres
 
 from outlinevec import OutlinevecError
-from outlinevec.sources.postgres import Database, StoreAway
+from outlinevec.postgres import Database, StoreAway
 from outlinevec.training.recurrent import RecurrentLearner
 from outlinevec.training.settings import RecurrentSettings, Schedule
 from outlinevec.training.study_store import read_study

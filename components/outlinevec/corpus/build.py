@@ -9,7 +9,7 @@ from outlinevec.corpus.shards import CorpusDocument, CorpusSummary, write_corpus
 from outlinevec.document import Annotation
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import counted
-from outlinevec.sources.found import Refused
+from outlinevec.sources.found import Quarantined
 from outlinevec.sources.manifest import Entry
 from outlinevec.sources.store import RawStore
 from outlinevec.storage import replacing
@@ -41,15 +41,15 @@ def build_corpus(
     folder: Path,
 ) -> CorpusSummary:
     links = LinkIndex()
-    refused: dict[str, Refused] = {}
+    quarantined: dict[str, Quarantined] = {}
     for entry, result in annotations(entries, store, cache, windows, workers):
         if isinstance(result, UnreadableDocument):
-            refused[entry.identity] = Refused(entry.identity, result.reason, result.detail)
+            quarantined[entry.identity] = Quarantined(entry.identity, result.reason, result.detail)
         else:
             urls = [url for url in (entry.url, result.url) if url]
             links.add(entry.identity, entry.source, entry.path, result.title, urls)
 
-    quarantine = [refused[identity] for identity in sorted(refused)]
+    quarantine = [quarantined[identity] for identity in sorted(quarantined)]
     for item in quarantine[:_NAMED_IN_LOG]:
         log.warning("quarantined %s: %s: %s", item.path, item.reason, item.detail)
     if len(quarantine) > _NAMED_IN_LOG:
@@ -62,7 +62,7 @@ def build_corpus(
 
     def linked() -> Iterator[CorpusDocument]:
         for entry in entries:
-            if entry.identity in refused:
+            if entry.identity in quarantined:
                 continue
             annotation = cache.get(entry)
             if not isinstance(annotation, Annotation):

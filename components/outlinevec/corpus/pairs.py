@@ -52,7 +52,7 @@ class Pairs:
         )
 
     def select(
-        self, split: Split, kinds: Mapping[str, float], without_sources: Collection[str] = ()
+        self, split: Split, kinds: Mapping[Any, float], without_sources: Collection[str] = ()
     ) -> Edges:
         """A split's pairs with their kind's weight; one that is of two kinds has the larger."""
         sentence, governor, kind, document = self.edges.T

@@ -12,6 +12,7 @@ from outlinevec.corpus.examples import FORMAT, PREVIOUS, Examples, Ints, Texts
 from outlinevec.corpus.overlap import BenchmarkText
 from outlinevec.corpus.sections import Section, sections_of, write_sections
 from outlinevec.corpus.selection import Selection
+from outlinevec.corpus.settings import PrepareSettings
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.corpus.splits import SPLITS, Split
 from outlinevec.corpus.text_table import KnownWords, TextTable
@@ -22,18 +23,6 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.storage import replacing, write_json
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class PrepareSettings:
-    max_repeats: int
-    min_words: int
-    max_words: int
-    vocabulary_size: int
-    min_count: int
-    oov_positions: int
-    word_size: int
-    cbow_epochs: int
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 
 from outlinevec.corpus.examples import Ints, PreparedCorpus
 from outlinevec.corpus.overlap import words
+from outlinevec.corpus.settings import ScreeningSettings
 from outlinevec.corpus.splits import Split
 from outlinevec.corpus.vocabulary import UNKNOWN
 from outlinevec.tokens import tokenize
@@ -21,17 +22,6 @@ _SHUFFLES = 5
 _RUN = 5
 _TERM_DOCUMENTS = 3
 _TEMPLATE_DOCUMENTS, _TEMPLATE_SHARE = 5, 0.8
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    """configs/retrain.yaml explains these."""
-
-    known_words: float
-    word_order: float
-    repetition: float
-    flood_documents: int
-    flood_familiarity: float
 
 
 @dataclass(frozen=True)
@@ -110,7 +100,7 @@ def screen(
     profile: Profile,
     documents: Mapping[str, Sequence[str]],
     sources: Mapping[str, str],
-    limits: Thresholds,
+    limits: ScreeningSettings,
 ) -> dict[str, tuple[str, str]]:
     """The reason and its detail, for each document that is to be kept out."""
     verdicts: dict[str, tuple[str, str]] = {}

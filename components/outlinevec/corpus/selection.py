@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from outlinevec.corpus.overlap import BenchmarkText, near_copies, signature, words
+from outlinevec.corpus.copies import near_copies, signature
+from outlinevec.corpus.overlap import BenchmarkText, words
 from outlinevec.corpus.shards import CorpusDocument
 from outlinevec.corpus.splits import SPLITS, Split, assign_splits
 from outlinevec.sources.addresses import is_web

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from outlinevec.document import Annotation, Dependency, Sentence
-from outlinevec.sources.found import Refused
+from outlinevec.sources.found import Quarantined
 from outlinevec.sources.manifest import Entry
 from outlinevec.storage import check_format, read_json, write_json
 
@@ -49,11 +49,11 @@ class CorpusSummary:
     documents: int
     sentences: int
     dependencies: dict[str, int]
-    quarantine: list[Refused]
+    quarantine: list[Quarantined]
 
 
 def write_corpus(
-    folder: Path, documents: Iterable[CorpusDocument], quarantine: list[Refused]
+    folder: Path, documents: Iterable[CorpusDocument], quarantine: list[Quarantined]
 ) -> CorpusSummary:
     remaining = iter(documents)
     sizes: Counter[str] = Counter()
@@ -99,7 +99,7 @@ def _rows(shard: list[CorpusDocument]) -> dict[str, list[tuple[object, ...]]]:
 def read_summary(folder: Path) -> CorpusSummary:
     stored = read_json(folder / "corpus.json")
     check_format(folder, stored.pop("format"), FORMAT)
-    quarantine = [Refused(**row) for row in stored.pop("quarantine")]
+    quarantine = [Quarantined(**row) for row in stored.pop("quarantine")]
     return CorpusSummary(**stored, quarantine=quarantine)
 
 

@@ -18,6 +18,7 @@ from great_expectations.exceptions.exceptions import GreatExpectationsError
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 from great_expectations.expectations.metadata_types import FailureSeverity
 
+from outlinevec.corpus.settings import Expectation
 from outlinevec.corpus.shards import SCHEMAS, read_summary
 from outlinevec.document import STRUCTURE_KINDS, window_kind
 from outlinevec.errors import OutlinevecError
@@ -25,15 +26,6 @@ from outlinevec.storage import replacing
 
 _SAMPLE_ROWS = 3
 _SHOWN_COLUMNS = ("document", "index", "target", "kind", "governor", "text")
-
-
-@dataclass(frozen=True)
-class Expectation:
-    """A Great Expectations type with its arguments. A failed `warning` does not stop the run."""
-
-    type: str
-    kwargs: Mapping[str, Any]
-    warning: bool = False
 
 
 @dataclass(frozen=True)
@@ -127,7 +119,7 @@ def _build(table: str, expectation: Expectation) -> Any:
         return ExpectationConfiguration(
             type=expectation.type,
             kwargs=dict(expectation.kwargs),
-            severity=FailureSeverity.WARNING if expectation.warning else FailureSeverity.CRITICAL,
+            severity=FailureSeverity(expectation.severity),
         ).to_domain_obj()
     except (GreatExpectationsError, ValueError) as error:
         raise OutlinevecError(

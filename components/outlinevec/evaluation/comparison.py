@@ -27,7 +27,7 @@ _PROBES = ("The loader steals cookies.", "Install the update before Friday.", ""
 
 
 @dataclass(frozen=True)
-class Marks:
+class DevelopmentScores:
     """One model's reciprocal rank for each query, and its correlations, by set."""
 
     ranks: Mapping[str, Floats]
@@ -62,19 +62,21 @@ class DevelopmentSets:
         recent = {RECENT: self.recent} if self.recent else {}
         return {**self.benchmarks, **self.label_free, **recent}
 
-    def mark(self, encode: Encode) -> Marks:
+    def mark(self, encode: Encode) -> DevelopmentScores:
         similarity = {}
         for name, task in self.similarity.items():
             u, v = map(unit, task.vectors(encode, "dev"))
             similarity[name] = spearman((u * v).sum(axis=1), task.labels("dev"))
         ranks = {name: t.reciprocal_ranks(encode, "dev") for name, t in self._retrieval.items()}
-        return Marks(ranks, similarity)
+        return DevelopmentScores(ranks, similarity)
 
-    def merit(self, marks: Marks) -> float:
+    def merit(self, marks: DevelopmentScores) -> float:
         names = self.benchmarks or self.label_free
         return fmean(marks.ranks[name].mean() for name in names) if names else 0.0
 
-    def compare(self, new: Marks, old: Marks, confidence: float) -> tuple[Comparison, ...]:
+    def compare(
+        self, new: DevelopmentScores, old: DevelopmentScores, confidence: float
+    ) -> tuple[Comparison, ...]:
         """The means first, and then each set."""
         retrieval = {BENCHMARKS: list(self.benchmarks), LABEL_FREE: list(self.label_free)}
         retrieval |= {name: [name] for name in self._retrieval}
@@ -96,7 +98,7 @@ class DevelopmentSets:
         return in_order(found)
 
     def _bounds(
-        self, names: list[str], new: Marks, old: Marks, confidence: float
+        self, names: list[str], new: DevelopmentScores, old: DevelopmentScores, confidence: float
     ) -> tuple[float | None, float | None]:
         """The wider of two intervals: drawing reports, which a few cannot do well, and queries."""
         gains = {name: new.ranks[name] - old.ranks[name] for name in names}

@@ -1,14 +1,16 @@
 """Opens a model folder: one that training wrote, or an MLflow model that holds one."""
 
+import logging
 from pathlib import Path
-from pkgutil import resolve_name
 
 from safetensors import SafetensorError
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import FORMAT, HEADER, Embedder
-from outlinevec.models.families import CLASSES
+from outlinevec.models.families import family
 from outlinevec.storage import check_format, read_json, replacing, write_json
+
+log = logging.getLogger(__name__)
 
 
 def find_header(folder: Path) -> Path:
@@ -28,8 +30,7 @@ def load_folder(folder: Path) -> Embedder:
     if "failed" in header:
         raise OutlinevecError(f"{folder} holds no model: {header['failed']}")
     try:
-        kind: type[Embedder] = resolve_name(f"outlinevec.models.{CLASSES[header['key']]}")
-        return kind.read(path.parent, header)
+        return family(header["key"]).load(path.parent, header)
     except (KeyError, TypeError, ValueError, OSError, RuntimeError, SafetensorError) as error:
         raise OutlinevecError(
             f"the model in {folder} is damaged ({error!r:.200}); copy or train it again"
@@ -37,7 +38,8 @@ def load_folder(folder: Path) -> Embedder:
 
 
 def write_failure(folder: Path, reason: str) -> None:
-    """Leave the reason where a model could not be made."""
+    """Leave the reason where a model could not be made: an error would stop the other families."""
+    log.warning("%s failed: %s", folder.name, reason)
     with replacing(folder) as draft:
         write_json(draft / HEADER, {"format": FORMAT, "failed": reason})
 

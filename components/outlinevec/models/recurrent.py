@@ -11,7 +11,7 @@ import torch
 
 from outlinevec.corpus.vocabulary import Vocabulary
 from outlinevec.models.embedder import MAX_CHARACTERS, Embedder, Vectors
-from outlinevec.models.families import NETWORKS
+from outlinevec.models.families import build_network
 from outlinevec.models.inputs import Sentences, best_device, framed, laid_out, to_device
 from outlinevec.models.network import Network
 from outlinevec.models.settings import Architecture
@@ -58,6 +58,6 @@ class RecurrentEmbedder(Embedder):
     def read(cls, folder: Path, header: dict[str, Any]) -> Self:
         shape = Architecture(**{**header, "kinds": tuple(header["kinds"])})
         with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
-            network = NETWORKS[shape.key](shape)
+            network = build_network(shape)
         network.load_state_dict(safetensors.torch.load_file(folder / _WEIGHTS))
         return cls(network.to(best_device()), Vocabulary.load(folder / _VOCABULARY))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.evaluation.comparison import DevelopmentSets, Marks, embedding_fault
+from outlinevec.evaluation.comparison import DevelopmentScores, DevelopmentSets, embedding_fault
 from outlinevec.evaluation.results import Comparison
 from outlinevec.evaluation.vector_cache import VectorCache
 from outlinevec.models.embedder import Embedder
@@ -45,7 +45,7 @@ class Gate:
         self, store: Store, sets: DevelopmentSets, vectors: VectorCache, rules: Rules
     ) -> None:
         self._store, self._sets, self._vectors, self._rules = store, sets, vectors, rules
-        self._marked: dict[str, Marks | str] = {}
+        self._marked: dict[str, DevelopmentScores | str] = {}
 
     def contest(
         self, name: str, challengers: Sequence[Version], base: Version | None = None
@@ -113,7 +113,7 @@ class Gate:
         fault = self._marks(holder)
         return f"the champion is damaged: {fault}" if isinstance(fault, str) else None
 
-    def _marks(self, version: Version) -> Marks | str:
+    def _marks(self, version: Version) -> DevelopmentScores | str:
         """A model's scores, or what is wrong with it."""
         if version.source not in self._marked:
             model = open_sound(self._store, version)

@@ -7,21 +7,16 @@ from pathlib import Path
 
 import mlflow
 
-from outlinevec.models.families import CLASSES
+from outlinevec.models.families import family
 from outlinevec.registry.store import as_default
 from outlinevec.registry.tracking import Run
 
 _NEEDS = ("mlflow", "numpy", "safetensors")
-_MODULE_NEEDS = {
-    "recurrent": ("torch",),
-    "static": ("scipy", "tokenizers"),
-    "transformer": ("sentence-transformers", "torch", "transformers"),
-}
 
 
 def log_model(run: Run, key: str, folder: Path) -> str:
     """Return the model's URI. It carries the library's code, so it loads without outlinevec."""
-    needs = (*_NEEDS, *_MODULE_NEEDS[CLASSES[key].partition(":")[0]])
+    needs = (*_NEEDS, *family(key).requirements)
     # A local label such as +cpu names a build that a package index does not have.
     requirements = [f"{name}=={version(name).partition('+')[0]}" for name in needs]
     with (

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.sources.postgres import Database, StoreAway
+from outlinevec.postgres import Database, StoreAway
 from outlinevec.workspace import Workspace
 
 TRACKING, ARTIFACTS = "OUTLINEVEC_MLFLOW_URL", "OUTLINEVEC_ARTIFACTS_URL"

@@ -15,9 +15,9 @@ from outlinevec.registry.versions import (
     BASE_REVISION,
     Version,
     add_version,
-    crown,
     family_name,
     find_version,
+    set_champion,
 )
 from outlinevec.training.loop import Check
 
@@ -73,7 +73,7 @@ def register_base(
             candidate = Candidate(BASE, folder, {"base": base.name}, [], metrics, tags)
             version = register(store, candidate, attach)
     _log_scores(Run(store, version.run_id), metrics)
-    crown(store, version)
+    set_champion(store, version)
     return version
 
 

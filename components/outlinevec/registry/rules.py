@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
+from outlinevec.bounds import Bounds, Fraction, NonNegative
 from outlinevec.evaluation.results import MEANS, RECENT, SIMILARITY, Comparison
 
 
@@ -18,11 +19,11 @@ class Verdict:
 class Rules:
     """configs/gate.yaml explains these."""
 
-    confidence: float = 0.95
-    min_gain: float = 0.0
-    tolerance: float = 0.03
-    tolerances: Mapping[str, float] = field(default_factory=dict)
-    similarity_floor: float = 0.9
+    confidence: Annotated[float, Bounds(ge=0.5, lt=1)] = 0.95
+    min_gain: NonNegative = 0.0
+    tolerance: NonNegative = 0.03
+    tolerances: Mapping[str, NonNegative] = field(default_factory=dict)
+    similarity_floor: Fraction = 0.9
     approval: Literal["automatic", "manual"] = "automatic"
 
     def judge(

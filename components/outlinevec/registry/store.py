@@ -14,8 +14,8 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy import NullPool, create_engine, text
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.postgres import Database, StoreAway
 from outlinevec.registry import places
-from outlinevec.sources.postgres import Database, StoreAway
 from outlinevec.workspace import Workspace
 
 EXPERIMENT = "outlinevec"

@@ -11,7 +11,7 @@ import mlflow.artifacts
 from mlflow.exceptions import MlflowException
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.families import CLASSES
+from outlinevec.models.families import MODELS
 from outlinevec.registry.local import OVERALL as OVERALL
 from outlinevec.registry.local import family_name as family_name
 from outlinevec.registry.store import Store, as_default
@@ -66,7 +66,7 @@ class Version:
         return self.tags.get("model_hash")
 
 
-NAMES = (OVERALL, *map(family_name, CLASSES))
+NAMES = (OVERALL, *map(family_name, MODELS))
 
 
 def _aliases(store: Store, name: str) -> Mapping[str, str] | None:
@@ -121,7 +121,7 @@ def add_version(
     return Version.of(made)
 
 
-def crown(store: Store, version: Version) -> None:
+def set_champion(store: Store, version: Version) -> None:
     store.client.set_registered_model_alias(version.name, CHAMPION, str(version.number))
 
 

@@ -13,7 +13,7 @@ from typing import IO
 
 from outlinevec import limits
 from outlinevec.sources.collections import read_collection
-from outlinevec.sources.found import Found, Refused, is_hidden, printable
+from outlinevec.sources.found import Found, Quarantined, is_hidden, printable
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
@@ -24,17 +24,17 @@ class _Member:
     name: str
     size: int
     open: Callable[[], IO[bytes] | None]
-    refusal: tuple[str, str] | None = None
+    fault: tuple[str, str] | None = None
 
 
 def is_archive(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
-def read_archive(archive: Path, *, whole_files: bool = False) -> Iterator[Found | Refused]:
+def read_archive(archive: Path, *, whole_files: bool = False) -> Iterator[Found | Quarantined]:
     """Yield each member, or the documents on its lines.
 
-    A `Refused` with an empty path is about the archive as a whole.
+    A `Quarantined` with an empty path is about the archive as a whole.
     """
     try:
         allowed = max(limits.MAX_FILE_BYTES, limits.MAX_ARCHIVE_EXPANSION * archive.stat().st_size)
@@ -43,25 +43,25 @@ def read_archive(archive: Path, *, whole_files: bool = False) -> Iterator[Found 
         for count, member in enumerate(members(archive), start=1):
             total += member.size
             if total > allowed:
-                yield Refused("", "too large", f"it expands past {allowed:,} bytes; unpack it")
+                yield Quarantined("", "too large", f"it expands past {allowed:,} bytes; unpack it")
                 return
             if count > limits.MAX_ARCHIVE_MEMBERS:
-                yield Refused("", "too large", f"over {limits.MAX_ARCHIVE_MEMBERS:,} members")
+                yield Quarantined("", "too large", f"over {limits.MAX_ARCHIVE_MEMBERS:,} members")
                 return
             yield from _take(member, whole_files)
     except _DAMAGE as error:
         cause = str(error).splitlines()[0].rstrip(":") if str(error) else "it ends early"
-        yield Refused("", "damaged archive", f"{cause}; get a whole copy")
+        yield Quarantined("", "damaged archive", f"{cause}; get a whole copy")
 
 
-def _take(member: _Member, whole_files: bool) -> Iterator[Found | Refused]:
+def _take(member: _Member, whole_files: bool) -> Iterator[Found | Quarantined]:
     path = PurePosixPath(printable(member.name).replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or PureWindowsPath(member.name).drive:
-        yield Refused(str(path).lstrip("/"), "unsafe path", "it leads out of the archive")
+        yield Quarantined(str(path).lstrip("/"), "unsafe path", "it leads out of the archive")
     elif any(is_hidden(part) for part in path.parts):
         return
-    elif member.refusal or (stream := member.open()) is None:
-        yield Refused(str(path), *(member.refusal or _NOT_A_FILE))
+    elif member.fault or (stream := member.open()) is None:
+        yield Quarantined(str(path), *(member.fault or _NOT_A_FILE))
     else:
         with stream:
             yield from read_stream(stream, str(path), member.size, whole_files=whole_files)
@@ -69,11 +69,11 @@ def _take(member: _Member, whole_files: bool) -> Iterator[Found | Refused]:
 
 def read_stream(
     stream: IO[bytes], path: str, size: int, *, whole_files: bool = False
-) -> Iterator[Found | Refused]:
+) -> Iterator[Found | Quarantined]:
     if not whole_files and (documents := read_collection(stream, path)):
         yield from documents
     elif size > limits.MAX_FILE_BYTES:
-        yield Refused(
+        yield Quarantined(
             path, "too large", f"{size:,} bytes, over {limits.MAX_FILE_BYTES:,}; split it"
         )
     else:
@@ -88,19 +88,19 @@ def _zip_members(archive: Path) -> Iterator[_Member]:
         for info in opened.infolist():
             if info.is_dir():
                 continue
-            refusal = None
+            fault = None
             if info.flag_bits & 1:
-                refusal = ("encrypted", "unpack the archive with its password")
+                fault = ("encrypted", "unpack the archive with its password")
             elif stat.S_ISLNK(info.external_attr >> 16):
-                refusal = _NOT_A_FILE
+                fault = _NOT_A_FILE
             elif info.compress_type not in (0, 8, 12, 14):
-                refusal = ("unsupported", "unknown compression method; unpack the archive")
-            yield _Member(info.filename, info.file_size, partial(opened.open, info), refusal)
+                fault = ("unsupported", "unknown compression method; unpack the archive")
+            yield _Member(info.filename, info.file_size, partial(opened.open, info), fault)
 
 
 def _tar_members(archive: Path) -> Iterator[_Member]:
     with tarfile.open(archive) as opened:
         for info in opened:
             if not info.isdir():
-                refusal = None if info.isfile() else _NOT_A_FILE
-                yield _Member(info.name, info.size, partial(opened.extractfile, info), refusal)
+                fault = None if info.isfile() else _NOT_A_FILE
+                yield _Member(info.name, info.size, partial(opened.extractfile, info), fault)

@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlmodel import Field, Session, SQLModel, create_engine
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.sources.postgres import Database
+from outlinevec.postgres import Database
 
 REVISION = "0002"
 VERSION_TABLE = "outlinevec_version"  # MLflow and Optuna, in the same database, use Alembic too
@@ -49,12 +49,12 @@ class CatalogVersion(SQLModel, table=True):
     returned: datetime | None = None
     content_type: str | None = None
     served_hash: str | None = None
-    held_reason: str | None = None
-    held_detail: str | None = None
+    quarantine_reason: str | None = Field(default=None, sa_column_kwargs={"name": "held_reason"})
+    quarantine_detail: str | None = Field(default=None, sa_column_kwargs={"name": "held_detail"})
     released: datetime | None = None
 
 
-class CatalogRefusal(SQLModel, table=True):
+class CatalogQuarantine(SQLModel, table=True):
     """What the latest ingest of a source could not take."""
 
     __tablename__ = "refusal"

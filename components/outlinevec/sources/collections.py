@@ -16,13 +16,13 @@ from typing import IO
 
 from outlinevec import limits
 from outlinevec.dialogues import turns_of
-from outlinevec.sources.found import Found, Refused, printable
+from outlinevec.sources.found import Found, Quarantined, printable
 
 _SUFFIXES = (".txt", ".jsonl", ".ndjson", ".json")
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError)
 
 
-def read_collection(stream: IO[bytes], path: str) -> Iterator[Found | Refused] | None:
+def read_collection(stream: IO[bytes], path: str) -> Iterator[Found | Quarantined] | None:
     """None, with `stream` back at its start, unless its first line is such a document."""
     if not path.lower().removesuffix(".gz").endswith(_SUFFIXES):
         return None
@@ -57,12 +57,14 @@ def _lines(stream: IO[bytes]) -> Generator[tuple[int, bytes | None], None, None]
             text.detach()  # the stream is the caller's to close
 
 
-def _documents(lines: Iterator[tuple[int, bytes | None]], path: str) -> Iterator[Found | Refused]:
+def _documents(
+    lines: Iterator[tuple[int, bytes | None]], path: str
+) -> Iterator[Found | Quarantined]:
     seen: Counter[str] = Counter()
     try:
         for number, line in lines:
             if line is None:
-                yield Refused(path, "too large", f"line {number} is past the limit; split it")
+                yield Quarantined(path, "too large", f"line {number} is past the limit; split it")
             elif article := _article(line):
                 # Beside the dump's other files, whose articles it links to.
                 yield replace(article, path=str(PurePosixPath(path).with_name(article.path)))
@@ -71,9 +73,11 @@ def _documents(lines: Iterator[tuple[int, bytes | None]], path: str) -> Iterator
                 seen[name := hashlib.sha256(line).hexdigest()[:12]] += 1
                 yield Found(f"{path}/{name}-{seen[name]}", line)
             else:
-                yield Refused(f"{path}/line {number}", "damaged", "neither dialogue nor article")
+                yield Quarantined(
+                    f"{path}/line {number}", "damaged", "neither dialogue nor article"
+                )
     except _DAMAGE as error:
-        yield Refused(path, "truncated", f"{error}; get a whole copy")
+        yield Quarantined(path, "truncated", f"{error}; get a whole copy")
 
 
 def _article(line: bytes) -> Found | None:

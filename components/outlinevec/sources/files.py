@@ -9,12 +9,12 @@ from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.archives import is_archive, read_archive, read_stream
-from outlinevec.sources.found import Found, Refused, Stored, is_hidden, printable
+from outlinevec.sources.found import Found, Quarantined, Stored, is_hidden, printable
 
 _SETTLED_SECONDS = 2  # a file system's clock may be too coarse to show a second edit sooner
 
 
-def read_path(location: Path) -> Iterator[Found | Refused]:
+def read_path(location: Path) -> Iterator[Found | Quarantined]:
     """Yield what lies at `location`, in name order."""
     for stored in list_path(location):
         yield from stored.read()
@@ -34,7 +34,7 @@ def _list_folder(folder: Path, path: str, ignored: Collection[Path]) -> Iterator
     try:
         names = sorted(entry.name for entry in folder.iterdir())
     except OSError as error:
-        yield _refused(_unreadable(path, error))
+        yield _quarantined(_unreadable(path, error))
         return
     for name in names:
         child, child_path = folder / name, _join(path, name)
@@ -44,12 +44,12 @@ def _list_folder(folder: Path, path: str, ignored: Collection[Path]) -> Iterator
             yield _stored(child, child_path)
         elif child.is_symlink():
             detail = "list a linked folder as a source"
-            yield _refused(Refused(printable(child_path), "not a file", detail))
+            yield _quarantined(Quarantined(printable(child_path), "not a file", detail))
         else:
             yield from _list_folder(child, child_path, ignored)
 
 
-def _refused(item: Refused) -> Stored:
+def _quarantined(item: Quarantined) -> Stored:
     return Stored(item.path, None, lambda: [item])
 
 
@@ -57,23 +57,23 @@ def _stored(file: Path, path: str) -> Stored:
     try:
         state = file.stat()
     except OSError as error:
-        return _refused(_unreadable(path, error))
+        return _quarantined(_unreadable(path, error))
     stamp = f"{state.st_size} {state.st_mtime_ns} {state.st_ctime_ns} {state.st_ino}"
     settled = time.time() - state.st_ctime > _SETTLED_SECONDS
     return Stored(printable(path), stamp if settled else None, partial(read_file, file, path))
 
 
-def read_file(file: Path, path: str) -> Iterator[Found | Refused]:
+def read_file(file: Path, path: str) -> Iterator[Found | Quarantined]:
     """The documents in a file or archive that has this `path` within its source."""
     path = printable(path)
     try:
         size = file.stat().st_size
         if not file.is_file():
-            yield Refused(path, "not a file", "a pipe or device is not read")
+            yield Quarantined(path, "not a file", "a pipe or device is not read")
         elif is_archive(file.name):
             for member in read_archive(file):
                 if is_archive(member.path):
-                    member = Refused(member.path, "nested archive", "unpack the outer archive")
+                    member = Quarantined(member.path, "nested archive", "unpack the outer archive")
                 yield replace(member, path=_join(path, member.path))
         else:
             with file.open("rb") as stream:
@@ -82,8 +82,10 @@ def read_file(file: Path, path: str) -> Iterator[Found | Refused]:
         yield _unreadable(path, error)
 
 
-def _unreadable(path: str, error: OSError) -> Refused:
-    return Refused(printable(path), "unreadable", f"{error.strerror}; check it and its permissions")
+def _unreadable(path: str, error: OSError) -> Quarantined:
+    return Quarantined(
+        printable(path), "unreadable", f"{error.strerror}; check it and its permissions"
+    )
 
 
 def _join(*parts: str) -> str:

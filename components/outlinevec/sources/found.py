@@ -17,7 +17,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Refused:
+class Quarantined:
     """A file, folder or archive that could not be taken, or not wholly."""
 
     path: str
@@ -31,7 +31,7 @@ class Stored:
 
     path: str
     stamp: str | None
-    read: Callable[[], Iterable[Found | Refused]]
+    read: Callable[[], Iterable[Found | Quarantined]]
 
 
 @dataclass(frozen=True)

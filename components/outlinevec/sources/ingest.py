@@ -11,13 +11,13 @@ from urllib.parse import quote
 from sqlmodel import Session, col, select
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.sources.catalog import CatalogDocument, CatalogFile, CatalogLink, CatalogRefusal
+from outlinevec.sources.catalog import CatalogDocument, CatalogFile, CatalogLink, CatalogQuarantine
 from outlinevec.sources.files import list_path
-from outlinevec.sources.found import Found, Refused, Stored
+from outlinevec.sources.found import Found, Quarantined, Stored
 from outlinevec.sources.manifest import Entry
 from outlinevec.sources.pages import stated_day
 from outlinevec.sources.store import RawStore
-from outlinevec.sources.versions import held_versions, record, stand_ins
+from outlinevec.sources.versions import quarantined_versions, record, stand_ins
 
 _FILES_PER_COMMIT = 200
 # The same file may fare better next time.
@@ -62,7 +62,7 @@ class Intake:
     """
 
     counts: Counter[str] = field(default_factory=Counter)
-    refused: dict[str, Refused] = field(default_factory=dict)
+    quarantined: dict[str, Quarantined] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
 
 
@@ -87,10 +87,12 @@ class _Mirror:
         self.documents: defaultdict[str | None, list[CatalogDocument]] = defaultdict(list)
         for document in present_documents(session, [source.name]):
             self.documents[document.file].append(document)
-        self.refusals: defaultdict[str | None, list[Refused]] = defaultdict(list)
-        self.old_refusals = session.exec(select(CatalogRefusal).filter_by(source=source.name)).all()
-        for row in self.old_refusals:
-            self.refusals[row.file].append(Refused(row.path, row.reason, row.detail))
+        self.quarantine: defaultdict[str | None, list[Quarantined]] = defaultdict(list)
+        self.old_quarantine = session.exec(
+            select(CatalogQuarantine).filter_by(source=source.name)
+        ).all()
+        for row in self.old_quarantine:
+            self.quarantine[row.file].append(Quarantined(row.path, row.reason, row.detail))
 
     def update(self, files: Iterable[Stored]) -> Intake:
         source, session, intake = self.source, self.session, self.intake
@@ -98,40 +100,42 @@ class _Mirror:
         known = {row.path: row for row in rows}
         settings = zlib.crc32(ascii([source.url, [*source.exclude], source.share]).encode())
         file_of: dict[str, str] = {}
-        stamped: list[CatalogFile] = []  # kept back with their refusals, which they vouch for
+        stamped: list[CatalogFile] = []  # kept back with their quarantine, which they vouch for
         for count, stored in enumerate(files, start=1):
             if stored.path and source.excludes(stored.path):
                 intake.counts["excluded"] += 1
                 continue
             stamp, row = f"{stored.stamp} {settings}", known.pop(stored.path, None)
             if row and row.stamp == stamp and self._keep(row):
-                refused = self.refusals[stored.path]
+                quarantined = self.quarantine[stored.path]
             else:
                 if row:
                     session.delete(row)
                     session.flush()
                 before = len(self.seen)
-                refused = self._read(stored)
-                if stored.stamp and not any(item.reason in _PASSING_FAULTS for item in refused):
+                quarantined = self._read(stored)
+                if stored.stamp and not any(item.reason in _PASSING_FAULTS for item in quarantined):
                     taken = len(self.seen) - before
                     row = CatalogFile(
                         source=source.name, path=stored.path, stamp=stamp, documents=taken
                     )
-                    (stamped.append if refused or self.refusals[row.path] else session.add)(row)
+                    (stamped.append if quarantined or self.quarantine[row.path] else session.add)(
+                        row
+                    )
                 if count % _FILES_PER_COMMIT == 0:
                     session.commit()
-            intake.refused |= {item.path: item for item in refused}
-            file_of |= {item.path: stored.path for item in refused}
-        if not self.seen and (whole := intake.refused.get("")):
+            intake.quarantined |= {item.path: item for item in quarantined}
+            file_of |= {item.path: stored.path for item in quarantined}
+        if not self.seen and (whole := intake.quarantined.get("")):
             raise OutlinevecError(f"{source.location}: {whole.reason}: {whole.detail}")
 
-        for gone in (*known.values(), *self.old_refusals):
+        for gone in (*known.values(), *self.old_quarantine):
             session.delete(gone)
         session.flush()
         session.add_all(stamped)
         session.add_all(
-            CatalogRefusal(source=source.name, file=file_of[path], **vars(item))
-            for path, item in intake.refused.items()
+            CatalogQuarantine(source=source.name, file=file_of[path], **vars(item))
+            for path, item in intake.quarantined.items()
         )
         self._remove_unseen()
         return intake
@@ -149,22 +153,22 @@ class _Mirror:
         self.intake.counts += Counter(unchanged=len(kept))
         return True
 
-    def _read(self, stored: Stored) -> list[Refused]:
-        source, refused = self.source, []
+    def _read(self, stored: Stored) -> list[Quarantined]:
+        source, quarantined = self.source, []
         for item in stored.read():
             if source.excludes(item.path) or (isinstance(item, Found) and not source.takes(item)):
                 self.intake.counts["excluded"] += 1
-            elif isinstance(item, Refused):
-                refused.append(item)
+            elif isinstance(item, Quarantined):
+                quarantined.append(item)
             elif (identity := source.identity(item)) in self.seen:
-                refused.append(Refused(item.path, "repeated name", "the first is kept"))
+                quarantined.append(Quarantined(item.path, "repeated name", "the first is kept"))
             else:
                 self.seen.add(identity)
                 found = replace(item, url=source.address(item))
                 document, outcome = record(identity, source.name, found, self.store, self.session)
                 document.file, document.published = stored.path, stated_day(item.content)
                 self.intake.counts[outcome] += 1
-        return refused
+        return quarantined
 
     def _remove_unseen(self) -> None:
         """A document that could not be read this time has not been removed."""
@@ -173,7 +177,7 @@ class _Mirror:
                 if document.identity in self.seen:
                     continue
                 places = ("", document.path, *map(str, Path(document.path).parents))
-                if not any(place in self.intake.refused for place in places):
+                if not any(place in self.intake.quarantined for place in places):
                     document.present = False
                     self.intake.counts["removed"] += 1
 
@@ -200,19 +204,21 @@ def current_entries(session: Session, sources: Collection[str]) -> list[Entry]:
     ]
 
 
-def current_refusals(session: Session, sources: Collection[str]) -> list[Refused]:
-    """What is held, and what the latest ingest refused: files led by their source's name."""
-    files = session.exec(select(CatalogRefusal).where(col(CatalogRefusal.source).in_(sources)))
+def current_quarantine(session: Session, sources: Collection[str]) -> list[Quarantined]:
+    """Screened-out versions, and what the latest ingest could not take, led by its source."""
+    files = session.exec(
+        select(CatalogQuarantine).where(col(CatalogQuarantine.source).in_(sources))
+    )
     failed = col(CatalogLink.reason).is_not(None) & (col(CatalogLink.parent) != "")
     pages = select(CatalogLink).filter_by(is_listing=False).order_by(CatalogLink.url)
     return [
         *(
-            Refused(row.identity, row.held_reason or "", row.held_detail or "")
-            for row in held_versions(session, sources)
+            Quarantined(row.identity, row.quarantine_reason or "", row.quarantine_detail or "")
+            for row in quarantined_versions(session, sources)
         ),
-        *(Refused(f"{row.source}/{row.path}", row.reason, row.detail) for row in files),
+        *(Quarantined(f"{row.source}/{row.path}", row.reason, row.detail) for row in files),
         *(
-            Refused(row.url, row.reason or "", row.detail or "")
+            Quarantined(row.url, row.reason or "", row.detail or "")
             for row in session.exec(pages.where(failed, col(CatalogLink.source).in_(sources)))
         ),
     ]

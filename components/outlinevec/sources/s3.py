@@ -15,7 +15,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.archives import is_archive
 from outlinevec.sources.files import read_file
-from outlinevec.sources.found import Found, Refused, Stored, is_hidden
+from outlinevec.sources.found import Found, Quarantined, Stored, is_hidden
 
 _PAGE_SIZE = 1000
 _MAX_OBJECT_BYTES = 2 << 30  # an archive or a dump; a document has its own, lower limit
@@ -48,9 +48,9 @@ def list_prefix(url: str) -> Iterator[Stored]:
         raise OutlinevecError(f"{url} holds no objects")
 
 
-def _read(client: Any, bucket: str, item: Any, path: str) -> Iterator[Found | Refused]:
+def _read(client: Any, bucket: str, item: Any, path: str) -> Iterator[Found | Quarantined]:
     if item["Size"] > _MAX_OBJECT_BYTES:
-        yield Refused(path, "too large", f"over {_MAX_OBJECT_BYTES:,} bytes; split it")
+        yield Quarantined(path, "too large", f"over {_MAX_OBJECT_BYTES:,} bytes; split it")
         return
     with tempfile.TemporaryDirectory() as scratch:
         # Only the ending of the name matters, and the whole may be too long for a file.
@@ -60,7 +60,7 @@ def _read(client: Any, bucket: str, item: Any, path: str) -> Iterator[Found | Re
             with copy.open("wb") as stream:
                 shutil.copyfileobj(reply["Body"], stream)
         except ClientError as error:
-            yield Refused(path, "unreadable", str(error))
+            yield Quarantined(path, "unreadable", str(error))
             return
         except BotoCoreError as error:
             raise OutlinevecError(f"s3://{bucket}/{item['Key']}: {error}") from error

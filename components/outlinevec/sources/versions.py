@@ -1,4 +1,4 @@
-"""Records a document's versions, and tells which of them stands while others are held."""
+"""Records a document's versions, and tells which stands while others are in quarantine."""
 
 from collections.abc import Collection
 from datetime import UTC, datetime
@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from sqlmodel import Session, and_, col, select
 
 from outlinevec.sources.catalog import CatalogDocument, CatalogVersion
-from outlinevec.sources.found import Found, Refused
+from outlinevec.sources.found import Found, Quarantined
 from outlinevec.sources.pages import as_utf8, media_type
 from outlinevec.sources.store import RawStore
 
-_HELD = col(CatalogVersion.held_reason).is_not(None)
+_QUARANTINED = col(CatalogVersion.quarantine_reason).is_not(None)
 
 
 def record(
@@ -50,32 +50,32 @@ def record(
 
 
 def stand_ins(session: Session) -> dict[str, str | None]:
-    """For each document whose latest version is held, the newest that is not, if any."""
+    """For each document whose latest version is quarantined, the newest that is not, if any."""
     latest = and_(
         CatalogVersion.identity == CatalogDocument.identity,
         CatalogVersion.content_hash == CatalogDocument.content_hash,
     )
-    held = select(CatalogDocument.identity).join(CatalogVersion, latest).where(_HELD)
-    standing: dict[str, str | None] = dict.fromkeys(session.exec(held))
-    others = select(CatalogVersion).where(col(CatalogVersion.identity).in_(held), ~_HELD)
+    waiting = select(CatalogDocument.identity).join(CatalogVersion, latest).where(_QUARANTINED)
+    standing: dict[str, str | None] = dict.fromkeys(session.exec(waiting))
+    others = select(CatalogVersion).where(col(CatalogVersion.identity).in_(waiting), ~_QUARANTINED)
     for version in sorted(session.exec(others), key=lambda one: one.returned or one.first_seen):
         standing[version.identity] = version.content_hash
     return standing
 
 
-def hold_version(session: Session, content_hash: str, verdict: Refused) -> None:
+def quarantine_version(session: Session, content_hash: str, verdict: Quarantined) -> None:
     version = session.get_one(CatalogVersion, (verdict.path, content_hash))
-    version.held_reason, version.held_detail = verdict.reason, verdict.detail
+    version.quarantine_reason, version.quarantine_detail = verdict.reason, verdict.detail
     version.released = None
 
 
-def held_versions(session: Session, sources: Collection[str]) -> list[CatalogVersion]:
-    """The latest version of each document in these sources, where it is held."""
+def quarantined_versions(session: Session, sources: Collection[str]) -> list[CatalogVersion]:
+    """The latest version of each document in these sources, where it is quarantined."""
     query = select(CatalogVersion).join(CatalogDocument).order_by(CatalogVersion.identity)
     return list(
         session.exec(
             query.where(
-                _HELD,
+                _QUARANTINED,
                 CatalogVersion.content_hash == CatalogDocument.content_hash,
                 col(CatalogDocument.present),
                 col(CatalogDocument.source).in_(sources),
@@ -85,7 +85,7 @@ def held_versions(session: Session, sources: Collection[str]) -> list[CatalogVer
 
 
 def release_version(version: CatalogVersion) -> None:
-    version.held_reason = version.held_detail = None
+    version.quarantine_reason = version.quarantine_detail = None
     version.released = datetime.now(UTC)
 
 

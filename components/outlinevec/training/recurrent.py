@@ -11,7 +11,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.families import NETWORKS
+from outlinevec.models.families import build_network
 from outlinevec.models.inputs import PACKED, Layout, best_device, each_tensor, to_device
 from outlinevec.models.network import Network
 from outlinevec.models.recurrent import RecurrentEmbedder
@@ -41,7 +41,7 @@ def new_network(key: str, corpus: PreparedCorpus, settings: RecurrentSettings) -
         max_governors=settings.max_governors,
         oov_positions=corpus.texts.oov_map.shape[1] // 2,
     )
-    network = NETWORKS[key](shape)
+    network = build_network(shape)
     network.start_from(corpus)
     network.words.requires_grad_(not settings.freeze_words)
     return network

@@ -1,24 +1,29 @@
-"""Each family's hyperparameters: the values that tuning may replace."""
+"""Each family's hyperparameters, which are the keys of `models` in params.yaml."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
+from outlinevec.bounds import Bounds, Count, CountOrZero, Fraction, Name, Positive, Share
 from outlinevec.models.settings import Cell
+
+Rate = Annotated[float, Bounds(gt=0, le=1e36)]  # more overflows a 32-bit float
+Kind = Literal["link", "table", "title", "heading", "list", "window"]
+_Batch = Annotated[int, Bounds(ge=2)]
 
 
 @dataclass(frozen=True)
 class RecurrentSettings:
-    hidden_size: int
+    hidden_size: Count
     optimizer: Literal["adagrad", "adam"]
-    learning_rate: float
-    batch_size: int = 64
+    learning_rate: Rate
+    batch_size: Count = 64
     cell: Cell = "gru"
-    dropout: float = 0.0
+    dropout: Share = 0.0
     freeze_words: bool = False
-    max_governors: int = 8
-    softmax_samples: int = 512  # 0 trains with the full softmax
-    clip_norm: float = 5.0
+    max_governors: Count = 8
+    softmax_samples: CountOrZero = 512  # 0 trains with the full softmax
+    clip_norm: Positive = 5.0
     cuda_graphs: bool = False
 
 
@@ -26,31 +31,50 @@ class RecurrentSettings:
 class Schedule:
     """How long to train, and how often and on how many targets to measure development loss."""
 
-    steps: int
-    checks: int = 10
-    dev_targets: int = 1000
+    steps: Count
+    checks: Count = 10
+    dev_targets: Count = 1000
 
 
 @dataclass(frozen=True)
 class PairSettings:
     """`kinds` weighs the pairs by kind; `distractors` is the share that get a second sentence."""
 
-    kinds: Mapping[str, float]
-    learning_rate: float
-    batch_size: int
-    scale: float
-    distractors: float
-    blend: float = 1.0  # how far the final weights lie from the base's towards the trained ones
+    base: Name = field(kw_only=True)
+    kinds: Mapping[Kind, Annotated[float, Bounds(ge=0)]]
+    learning_rate: Rate
+    batch_size: _Batch
+    scale: Positive
+    distractors: Fraction
+    blend: Fraction = 1.0  # how far the final weights lie from the base's towards the trained ones
 
 
 @dataclass(frozen=True)
 class StaticSettings(PairSettings):
-    term_documents: int = 5  # a new word becomes a token if this many documents have it
+    term_documents: Count = 5  # a new word becomes a token if this many documents have it
 
 
 @dataclass(frozen=True)
 class TransformerSettings(PairSettings):
-    top_layers: int = 4
-    max_tokens: int = 64
-    gpu_batch_size: int = 1024
-    cache_above: int = 256  # texts in a step, beyond which gradients are cached
+    top_layers: Count = 4
+    max_tokens: Annotated[int, Bounds(ge=8)] = 64
+    gpu_batch_size: _Batch = 1024
+    cache_above: Count = 256  # texts in a step, beyond which gradients are cached
+
+
+@dataclass(frozen=True)
+class HybridSettings:
+    static_share: Annotated[float, Bounds(gt=0, lt=1)] = 0.5
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values that tuning may try for one setting."""
+
+    low: int | float
+    high: int | float
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        if self.low > self.high or (self.log and self.low <= 0):
+            raise ValueError("make `low` at most `high`, and above 0 for a log range")

@@ -115,9 +115,9 @@ class StaticLearner:
     optimizer = None
 
     def __init__(
-        self, base: str, data: StaticData, settings: StaticSettings, schedule: Schedule, seed: int
+        self, data: StaticData, settings: StaticSettings, schedule: Schedule, seed: int
     ) -> None:
-        self._base, self._data, self._settings = base, data, settings
+        self._data, self._settings = data, settings
         self._schedule, self._seed = schedule, seed
         # A new term's own row starts at zero, so at first it means what its pieces did.
         new = data.fold.shape[0] - len(data.start)
@@ -150,7 +150,9 @@ class StaticLearner:
         rows = self._rows.numpy() * self._settings.blend
         rows[: len(self._data.start)] += (1 - self._settings.blend) * self._data.start
         table = self._data.fold @ rows
-        return StaticEmbedder(self._data.tokenizer, np.ascontiguousarray(table), self._base)
+        return StaticEmbedder(
+            self._data.tokenizer, np.ascontiguousarray(table), self._settings.base
+        )
 
 
 def _product(sparse: Any, dense: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.storages.journal._file import BaseJournalFileLock
 from sqlalchemy.exc import DBAPIError
 
-from outlinevec.sources.postgres import Database
+from outlinevec.postgres import Database
 
 Place = Path | Database
 

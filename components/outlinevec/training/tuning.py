@@ -19,7 +19,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.training.loop import Check, Diverged, Learner, OutOfMemory, train, within_memory
-from outlinevec.training.settings import Schedule
+from outlinevec.training.settings import Range, Schedule
 from outlinevec.training.study_store import Place, StudyStore, open_studies
 
 log = logging.getLogger(__name__)
@@ -32,13 +32,6 @@ NewLearner = Callable[[Hyperparameters, Schedule, int], Learner]
 """Starts a family's training with these values, this schedule and this seed."""
 Recorder = Callable[[int, Hyperparameters], AbstractContextManager[Callable[[Check], None]]]
 """Given a trial's number and settings, opens its record and yields where its checks go."""
-
-
-@dataclass(frozen=True)
-class Range:
-    low: float
-    high: float
-    log: bool = False
 
 
 Space = Mapping[str, Range | Sequence[Value]]

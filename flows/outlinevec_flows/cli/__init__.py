@@ -20,7 +20,7 @@ from outlinevec_flows.cli import (
     team,
     workspace,
 )
-from outlinevec_flows.console import ERROR, end_progress, one_line, show_progress
+from outlinevec_flows.runtime.console import ERROR, end_progress, one_line, show_progress
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -59,6 +59,7 @@ app.command()(running.down)
 app.command()(team.deploy)
 app.command()(running.reproduce)
 app.command()(workspace.status)
+app.command()(workspace.upgrade)
 app.command()(doctor.doctor)
 app.command()(annotate.annotate)
 app.command()(embed.embed)

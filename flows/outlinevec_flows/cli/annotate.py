@@ -11,7 +11,7 @@ import typer
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import replacing
-from outlinevec_flows.console import UNSAFE, one_line
+from outlinevec_flows.runtime.console import UNSAFE, one_line
 
 if TYPE_CHECKING:
     from outlinevec.structure.files import AnnotatedFiles, AnnotatedSentence

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.families import NETWORKS
+from outlinevec.models.families import recurrent_keys
 from outlinevec.workspace import Workspace
-from outlinevec_flows.environment import keep_freed_memory
+from outlinevec_flows.runtime.processes import keep_freed_memory
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -33,7 +33,7 @@ def ingest(
     as_json: AsJson = False,
 ) -> None:
     """Documents a second on one core: fully annotated, and through stock unstructured."""
-    from outlinevec_flows.ingest_speed import measure_ingest
+    from outlinevec_flows.speed.ingest import measure_ingest
 
     speed = measure_ingest(data or _SAMPLE, limit)
     for variant, reason in speed.skipped.items():
@@ -51,7 +51,7 @@ def ingest(
 @app.command()
 def encode(context: typer.Context, data: Data = None, as_json: AsJson = False) -> None:
     """Sentences a second: the workspace's static and transformer champions, and MiniLM."""
-    from outlinevec_flows.encode_speed import measure_encode
+    from outlinevec_flows.speed.encode import measure_encode
 
     rates = measure_encode(data or _SAMPLE, Workspace(context.obj.resolve()))
     if as_json:
@@ -76,10 +76,10 @@ def train(
 ) -> None:
     """Targets a second: the plain implementation, the exact fast path and the sampled softmax."""
     from outlinevec.training.speed import measure
-    from outlinevec_flows.train_speed import benchmark_corpus
+    from outlinevec_flows.speed.train import benchmark_corpus
 
-    if family not in NETWORKS:
-        raise OutlinevecError(f"no family {family!r}; use one of {', '.join(NETWORKS)}")
+    if family not in recurrent_keys():
+        raise OutlinevecError(f"no family {family!r}; use one of {', '.join(recurrent_keys())}")
     settings = measure.paper_settings(family, width, batch)
     with benchmark_corpus(data or _SAMPLE, vocabulary, width) as corpus:
         speeds = measure.measure_speed(family, corpus, settings, seconds)

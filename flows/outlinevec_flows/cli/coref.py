@@ -15,7 +15,7 @@ import typer
 import outlinevec
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_bytes
-from outlinevec_flows.console import UNSAFE, one_line
+from outlinevec_flows.runtime.console import UNSAFE, one_line
 
 if TYPE_CHECKING:
     from outlinevec.coreference.resolver import Coreference

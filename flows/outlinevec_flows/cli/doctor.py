@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from outlinevec_flows.console import one_line
+from outlinevec_flows.runtime.console import one_line
 
 
 def doctor(

@@ -10,7 +10,7 @@ import typer
 import outlinevec
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import counted
-from outlinevec_flows.console import one_line
+from outlinevec_flows.runtime.console import one_line
 
 _CHARACTERS_AT_ONCE = 1 << 22
 

@@ -10,6 +10,7 @@ import typer
 
 import outlinevec
 from outlinevec.errors import OutlinevecError
+from outlinevec.storage import require_empty
 from outlinevec.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _REFERENCE = re.compile(r"(?:models:/)?(?P<name>[\w-]+)(?:/(?P<number>\d{1,9})|@
 @app.command("list")
 def list_models(context: typer.Context, as_json: AsJson = False) -> None:
     """List every registered version, and when it was champion."""
-    from outlinevec_flows.registry_views import version_lines, version_rows
+    from outlinevec_flows.cli.registry_views import version_lines, version_rows
 
     rows = version_rows(Workspace.at(context.obj))
     typer.echo(json.dumps(rows) if as_json else "\n".join(version_lines(rows)))
@@ -36,7 +37,7 @@ def list_models(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def decisions(context: typer.Context, as_json: AsJson = False) -> None:
     """List every decision with its reason, oldest first. --json adds the numbers."""
-    from outlinevec_flows.registry_views import all_decisions, decision_line
+    from outlinevec_flows.cli.registry_views import all_decisions, decision_line
 
     made = all_decisions(Workspace.at(context.obj))
     lines = list(map(decision_line, made)) or ["No decisions yet; `outlinevec run` makes them."]
@@ -93,7 +94,7 @@ def restore(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
 ) -> None:
     """Put the exact corpus and parameters of a version into an empty folder."""
-    from outlinevec_flows import snapshots
+    from outlinevec_flows.versioning import snapshots
 
     store = _store(workspace := Workspace.at(context.obj))
     snapshots.restore(workspace, store, version := _version(store, model), folder)
@@ -106,18 +107,18 @@ def export(
     names: Annotated[list[str], typer.Argument(metavar="[MODEL] DIR")],
 ) -> None:
     """Write a folder that SentenceTransformer(DIR) loads without outlinevec."""
-    from outlinevec.models.families import NETWORKS
+    from outlinevec.models.families import families, family
 
     if len(names) > 2:
         raise typer.BadParameter("give a folder, or a model and a folder")
     folder = Path(names[-1])
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise OutlinevecError(f"{folder} already exists; name a new folder")
+    require_empty(folder)
     model = outlinevec.load(names[0] if len(names) == 2 else "champion", workspace=context.obj)
-    if model.key in NETWORKS:
+    if not family(model.key).exports:
+        *others, last = (one.key for one in families() if one.exports)
         raise OutlinevecError(
-            f"sentence-transformers has no module for {model.key}; export static, transformer "
-            "or hybrid"
+            f"sentence-transformers has no module for {model.key}; export {', '.join(others)} "
+            f"or {last}"
         )
     model.save(folder.resolve())
     typer.echo(f"Wrote {model.key} to {folder}; load it with SentenceTransformer({str(folder)!r})")
@@ -152,8 +153,8 @@ def _version(store: "Store", model: str) -> "Version":
 
 
 def _moved(workspace: Workspace, made: "list[Decision]") -> None:
-    from outlinevec_flows.indexing import refresh_index
-    from outlinevec_flows.params import read_params
+    from outlinevec_flows.config.params import read_params
+    from outlinevec_flows.updates.indexing import refresh_index
 
     for decision in made:
         typer.echo(f"{decision.name}: version {decision.champion} is champion ({decision.reason})")

@@ -11,7 +11,9 @@ import typer
 from outlinevec.storage import read_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli.hints import command
-from outlinevec_flows.environment import end_with_the_flow, keep_freed_memory
+from outlinevec_flows.cli.workspace import upgraded
+from outlinevec_flows.runtime.preloading import hand_over
+from outlinevec_flows.runtime.processes import end_with_the_flow, keep_freed_memory
 
 
 def run(
@@ -48,11 +50,11 @@ def retrain(
 
 def _with_prefect(context: typer.Context) -> Workspace:
     """Prefect reads its settings at import. Its own log goes to its server, not the terminal."""
-    from outlinevec_flows.configs import check_workspace
-    from outlinevec_flows.services import prefect_settings
-    from outlinevec_flows.temporary_server import start_temporary_server
+    from outlinevec_flows.config.files import check_workspace
+    from outlinevec_flows.deploy.services import prefect_settings
+    from outlinevec_flows.runtime.temporary_server import start_temporary_server
 
-    workspace = Workspace.at(context.obj)
+    workspace = upgraded(context.obj)
     check_workspace(workspace)
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.update(prefect_settings(workspace))
@@ -68,10 +70,10 @@ def up(
     mlflow_port: Annotated[int, typer.Option(min=1, max=65535)] = 5000,
 ) -> None:
     """Start the Prefect server, the deployments and the MLflow UI in the background."""
-    from outlinevec_flows import services
-    from outlinevec_flows.configs import check_workspace, read_retraining
+    from outlinevec_flows.config.files import check_workspace, read_retraining
+    from outlinevec_flows.deploy import services
 
-    workspace = Workspace.at(context.obj)
+    workspace = upgraded(context.obj)
     check_workspace(workspace)
     started = services.up(workspace, prefect_port, mlflow_port)
     prefect = started["prefect"].url
@@ -89,7 +91,7 @@ def up(
 
 def down(context: typer.Context) -> None:
     """Stop what `up` started."""
-    from outlinevec_flows import services
+    from outlinevec_flows.deploy import services
 
     stopped = services.down(Workspace.at(context.obj))
     typer.echo(f"Stopped {', '.join(stopped)}" if stopped else "Nothing was running")
@@ -109,7 +111,7 @@ def reproduce(
     from outlinevec_flows.papers import Changes, reproduce_papers
 
     keep_freed_memory()
-    for page in reproduce_papers(Workspace.at(context.obj), paper, Changes(steps, width, checks)):
+    for page in reproduce_papers(upgraded(context.obj), paper, Changes(steps, width, checks)):
         typer.echo(page.read_text(encoding="utf-8"))
         typer.echo(f"Written, with its plot, to {page}", err=True)
 
@@ -118,15 +120,21 @@ def stage(
     context: typer.Context, name: str, key: Annotated[str | None, typer.Argument()] = None
 ) -> None:
     """Run one stage. dvc.yaml calls this."""
-    from outlinevec_flows.stages import run_stage
+    hand_over()
+    from outlinevec_flows.config.params import read_params
+    from outlinevec_flows.stages import find_stage
 
     end_with_the_flow()
     keep_freed_memory()
-    run_stage(Workspace.at(context.obj), name, *([key] if key else []))
+    # `dvc repro` begins with ingest.
+    workspace = upgraded(context.obj) if name == "ingest" else Workspace.at(context.obj)
+    if bool((found := find_stage(name)).foreach) != (key is not None):
+        raise typer.BadParameter(f"{name} takes {'a' if found.foreach else 'no'} key")
+    found.run(workspace, read_params(workspace), *([key] if key else []))
 
 
 def serve(context: typer.Context) -> None:
     """Serve the deployments. `up` calls this."""
-    from outlinevec_flows import deployments
+    from outlinevec_flows.deploy import deployments
 
     deployments.serve(Workspace.at(context.obj))

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from outlinevec.workspace import Workspace
-from outlinevec_flows.console import one_line
+from outlinevec_flows.runtime.console import one_line
 
 if TYPE_CHECKING:
-    from outlinevec.search.index import Hit
+    from outlinevec.index.queries import Hit
 
 log = logging.getLogger(__name__)
 
@@ -48,11 +48,11 @@ def search(
     ] = False,
 ) -> None:
     """Find sentences in the corpus, by meaning and by words."""
-    from outlinevec.search.editions import HEADER
-    from outlinevec.search.index import check_query, open_index
-    from outlinevec.search.words import Scope
-    from outlinevec_flows.indexing import refresh_index, warn_if_behind
-    from outlinevec_flows.params import read_params
+    from outlinevec.index.editions import HEADER
+    from outlinevec.index.queries import check_query, open_index
+    from outlinevec.index.words import Scope
+    from outlinevec_flows.config.params import read_params
+    from outlinevec_flows.updates.indexing import refresh_index, warn_if_behind
 
     check_query(query)
     if since and until and since > until:
@@ -77,7 +77,7 @@ def search(
 
 
 def _note_absences(query: str, hits: "list[Hit]") -> None:
-    from outlinevec.search.identifiers import find_identifiers
+    from outlinevec.index.identifiers import find_identifiers
 
     if not hits:
         log.info("nothing was found")
@@ -98,7 +98,7 @@ def _readable(number: int, hit: "Hit") -> str:
 
 def _excerpt(hit: "Hit") -> str:
     """Of a long listing, the part around the identifier."""
-    from outlinevec.search.identifiers import plain
+    from outlinevec.index.identifiers import plain
 
     text, start = " ".join(hit.text.split()), 0
     if hit.exact and len(text) > _LONGEST_SHOWN:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.workspace import Workspace
+from outlinevec_flows.cli.workspace import upgraded
 
 
 def deploy(
@@ -17,10 +17,10 @@ def deploy(
     ],
 ) -> None:
     """Register both flows with a work pool on the Prefect server at PREFECT_API_URL."""
-    from outlinevec_flows import services
-    from outlinevec_flows.configs import check_workspace
+    from outlinevec_flows.config.files import check_workspace
+    from outlinevec_flows.deploy import services
 
-    workspace = Workspace.at(context.obj)
+    workspace = upgraded(context.obj)
     check_workspace(workspace)
     if not os.environ.get("PREFECT_API_URL"):
         raise OutlinevecError(
@@ -30,7 +30,7 @@ def deploy(
     if services.running(workspace):
         raise OutlinevecError("`outlinevec up` is serving these flows; run `outlinevec down` first")
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    from outlinevec_flows.work_pools import register
+    from outlinevec_flows.deploy.work_pools import register
 
     for name in register(workspace, pool):
         typer.echo(f"Registered {name}")

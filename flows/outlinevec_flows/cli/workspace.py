@@ -12,7 +12,7 @@ import typer
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli.hints import command
-from outlinevec_flows.console import one_line
+from outlinevec_flows.runtime.console import one_line
 
 log = logging.getLogger(__name__)
 data = typer.Typer(help="Corpora and benchmarks.", no_args_is_help=True)
@@ -38,8 +38,8 @@ def init(
     ] = None,
 ) -> None:
     """Make a workspace."""
-    from outlinevec_flows.params import read_params
-    from outlinevec_flows.scaffold import create_workspace
+    from outlinevec_flows.config.params import read_params
+    from outlinevec_flows.workspace.creation import create_workspace
 
     folder = context.obj / folder
     workspace = create_workspace(folder, profile or ("own" if source else "sample"), source or [])
@@ -53,6 +53,24 @@ def init(
     )
 
 
+def upgrade(context: typer.Context) -> None:
+    """Bring an earlier release's workspace up to date. Your edits are kept."""
+    from outlinevec_flows.runtime.run_lock import only_run
+    from outlinevec_flows.workspace import upgrades
+
+    with only_run(workspace := Workspace.at(context.obj)):
+        changes = upgrades.upgrade(workspace)
+    typer.echo(f"Upgraded {workspace.root}" if changes else "The workspace is up to date")
+
+
+def upgraded(folder: Path) -> Workspace:
+    """For the commands that read the generated files."""
+    from outlinevec_flows.workspace import upgrades
+
+    upgrades.upgrade(workspace := Workspace.at(folder))
+    return workspace
+
+
 @data.command()
 def fetch(
     context: typer.Context,
@@ -62,11 +80,12 @@ def fetch(
     ] = None,
 ) -> None:
     """Get the profile's corpora and benchmarks. Those already here are kept."""
-    from outlinevec_flows.datasets import copy_dataset, download_dataset, read_datasets
-    from outlinevec_flows.params import read_params
-    from outlinevec_flows.scaffold import furnish
+    from outlinevec_flows.config.datasets import read_datasets
+    from outlinevec_flows.config.params import read_params
+    from outlinevec_flows.runtime.local_files import add_local_files
+    from outlinevec_flows.workspace.datasets import copy_dataset, download_dataset
 
-    workspace = Workspace.at(context.obj)
+    workspace = upgraded(context.obj)
     params, known = read_params(workspace), read_datasets(workspace)
     if unknown := set(params.datasets) - {"sample", *known}:
         raise OutlinevecError(
@@ -75,7 +94,7 @@ def fetch(
         )
     if origin is not None and not origin.is_dir():
         raise OutlinevecError(f"{origin} is not a folder; name one with corpora/ and benchmarks/")
-    furnish(workspace, params)
+    add_local_files(workspace, params)
     failed, places = [], [source.location(workspace) for source in params.sources]
     for name in params.datasets:
         if name not in known or (folder := workspace.data / known[name].folder).exists():
@@ -114,14 +133,14 @@ def ingest(
         list[str] | None,
         typer.Option(
             metavar="IDENTITY|all",
-            help="Take a held document out of quarantine, and poll nothing; repeatable.",
+            help="Take a document out of quarantine, and poll nothing; repeatable.",
         ),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Poll the sources into the catalog. Fails only if none can be read."""
-    from outlinevec_flows import intake
-    from outlinevec_flows.params import read_params
+    from outlinevec_flows.config.params import read_params
+    from outlinevec_flows.updates import intake
 
     workspace = Workspace.at(context.obj)
     params = read_params(workspace)
@@ -142,7 +161,7 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Count the documents, list the quarantine and failing sources, and name the champion."""
-    from outlinevec_flows.status import read_status
+    from outlinevec_flows.workspace.status import read_status
 
     now = read_status(Workspace.at(context.obj))
     if as_json:

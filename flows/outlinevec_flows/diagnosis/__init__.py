@@ -1,7 +1,7 @@
 """What `outlinevec doctor` checks. No check makes or changes a store.
 
-A check returns what it found. It raises `OutlinevecError` where a run would fail, and `Doubt` where
-a run would go on with less.
+A check returns what it found. It raises `OutlinevecError` where a run would fail, and
+`CheckWarning` where a run would go on with less.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,9 +12,9 @@ from typing import Literal
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
-from outlinevec_flows.configs import check_workspace
+from outlinevec_flows.config.files import check_workspace
 from outlinevec_flows.diagnosis import data, host, stores
-from outlinevec_flows.diagnosis.host import Doubt
+from outlinevec_flows.diagnosis.host import CheckWarning
 
 _OF_WORKSPACE = {
     "disk": host.disk,
@@ -63,7 +63,7 @@ def examine(folder: Path) -> Iterator[Finding]:
 def _find(name: str, check: Callable[[], str]) -> Finding:
     try:
         return Finding(name, "ok", check())
-    except Doubt as doubt:
-        return Finding(name, "warning", str(doubt))
+    except CheckWarning as warning:
+        return Finding(name, "warning", str(warning))
     except (OutlinevecError, OSError) as error:
         return Finding(name, "failed", str(error))

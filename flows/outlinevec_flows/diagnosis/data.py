@@ -8,9 +8,9 @@ from outlinevec.models.bases import Unavailable, find_base
 from outlinevec.sources.manifest import read_manifest
 from outlinevec.sources.store import RawStore
 from outlinevec.workspace import Workspace
-from outlinevec_flows.diagnosis.host import Doubt
-from outlinevec_flows.params import Params
-from outlinevec_flows.source_params import is_url
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.config.sources import is_url
+from outlinevec_flows.diagnosis.host import CheckWarning
 
 
 def sources(workspace: Workspace, params: Params) -> str:
@@ -26,7 +26,9 @@ def sources(workspace: Workspace, params: Params) -> str:
         except OutlinevecError as error:
             faults.append(f"{source.name}: {error}")
     if faults:
-        raise (OutlinevecError if len(faults) == len(params.sources) else Doubt)(" | ".join(faults))
+        raise (OutlinevecError if len(faults) == len(params.sources) else CheckWarning)(
+            " | ".join(faults)
+        )
     remote = sum(is_url(source.path) for source in params.sources)
     polled = f", {remote} remote (not polled)" if remote else ""
     return f"{len(params.sources) - remote} local{polled}"
@@ -38,7 +40,9 @@ def corpus(workspace: Workspace) -> str:
     try:
         entries, store = read_manifest(workspace.manifest), RawStore(workspace.raw)
     except (ValueError, LookupError, TypeError, StopIteration) as error:
-        raise Doubt(f"{workspace.manifest} is damaged; `outlinevec ingest` rewrites it") from error
+        raise CheckWarning(
+            f"{workspace.manifest} is damaged; `outlinevec ingest` rewrites it"
+        ) from error
     if lost := [entry.identity for entry in entries if not store.path(entry.content_hash).exists()]:
         raise OutlinevecError(
             f"{workspace.raw} lacks {len(lost)} of {len(entries)} documents, such as {lost[0]}; "
@@ -50,7 +54,9 @@ def corpus(workspace: Workspace) -> str:
 def benchmarks(workspace: Workspace, params: Params) -> str:
     found = load_benchmarks(workspace.benchmarks, params.benchmarks)
     if found.skipped:
-        raise Doubt(f"{', '.join(found.skipped)} will be skipped; run `outlinevec data fetch`")
+        raise CheckWarning(
+            f"{', '.join(found.skipped)} will be skipped; run `outlinevec data fetch`"
+        )
     return ", ".join(found.tasks) or "none, so the label-free tasks decide"
 
 
@@ -62,5 +68,7 @@ def base_models(workspace: Workspace, params: Params) -> str:
         except Unavailable:
             absent.append(name)
     if absent:
-        raise Doubt(f"not here yet: {', '.join(absent)}; a run needs the model hub to get them")
+        raise CheckWarning(
+            f"not here yet: {', '.join(absent)}; a run needs the model hub to get them"
+        )
     return ", ".join(params.base_models) or "none are needed"

@@ -10,26 +10,26 @@ from joblib import cpu_count
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
-from outlinevec_flows import services
-from outlinevec_flows.params import Params
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.deploy import services
+from outlinevec_flows.runtime.processes import has_gpu_driver
 
 _GB = 10**9
-_GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")  # NVIDIA's, WSL's and AMD's
 _PORTS = {"prefect": 4200, "mlflow": 5000}
 
 
-class Doubt(Exception):
+class CheckWarning(Exception):
     """A run would go on, but with less than was asked for."""
 
 
 def device(params: Params | None) -> str:
     cpu = f"{cpu_count()} cores, {psutil.virtual_memory().total / _GB:.0f} GB of memory"
-    if not any(Path(driver).exists() for driver in _GPU_DRIVERS):
+    if not has_gpu_driver():
         return f"no GPU; {cpu}"
     import torch
 
     if not (count := torch.cuda.device_count()):
-        raise Doubt(
+        raise CheckWarning(
             f"there is a GPU driver, but torch {torch.__version__} sees no GPU; training will use "
             f"the CPU ({cpu}), so check torch's build and CUDA_VISIBLE_DEVICES"
         )
@@ -52,18 +52,20 @@ def disk(workspace: Workspace) -> str:
         require_writable(folder)
     free = shutil.disk_usage(workspace.root).free / _GB
     if free < 2:
-        raise (OutlinevecError if free < 0.1 else Doubt)(f"only {free:.2f} GB are free; make room")
+        raise (OutlinevecError if free < 0.1 else CheckWarning)(
+            f"only {free:.2f} GB are free; make room"
+        )
     return f"{free:.0f} GB free"
 
 
 def ports(workspace: Workspace) -> str:
     if running := services.running(workspace):
         if stopped := {"prefect", "deployment"} - set(running):
-            raise Doubt(f"{min(stopped)} has stopped; `outlinevec up` starts it again")
+            raise CheckWarning(f"{min(stopped)} has stopped; `outlinevec up` starts it again")
         return ", ".join(f"{name} at {running[name].url}" for name in _PORTS if name in running)
     if taken := {name: port for name, port in _PORTS.items() if not _is_free(port)}:
         options = " and ".join(f"--{name}-port" for name in taken)
-        raise Doubt(f"in use: {', '.join(map(str, taken.values()))}; give `up` {options}")
+        raise CheckWarning(f"in use: {', '.join(map(str, taken.values()))}; give `up` {options}")
     return f"{' and '.join(map(str, _PORTS.values()))} are free for `outlinevec up`"
 
 

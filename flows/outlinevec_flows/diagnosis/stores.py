@@ -6,11 +6,11 @@ from contextlib import closing
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.postgres import Database
 from outlinevec.registry import places
-from outlinevec.sources.postgres import Database
 from outlinevec.workspace import Workspace
-from outlinevec_flows.diagnosis.host import Doubt, require_writable
-from outlinevec_flows.team_settings import DASK, studies_place
+from outlinevec_flows.config.team import DASK, studies_place
+from outlinevec_flows.diagnosis.host import CheckWarning, require_writable
 
 _SECONDS_FOR_A_WORKER = 2
 
@@ -38,7 +38,7 @@ def artifacts(workspace: Workspace) -> str:
         return _local(workspace, workspace.state / "artifacts")
     if workspace.tracking_url.startswith("http"):
         return "where the MLflow server keeps them"
-    raise Doubt(
+    raise CheckWarning(
         f"{places.ARTIFACTS} is not set, so a new MLflow database would keep its models in this "
         "workspace, where other hosts cannot read them"
     )
@@ -63,7 +63,9 @@ def dvc_remote(workspace: Workspace) -> str:
     if "://" not in url:
         return _local(workspace, Path(url))
     if not url.startswith("s3://") or "@" in url:
-        raise Doubt(f"{name} is not checked, since it is neither a folder nor s3://BUCKET/PREFIX")
+        raise CheckWarning(
+            f"{name} is not checked, since it is neither a folder nor s3://BUCKET/PREFIX"
+        )
     session = {
         option: remote[key]
         for key, option in {
@@ -76,14 +78,16 @@ def dvc_remote(workspace: Workspace) -> str:
     }
     places.require_bucket(url, f"the DVC remote {name}", remote.get("endpointurl"), **session)
     if "secret_access_key" in remote:
-        raise Doubt(f"{url} has its key in a DVC file; give it in AWS_SECRET_ACCESS_KEY instead")
+        raise CheckWarning(
+            f"{url} has its key in a DVC file; give it in AWS_SECRET_ACCESS_KEY instead"
+        )
     return url
 
 
 def prefect(workspace: Workspace) -> str:
     if not os.environ.get("PREFECT_API_URL"):
         return "the workspace's own server"
-    from outlinevec_flows.work_pools import api_url, server
+    from outlinevec_flows.deploy.work_pools import api_url, server
 
     with server():
         return api_url()
@@ -92,7 +96,7 @@ def prefect(workspace: Workspace) -> str:
 def dask(workspace: Workspace) -> str:
     if not os.environ.get(DASK):
         return "not used; documents are read here"
-    from outlinevec_flows import cluster
+    from outlinevec_flows.deploy import cluster
 
     with cluster.connected() as client:
         threads = cluster.worker_threads(client, _SECONDS_FOR_A_WORKER)
@@ -118,7 +122,9 @@ def _sqlite(workspace: Workspace, path: Path) -> str:
             with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
                 [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()
         except sqlite3.OperationalError as error:  # locked, or left in the middle of a write
-            raise Doubt(f"{path} cannot be checked now ({error}); try after a run") from error
+            raise CheckWarning(
+                f"{path} cannot be checked now ({error}); try after a run"
+            ) from error
         except sqlite3.DatabaseError as error:
             verdict = str(error)
         if verdict != "ok":

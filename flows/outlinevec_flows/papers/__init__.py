@@ -8,10 +8,11 @@ from joblib import cpu_count
 
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
-from outlinevec_flows.configs import check_workspace
+from outlinevec_flows.config.files import check_workspace
 from outlinevec_flows.papers import cse, structure
 from outlinevec_flows.papers.experiment import Changes, Experiment
-from outlinevec_flows.reproduction import CORPUS_STAGES, Stages, only_run
+from outlinevec_flows.runtime.dvc_runner import CORPUS_STAGES, StageRunner
+from outlinevec_flows.runtime.run_lock import only_run
 
 __all__ = ["Changes", "reproduce_papers"]
 
@@ -24,9 +25,9 @@ _PAPERS = {"structure": (structure.page, "ours"), "cse": (cse.page, "cse2")}
 def reproduce_papers(workspace: Workspace, paper: str | None, changes: Changes) -> Iterator[Path]:
     params = check_workspace(workspace)
     paper = paper or params.profile.removeprefix("paper-")
-    with only_run(workspace), Stages(workspace) as stages:
+    with only_run(workspace), StageRunner(workspace) as runner:
         for stage in CORPUS_STAGES:
-            stages.reproduce(stage, cpu_count(), lambda line: log.info("%s", line))
+            runner.run(stage, cpu_count(), log.info)
         for name in [paper] if paper in _PAPERS else _PAPERS:
             write, family = _PAPERS[name]
             page = workspace.reports / "papers" / f"{name}.md"

@@ -15,10 +15,10 @@ from outlinevec.evaluation.similarity import Similarity, pearson, spearman
 from outlinevec.models.network import Network
 from outlinevec.storage import read_json, write_json
 from outlinevec.training.loop import Check
-from outlinevec_flows.fingerprints import digest, fingerprint_file
 from outlinevec_flows.papers.experiment import UNTRAINED, Experiment
 from outlinevec_flows.papers.figures import save_plot, with_interval
-from outlinevec_flows.summary import markdown_table
+from outlinevec_flows.report.summary import markdown_table
+from outlinevec_flows.versioning.fingerprints import digest, fingerprint_file
 
 Predictions = dict[str, dict[str, list[float]]]  # by task and split
 

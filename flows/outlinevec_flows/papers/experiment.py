@@ -16,8 +16,8 @@ from outlinevec.training.checkpoints import Checkpoint
 from outlinevec.training.recurrent import RecurrentLearner
 from outlinevec.training.settings import RecurrentSettings
 from outlinevec.workspace import Workspace
-from outlinevec_flows.fingerprints import digest, training_inputs
-from outlinevec_flows.params import Params
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.versioning.fingerprints import digest, training_inputs
 
 log = logging.getLogger(__name__)
 
@@ -46,10 +46,8 @@ class Experiment:
         self.corpus = PreparedCorpus.open(workspace.prepared)
         self.summary = read_json(workspace.prepared / "prepared.json")
         self.benchmarks = load_benchmarks(workspace.benchmarks, params.benchmarks)
-        settings, given = (
-            RecurrentSettings(**params.models[family].model_dump()),
-            params.train[family],
-        )
+        settings: RecurrentSettings = params.models[family]
+        given = params.train[family]
         self.settings = replace(settings, hidden_size=changes.width or settings.hidden_size)
         self.schedule = replace(
             given.schedule,

@@ -16,7 +16,7 @@ from outlinevec.training.batches import held_out_rows
 from outlinevec.training.held_out import held_out_loss
 from outlinevec_flows.papers.experiment import UNTRAINED, Experiment
 from outlinevec_flows.papers.figures import save_plot, with_interval
-from outlinevec_flows.summary import markdown_table
+from outlinevec_flows.report.summary import markdown_table
 
 Networks = Mapping[str, Network[Any]]
 

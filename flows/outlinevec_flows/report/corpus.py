@@ -9,13 +9,13 @@ import pyarrow.parquet as pq
 
 from outlinevec.corpus.shards import read_summary
 from outlinevec.corpus.splits import SPLITS
-from outlinevec.sources.found import Refused
+from outlinevec.sources.found import Quarantined
 from outlinevec.storage import read_json
 from outlinevec.workspace import Workspace
-from outlinevec_flows.datasets import Dataset, read_datasets
-from outlinevec_flows.params import Params
+from outlinevec_flows.config.datasets import Dataset, read_datasets
+from outlinevec_flows.config.params import Params
 from outlinevec_flows.report.charts import Bar, counts
-from outlinevec_flows.status import read_status
+from outlinevec_flows.updates.catalog_status import read_catalog
 
 _EXAMPLES, _HOSTS = 3, 3
 _USER = re.compile(r"(?<=://)(?:[^/\s:]*:\S*|[^/\s]*)@")
@@ -35,7 +35,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Refusals:
+class QuarantineGroup:
     reason: str
     count: int
     examples: list[tuple[str, str]]  # a path and what was wrong
@@ -50,7 +50,7 @@ class MakeUp:
     dependencies: list[Bar]
     dropped_documents: list[Bar]
     dropped_sentences: list[Bar]
-    quarantine: list[Refusals]
+    quarantine: list[QuarantineGroup]
     failing: dict[str, str]  # the sources that could not be read, each with why
     benchmarks: dict[str, str]  # each with its terms
 
@@ -73,7 +73,7 @@ def make_up(workspace: Workspace, params: Params) -> MakeUp:
         for dataset in (*datasets.values(), _SAMPLE)
         if source.location(workspace).is_relative_to(workspace.data / dataset.folder)
     }
-    summary, status = read_summary(workspace.corpus), read_status(workspace)
+    summary, status = read_summary(workspace.corpus), read_catalog(workspace, params)
     prepared = read_json(workspace.prepared / "prepared.json")
     return MakeUp(
         [
@@ -115,12 +115,12 @@ def _terms(dataset: Dataset | None) -> str:
     return f"{dataset.licence}{use} ({dataset.credit})"
 
 
-def _by_reason(quarantine: Iterable[Refused]) -> list[Refusals]:
-    groups: defaultdict[str, list[Refused]] = defaultdict(list)
-    for refused in quarantine:
-        groups[refused.reason].append(refused)
+def _by_reason(quarantine: Iterable[Quarantined]) -> list[QuarantineGroup]:
+    groups: defaultdict[str, list[Quarantined]] = defaultdict(list)
+    for quarantined in quarantine:
+        groups[quarantined.reason].append(quarantined)
     return [
-        Refusals(
+        QuarantineGroup(
             reason,
             len(group),
             [(without_secrets(r.path), without_secrets(r.detail)) for r in group[:_EXAMPLES]],

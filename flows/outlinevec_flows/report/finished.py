@@ -12,8 +12,8 @@ from outlinevec.registry.decisions import Decision
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import OVERALL, Version, numbered
 from outlinevec.workspace import Workspace
-from outlinevec_flows.configs import read_gate
-from outlinevec_flows.params import Params
+from outlinevec_flows.config.files import read_gate
+from outlinevec_flows.config.params import Params
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What a reader must know before trusting a score or using a model."""
 
-from outlinevec.models.families import BASE, NETWORKS
+from outlinevec.models.families import BASE, family
 from outlinevec_flows.report.finished import FinishedRun
 
 CANDIDATES = (
@@ -23,15 +23,7 @@ def of_scores(run: FinishedRun) -> list[str]:
 
 def of_model(run: FinishedRun, key: str) -> list[str]:
     notes = ["Its scores say nothing of other languages or fields than those of these sets."]
-    if key in NETWORKS:
-        notes.append(
-            f"It reads a text's first {run.params.prepare.max_words} words, and knows only the "
-            "words of its corpus."
-        )
-    elif key == "static":
-        notes.append("It ignores word order, so it cannot tell who did what to whom.")
-    else:
-        notes.append("It reads a long text only up to its transformer's token limit.")
+    notes.append(family(key).limit.format(max_words=run.params.prepare.max_words))
     if key != BASE:
         notes.append(
             "Its vocabulary and weights can reveal what the corpus holds: share it as you would "

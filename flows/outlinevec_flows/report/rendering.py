@@ -12,7 +12,7 @@ from pathlib import PurePath
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from outlinevec.evaluation.results import MEANS, headlines, summary_tables
-from outlinevec.models.families import BASE, NETWORKS
+from outlinevec.models.families import BASE
 from outlinevec_flows.report import limits, training
 from outlinevec_flows.report.corpus import MakeUp
 from outlinevec_flows.report.finished import FinishedRun
@@ -51,9 +51,7 @@ def render_page(run: FinishedRun, corpus: MakeUp) -> str:
 
 def render_card(run: FinishedRun, corpus: MakeUp, key: str) -> str:
     """A card may travel with its model, so it quotes no document and names no folder."""
-    starts_from = run.base_label if key == BASE else None
-    if key != BASE and key not in NETWORKS:
-        starts_from = run.params.base_of(key if key in run.params.models else "static")
+    starts_from = run.base_label if key == BASE else run.params.base_of(key)
     rows: dict[str, Mapping[str, float]] = {key: run.scores(key)}
     if key != BASE and run.scores(BASE):
         rows[run.base_label] = run.scores(BASE)

@@ -14,11 +14,11 @@ from outlinevec.models.embedder import HEADER
 from outlinevec.storage import read_json
 from outlinevec.training.curves import read_curve
 from outlinevec.training.loop import Check
+from outlinevec.training.settings import PairSettings
 from outlinevec.training.tuning import describe
-from outlinevec_flows.params import PairParams
 from outlinevec_flows.report.charts import Bar, Plot, Series
 from outlinevec_flows.report.finished import FinishedRun
-from outlinevec_flows.studies import load_study
+from outlinevec_flows.runs.studies import load_study
 
 _FEWEST_TRIALS = 3  # for importances
 
@@ -71,7 +71,7 @@ def set_weights(run: FinishedRun) -> dict[str, list[Bar]]:
     """How often the pretrained families draw a pair of each kind, by the families that agree."""
     families: dict[tuple[tuple[str, float], ...], list[str]] = {}
     for key in run.trained:
-        if isinstance(model := run.params.models[key], PairParams):
+        if isinstance(model := run.params.models[key], PairSettings):
             families.setdefault(tuple(model.kinds.items()), []).append(key)
     return {
         " and ".join(keys): [Bar(kind, weight, f"{weight:g}") for kind, weight in kinds]

@@ -1,29 +1,34 @@
-"""The stages of dvc.yaml. Each reads files and params, calls the library, and writes files."""
+"""A module per stage. Each reads files and params, calls the library, and writes files.
+
+dvc.yaml is written from their records, so a module here imports its libraries only when it runs.
+"""
 
 from importlib import import_module
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.workspace import Workspace
-from outlinevec_flows.params import read_params
+from outlinevec_flows.versioning.graph import Stage
 
-# By module, which is imported only for the stage that runs.
-_STAGES = {
-    "ingest": "ingest",
-    "annotate": "annotate",
-    "validate": "validate",
-    "prepare": "prepare",
-    "tune": "tune",
-    "train": "train",
-    "join": "train",
-    "baselines": "evaluate",
-    "evaluate": "evaluate",
-    "coreference": "coreference",
-    "promote": "promote",
-}
+NAMES = (
+    "ingest",
+    "annotate",
+    "validate",
+    "prepare",
+    "tune",
+    "train",
+    "join",
+    "baselines",
+    "evaluate",
+    "coreference",
+    "promote",
+)
 
 
-def run_stage(workspace: Workspace, name: str, *keys: str) -> None:
-    if name not in _STAGES:
-        raise OutlinevecError(f"there is no stage {name!r}; use one of {', '.join(_STAGES)}")
-    params = read_params(workspace)
-    getattr(import_module(f"{__name__}.{_STAGES[name]}"), name)(workspace, params, *keys)
+def find_stage(name: str) -> Stage:
+    if name not in NAMES:
+        raise OutlinevecError(f"there is no stage {name!r}; use one of {', '.join(NAMES)}")
+    stage: Stage = import_module(f"{__name__}.{name}").STAGE
+    return stage
+
+
+def all_stages() -> list[Stage]:
+    return list(map(find_stage, NAMES))

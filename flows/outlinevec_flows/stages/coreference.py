@@ -5,20 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from outlinevec.coreference.gazetteer import Gazetteer, newest_attack
-from outlinevec.coreference.loss import Scorer
-from outlinevec.coreference.scoring import report
-from outlinevec.coreference.scoring.tasks import TASKS, Bench, run_task
 from outlinevec.errors import OutlinevecError
-from outlinevec.evaluation.benchmarks.files import Absent
-from outlinevec.models.embedder import model_hash
-from outlinevec.models.loading import load_folder
-from outlinevec.registry.store import open_store
-from outlinevec.registry.tracking import new_run, running
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
-from outlinevec_flows.params import Params
-from outlinevec_flows.strict_yaml import Strict, read_yaml, require_known
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.config.strict_yaml import Strict, read_yaml, require_known
+from outlinevec_flows.versioning.graph import Stage
 
 log = logging.getLogger(__name__)
 
@@ -31,12 +23,24 @@ class CoreferenceConfig(Strict):
     @field_validator("tasks")
     @classmethod
     def _known(cls, tasks: list[str]) -> list[str]:
+        from outlinevec.coreference.scoring.tasks import TASKS
+
         for task in tasks:
             require_known("task", task, TASKS)
         return tasks
 
 
 def coreference(workspace: Workspace, params: Params, key: str) -> None:
+    from outlinevec.coreference.gazetteer import Gazetteer, newest_attack
+    from outlinevec.coreference.loss import Scorer
+    from outlinevec.coreference.scoring import report
+    from outlinevec.coreference.scoring.tasks import Bench, run_task
+    from outlinevec.evaluation.benchmarks.files import Absent
+    from outlinevec.models.embedder import model_hash
+    from outlinevec.models.loading import load_folder
+    from outlinevec.registry.store import open_store
+    from outlinevec.registry.tracking import new_run, running
+
     config = read_yaml(workspace.configs / "coreference.yaml", CoreferenceConfig)
     folder, attack = workspace.models / key, newest_attack(workspace.benchmarks)
     bench = Bench(
@@ -66,3 +70,13 @@ def coreference(workspace: Workspace, params: Params, key: str) -> None:
         run.log(metrics=report.metrics(results), params=settings)
         run.store.client.log_artifact(run.id, str(out))
     log.info("wrote %s", out)
+
+
+STAGE = Stage(
+    name="coreference",
+    run=coreference,
+    foreach={"coreference": "coreference"},
+    argument="${item}",
+    deps=["models/${item}", "data/benchmarks", "configs/coreference.yaml"],
+    outs=["reports/coreference/${item}.md"],
+)

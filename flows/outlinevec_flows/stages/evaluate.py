@@ -1,44 +1,18 @@
-"""Scores one model, or the baselines, on every task."""
+"""Scores one model on every task."""
 
-from outlinevec.evaluation.benchmarks import load_benchmarks
-from outlinevec.evaluation.comparison import embedding_fault
-from outlinevec.evaluation.results import HEADLINES, Results
-from outlinevec.evaluation.suite import Suite
-from outlinevec.evaluation.vector_cache import VectorCache
-from outlinevec.models.bases import BaseModel, Unavailable, find_base
-from outlinevec.models.embedder import model_hash
-from outlinevec.models.loading import load_folder, read_failure
 from outlinevec.storage import write_json
 from outlinevec.workspace import Workspace
-from outlinevec_flows.params import Params
-
-
-def open_suite(workspace: Workspace, params: Params) -> Suite:
-    return Suite(
-        workspace.prepared,
-        workspace.pairs,
-        load_benchmarks(workspace.benchmarks, params.benchmarks),
-        params.evaluate.loss_targets,
-        VectorCache(workspace.state / "vectors"),
-    )
-
-
-def baselines(workspace: Workspace, params: Params) -> None:
-    bases: list[BaseModel] = []
-    others: list[BaseModel] = []
-    absent = {}
-    starts = {params.base_of(key) for key in params.train}
-    for name in params.base_models:
-        try:
-            (bases if name in starts else others).append(find_base(name, workspace.root))
-        except Unavailable:
-            absent[name] = "it could not be downloaded"
-    results = open_suite(workspace, params).baselines(bases, others)
-    results.skipped.update(absent)
-    results.save(workspace.evaluation("baselines"))
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.versioning.graph import Stage
 
 
 def evaluate(workspace: Workspace, params: Params, key: str) -> None:
+    from outlinevec.evaluation.comparison import embedding_fault
+    from outlinevec.evaluation.results import HEADLINES, Results
+    from outlinevec.models.embedder import model_hash
+    from outlinevec.models.loading import load_folder, read_failure
+    from outlinevec_flows.runs.suite import open_suite
+
     folder = workspace.models / key
     if reason := read_failure(folder) or embedding_fault(model := load_folder(folder)):
         results = Results(skipped={key: reason})
@@ -52,3 +26,14 @@ def evaluate(workspace: Workspace, params: Params, key: str) -> None:
         if name.startswith("dev.") and name.rpartition(".")[2] in HEADLINES
     }
     write_json(workspace.reports / "metrics" / f"{key}.json", shown)
+
+
+STAGE = Stage(
+    name="evaluate",
+    run=evaluate,
+    foreach={"evaluate": "train", "evaluate_joined": "join"},
+    deps=["models/${key}", "data/prepared", "data/pairs", "data/benchmarks"],
+    params=["benchmarks", "evaluate"],
+    outs=["reports/evaluation/${key}.json"],
+    metrics=["reports/metrics/${key}.json"],
+)

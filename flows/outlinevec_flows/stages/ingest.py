@@ -3,29 +3,40 @@
 import logging
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.bases import Unavailable, find_base
 from outlinevec.workspace import Workspace
-from outlinevec_flows.configs import check_workspace
-from outlinevec_flows.fingerprints import write_fingerprints
-from outlinevec_flows.intake import take_in
-from outlinevec_flows.params import Params
-from outlinevec_flows.parents import reset_parents
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.versioning.graph import Stage
 
 log = logging.getLogger(__name__)
 
 
 def ingest(workspace: Workspace, params: Params) -> None:
+    from outlinevec.models.bases import Unavailable, find_base
+    from outlinevec_flows.config.files import check_workspace
+    from outlinevec_flows.stages import all_stages
+    from outlinevec_flows.updates.intake import take_in
+    from outlinevec_flows.updates.parents import reset_parents
+    from outlinevec_flows.versioning.fingerprints import write_fingerprints
+
     check_workspace(workspace)
     if not take_in(workspace, params, remote=False):
         raise OutlinevecError(
             "the corpus is empty: the sources hold no files; add documents to "
             + ", ".join(str(source.location(workspace)) for source in params.sources)
         )
-    reset_parents(workspace, params)
+    reset_parents(workspace, params)  # no output, because `retrain` puts champions there
     revisions = {}
     for name in params.base_models:  # fetched here, so that the cached stages need no network
         try:
             revisions[name] = find_base(name, workspace.root, download=True).revision
         except Unavailable as error:
             log.warning("%s; what does not need it still runs", error)
-    write_fingerprints(workspace, params, revisions)
+    write_fingerprints(workspace, params, all_stages(), revisions)
+
+
+STAGE = Stage(
+    name="ingest",
+    run=ingest,
+    every_time=True,
+    outs=["data/raw", "data/manifest.jsonl", "data/fingerprints"],
+)

@@ -4,26 +4,27 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from outlinevec.corpus import prepare as preparing
-from outlinevec.corpus.overlap import BenchmarkText
-from outlinevec.corpus.pairing import find_pairs
-from outlinevec.corpus.selection import select_documents
-from outlinevec.corpus.shards import read_corpus
-from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.workspace import Workspace
-from outlinevec_flows.params import Params
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.versioning.graph import Stage
 
 log = logging.getLogger(__name__)
 
 
 def prepare(workspace: Workspace, params: Params) -> None:
+    from outlinevec.corpus import prepare as preparing
+    from outlinevec.corpus.overlap import BenchmarkText
+    from outlinevec.corpus.pairing import find_pairs
+    from outlinevec.corpus.selection import select_documents
+    from outlinevec.corpus.shards import read_corpus
+    from outlinevec.evaluation.benchmarks import load_benchmarks
+
     benchmarks = load_benchmarks(workspace.benchmarks, params.benchmarks)
     held_out = BenchmarkText(task.held_out() for task in benchmarks.tasks.values())
-    given = params.prepare.model_dump()
-    shares = given.pop("near_copy_similarity"), given.pop("dev_share"), given.pop("test_share")
+    settings = params.prepare
+    shares = settings.near_copy_similarity, settings.dev_share, settings.test_share
     fixed = {source.name: source.split for source in params.sources if source.split}
     selection = select_documents(read_corpus(workspace.corpus), held_out, *shares, fixed)
-    settings = preparing.PrepareSettings(**given)
     summary = preparing.prepare(
         workspace.corpus, selection, held_out, settings, params.seed, workspace.prepared
     )
@@ -38,3 +39,12 @@ def prepare(workspace: Workspace, params: Params) -> None:
 
 def _listed(counts: Mapping[Any, int]) -> str:
     return "; ".join(f"{name} {count:,}" for name, count in counts.items() if count) or "none"
+
+
+STAGE = Stage(
+    name="prepare",
+    run=prepare,
+    deps=["data/corpus", "reports/validation.json", "data/benchmarks", "configs/sources.yaml"],
+    params=["seed", "sources", "benchmarks", "prepare"],
+    outs=["data/prepared", "data/pairs"],
+)

@@ -1,146 +1,34 @@
-"""One family's model, with its loss curve logged to MLflow as it goes."""
+"""One family's model."""
 
-import logging
-from dataclasses import asdict
-from typing import Any
-
-from outlinevec.corpus.pairs import Pairs
-from outlinevec.errors import OutlinevecError
-from outlinevec.models.bases import Unavailable
-from outlinevec.models.embedder import model_hash
-from outlinevec.models.loading import load_folder, read_failure, write_failure
-from outlinevec.storage import read_json, remove_drafts
-from outlinevec.training import loop, processes
-from outlinevec.training.checkpoints import Checkpoint
-from outlinevec.training.curves import write_curve
-from outlinevec.training.parents import Parent, UnfitParent
-from outlinevec.training.settings import Schedule
 from outlinevec.workspace import Workspace
-from outlinevec_flows.fingerprints import digest, fingerprint, training_inputs
-from outlinevec_flows.launching import torchrun
-from outlinevec_flows.learners import learners
-from outlinevec_flows.params import Params
-from outlinevec_flows.parents import MODEL, Start, place_parent, read_start
-
-log = logging.getLogger(__name__)
-
-
-def hyperparameters(workspace: Workspace, params: Params, key: str) -> dict[str, Any]:
-    tuned = read_json(workspace.tuning(params.train[key].study))
-    values = {**params.models[key].model_dump(), **tuned}
-    values["learning_rate"] *= read_start(workspace, key).learning_rate_share
-    return values
-
-
-def run_params(workspace: Workspace, params: Params, key: str) -> dict[str, object]:
-    if key not in params.train:
-        return params.join["hybrid"].model_dump()
-    given, start = params.train[key], read_start(workspace, key)
-    return {
-        **hyperparameters(workspace, params, key),
-        **asdict(start.schedule(given.schedule)),
-        **({"parent": start.origin, "new_share": start.new_share} if start.origin else {}),
-        "study": given.study,
-        "seed": params.seed,
-    }
-
-
-def _fail(workspace: Workspace, key: str, reason: str) -> None:
-    """Record why, and let the stage succeed: a failed one would stop the other families."""
-    log.warning("%s failed: %s", key, reason)
-    write_failure(workspace.models / key, reason)
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.versioning.graph import KEY, Stage
 
 
 def train(workspace: Workspace, params: Params, key: str) -> None:
-    if params.train[key].processes > 1 and not processes.under_torchrun():
-        torchrun(workspace, params.train[key].processes, "train", key)
-        return
-    with processes.joined(), loop.within_memory(key):
-        try:
-            learner, schedule = _learner(workspace, params, key)
-        except Unavailable as error:
-            if processes.rank() == 0:
-                write_curve(workspace.curve(key), [])
-                _fail(workspace, key, str(error))
-            return
-        # The installed code counts too, for a stage that is started without `ingest` before it.
-        terms = (fingerprint(key), run_params(workspace, params, key), processes.size())
-        checkpoint = Checkpoint(
-            workspace.state / "checkpoints" / f"{key}.safetensors",
-            digest([*training_inputs(workspace, key), workspace.parent(key)], key, *terms),
-            params.train[key].checkpoint_seconds,
-        )
-        if processes.rank() == 0:
-            _train_and_record(workspace, params, learner, schedule, checkpoint)
-        else:
-            logging.disable(logging.INFO)
-            loop.train(learner, schedule, checkpoint=checkpoint)
+    from outlinevec_flows.runs.trainings import run_training
+
+    run_training(workspace, params, key)
 
 
-def _learner(workspace: Workspace, params: Params, key: str) -> tuple[loop.Learner, Schedule]:
-    """A champion that no longer fits params.yaml is passed over; a `start_from` must fit."""
-    start, parent = read_start(workspace, key), None
-    if start.origin:
-        model = load_folder(workspace.parent(key) / MODEL)
-        parent = Parent(model, frozenset(start.new_documents), start.new_share)
-    schedule = start.schedule(params.train[key].schedule)
-    values = hyperparameters(workspace, params, key)
-    try:
-        learner = learners(workspace, params, key, parent)(values, schedule, params.seed)
-    except UnfitParent as error:
-        cause = f"{key} cannot go on from {start.origin}: {error}"
-        if start.origin == params.train[key].start_from or processes.size() > 1:
-            raise OutlinevecError(f"{cause}; make them agree, or `outlinevec run` anew") from error
-        log.warning("%s; it starts anew", cause)
-        place_parent(workspace, key, Start(), None)
-        return _learner(workspace, params, key)
-    if start.origin:
-        log.info("going on from %s", start.origin)
-    return learner, schedule
-
-
-def _train_and_record(
-    workspace: Workspace,
-    params: Params,
-    learner: loop.Learner,
-    schedule: Schedule,
-    checkpoint: Checkpoint,
-) -> None:
-    from outlinevec.registry.store import open_store
-    from outlinevec.registry.tracking import find_run, new_run, running
-
-    key, store = learner.key, open_store(workspace)
-    folder = workspace.models / key
-    remove_drafts(checkpoint.path)
-    remove_drafts(folder)
-    tags = {"family": key, "training": checkpoint.identity}
-    with running(
-        find_run(store, "training", checkpoint.identity) or new_run(store, key, tags)
-    ) as run:
-        run.log(params=run_params(workspace, params, key))
-
-        def on_check(check: loop.Check) -> None:
-            run.log_check(check)
-            log.info(
-                "step %d of %d: training loss %.3f, development loss %.3f",
-                *(check.step, schedule.steps, check.train_loss, check.dev_loss),
-            )
-
-        trained = loop.train(learner, schedule, on_check, checkpoint)
-        learner.embedder().save(folder)
-        write_curve(workspace.curve(key), trained.curve)
-        run.log(metrics={"kept_step": trained.best.step}, tags={"model_hash": model_hash(folder)})
-
-
-def join(workspace: Workspace, params: Params, key: str) -> None:
-    parts = [workspace.models / name for name in ("static", "transformer")]
-    if reason := next(filter(None, map(read_failure, parts)), None):
-        _fail(workspace, key, reason)
-        return
-    from outlinevec.training.hybrid import join_models
-
-    static, transformer = map(load_folder, parts)
-    share = params.join["hybrid"].static_share
-    join_models(static, transformer, share, Pairs.open(workspace.pairs)).save(
-        workspace.models / key
-    )
+STAGE = Stage(
+    name="train",
+    run=train,
+    foreach={"train": "train"},
+    deps=[
+        "data/prepared",
+        "data/pairs",
+        "data/parents/${key}",
+        "reports/tuning/${item.study}.json",
+    ],
+    params=["seed", "models.${key}", "train.${key}"],
+    outs=["models/${key}", "reports/curves/${key}.csv"],
+    plots={
+        "reports/curves": {
+            "x": "step",
+            "y": ["train_loss", "dev_loss"],
+            "y_label": "nats per token",
+        }
+    },
+    shares_code_with=KEY,
+)

@@ -3,19 +3,21 @@
 import logging
 from collections.abc import Mapping
 
-from outlinevec.models.bases import Unavailable
 from outlinevec.storage import write_json
 from outlinevec.workspace import Workspace
-from outlinevec_flows.params import Params
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.versioning.graph import KEY, Stage
 
 log = logging.getLogger(__name__)
 
 
 def tune(workspace: Workspace, params: Params, key: str) -> None:
+
     best: Mapping[str, object] = {}
     if params.tune[key].trials:
-        from outlinevec_flows.launching import fellow_workers
-        from outlinevec_flows.studies import run_study
+        from outlinevec.models.bases import Unavailable
+        from outlinevec_flows.runs.studies import run_study
+        from outlinevec_flows.runtime.launching import fellow_workers
 
         try:
             with fellow_workers(workspace, params.tune[key].workers, "tune", key):
@@ -23,3 +25,14 @@ def tune(workspace: Workspace, params: Params, key: str) -> None:
         except Unavailable:
             log.info("not tuned, for want of its base model")
     write_json(workspace.tuning(key), best)
+
+
+STAGE = Stage(
+    name="tune",
+    run=tune,
+    foreach={"tune": "tune"},
+    deps=["data/prepared", "data/pairs", "configs/search"],
+    params=["seed", "models.${key}", "tune.${key}"],
+    outs=["reports/tuning/${key}.json"],
+    shares_code_with=KEY,
+)

@@ -2,21 +2,20 @@
 
 import logging
 
-from outlinevec.corpus import validation
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_json
 from outlinevec.workspace import Workspace
-from outlinevec_flows.configs import read_suites
-from outlinevec_flows.params import Params
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.versioning.graph import Stage
 
 log = logging.getLogger(__name__)
 
 
 def validate(workspace: Workspace, params: Params) -> None:
-    suites = {
-        name: [validation.Expectation(e.type, e.kwargs, e.severity == "warning") for e in suite]
-        for name, suite in read_suites(workspace).items()
-    }
+    from outlinevec.corpus import validation
+    from outlinevec_flows.config.files import read_suites
+
+    suites = read_suites(workspace)
     docs = workspace.reports / "data_docs"
     failures = validation.validate(validation.load_tables(workspace.corpus), suites, docs)
     for failure in failures:
@@ -31,3 +30,11 @@ def validate(workspace: Workspace, params: Params) -> None:
     write_json(workspace.reports / "validation.json", {"success": True})
     total = sum(map(len, suites.values()))
     log.info("%d of %d expectations hold", total - len(failures), total)
+
+
+STAGE = Stage(
+    name="validate",
+    run=validate,
+    deps=["data/corpus", "configs/expectations"],
+    outs=["reports/validation.json"],
+)

@@ -9,7 +9,7 @@ from typing import Any
 from outlinevec.errors import OutlinevecError
 from outlinevec.reading.decoding import decode_text
 from outlinevec.sources.files import read_path
-from outlinevec.sources.found import Refused
+from outlinevec.sources.found import Quarantined
 
 
 class Absent(OutlinevecError):
@@ -20,7 +20,7 @@ def texts(folder: Path, pattern: str) -> Iterator[tuple[PurePosixPath, str]]:
     if not folder.is_dir():
         raise Absent(f"{folder.name} is not in data/benchmarks; `outlinevec data fetch` gets it")
     for item in read_path(folder):
-        if isinstance(item, Refused):
+        if isinstance(item, Quarantined):
             raise ValueError(f"{item.path}: {item.reason}")
         path = PurePosixPath(item.path.removesuffix(".gz"))
         if path.match(pattern):

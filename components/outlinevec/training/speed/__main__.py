@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 import torch
 
-from outlinevec.models.families import NETWORKS
+from outlinevec.models.families import recurrent_keys
 from outlinevec.training.speed.measure import measure_speed, paper_settings, speed_table
 from outlinevec.training.speed.synthetic import synthetic_corpus
 
@@ -17,8 +17,8 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=64)
     parser.add_argument("--seconds", type=float, default=9)
     given = parser.parse_args()
-    if unknown := set(given.families) - set(NETWORKS):
-        parser.error(f"no family {min(unknown)!r}; use one of {', '.join(NETWORKS)}")
+    if unknown := set(given.families) - set(recurrent_keys()):
+        parser.error(f"no family {min(unknown)!r}; use one of {', '.join(recurrent_keys())}")
     corpus = synthetic_corpus(given.vocabulary, given.width)
     device = torch.cuda.get_device_name() if torch.cuda.is_available() else "the CPU"
     for key in given.families:

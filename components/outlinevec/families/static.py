@@ -1,0 +1,54 @@
+"""`static`: a table of token vectors, distilled from a base model and trained on the pairs."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from outlinevec.families import Inputs, Learners
+from outlinevec.models.families import Family
+from outlinevec.training.settings import Schedule, StaticSettings
+
+if TYPE_CHECKING:
+    from outlinevec.models.embedder import Embedder
+    from outlinevec.training.loop import Learner
+
+
+def _load(folder: Path, header: dict[str, Any]) -> "Embedder":
+    from outlinevec.models.static import StaticEmbedder
+
+    return StaticEmbedder.read(folder, header)
+
+
+def _learners(inputs: Inputs) -> Learners:
+    from outlinevec.corpus.pairs import Pairs
+    from outlinevec.models.bases import find_base
+    from outlinevec.training.distillation import distil
+    from outlinevec.training.parents import require_same
+    from outlinevec.training.static import StaticData, StaticLearner
+
+    workspace, parent, kinds = inputs.workspace, inputs.parent, inputs.settings.kinds
+    base, pairs = find_base(inputs.settings.base, workspace.root), Pairs.open(workspace.pairs)
+
+    @cache
+    def data(term_documents: int) -> StaticData:
+        edges = pairs.select("train", kinds), pairs.select("dev", kinds)
+        distilled = distil(base, workspace.state / "distilled")
+        return StaticData(pairs, edges, distilled, term_documents, parent)
+
+    def new(settings: StaticSettings, schedule: Schedule, seed: int) -> "Learner":
+        if parent is not None:
+            require_same("base", getattr(parent.model, "base", None), base.name)
+        return StaticLearner(data(settings.term_documents), settings, schedule, seed)
+
+    return new
+
+
+STATIC = Family(
+    key="static",
+    load=_load,
+    requirements=("scipy", "tokenizers"),
+    limit="It ignores word order, so it cannot tell who did what to whom.",
+    exports=True,
+    settings=StaticSettings,
+    learners=_learners,
+)

@@ -1,0 +1,43 @@
+"""`transformer`, a fine-tuned sentence-transformers model, and `base`, one left as it came."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from outlinevec.families import Inputs, Learners
+from outlinevec.models.families import BASE, Family
+from outlinevec.training.settings import TransformerSettings
+
+if TYPE_CHECKING:
+    from outlinevec.models.embedder import Embedder
+
+
+def _load(folder: Path, header: dict[str, Any]) -> "Embedder":
+    from outlinevec.models.transformer import TransformerEmbedder
+
+    return TransformerEmbedder.read(folder, header)
+
+
+def _learners(inputs: Inputs) -> Learners:
+    from outlinevec.corpus.pairs import Pairs
+    from outlinevec.models.bases import find_base
+
+    base = find_base(inputs.settings.base, inputs.workspace.root)
+    from outlinevec.training.transformer import TransformerLearner  # slow, so after that check
+
+    pairs = Pairs.open(inputs.workspace.pairs)
+    return lambda settings, schedule, seed: TransformerLearner(
+        base, pairs, settings, schedule, seed, inputs.parent
+    )
+
+
+UNADAPTED = Family(
+    key=BASE,
+    load=_load,
+    requirements=("sentence-transformers", "torch", "transformers"),
+    limit="It reads a long text only up to its transformer's token limit.",
+    exports=True,
+)
+TRANSFORMER = replace(
+    UNADAPTED, key="transformer", settings=TransformerSettings, learners=_learners
+)

@@ -1,0 +1,128 @@
+"""BM25 and phrases, by tantivy. Queries are built from terms, so no text is ever query syntax."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import tantivy
+from tantivy import Filter, Occur, Query
+
+from outlinevec.index.identifiers import plain
+
+_WORDS = "words"
+_FIRST_PAGE = 200
+_ANALYZER = (
+    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    .filter(Filter.remove_long(1000))
+    .filter(Filter.ascii_fold())
+    .filter(Filter.stemmer("english"))
+    .build()
+)
+# These are indexed, since an address may hold them, but they only slow a ranking down.
+_COMMON = frozenset(
+    _ANALYZER.analyze(
+        "a an and are as at be by for from has have in is it of on or s that the this to was with"
+    )
+)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which documents may be found. Both dates are included, and either leaves out the undated."""
+
+    sources: Sequence[str] = ()
+    since: date | None = None
+    until: date | None = None
+
+    @property
+    def days(self) -> tuple[int, int] | None:
+        if not (self.since or self.until):
+            return None
+        return (self.since or date.min).toordinal(), (self.until or date.max).toordinal()
+
+
+class WordWriter:
+    def __init__(self, writer: tantivy.IndexWriter) -> None:
+        self._writer = writer
+
+    def add(self, row: int, text: str, source: str, day: int) -> None:
+        document = tantivy.Document()
+        document.add_integer("row", row)
+        document.add_integer("day", day)
+        document.add_text("source", source)
+        document.add_text("text", plain(text))
+        self._writer.add_document(document)
+
+
+@contextmanager
+def writing_words(folder: Path) -> Iterator[WordWriter]:
+    schema = tantivy.SchemaBuilder()
+    schema.add_integer_field("row", fast=True)
+    schema.add_integer_field("day", fast=True)
+    schema.add_text_field("source", tokenizer_name="raw", index_option="basic")
+    schema.add_text_field("text", tokenizer_name=_WORDS)
+    (folder / _WORDS).mkdir()
+    index = tantivy.Index(schema.build(), str(folder / _WORDS))
+    index.config_reader("manual")
+    index.register_tokenizer(_WORDS, _ANALYZER)
+    writer = index.writer(num_threads=1)
+    try:
+        yield WordWriter(writer)
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()
+
+
+class WordIndex:
+    def __init__(self, folder: Path) -> None:
+        index = tantivy.Index.open(str(folder / _WORDS))
+        index.config_reader("manual")
+        self._schema, self._searcher = index.schema, index.searcher()
+
+    def best(self, text: str, count: int, scope: Scope) -> dict[int, float]:
+        """By row, BM25 as a share of what a sentence of average length with every word scores."""
+        terms = dict.fromkeys(_ANALYZER.analyze(plain(text)))
+        telling = [term for term in terms if term not in _COMMON] or terms
+        query = Query.boolean_query([(Occur.Should, self._term(term)) for term in telling])
+        total = self._searcher.num_docs
+        counts = (self._searcher.doc_freq("text", term) for term in telling)
+        full = sum(math.log((total + 1) / (n + 0.5)) for n in counts if n)
+        found = self._page(self._within(scope, query), 0, count)
+        return {row: score / full for row, score in found.items()}
+
+    def with_phrase(self, text: str, scope: Scope) -> Iterator[int]:
+        """Every row that has the words of `text` in a row, best first."""
+        if not (terms := _ANALYZER.analyze(text)):
+            return
+        query = self._within(
+            scope,
+            Query.phrase_query(self._schema, "text", [*terms])
+            if len(terms) > 1
+            else self._term(terms[0]),
+        )
+        start, count = 0, _FIRST_PAGE
+        while len(page := self._page(query, start, count)) == count:
+            yield from page
+            start, count = start + count, 4 * count
+        yield from page
+
+    def _term(self, term: str) -> Query:
+        return Query.term_query(self._schema, "text", term, "freq")
+
+    def _within(self, scope: Scope, query: Query) -> Query:
+        tests = []
+        if scope.sources:
+            tests.append(Query.term_set_query(self._schema, "source", list(scope.sources)))
+        if days := scope.days:
+            tests.append(Query.range_query(self._schema, "day", tantivy.FieldType.Integer, *days))
+        unscored = [(Occur.Must, Query.const_score_query(test, 0)) for test in tests]
+        return Query.boolean_query([(Occur.Must, query), *unscored]) if tests else query
+
+    def _page(self, query: Query, start: int, count: int) -> dict[int, float]:
+        hits = self._searcher.search(query, count, count=False, offset=start).hits
+        rows: list[Any] = self._searcher.fast_field_values("row", [place for _, place in hits])
+        return {row: score for row, (score, _) in zip(rows, hits, strict=True)}

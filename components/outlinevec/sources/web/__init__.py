@@ -1,0 +1,1 @@
+"""Sources on the web: feeds, sitemaps and pages, fetched politely and behind a guard."""

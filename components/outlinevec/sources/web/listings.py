@@ -1,0 +1,97 @@
+"""Files that list other addresses: feeds, sitemaps and OPML. Their content tells which."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urljoin
+
+from lxml import etree
+
+from outlinevec.errors import UnreadableDocument
+from outlinevec.sources.dates import published_day
+from outlinevec.sources.found import Listed
+from outlinevec.sources.pages import as_utf8
+from outlinevec.sources.web.feeds import feed_items
+
+_MAX_ITEMS = 100_000
+_HEAD_BYTES = 1 << 16
+_ROOT = re.compile(
+    r"(?P<prologue>(?:\s+|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+)"
+    r"<(?P<tag>(?:\w+:)?(?P<kind>rss|feed|RDF|urlset|sitemapindex|opml))(?=[\s/>])",
+    re.S,
+)
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,80}encoding=["']([\w.-]+)""")
+_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[[^\]]{0,4000}\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\w+);)")
+
+
+def listing_kind(content: bytes, charset: str | None = None) -> str | None:
+    """The name of a listing's root element; None for anything else."""
+    root = _ROOT.match(_decode(content[:_HEAD_BYTES], charset))
+    return root["kind"] if root else None
+
+
+def is_opml(path: Path) -> bool:
+    with suppress(OSError):  # reading it as a source will name the fault
+        if path.is_file():
+            with path.open("rb") as stream:
+                return path.suffix == ".opml" or listing_kind(stream.read(_HEAD_BYTES)) == "opml"
+    return False
+
+
+def read_listing(content: bytes, charset: str | None, base: str) -> list[Listed]:
+    """`base` is the listing's own address, without credentials."""
+    text = _decode(content, charset)
+    if not (root := _ROOT.match(text)):
+        raise UnreadableDocument("broken feed", "it is neither RSS, Atom, a sitemap nor OPML")
+    if "<!ENTITY" in root["prologue"]:
+        raise UnreadableDocument("broken feed", "it declares XML entities, which are not expanded")
+    text = text[root.end("prologue") :]  # so no parser sees a document type
+    if not re.search(rf"</{root['tag']}\s*>|\A<[^<>]*/>", text):
+        raise UnreadableDocument("broken feed", "it stops before its end")
+    read = feed_items if root["kind"] in ("rss", "feed", "RDF") else _addresses
+    try:
+        items = list(read(text, base))
+    except UnreadableDocument:
+        raise
+    except Exception as error:  # lenient parsers fail in many ways
+        raise UnreadableDocument("broken feed", f"{type(error).__name__} in its XML") from error
+    if len(items) > _MAX_ITEMS:
+        raise UnreadableDocument("too large", f"it lists over {_MAX_ITEMS:,} addresses")
+    return items
+
+
+def _decode(content: bytes, charset: str | None) -> str:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    declared = _DECLARED.match(content)
+    content = as_utf8(content, charset)
+    if declared:
+        content = as_utf8(content[declared.end() :], declared[1].decode())
+        content = declared[0] + content
+    return re.sub(  # bytes that are still not UTF-8 were pasted in from a legacy file
+        "[\udc80-\udcff]+",
+        lambda stray: stray[0].encode(errors="surrogateescape").decode("cp1252", "replace"),
+        content.decode("utf-8-sig", "surrogateescape"),
+    )
+
+
+def _addresses(text: str, base: str) -> Iterator[Listed]:
+    text = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text)
+    parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
+    root = etree.fromstring(text.encode(), parser)
+    if root is None:
+        raise UnreadableDocument("broken feed", "its XML cannot be read")
+    for node in root.iter("{*}url", "{*}sitemap", "{*}outline"):
+        given = {name.lower(): value for name, value in node.items()}
+        included = given.get("url") if given.get("type") in ("include", "rss") else None
+        if address := (node.findtext("{*}loc") or given.get("xmlurl") or included or "").strip():
+            with suppress(ValueError):  # the guard will name a malformed one
+                address = urljoin(base, address)
+            yield Listed(
+                address,
+                stamp=(node.findtext("{*}lastmod") or "").strip(),
+                published=published_day(node.findtext(".//{*}publication_date")),
+                is_listing=str(node.tag).rpartition("}")[2] != "url",
+            )

@@ -1,0 +1,1 @@
+"""The schemas of params.yaml, of configs/ and of a team's environment variables."""

@@ -1,0 +1,130 @@
+"""The schemas of the files in a workspace's configs/ folder."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+from pydantic import (
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    model_validator,
+)
+
+from outlinevec.bounds import Count, Positive, Share
+from outlinevec.corpus.settings import Expectation, ScreeningSettings
+from outlinevec.errors import OutlinevecError
+from outlinevec.models.families import FAMILIES
+from outlinevec.registry.rules import Rules
+from outlinevec.training.settings import Range
+from outlinevec.workspace import Workspace
+from outlinevec_flows.config.params import Params, read_params
+from outlinevec_flows.config.strict_yaml import (
+    Section,
+    Strict,
+    describe,
+    read_yaml,
+    require_known,
+    validated,
+)
+
+TABLES = ("documents", "sentences", "dependencies", "coverage")
+
+
+Choices = Annotated[list[bool | int | float | str], Field(min_length=1)]
+Options = Annotated[
+    Annotated[Section[Range], Tag("range")] | Annotated[Choices, Tag("choices")],
+    Discriminator(lambda given: "range" if isinstance(given, dict) else "choices"),
+]
+
+
+class RetrainConfig(Strict):
+    schedule: str | None = "0 3 * * *"
+    timezone: str = "UTC"
+    min_new_documents: Count = 20
+    min_new_terms: Count = 10
+    families: Annotated[list[str], Field(min_length=1)] = ["static", "champion"]
+    steps_share: Positive = 0.5
+    learning_rate_share: Positive = 0.5
+    new_share: Share = 0.3
+    screening: Section[ScreeningSettings] | None = ScreeningSettings()
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        for key in self.families:
+            require_known("family", key, [*FAMILIES, "champion"])
+        if self.schedule is not None and len(self.schedule.split()) != 5:
+            raise ValueError("schedule: write five cron fields, like '0 3 * * *', or null")
+        try:
+            self.next_run(datetime.now(UTC))
+        except (CronSimError, StopIteration) as error:
+            raise ValueError(
+                f"schedule: {self.schedule!r} is not a cron expression; write one like '0 3 * * *'"
+            ) from error
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            raise ValueError(
+                f"timezone: {self.timezone!r} is unknown; write one like Europe/Berlin"
+            ) from error
+        return self
+
+    def next_run(self, after: datetime) -> datetime | None:
+        local = after.astimezone(ZoneInfo(self.timezone))
+        return next(CronSim(self.schedule, local)) if self.schedule is not None else None
+
+
+def read_space(workspace: Workspace, key: str, defaults: Any) -> dict[str, Options]:
+    path = workspace.configs / "search" / f"{key}.yaml"
+    space = read_yaml(path, dict[str, Options]) if path.exists() else {}
+    schema: Any = Section[type(defaults)]  # type: ignore[misc]
+    if fixed := space.keys() & {"base", "kinds"}:
+        raise OutlinevecError(f"{path}: {min(fixed)} cannot be searched; set it in params.yaml")
+    for name, options in space.items():
+        for value in (options.low, options.high) if isinstance(options, Range) else options:
+            try:
+                validated({**asdict(defaults), name: value}, schema)
+            except ValidationError as error:
+                raise OutlinevecError(f"{path}: {describe(error.errors()[0])}") from error
+    return space
+
+
+def read_suites(workspace: Workspace) -> dict[str, list[Expectation]]:
+    folder = workspace.configs / "expectations"
+    return {name: read_yaml(folder / f"{name}.yaml", list[Section[Expectation]]) for name in TABLES}
+
+
+def read_gate(workspace: Workspace) -> Rules:
+    schema: Any = Section[Rules]
+    rules: Rules = read_yaml(workspace.configs / "gate.yaml", schema)
+    return rules
+
+
+def read_retraining(workspace: Workspace) -> RetrainConfig:
+    return read_yaml(workspace.configs / "retrain.yaml", RetrainConfig)
+
+
+def check_workspace(workspace: Workspace) -> Params:
+    """Read every config file, so that a mistake stops a run at its start."""
+    from outlinevec.evaluation.benchmarks import BENCHMARKS, own
+
+    params = read_params(workspace)
+    try:
+        for name in params.benchmarks:
+            if own.is_file_name(name):
+                own.read_pairs(workspace.benchmarks / name)
+            else:
+                require_known("benchmark", name, BENCHMARKS)
+    except ValueError as error:
+        raise OutlinevecError(f"{workspace.params}: benchmarks: {error}") from error
+    for key, study in params.tune.items():
+        if not read_space(workspace, key, params.models[key]) and study.trials:
+            raise OutlinevecError(
+                f"{workspace.configs / 'search' / key}.yaml is missing or empty; write the values "
+                f"to try there, or set tune.{key}.trials to 0"
+            )
+    read_suites(workspace)
+    read_gate(workspace)
+    read_retraining(workspace)
+    return params

@@ -1,0 +1,1 @@
+"""The background services, deployments, work pools and Dask."""

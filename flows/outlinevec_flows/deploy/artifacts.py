@@ -1,0 +1,16 @@
+"""What a flow leaves in Prefect's UI."""
+
+from prefect.artifacts import create_link_artifact
+
+from outlinevec.storage import read_json
+from outlinevec.workspace import Workspace
+from outlinevec_flows.deploy import services
+
+
+def link_report(workspace: Workspace) -> None:
+    """To the page in MLflow's UI, where there is one, or else to the file."""
+    link, place = workspace.report.as_uri(), read_json(workspace.decided)
+    if server := services.mlflow_ui(workspace):
+        run = f"experiments/{place['experiment']}/runs/{place['run']}"
+        link = f"{server}/#/{run}/artifacts/report.html"
+    create_link_artifact(link, "The run report", key="report")

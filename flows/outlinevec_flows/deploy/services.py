@@ -1,0 +1,193 @@
+"""The Prefect server, the deployments and the MLflow UI, in the background on loopback."""
+
+import os
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import httpx
+import psutil
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.storage import read_json, write_json, write_text
+from outlinevec.workspace import Workspace
+from outlinevec_flows.runtime.processes import child_environment, stop_tree, tool
+from outlinevec_flows.runtime.temporary_server import stop_orphans
+
+HOST = "127.0.0.1"
+_PATIENCE = 240
+_MARK = "# Written by `outlinevec up`, and removed by `outlinevec down`.\n"
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    url: str
+    pid: int
+    started: float  # tells the process from a later one with the same pid
+
+    def process(self) -> psutil.Process | None:
+        try:
+            found = psutil.Process(self.pid)
+            alive = found.status() != psutil.STATUS_ZOMBIE
+            return found if alive and abs(found.create_time() - self.started) < 2 else None
+        except psutil.NoSuchProcess:
+            return None
+
+
+def _record(workspace: Workspace) -> Path:
+    return workspace.state / "services.json"
+
+
+def running(workspace: Workspace) -> dict[str, Service]:
+    rows = read_json(_record(workspace)) if _record(workspace).exists() else []
+    return {service.name: service for row in rows if (service := Service(**row)).process()}
+
+
+def mlflow_ui(workspace: Workspace) -> str | None:
+    own = running(workspace).get("mlflow")
+    return own.url if own else workspace.mlflow_server
+
+
+def prefect_settings(workspace: Workspace) -> dict[str, str]:
+    """Prefect's state stays in the workspace. With no API URL it starts a temporary server."""
+    server = running(workspace).get("prefect")
+    home = workspace.state / "prefect"
+    home.mkdir(parents=True, exist_ok=True)
+    if server is None:
+        _forget_server(workspace)
+    url = f"{server.url}/api" if server else os.environ.get("PREFECT_API_URL")
+    return {
+        "PREFECT_HOME": str(home),
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
+        "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "true",
+        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": str(_PATIENCE),
+        "PREFECT_RUNNER_POLL_FREQUENCY": "2",
+        **({"PREFECT_API_URL": url} if url else {}),
+    }
+
+
+def up(workspace: Workspace, prefect_port: int, mlflow_port: int) -> dict[str, Service]:
+    """Return when all answer. If one cannot start, none is left running."""
+    from outlinevec.registry.store import open_store
+
+    own_mlflow = workspace.mlflow_server is None
+    if len(services := running(workspace)) == 2 + own_mlflow:
+        return services
+    down(workspace)
+    _require_free(prefect_port, "--prefect-port")
+    if own_mlflow:
+        _require_free(mlflow_port, "--mlflow-port")
+    prefect, mlflow = (f"http://{HOST}:{port}" for port in (prefect_port, mlflow_port))
+    api = f"{prefect}/api"
+    environment = {
+        **child_environment(),
+        **prefect_settings(workspace),
+        "PREFECT_API_URL": api,
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # a dozen processes that nothing here uses
+        "MLFLOW_BACKEND_STORE_URI": open_store(
+            workspace
+        ).uri,  # a command line would show a password
+    }
+    services = {}
+
+    def start(name: str, url: str, command: list[str]) -> None:
+        services[name] = _start(workspace, name, url, command, environment)
+        write_json(_record(workspace), [asdict(service) for service in services.values()])
+
+    try:
+        address = ("--host", HOST, "--port")
+        start("prefect", prefect, tool("prefect", "server", "start", *address, str(prefect_port)))
+        if own_mlflow:
+            start(
+                "mlflow",
+                mlflow,
+                tool("mlflow", "server", "--workers=1", *address, str(mlflow_port)),
+            )
+        _await(workspace, services["prefect"], f"{api}/health")
+        start("deployment", prefect, tool("outlinevec_flows", "serve"))
+        if own_mlflow:
+            _await(workspace, services["mlflow"], f"{mlflow}/health")
+        deployment = f"{api}/deployments/name/retrain/retrain"
+        _await(
+            workspace, services["deployment"], deployment, lambda r: r.json()["status"] == "READY"
+        )
+    except BaseException:
+        down(workspace)
+        raise
+    # Prefect's own command reads this file from the folder that it is run in.
+    if not (settings := workspace.root / "prefect.toml").exists():
+        write_text(settings, f'{_MARK}[api]\nurl = "{api}"\n')
+    return services
+
+
+def down(workspace: Workspace) -> list[str]:
+    """Stop what `up` started, the deployment before its server, and return their names."""
+    services = running(workspace)
+    for service in reversed(services.values()):
+        if process := service.process():
+            stop_tree(process)
+    _record(workspace).unlink(missing_ok=True)
+    stop_orphans(workspace)
+    _forget_server(workspace)
+    return list(services)
+
+
+def _forget_server(workspace: Workspace) -> None:
+    settings = workspace.root / "prefect.toml"
+    if settings.exists() and settings.read_text().startswith(_MARK):
+        settings.unlink()
+
+
+def _require_free(port: int, option: str) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        raise OutlinevecError(
+            f"port {port} is in use; stop what holds it, or choose another with {option}"
+        ) from error
+
+
+def _log(workspace: Workspace, name: str) -> Path:
+    return workspace.state / "logs" / f"{name}.log"
+
+
+def _start(
+    workspace: Workspace, name: str, url: str, command: list[str], environment: dict[str, str]
+) -> Service:
+    _log(workspace, name).parent.mkdir(parents=True, exist_ok=True)
+    with _log(workspace, name).open("wb") as log:
+        process = psutil.Popen(
+            command,
+            cwd=workspace.root,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    return Service(name, url, process.pid, process.create_time())
+
+
+def _await(
+    workspace: Workspace,
+    service: Service,
+    url: str,
+    ready: Callable[[httpx.Response], bool] = lambda response: True,
+) -> None:
+    deadline = time.monotonic() + _PATIENCE
+    cause = "it did not answer"
+    while service.process() and time.monotonic() < deadline:
+        try:
+            response = httpx.get(url, timeout=5, trust_env=False)
+            if response.is_success and ready(response):
+                return
+        except httpx.TransportError as error:
+            cause = str(error)
+        time.sleep(0.5)
+    raise OutlinevecError(
+        f"{service.name} did not start ({cause}); see {_log(workspace, service.name)}"
+    )

@@ -1,0 +1,52 @@
+"""Writes a run's report, and files it and the models' cards in MLflow."""
+
+from collections.abc import Mapping, Sequence
+
+from outlinevec.evaluation.results import Results
+from outlinevec.evaluation.suite import Suite
+from outlinevec.models.families import BASE
+from outlinevec.registry.decisions import Decision
+from outlinevec.registry.store import Store
+from outlinevec.registry.versions import OVERALL, Version, versions
+from outlinevec.storage import write_text
+from outlinevec.workspace import Workspace
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.report.corpus import make_up
+from outlinevec_flows.report.finished import FinishedRun
+from outlinevec_flows.report.rendering import render_card, render_page
+
+REPORT, FIRST_REPORT, CARD = "report.html", "first-report.html", "card.md"
+
+_LONGEST_DESCRIPTION = 5000  # the width of MLflow's column
+_CUT = f"\n\nThe rest is in the run's {CARD}.\n"
+
+
+def publish(
+    workspace: Workspace,
+    params: Params,
+    store: Store,
+    suite: Suite,
+    results: Results,
+    registered: Mapping[str, Version],
+    decisions: Sequence[Decision],
+) -> str:
+    """Returns the id of an MLflow run that holds the page: the overall challenger's, if it can."""
+    run = FinishedRun(workspace, params, store, suite, results, registered, decisions)
+    corpus = make_up(workspace, params)
+    page = render_page(run, corpus)
+    write_text(workspace.report, page)
+
+    client, overall = store.client, versions(store, OVERALL)
+    for key, version in registered.items():
+        # A later run that offers the same model replaces its report, so the first is kept too.
+        if FIRST_REPORT not in {file.path for file in client.list_artifacts(version.run_id)}:
+            client.log_text(version.run_id, page, FIRST_REPORT)
+        client.log_text(version.run_id, page, REPORT)
+        card = render_card(run, corpus, key)
+        client.log_text(version.run_id, card, CARD)
+        if len(card) > _LONGEST_DESCRIPTION:
+            card = card[: _LONGEST_DESCRIPTION - len(_CUT)].rpartition("\n")[0] + _CUT
+        for same in (version, *(v for v in overall if v.model_hash == version.model_hash)):
+            client.update_model_version(same.name, str(same.number), card)
+    preferred = (run.challenger.family, *(key for key in registered if key != BASE), BASE)
+    return next(registered[key].run_id for key in preferred if key in registered)

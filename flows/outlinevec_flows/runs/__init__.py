@@ -1,0 +1,1 @@
+"""The work that is recorded as MLflow runs: studies, trainings and registrations."""

@@ -1,0 +1,70 @@
+"""One family's Optuna study, as an MLflow run with a nested run per trial."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+
+from filelock import FileLock
+from optuna import Study, TrialPruned
+
+from outlinevec.families import Inputs, learners
+from outlinevec.registry.store import TUNING_EXPERIMENT, open_store
+from outlinevec.registry.tracking import find_run, new_run, running
+from outlinevec.training import tuning
+from outlinevec.training.loop import Check
+from outlinevec.training.study_store import read_study
+from outlinevec.workspace import Workspace
+from outlinevec_flows.config.files import read_space
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.config.team import studies_place
+from outlinevec_flows.versioning.fingerprints import digest, training_inputs
+
+log = logging.getLogger(__name__)
+
+
+def run_study(workspace: Workspace, params: Params, key: str) -> Mapping[str, tuning.Value]:
+    new_learner = learners(Inputs(workspace, key, params.models[key]))
+    plan = _plan(workspace, params, key)
+    store = open_store(workspace)
+    with FileLock(workspace.state / "mlflow.lock"):  # the workers share one parent
+        parent = find_run(store, "study", plan.name, TUNING_EXPERIMENT) or new_run(
+            store, f"tune {key}", {"study": plan.name, "family": key}, TUNING_EXPERIMENT
+        )
+
+    @contextmanager
+    def record(number: int, settings: tuning.Hyperparameters) -> Iterator[Callable[[Check], None]]:
+        tags = {"mlflow.parentRunId": parent.id, "family": key}
+        trial = new_run(store, f"{key} trial {number}", tags, TUNING_EXPERIMENT)
+        with running(trial, stopped_by=(TrialPruned,)):
+            trial.log(params=settings)
+            yield trial.log_check
+
+    with running(parent):
+        best = tuning.tune(plan, new_learner, studies_place(workspace), record)
+        summary = tuning.describe(best.parameters)
+        parent.log(metrics={"best_dev_loss": best.dev_loss}, tags={"best": summary})
+    log.info("best: %s", summary)
+    return best.parameters
+
+
+def load_study(workspace: Workspace, params: Params, key: str) -> Study | None:
+    """A copy of the study for the present data and settings, if it has been started."""
+    if key not in params.tune or not params.tune[key].trials:
+        return None
+    return read_study(studies_place(workspace), _plan(workspace, params, key).name)
+
+
+def _plan(workspace: Workspace, params: Params, key: str) -> tuning.Study:
+    defaults = asdict(params.models[key])
+    schedule = params.tune[key].schedule
+    space = read_space(workspace, key, params.models[key])
+    inputs = digest(
+        training_inputs(workspace, key),
+        defaults,
+        schedule,
+        space,
+        params.seed,
+    )
+    trials = params.tune[key].trials
+    return tuning.Study(f"{key}-{inputs}", key, defaults, space, schedule, trials, params.seed)

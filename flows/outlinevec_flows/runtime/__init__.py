@@ -1,0 +1,1 @@
+"""Child processes, the temporary server, the console, and running DVC's stages."""

@@ -1,0 +1,71 @@
+"""Runs DVC's stages as Prefect tasks, in the order of their graph."""
+
+import logging
+import sys
+import time
+from dataclasses import replace
+from typing import Any
+
+from joblib import cpu_count
+from prefect import get_run_logger, task
+from prefect.cache_policies import NO_CACHE
+from prefect.futures import PrefectFuture, as_completed
+
+from outlinevec.progress import Progress, report
+from outlinevec.workspace import Workspace
+from outlinevec_flows.runtime.dvc_runner import StageCrashed, StageRunner
+from outlinevec_flows.runtime.preloading import preloaded
+
+log = logging.getLogger(__name__)
+
+# Two stages with half the cores each do more than one with all: imports and small steps use one.
+_AT_ONCE = min(2, cpu_count())
+
+step = task(cache_policy=NO_CACHE)
+"""Makes a task of a function that is not a stage."""
+
+
+def _crashed(task: Any, task_run: Any, state: Any) -> bool:
+    """Bad input fails the same way again; a killed or crashed stage may not."""
+    return isinstance(state.result(raise_on_failure=False), StageCrashed)
+
+
+@task(cache_policy=NO_CACHE, retries=1, retry_delay_seconds=2, retry_condition_fn=_crashed)
+def stage(runner: StageRunner, name: str) -> None:
+    recorded = get_run_logger()
+
+    def pass_on(said: Progress | str) -> None:
+        if isinstance(said, Progress):
+            report(replace(said, what=f"    {name}: {said.what}"))
+        else:
+            recorded.info("%s", said)
+            log.info("    %s: %s", name, said)
+
+    runner.run(name, cpu_count() // _AT_ONCE, pass_on)
+
+
+def run_stages(workspace: Workspace, graph: dict[str, set[str]]) -> None:
+    """After a failure nothing more is started, but a stage that is running may finish."""
+    waiting, done, start = list(graph), set[str](), time.monotonic()
+    running: dict[PrefectFuture[None], str] = {}
+    with preloaded() as environment, StageRunner(workspace, environment) as runner:
+        while waiting or running:
+            ready = [name for name in waiting if graph[name] <= done]
+            for name in ready[: _AT_ONCE - len(running)]:
+                waiting.remove(name)
+                clock = divmod(round(time.monotonic() - start), 60)
+                log.info("[%d/%d %d:%02d] %s", len(graph) - len(waiting), len(graph), *clock, name)
+                running[stage.with_options(name=name).submit(runner, name)] = name
+            _bar(len(done), len(graph))
+            finished = next(as_completed(list(running)))
+            done.add(running.pop(finished))
+            if finished.state.is_failed():
+                for other in running:  # while this run still holds the workspace
+                    other.wait()
+            finished.result()
+    _bar(len(done), len(graph))
+
+
+def _bar(done: int, total: int) -> None:
+    if sys.stderr.isatty():  # a log has the line with which each stage starts
+        report(Progress("stages", done, total))

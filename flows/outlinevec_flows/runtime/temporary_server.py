@@ -1,0 +1,39 @@
+"""The Prefect server of a single run, for when none is up."""
+
+import os
+import signal
+from contextlib import suppress
+from multiprocessing.pool import ThreadPool
+
+import psutil
+
+from outlinevec.workspace import Workspace
+from outlinevec_flows.runtime.processes import stop_tree
+
+_OWNER = "OUTLINEVEC_OWNER"
+_TEMPORARY_SERVER = "prefect.server.api.server:create_app"
+
+
+def start_temporary_server(workspace: Workspace) -> None:
+    """Deaf to Ctrl-C, or else the flow would wait minutes to tell it that the run has ended."""
+    from prefect.server.api.server import SubprocessASGIServer
+
+    def start() -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # a child inherits the mask
+        SubprocessASGIServer().start()
+
+    stop_orphans(workspace)
+    os.environ[_OWNER] = str(os.getpid())
+    with ThreadPool(1) as thread:
+        thread.apply(start)
+
+
+def stop_orphans(workspace: Workspace) -> None:
+    """A run that is killed leaves its temporary Prefect server behind."""
+    for process in psutil.process_iter(["cmdline"]):
+        if _TEMPORARY_SERVER in (process.info["cmdline"] or ()):
+            with suppress(psutil.Error):  # it has ended, or is another user's
+                settings = process.environ()
+                ours = settings.get("PREFECT_HOME") == str(workspace.state / "prefect")
+                if ours and settings.get(_OWNER, str(process.ppid())) != str(process.ppid()):
+                    stop_tree(process)

@@ -1,0 +1,1 @@
+"""What `outlinevec bench` measures, each beside a baseline in the same run."""

@@ -1,0 +1,52 @@
+"""Annotates a workspace's documents through its parse cache, here or on Dask."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from joblib import cpu_count
+
+from outlinevec.corpus.build import Workers, annotations, build_corpus
+from outlinevec.corpus.parse_cache import ParseCache
+from outlinevec.corpus.shards import CorpusSummary
+from outlinevec.document import Annotation
+from outlinevec.errors import UnreadableDocument
+from outlinevec.sources.manifest import Entry, read_manifest
+from outlinevec.sources.store import RawStore
+from outlinevec.workspace import Workspace
+from outlinevec_flows.config.params import Params
+from outlinevec_flows.config.team import DASK
+from outlinevec_flows.versioning.fingerprints import digest, reader_fingerprint
+
+_PROSE = ("body", "list_item")
+
+
+def annotate_corpus(workspace: Workspace, params: Params) -> CorpusSummary:
+    entries = read_manifest(workspace.manifest)
+    return build_corpus(entries, *_means(workspace, params), workspace.corpus)
+
+
+def read_entries(
+    workspace: Workspace, params: Params, entries: Sequence[Entry]
+) -> dict[str, list[str]]:
+    """The prose sentences of each readable entry, by identity. The stage need not read it again."""
+    return {
+        entry.identity: [sentence.text for sentence in result.sentences if sentence.role in _PROSE]
+        for entry, result in annotations(entries, *_means(workspace, params))
+        if isinstance(result, Annotation)
+    }
+
+
+def _means(workspace: Workspace, params: Params) -> tuple[RawStore, ParseCache, list[int], Workers]:
+    windows = params.annotate.windows
+    cache = ParseCache(workspace.state / "parsed", digest([], reader_fingerprint(), windows))
+    workers: Workers = _on_dask if os.environ.get(DASK) else cpu_count()
+    return RawStore(workspace.raw), cache, windows, workers
+
+
+def _on_dask(
+    files: Sequence[tuple[Path, str]], windows: Sequence[int]
+) -> Iterator[Annotation | UnreadableDocument]:
+    from outlinevec_flows.deploy.cluster import annotate_on_cluster
+
+    return annotate_on_cluster(files, windows)

@@ -1,0 +1,64 @@
+"""What has arrived since the last finished run, and whether it is fit and enough to learn from."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass, field
+
+from outlinevec.sources.manifest import read_manifest
+from outlinevec.storage import check_format, read_json, write_json
+from outlinevec.workspace import Workspace
+from outlinevec_flows.config.files import RetrainConfig
+from outlinevec_flows.config.params import Params
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+_LEARNED = "learned.json"
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """`quarantined` counts by reason what was quarantined just now."""
+
+    documents: list[str] = field(default_factory=list)
+    terms: list[str] = field(default_factory=list)
+    quarantined: dict[str, int] = field(default_factory=dict)
+
+
+def mark_learned(workspace: Workspace) -> None:
+    """A run's last act, so that after one that was cut short the same documents are still new."""
+    hashes = sorted({entry.content_hash for entry in read_manifest(workspace.manifest)})
+    write_json(workspace.state / _LEARNED, {"format": FORMAT, "content_hashes": hashes})
+
+
+def has_learned(workspace: Workspace) -> bool:
+    return (workspace.state / _LEARNED).exists() and workspace.prepared.exists()
+
+
+def examine(workspace: Workspace, params: Params, config: RetrainConfig) -> Arrival:
+    """Read the new documents, and quarantine those that are unlike the corpus."""
+    stored = read_json(path := workspace.state / _LEARNED)
+    check_format(path, stored["format"], FORMAT)
+    learned = set(stored["content_hashes"])
+    entries = [one for one in read_manifest(workspace.manifest) if one.content_hash not in learned]
+    if not entries:
+        return Arrival()
+
+    from outlinevec.corpus.examples import PreparedCorpus
+    from outlinevec.corpus.screening import Profile, screen
+    from outlinevec_flows.updates import intake
+    from outlinevec_flows.updates.annotation import read_entries
+
+    documents = read_entries(workspace, params, entries)
+    profile, verdicts = Profile(PreparedCorpus.open(workspace.prepared)), {}
+    if config.screening is not None:
+        released = intake.released(workspace)
+        sources = {one.identity: one.source for one in entries if one.content_hash not in released}
+        doubted = {name: text for name, text in documents.items() if name in sources}
+        verdicts = screen(profile, doubted, sources, config.screening)
+    if verdicts:
+        intake.quarantine(workspace, params, verdicts)
+        log.warning("quarantined %d new documents; `outlinevec status` lists them", len(verdicts))
+    kept = {name: text for name, text in documents.items() if name not in verdicts}
+    reasons = Counter(reason for reason, _ in verdicts.values())
+    return Arrival(sorted(kept), profile.new_terms(kept), dict(reasons.most_common()))

@@ -1,0 +1,48 @@
+"""How many documents the sources have given, and what could not be taken in."""
+
+from dataclasses import dataclass
+
+from sqlmodel import col, select
+
+from outlinevec.corpus.shards import read_summary
+from outlinevec.sources.catalog import CatalogSource, has_catalog, open_catalog
+from outlinevec.sources.found import Quarantined
+from outlinevec.sources.ingest import current_quarantine, present_documents
+from outlinevec.workspace import Workspace
+from outlinevec_flows.config.params import Params
+
+
+@dataclass(frozen=True)
+class FailingSource:
+    """`last_read` is when any of it could last be read, in ISO 8601."""
+
+    name: str
+    last_read: str | None
+    faults: list[str]
+
+
+@dataclass(frozen=True)
+class CatalogStatus:
+    documents: int
+    quarantine: list[Quarantined]
+    failing: list[FailingSource]
+
+
+def read_catalog(workspace: Workspace, params: Params) -> CatalogStatus:
+    sources = [source.name for source in params.sources]
+    identities: set[str] = set()
+    quarantine: list[Quarantined] = []
+    failing: list[FailingSource] = []
+    if has_catalog(workspace.catalog):
+        with open_catalog(workspace.catalog) as session:
+            identities = {row.identity for row in present_documents(session, sources)}
+            quarantine = current_quarantine(session, sources)
+            listed = select(CatalogSource).where(col(CatalogSource.name).in_(sources))
+            for row in session.exec(listed.order_by(CatalogSource.name)):
+                if row.faults:
+                    when = row.last_read.isoformat(timespec="seconds") if row.last_read else None
+                    failing.append(FailingSource(row.name, when, row.faults))
+    if workspace.corpus.exists():
+        others = identities - {item.path for item in quarantine}
+        quarantine += [q for q in read_summary(workspace.corpus).quarantine if q.path in others]
+    return CatalogStatus(len(identities), quarantine, failing)

@@ -1,0 +1,1 @@
+"""DVC: fingerprints of the code, snapshots of the data, and lineage."""

@@ -1,0 +1,75 @@
+"""Where a model came from: code, corpus and parameters."""
+
+import subprocess
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.workspace import Workspace
+from outlinevec_flows.config.strict_yaml import read_yaml
+
+_HASHED = {
+    "corpus_dvc_hash": ("annotate", "data/corpus"),
+    "raw_dvc_hash": ("ingest", "data/raw"),
+    "prepared_dvc_hash": ("prepare", "data/prepared"),
+}
+_MADE = ("models/", "reports/evaluation/")
+
+
+def lineage(workspace: Workspace) -> dict[str, str]:
+    commit = git_commit(workspace.root) or _checkout_commit() or "none"
+    return {
+        "git_commit": commit,
+        "mlflow.source.git.commit": commit,
+        "outlinevec_version": version("outlinevec"),
+        **dvc_hashes(workspace),
+    }
+
+
+def dvc_hashes(workspace: Workspace) -> dict[str, str]:
+    stages = locked_stages(workspace)
+    return {
+        tag: out["md5"]
+        for tag, (stage, path) in _HASHED.items()
+        for out in stages[stage]["outs"]
+        if out["path"] == path
+    }
+
+
+def current_families(workspace: Workspace, keys: Iterable[str]) -> list[str]:
+    """Those that were trained and scored on the present data. `retrain` leaves others behind."""
+    stages = locked_stages(workspace)
+    data = {out["path"]: out["md5"] for out in stages["prepare"]["outs"]}
+
+    def current(key: str) -> bool:
+        own = [stage for name, stage in stages.items() if name.partition("@")[2] == key]
+        made = [stage for stage in own if stage["outs"][0]["path"].startswith(_MADE)]
+        used = (dep for stage in made for dep in stage["deps"] if dep["path"] in data)
+        return len(made) == len(_MADE) and all(data[dep["path"]] == dep["md5"] for dep in used)
+
+    return list(filter(current, keys))
+
+
+def locked_stages(workspace: Workspace) -> dict[str, Any]:
+    lock = workspace.root / "dvc.lock"
+    if not lock.exists():
+        raise OutlinevecError(f"{lock} is missing; `outlinevec run` or `dvc repro` writes it")
+    return dict(read_yaml(lock, dict[str, Any])["stages"])
+
+
+def _checkout_commit() -> str | None:
+    root = Path(__file__).parents[3]
+    return git_commit(root) if (root / ".git").exists() else None
+
+
+def git_commit(folder: Path) -> str | None:
+    """None without git, or outside a repository."""
+    try:
+        asked = subprocess.run(
+            ["git", "rev-parse", "--verify", "HEAD"], cwd=folder, capture_output=True, text=True
+        )
+    except FileNotFoundError:
+        return None
+    return asked.stdout.strip() if asked.returncode == 0 else None

@@ -1,0 +1,1 @@
+"""Makes a workspace, upgrades it, fills it with data sets, and describes it."""

@@ -1,0 +1,91 @@
+"""Makes a workspace from the templates that ship with the package."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.sources.addresses import is_web, public
+from outlinevec.storage import write_text
+from outlinevec.workspace import Workspace
+from outlinevec_flows.config.params import read_params
+from outlinevec_flows.config.sources import LISTED, VARIABLE, is_url
+from outlinevec_flows.runtime.local_files import add_local_files
+from outlinevec_flows.workspace import templates
+from outlinevec_flows.workspace.upgrades import write_record
+
+log = logging.getLogger(__name__)
+
+_IGNORED = ("/data/", "/models/", "/reports/", "/state/", "/dvc_plots/", "/prefect.toml")
+
+
+def create_workspace(folder: Path, profile: str, sources: Sequence[str]) -> Workspace:
+    profiles, files = templates.profiles(), templates.generated_files()
+    if profile not in profiles:
+        raise OutlinevecError(f"no profile {profile!r}; use one of {', '.join(sorted(profiles))}")
+    workspace = Workspace(folder.resolve())
+    for name in ("params.yaml", "configs", *files):
+        if (folder / name).exists():
+            raise OutlinevecError(f"{folder / name} already exists; choose another folder")
+    text = profiles[profile].read_text(encoding="utf-8")
+    paths = _named(sources, workspace.root)
+    # DVC copies params.yaml's sources into dvc.lock.
+    secret = {name: paths.pop(name) for name in list(paths) if _has_credentials(paths[name])}
+    if sources:
+        block = f"sources:\n{_entries(paths, '  ')}" if paths else "sources: []\n"
+        text = re.sub(r"(?m)^sources:.*\n(?: .*\n)*", lambda _: block, text)
+
+    for name, content in files.items():
+        write_text(workspace.root / name, content)
+    write_record(workspace, files)
+    if secret:
+        listed = workspace.root / LISTED
+        listed.chmod(0o600)
+        with listed.open("a", encoding="utf-8") as stream:
+            stream.write(f"\n{_entries(secret, '')}")
+        log.warning("%s holds credentials; write $NAME there to use the environment's", listed)
+    if not (folder / ".gitignore").exists():
+        write_text(folder / ".gitignore", "\n".join(_IGNORED) + "\n")
+    write_text(workspace.params, text)
+    add_local_files(workspace, read_params(workspace))
+    return workspace
+
+
+def _named(sources: Sequence[str], root: Path) -> dict[str, str]:
+    paths: dict[str, str] = {}
+    for number, source in enumerate(sources, start=1):
+        try:
+            remote = is_url(source)
+        except ValueError as error:
+            raise OutlinevecError(f"source {number}: {error}") from error
+        if remote:
+            label = urlsplit(source).hostname or ""
+        else:
+            path = Path(source).expanduser().resolve()
+            if not path.exists():
+                raise OutlinevecError(f"the source {path} does not exist; check the path")
+            label = path.name
+            source = str(path.relative_to(root) if path.is_relative_to(root) else path)
+        name = stem = re.sub(r"[^\w.-]+", "-", label) or "source"
+        while name in paths:
+            name = f"{stem}-{len(paths) + 1}" if name == stem else f"{name}-"
+        paths[name] = source
+    return paths
+
+
+def _has_credentials(path: str) -> bool:
+    return is_web(path) and public(path) != path and not VARIABLE.search(path)
+
+
+def _entries(paths: Mapping[str, str], indent: str) -> str:
+    return "".join(
+        f"{indent}- name: {_quoted(name)}\n{indent}  path: {_quoted(path)}\n"
+        for name, path in paths.items()
+    )
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)  # JSON strings are YAML strings

@@ -1,0 +1,41 @@
+"""What a workspace holds now."""
+
+from dataclasses import dataclass
+
+from outlinevec.registry.store import has_store, open_store
+from outlinevec.registry.versions import OVERALL, champion
+from outlinevec.sources.found import Quarantined
+from outlinevec.workspace import Workspace
+from outlinevec_flows.config.params import read_params
+from outlinevec_flows.deploy import services
+from outlinevec_flows.updates.catalog_status import FailingSource, read_catalog
+
+
+@dataclass(frozen=True)
+class Champion:
+    family: str
+    version: int
+    uri: str
+
+
+@dataclass(frozen=True)
+class Status:
+    documents: int
+    quarantined: int
+    champion: Champion | None
+    services: dict[str, str]
+    quarantine: list[Quarantined]
+    failing: list[FailingSource]
+
+
+def read_status(workspace: Workspace) -> Status:
+    catalog = read_catalog(workspace, read_params(workspace))
+    best = champion(open_store(workspace), OVERALL) if has_store(workspace) else None
+    return Status(
+        catalog.documents,
+        len(catalog.quarantine),
+        Champion(best.tags.get("family", ""), best.number, best.uri) if best else None,
+        {name: service.url for name, service in services.running(workspace).items()},
+        catalog.quarantine,
+        catalog.failing,
+    )

@@ -1,0 +1,218 @@
+import re
+import shutil
+from dataclasses import replace
+
+import pytest
+from lxml import html
+
+from outlinevec.evaluation.results import Comparison
+from outlinevec.evaluation.vector_cache import VectorCache
+from outlinevec.training.curves import read_curve
+from outlinevec_flows.report import corpus, publishing
+from outlinevec_flows.report.queries import moved_queries
+from outlinevec_flows.report.rendering import render_card, render_page
+from outlinevec_flows.report.terms import new_terms
+from outlinevec_flows.report.verdict import verdict
+
+pytestmark = pytest.mark.slow
+
+
+def publish(run):
+    return publishing.publish(
+        run.workspace, run.params, run.store, run.suite, run.results, run.registered, run.decisions
+    )
+
+
+def decided(run, **changes):
+    return replace(run, decisions=[*run.decisions[:-1], replace(run.contest[-1], **changes)])
+
+
+def made_of(run):
+    return corpus.make_up(run.workspace, run.params)
+
+
+def parsed(run):
+    return html.fromstring(render_page(run, made_of(run)))
+
+
+def text(tree, path):
+    return " ".join(" ".join(found.text_content().split()) for found in tree.xpath(path))
+
+
+def artifact(run, key, name, folder):
+    run.store.client.download_artifacts(run.registered[key].run_id, name, str(folder))
+    return (folder / name).read_text()
+
+
+def description(run, name, number):
+    return run.store.client.get_model_version(name, number).description
+
+
+@pytest.fixture(scope="module")
+def tree(finished):
+    return parsed(finished)
+
+
+def test_the_page_opens_with_the_answer(tree):
+    assert text(tree, "//h1") == "static is the new champion"
+    assert text(tree, "//p[@class='word']") == "Yes Too close to call"
+    assert "static scores 0.600 against 0.400 for ours: 0.200 higher" in text(tree, "//header")
+    assert "-0.020 to +0.040" in text(tree, "//header")
+    assert "Smoke test" in text(tree, "//header")
+
+
+def test_every_part_shows_the_runs_own_data(finished, tree):
+    mrr = finished.results.rows["static"]["test.sample-techniques.mrr"]
+    assert f"static{mrr:.3f}" in text(tree, "//*[@id='scores']")
+    lowest = min(check.dev_loss for check in read_curve(finished.workspace.curve("ours")))
+    assert f"ours lowest {lowest:.3f}" in text(tree, "//*[@id='curves']")
+    assert "window-11.00" in text(tree, "//*[@id='weights']")
+    assert re.search(r"3 trials.*learning_rate\d+%", text(tree, "//*[@id='tuning']"))
+    assert re.search(r"40 documents.*unknown licence.*empty: 1", text(tree, "//*[@id='corpus']"))
+    assert len(tree.xpath("//*[@id='terms']//dt")) == 24
+    assert "from ours to static" in text(tree, "//*[@id='queries']")
+
+
+@pytest.mark.parametrize(
+    ("changes", "headline", "word"),
+    [
+        ({"former": None}, "static is the first champion", "There was none"),
+        ({"outcome": "kept", "former": 2}, "static stays champion", "Nothing changed"),
+        (
+            {"outcome": "awaiting approval", "champion": 1},
+            "static is waiting for your approval",
+            "Yes",
+        ),
+        (
+            {"champion": 1, "against_champion": (Comparison("benchmarks", 0.3, 0.4, -0.2, -0.1),)},
+            "ours stays champion",
+            "No",
+        ),
+        (
+            {"champion": 3, "former": 3, "against_champion": ()},
+            "The off-the-shelf model stays champion",
+            "Not known",
+        ),
+    ],
+)
+def test_each_outcome_has_its_words(finished, changes, headline, word):
+    told = verdict(decided(finished, **changes))
+    assert (told.headline, told.champion.word) == (headline, word)
+
+
+def test_the_base_model_that_a_first_run_starts_with_is_not_an_earlier_champion(finished):
+    start = replace(finished.contest[-1], challenger="outlinevec-base/1", champion=3, former=None)
+    run = decided(finished, former=3)
+    told = verdict(replace(run, decisions=[start, *run.decisions]))
+    assert (told.headline, told.champion.word) == ("static is the first champion", "There was none")
+    assert "static scores 0.600 against 0.590 for tiny" in told.base.sentence
+
+
+def test_the_page_says_so_when_the_base_model_wins(finished):
+    told = verdict(decided(finished, challenger="outlinevec-base/1", champion=3, against_base=()))
+    assert (told.headline, told.base.word) == ("The off-the-shelf model is the new champion", "No")
+
+
+def test_a_part_without_data_says_why(finished, tmp_path):
+    run = replace(
+        decided(finished, against_base=()),
+        registered={"base": finished.registered["base"]},
+        suite=replace(finished.suite, vectors=VectorCache(tmp_path)),
+    )
+    tree = parsed(run)
+    for part in ("curves", "weights", "tuning", "terms", "queries"):
+        assert text(tree, f"//*[@id='{part}']//p[@class='absent']").endswith(".")
+    assert "not cached" in text(tree, "//*[@id='queries']")
+    assert "tiny could not be scored" in text(tree, "//header")
+
+
+def test_without_a_champion_queries_are_compared_with_the_base_model(finished):
+    assert moved_queries(decided(finished, former=None)).before == "tiny"
+
+
+def test_terms_are_new_since_the_previous_version(finished, add_version, tmp_path):
+    assert new_terms(finished).since == "tiny"
+    older = shutil.copytree(finished.workspace.models / "static", tmp_path / "older")
+    tokenizer = older / "tokenizer.json"
+    tokenizer.write_text(tokenizer.read_text().replace('"password"', '"passwort"'))
+    add_version(finished.store, "retrained", "static", older, "older")
+    newer = add_version(finished.store, "retrained", "static", older, "newer")
+    found = new_terms(replace(finished, registered={"static": newer}))
+    assert (found.since, list(found.neighbours)) == ("version 1", ["password"])
+    (older / "model.safetensors").write_bytes(b"damaged")
+    assert new_terms(replace(finished, registered={"static": newer})).since == "tiny"
+
+
+def test_hostile_text_stays_text(finished, markup):
+    tree = parsed(decided(finished, reason=markup))
+    assert not tree.xpath("//img | //script | //@onerror | //@src | //@href")
+    assert markup in text(tree, "//header")
+    assert text(tree, "//*[@id='queries']").count(markup) >= 3
+    assert "<img src=x onerror=alert(3)>.txt" in text(tree, "//*[@id='corpus']")
+
+    made = replace(made_of(finished), benchmarks={"set": "a | b\n# <img src=x> ![x](y)"})
+    assert r"- set: a \| b # &lt;img src=x> !\[x\](y)" in render_card(finished, made, "static")
+
+
+def test_publishing_files_the_page_and_the_cards(finished, tmp_path):
+    assert publish(finished) == finished.registered["static"].run_id
+    page = finished.workspace.report.read_text()
+    for number, (key, version) in enumerate(finished.registered.items(), start=1):
+        assert artifact(finished, key, "report.html", tmp_path) == page
+        card = artifact(finished, key, "card.md", tmp_path)
+        assert card.startswith(f"# outlinevec-{key}/1\n")
+        assert description(finished, version.name, 1) == card
+        assert description(finished, "outlinevec", number) == card
+        assert f"{finished.scores(key)['test.sections.mrr']:.3f}" in card
+        assert ("unknown licence" in card) == (key != "base")
+        assert "## Limits" in card
+        assert str(finished.workspace.root.parents[1]) not in card
+
+    publish(finished)
+    assert finished.workspace.report.read_text() == page
+    publish(decided(finished, outcome="kept", former=2))
+    assert "Nothing changed" in artifact(finished, "static", "report.html", tmp_path)
+    assert artifact(finished, "static", "first-report.html", tmp_path) == page
+
+
+def test_a_long_card_is_cut_to_fit_a_description(finished, tmp_path):
+    tags = {**finished.registered["ours"].tags, "git_commit": "long " * 1000}
+    run = replace(finished, registered={"ours": replace(finished.registered["ours"], tags=tags)})
+    publish(finished)
+    publish(run)
+    assert description(run, "outlinevec-ours", 1).endswith("The rest is in the run's card.md.\n")
+    assert artifact(run, "ours", "card.md", tmp_path).count("long") == 1000
+
+
+def test_a_published_corpus_has_its_licence(finished):
+    source = finished.params.sources[0].model_copy(update={"path": "data/benchmarks/dailydialog"})
+    changes = {"sources": [source], "datasets": ["dailydialog", "tram"]}
+    made = made_of(replace(finished, params=finished.params.model_copy(update=changes)))
+    assert made.sources[0].terms == "CC BY-NC-SA 4.0, for non-commercial use only (Li et al.)"
+    assert made.benchmarks == {"tram": "Apache 2.0 (Center for Threat-Informed Defense)"}
+
+
+@pytest.mark.parametrize(
+    ("width", "scheme", "paper"), [(1200, "light", "255, 255, 255"), (340, "dark", "20, 23, 27")]
+)
+def test_in_a_browser_the_page_fits_and_loads_nothing(
+    finished, browser, markup, tmp_path, width, scheme, paper
+):
+    out = tmp_path / "report.html"
+    out.write_text(render_page(finished, made_of(finished)), encoding="utf-8")
+    page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("dialog", lambda dialog: errors.append(dialog.message))
+    page.goto(out.as_uri())
+    page.get_by_text("own-mine").last.click()
+    assert page.get_by_text(markup).first.is_visible()
+    page.locator("details").evaluate_all("all => all.forEach(one => one.open = true)")
+
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == f"rgb({paper})"
+    plot = page.locator("#curves .plot").first
+    frame, line = plot.bounding_box(), plot.locator(".dev polyline").bounding_box()
+    assert frame["x"] < line["x"] < line["x"] + 50 < line["x"] + line["width"] < width
+    assert (requests, errors) == ([out.as_uri()], [])

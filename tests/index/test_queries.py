@@ -1,0 +1,149 @@
+from datetime import date
+
+import numpy as np
+import pytest
+
+from outlinevec import OutlinevecError
+from outlinevec.index import vectors
+from outlinevec.index.building import update_index
+from outlinevec.index.identifiers import find_identifiers
+from outlinevec.index.queries import open_index
+from outlinevec.index.words import Scope
+from outlinevec.models.embedder import unit
+
+SHA512 = "0123456789abcdef" * 8
+INDICATORS = [
+    "Indicators",
+    "It abuses cve\u20112021\u201144228.",
+    "CVE-2021-442280 and CVE-2021-4422 are other flaws.",
+    f"The file is {SHA512.upper()}.exe",
+    "It calls 10[.]0[.]0[.]1:443 every hour.",
+    "It calls 10.0.0.15, 110.0.0.1, 10.0.0.1.7 and 10-0-0-1.",
+    "It posts to hxxps://bad[.]example[.]in/a/gate.php?id=1.",
+    "Neither not-bad.example.in nor bad.example.in.org is used.",
+    "该漏洞CVE-2020-0601被利用",
+    r"It writes HKCU\Software\Run and holds Global_7x.",
+    "It listens on 2001:db8::17.",
+    "It opens hxxps://a.example/out?to=hxxp://b[.]example/c first.",
+]
+DOCUMENTS = {
+    "blog/petya": ["Petya", "It encrypts the disk.", "A quokka was seen."],
+    "blog/locky": ["Locky", "It encrypts the disk."],
+    "blog/loader": ["Loader", "The loader takes sessions."],
+    "feed/old": ["Old", "The drive is full of cookies."],
+    "feed/cells": ["Cells", "Wombat", "A wombat dug here, and then it left."],
+    "feed/indicators": INDICATORS,
+    "feed/near": ["Near", *["10 0 0 1"] * 300],
+    "crowd/many": ["Many", *(f"Sample {n} steals cookies." for n in range(500))],
+}
+DATES = {"feed/old": "2020-05-01", "blog/loader": "2024-02-03", "crowd/many": "2025-01-01"}
+
+
+@pytest.fixture(scope="module")
+def search(put_corpus, small_model, tmp_path_factory):
+    home = tmp_path_factory.mktemp("queries")
+    update_index(home / "index", put_corpus(home / "corpus", DOCUMENTS, DATES), "a", small_model)
+    index = open_index(home / "index")
+    return lambda query, limit=10, **scope: index.search(query, limit, Scope(**scope))
+
+
+def test_a_sentence_is_found_by_meaning_alone_and_says_where_it_is(search):
+    hit = search("steals cookies", sources=["blog"])[0]
+    assert (hit.text, hit.document, hit.index) == ("The loader takes sessions.", "blog/loader", 1)
+    assert (hit.title, hit.headings, hit.source) == ("On loader", ["Loader"], "blog")
+    assert (hit.date, hit.url) == ("2024-02-03", "https://example.org/loader")
+
+
+def test_a_word_that_the_model_lacks_is_found(search):
+    assert [hit.text for hit in search("quokkas")] == ["A quokka was seen."]
+
+
+def test_a_lone_word_gives_way_to_a_sentence_unless_the_query_is_that_word(search):
+    assert search("wombat")[0].text == "Wombat"
+    assert search("wombat dug quokka")[0].text.startswith("A wombat")
+
+
+@pytest.mark.parametrize("name", ["petya", "locky"])
+def test_a_heading_tells_equal_sentences_apart_and_the_repeat_comes_later(search, name):
+    hits = search(f"{name} locks drive")
+    assert [hit.document for hit in hits if "encrypts" in hit.text] == [f"blog/{name}"]
+
+
+@pytest.mark.parametrize(
+    ("query", "place"),
+    [
+        ("CVE-2021-44228", 1),
+        ("what steals cookies by CVE-2021-44228?", 1),
+        (SHA512, 3),
+        ("10.0.0.1", 4),
+        ("10(.)0(.)0(.)1", 4),
+        ("https://bad.example.in/a/gate.php?id=1", 6),
+        ("hxxp[:]//bad[dot]example[.]in/a/gate.php", 6),
+        ("bad.example.in", 6),
+        ("cve-2020-0601", 8),
+        (r"steals hkcu\software\run", 9),
+        ("global_7x", 9),
+        ("steals from 2001:db8::17", 10),
+        ("https://a.example/out?to=http://b.example/c", 11),
+    ],
+)
+def test_an_identifier_is_found_whole_and_comes_first(search, query, place):
+    first, *rest = search(query)
+    assert (first.text, len(first.exact)) == (INDICATORS[place], 1)
+    assert not any(hit.exact for hit in rest)
+
+
+def test_ordinary_words_are_no_identifiers():
+    assert not find_identifiers("base64 and/or AES-256, e.g. over C2 in version 2.0 of the U.S.")
+
+
+@pytest.mark.parametrize(
+    ("scope", "documents"),
+    [
+        ({"sources": ["blog"], "since": date(2000, 1, 1)}, {"blog/loader"}),
+        ({"until": date(2020, 5, 1)}, {"feed/old"}),
+        ({"since": date(2020, 5, 1), "until": date(2024, 2, 3)}, {"feed/old", "blog/loader"}),
+        ({"since": date(2020, 5, 2), "until": date(2024, 2, 2)}, set()),
+    ],
+)
+def test_filters_act_before_the_cut(search, monkeypatch, scope, documents):
+    monkeypatch.setattr(vectors, "SHORTLIST", 20)
+    assert {hit.document for hit in search("steals cookies")} == {"crowd/many"}
+    assert {hit.document for hit in search("steals cookies", **scope)} == documents
+
+
+def test_filters_hold_for_words_and_identifiers_too(search):
+    assert {hit.source for hit in search("CVE-2021-44228 sample quokka", sources=["blog"])} == {
+        "blog"
+    }
+
+
+@pytest.mark.parametrize(
+    "query", ['"quokka', "text:quokka AND NOT quokka", "-quokka* (", "quokka \ud800\x00", "[quokka"]
+)
+def test_a_query_is_never_syntax(search, query):
+    assert "A quokka was seen." in [hit.text for hit in search(query, limit=3)]
+
+
+def test_limits_and_refusals(search):
+    assert len(search("steals cookies", limit=400)) == 400
+    assert search("*") == []
+    for query, scope, message in [
+        (" ", {}, "empty"),
+        ("a" * 10_001, {}, "10001 characters"),
+        ("a", {"sources": ["blogs"]}, "it has blog, crowd, feed"),
+    ]:
+        with pytest.raises(OutlinevecError, match=message):
+            search(query, **scope)
+
+
+def test_the_shortlist_holds_the_exact_neighbours_of_vectors_that_share_a_direction(tmp_path):
+    random = np.random.default_rng(0)
+    points = unit((random.normal(size=(40_020, 48)) + 2).astype(np.float32))
+    queries, stored = points[:20], points[20:].astype(np.float16)
+    stored.tofile(tmp_path / vectors.VECTORS)
+    vectors.write_codes(tmp_path, stored)
+    index = vectors.VectorIndex(tmp_path, len(stored))
+    exact = np.argsort(-queries @ stored.T.astype(np.float32))[:, :10]
+    found = [np.isin(best, index.nearest(q, 10)) for q, best in zip(queries, exact, strict=True)]
+    assert np.mean(found) >= 0.95

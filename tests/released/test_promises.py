@@ -1,0 +1,124 @@
+"""What was written against a release keeps working, and what was stored with one still opens."""
+
+import json
+import shutil
+import sys
+import tarfile
+from pathlib import Path
+from pkgutil import resolve_name
+
+import numpy as np
+import pytest
+from tests.released.surface import REPORTS, fields, surface
+from tests.workspaces import Place
+
+import outlinevec
+from outlinevec.models.embedder import model_hash
+from outlinevec.workspace import Workspace
+from outlinevec_flows.config.files import check_workspace
+from outlinevec_flows.workspace.templates import generated_files
+
+RELEASES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+# Users' deployments, models and workspaces hold these.
+STORED_PATHS = (
+    "outlinevec_flows.pipeline.train_pipeline",
+    "outlinevec_flows.retraining.retrain",
+    "outlinevec.models.loading.load_folder",
+    "outlinevec_flows.cli:main",
+)
+
+
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda path: path.name[:7])
+def unpacked(request, tmp_path_factory):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(home := tmp_path_factory.mktemp("released"), filter="data")
+    return home
+
+
+@pytest.fixture(scope="module")
+def answers(unpacked):
+    return json.loads((unpacked / "answers.json").read_text())
+
+
+@pytest.fixture
+def old(unpacked, tmp_path):
+    return Place(shutil.copytree(unpacked / "workspace", tmp_path / "w"))
+
+
+def lost_fields(answers, command, printed):
+    """An empty list has no fields to show, so those below one cannot be missed."""
+    found = fields(printed)
+    filled = {path.rpartition("[]")[0] for path in found}
+    return [
+        p for p in answers["fields"][command] if p not in found and p.rpartition("[]")[0] in filled
+    ]
+
+
+def test_no_command_option_or_python_name_is_lost(answers):
+    assert "outlinevec models promote --overall" in answers["surface"]
+    assert set(answers["surface"]) - set(surface()) == set()
+
+
+@pytest.mark.parametrize("path", STORED_PATHS)
+def test_a_stored_path_still_leads_to_its_function(path):
+    assert callable(resolve_name(path))
+
+
+def test_the_modules_that_are_run_by_name_still_run(tmp_path):
+    for module in ("outlinevec_flows", "outlinevec.training.speed"):
+        assert "sage:" in Place(tmp_path).shell(sys.executable, "-m", module, "--help").stdout
+
+
+def test_every_config_key_is_still_read(old):
+    assert len(check_workspace(Workspace.at(old.root)).families) == 8
+
+
+def test_every_model_gives_the_vectors_that_it_gave(old, answers):
+    assert len(answers["vectors"]) == 11
+    for name, expected in answers["vectors"].items():
+        model = outlinevec.load(name, workspace=old.root)
+        np.testing.assert_allclose(model.encode(answers["texts"]), expected, atol=1e-5)
+        assert model.dimension == len(expected[0])
+
+
+@pytest.mark.slow
+def test_search_and_the_other_commands_answer_as_they_did(old, answers):
+    printed = {name: old.outlinevec(*words, "--json").stdout for name, words in REPORTS.items()}
+    for name, text in printed.items():
+        assert fields(text)
+        assert lost_fields(answers, name, text) == []
+    hits = json.loads(printed["search"])
+    assert [hit["text"] for hit in hits] == [hit["text"] for hit in answers["search"]]
+
+
+@pytest.mark.slow
+def test_a_version_is_restored_and_then_retrained_and_run(
+    old, answers, tmp_path, preloading, shared_prefect
+):
+    old.outlinevec("models", "restore", "static/1", tmp_path / "then")
+    assert model_hash(tmp_path / "then/data/corpus") == model_hash(old.root / "data/corpus")
+
+    (old.root / "posts/brinelatch.md").rename(old.root / "posts/moved.md")
+    retrained = old.outlinevec("retrain", "--force", "--json")
+    assert "upgrade: dvc.yaml: updated" in retrained.stderr
+    assert (old.root / "dvc.yaml").read_text() == generated_files()["dvc.yaml"]
+    assert "going on from models:/outlinevec-static/1" in retrained.stderr
+    assert "outlinevec-hybrid/2" in retrained.stdout
+    assert lost_fields(answers, "retrain", retrained.stdout) == []
+
+    run = old.outlinevec("run", "--json")
+    assert "upgrade" not in run.stderr
+    assert lost_fields(answers, "run", run.stdout) == []
+    first = outlinevec.load("models:/outlinevec-static/1", workspace=old.root)
+    np.testing.assert_allclose(
+        first.encode(answers["texts"]), answers["vectors"]["static"], atol=1e-5
+    )
+
+
+@pytest.mark.slow
+def test_dvc_repro_finishes_the_graph_that_it_read_before_the_upgrade(old, preloading):
+    with old.params() as params:
+        params["train"] = {key: params["train"][key] for key in ("static", "transformer")}
+        params["tune"] = {key: params["tune"][key] for key in params["train"]}
+    assert "upgrade: dvc.yaml: updated" in old.tool("dvc", "repro").stderr
+    assert "hybrid" in (old.root / "reports/results.md").read_text()
