@@ -74,7 +74,7 @@ def _training_stages(
     """What leads from the corpus to `promote`, for these families. No study is run twice."""
     studies = {params.train[key].study for key in families if key in params.train}
     untuned = {study for study in studies if not workspace.tuning(study).exists()}
-    chosen, waiting = [], ["promote"]
+    chosen, waiting = list[str](), ["promote"]
     while waiting:
         stage, _, key = (name := waiting.pop()).partition("@")
         wanted = not key or key in (untuned if stage == "tune" else families)

@@ -9,7 +9,8 @@ from outlinevec.coreference.scoring.labelled import Answer, Labelled, Place, sco
 from outlinevec.coreference.scoring.muc import Tally, muc
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_text
-from outlinevec_flows.stages import run_stage
+from outlinevec_flows.config.params import read_params
+from outlinevec_flows.stages.coreference import coreference
 from outlinevec_flows.workspace.creation import create_workspace
 
 REPORT = """# Notes
@@ -121,7 +122,7 @@ def test_the_stage_reports_and_logs_every_method(workspace):
     from outlinevec.registry.store import open_store
 
     configure(workspace, "masked, entities, wikicoref, gap")
-    run_stage(workspace, "coreference", "ours")
+    coreference(workspace, read_params(workspace), "ours")
     store = open_store(workspace)
     (run,) = store.client.search_runs([store.experiment()])
     f1 = {name[5:-3]: x for name, x in run.data.metrics.items() if name.endswith(".f1")}
@@ -137,12 +138,12 @@ def test_the_stage_reports_and_logs_every_method(workspace):
 def test_absent_data_is_skipped_and_other_data_is_refused(workspace):
     (workspace.benchmarks / "gap").rename(workspace.root / "gap")
     configure(workspace, "gap")
-    run_stage(workspace, "coreference", "ours")
+    coreference(workspace, read_params(workspace), "ours")
     assert "Skipped: gap is not in" in (workspace.reports / "coreference/ours.md").read_text()
     for tasks, message in (("security", "not the text that was labelled"), ("gab", "mean 'gap'")):
         configure(workspace, tasks)
         with pytest.raises(OutlinevecError, match=message):
-            run_stage(workspace, "coreference", "ours")
+            coreference(workspace, read_params(workspace), "ours")
 
 
 def test_the_stage_starts_with_the_margin_that_the_command_uses(tmp_path):

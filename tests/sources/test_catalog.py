@@ -61,7 +61,7 @@ def test_an_interrupted_migration_leaves_nothing_half_done(first_revision, monke
 
 
 @pytest.mark.slow
-def test_postgresql_holds_the_catalog_beside_other_tools(postgres_url, blog, team, monkeypatch):  # noqa: F811
+def test_postgresql_holds_the_catalog_beside_other_tools(postgres_url, blog, team, monkeypatch):
     import psycopg
 
     with psycopg.connect(postgres_url) as connection:

@@ -35,7 +35,7 @@ class AnnotateParams(Strict):
 
 def _by_family(given: Any, schemas: Mapping[str, type | None]) -> dict[str, Any]:
     """Each key's value is checked against its own family's settings."""
-    usable: Any = {key: Section[schema] for key, schema in schemas.items() if schema}  # type: ignore[valid-type]
+    usable: Any = {key: Section[schema] for key, schema in schemas.items() if schema}  # type: ignore[valid-type, misc]
     for key in given if isinstance(given, dict) else ():
         require_known("family", str(key), usable)
     keyed = TypedDict("Families", usable, total=False)  # type: ignore[misc]

@@ -81,9 +81,9 @@ def _get(url: str, file: Path) -> None:
     downloader = pooch.HTTPDownloader(_Meter(url, 0), _CHUNK_BYTES, timeout=60)
     try:
         pooch.retrieve(url, None, file.name, file.parent, downloader=downloader)
-    except requests.HTTPError as error:
-        raise OutlinevecError(f"{url} answered {error.response.status_code}") from error
     except requests.RequestException as error:
+        if error.response is not None:
+            raise OutlinevecError(f"{url} answered {error.response.status_code}") from error
         raise OutlinevecError(f"{url} could not be downloaded ({error})") from error
 
 

@@ -79,7 +79,7 @@ def _update(path: Path, old: str | None, new: str, backup: Path) -> str | None:
     said = []
     if text != own:
         backup.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(path, backup)
+        shutil.copy(path, f"{backup}.old")  # DVC would read any file that is named dvc.yaml
         with replacing(path, durable=True) as draft:
             draft.write_bytes(text.encode())
             shutil.copymode(path, draft)  # configs/sources.yaml may be private

@@ -69,7 +69,7 @@ def test_edits_are_kept_and_the_earlier_file_too(old):
         for stage in side.values():
             stage.get("do", stage).get("deps", []).sort()
     assert stages == expected
-    [backup] = old.state.glob("upgrades/*/dvc.yaml")
+    [backup] = old.state.glob("upgrades/*/dvc.yaml.old")
     assert backup.read_text() == edited
 
 
