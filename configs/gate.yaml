@@ -1,6 +1,6 @@
 # When `champion` moves. Challenger and champion are both scored now, on the same development data.
 
-# The challenger must gain on the mean of the benchmarks (without any: of the label-free tasks),
+# The challenger must gain on the mean of the benchmarks (without any: on the task `masked`),
 # or on recent posts. The paired bootstrap interval of that gain must lie above `min_gain`.
 confidence: 0.95
 min_gain: 0.0
@@ -8,7 +8,7 @@ min_gain: 0.0
 # How much it may lose on any one set. For the best of all, this holds against the base model too.
 tolerance: 0.03
 # Adapting to one field costs some general similarity, and most on SICK's picture captions.
-tolerances: {stsb: 0.05, sick: 0.10}
+tolerances: {stsb: 0.05, sick: 0.05}
 
 # The best of all keeps at least this share of the base model's mean on the similarity sets.
 similarity_floor: 0.9

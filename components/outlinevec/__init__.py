@@ -21,7 +21,7 @@ switch_off()
 
 
 def load(model: str | Path = "champion", *, workspace: str | Path = ".") -> "Embedder":
-    """Open a model by folder, MLflow URI, family key (that family's champion) or `champion`."""
+    """Open `champion`, a family's champion by its key, a folder, an MLflow URI or a hub name."""
     from outlinevec.loading import load_model
 
     return load_model(model, workspace)

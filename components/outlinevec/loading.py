@@ -1,12 +1,14 @@
 """Finds the model that a MODEL argument means."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.embedder import Embedder, model_hash
+from outlinevec.models.bases import BaseModel, find_base
+from outlinevec.models.embedder import HEADER, Embedder, model_hash
 from outlinevec.models.families import FAMILIES, MODELS
 from outlinevec.models.loading import find_header, load_folder
 from outlinevec.registry.local import OVERALL, family_name, local_champion
@@ -30,15 +32,30 @@ def find_model(model: str | Path, workspace: str | Path, folders_in: Path = Path
     if isinstance(model, str) and (model == "champion" or model in MODELS):
         return _champion(place, OVERALL if model == "champion" else family_name(model))
     if os.path.isdir(folder := folders_in / os.path.expanduser(model)):  # noqa: PTH111, PTH112
+        if (folder / "modules.json").exists() and not (folder / HEADER).exists():
+            return _unadapted(find_base(str(folder.resolve()), place.root))
         return FoundModel(
             lambda: model_hash(find_header(folder).parent), lambda: load_folder(folder)
         )
+    # A mistyped path such as models/statc is not sent to the hub.
+    owner = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*", model) if isinstance(model, str) else None
+    if owner and owner[1] != place.models.name and not (folders_in / owner[1]).exists():
+        return _unadapted(find_base(owner[0], folders_in, download=True))
     if ":/" not in str(model):
         raise OutlinevecError(
-            f"there is no model {str(model)!r}; give a folder, an MLflow URI, `champion`, "
-            f"or one of {', '.join(FAMILIES)}"
+            f"there is no model {str(model)!r}; give a folder, an MLflow URI, a hub name such as "
+            f"intfloat/e5-small-v2, `champion`, or one of {', '.join(FAMILIES)}"
         )
     return _at_uri(place, str(model))
+
+
+def _unadapted(base: BaseModel) -> FoundModel:
+    def load() -> Embedder:
+        from outlinevec.models.transformer import TransformerEmbedder
+
+        return TransformerEmbedder.of_base(base)
+
+    return FoundModel(lambda: base.revision, load)
 
 
 def _champion(workspace: Workspace, name: str) -> FoundModel:

@@ -90,6 +90,14 @@ class Workspace:
         return self.state / "index"
 
     @property
+    def vectors(self) -> Path:
+        return self.state / "vectors"
+
+    @property
+    def distilled(self) -> Path:
+        return self.state / "distilled"
+
+    @property
     def report(self) -> Path:
         return self.reports / "report.html"
 

@@ -14,7 +14,8 @@ annotate:
 
 prepare:
   dev_share: 0.1
-  test_share: 0.1
+  test_share: 0.03
+  dev_sentences: 1500
   near_copy_similarity: 0.85
   max_repeats: 2
   min_words: 3
@@ -23,7 +24,7 @@ prepare:
   min_count: 2
   oov_positions: 4
   word_size: 128
-  cbow_epochs: 10
+  cbow_epochs: 1
 
 # Each family's defaults. Its study's best values replace those that configs/search/ names.
 models:
@@ -58,16 +59,16 @@ models:
     batch_size: 64
     dropout: 0.1
   static:
-    base: sentence-transformers/all-MiniLM-L6-v2
-    kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
-    learning_rate: 80
-    batch_size: 2048
+    base: ibm-granite/granite-embedding-30m-english
+    kinds: null  # the weights follow from the corpus
+    learning_rate: 100
+    batch_size: 512
     scale: 10
     distractors: 0.5
-    blend: 0.65
+    blend: 1.0
   transformer:
-    base: sentence-transformers/all-MiniLM-L6-v2
-    kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
+    base: ibm-granite/granite-embedding-30m-english
+    kinds: null
     learning_rate: 0.0003
     batch_size: 64
     scale: 20
@@ -77,25 +78,15 @@ models:
 
 # With `trials: 0` the defaults are used as they are.
 tune:
-  ours: {trials: 4, steps: 100}
-  cse2: {trials: 4, steps: 100}
-  skip-thought: {trials: 4, steps: 100}
-  static: {trials: 3, steps: 50, dev_targets: 1024}
-  transformer: {trials: 2, steps: 8, checks: 1, dev_targets: 128}
+  static: {trials: 0, steps: 100, dev_targets: 1024}
 
 # The families to train. The weights with the lowest development loss are kept.
 train:
-  ours: {study: ours, steps: 1000}
-  ours-dep: {study: ours, steps: 1000}
-  cse1: {study: cse2, steps: 1000}
-  cse2: {study: cse2, steps: 1000}
-  skip-thought: {study: skip-thought, steps: 1000}
-  static: {study: static, steps: 400, dev_targets: 2048}
-  transformer: {study: transformer, steps: 100, checks: 5, dev_targets: 256}
+  static: {study: static, steps: 250, dev_targets: 1024}
 
-# `static` and `transformer` in one vector. Write `join: {}` to do without.
+# `static` in one vector with the frozen base, or with `transformer` if that is trained.
 join:
-  hybrid: {static_share: 0.5}
+  hybrid: {static_share: null}  # chosen on the development queries
 
 evaluate:
   # Scored unadapted, besides the models that the families start from.

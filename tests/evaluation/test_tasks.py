@@ -6,7 +6,7 @@ from outlinevec.evaluation.pairs import Pair
 from outlinevec.evaluation.paraphrase import Paraphrase
 from outlinevec.evaluation.retrieval import Query, Retrieval, interval, ranks
 from outlinevec.evaluation.similarity import Similarity, soft_targets
-from outlinevec.evaluation.vector_cache import VectorCache
+from outlinevec.models.vector_cache import VectorCache
 
 
 def constant(texts):

@@ -14,10 +14,10 @@ import outlinevec
 from outlinevec.corpus.pairs import Edges
 from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.evaluation.suite import Suite
-from outlinevec.evaluation.vector_cache import VectorCache
 from outlinevec.models.bases import find_base
 from outlinevec.models.static import token_counts
 from outlinevec.models.transformer import open_network
+from outlinevec.models.vector_cache import VectorCache
 from outlinevec.training.contrastive import PairSampler, pair_loss
 from outlinevec.training.distillation import add_terms, distil
 from outlinevec.training.hybrid import join_models

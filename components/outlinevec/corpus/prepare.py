@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -63,27 +63,28 @@ def prepare(
         annotation = document.annotation
         if document.entry.date:
             dates[document.entry.identity] = document.entry.date
-        for example in _examples(annotation, selection, table, settings.min_words, dropped):
+        held_out = selection.held_out_of(document) if split == "train" else {}
+        found = _examples(annotation, selection, held_out, table, settings.min_words, dropped)
+        for example in found:
             uses[split, example.target] += 1
             if uses[split, example.target] <= settings.max_repeats:
                 examples[split].append(example)
             else:
                 dropped["repeated too often"] += 1
-        sections += sections_of(document, split, lambda text: table.number(text) >= 0)
+        sections += sections_of(document, selection, lambda text: table.number(text) >= 0)
         if split == "train":
-            trained.update(table.number(s.text) for s in annotation.sentences if s.role != "code")
+            texts_read = (s.text for s in annotation.sentences if s.role != "code")
+            trained.update(table.number(text) for text in texts_read if text not in held_out)
     trained.discard(-1)
 
     governing = {text for example in examples["train"] for text, _ in example.governors}
     seen = {table.as_read(text) for text in trained | governing}
-    for held_out in SPLITS[1:]:
-        unseen = [item for item in examples[held_out] if table.as_read(item.target) not in seen]
-        dropped["held out, but also in training"] += len(examples[held_out]) - len(unseen)
-        examples[held_out] = unseen
+    for split in SPLITS[1:]:
+        unseen = [item for item in examples[split] if table.as_read(item.target) not in seen]
+        dropped["held out, but also in training"] += len(examples[split]) - len(unseen)
+        examples[split] = unseen
     sections = [
-        s
-        for s in sections
-        if s.split == "train" or table.as_read(table.number(s.query)) not in seen
+        s for s in sections if not s.query or table.as_read(table.number(s.query)) not in seen
     ]
 
     vocabulary = Vocabulary.most_frequent(
@@ -128,6 +129,7 @@ def prepare(
 def _examples(
     annotation: Annotation,
     selection: Selection,
+    held_out: Collection[str],
     table: TextTable,
     min_words: int,
     dropped: Counter[str],
@@ -135,7 +137,8 @@ def _examples(
     before: dict[int, int] = {}
     governors: defaultdict[int, list[tuple[int, str]]] = defaultdict(list)
     for edge in annotation.dependencies:
-        if edge.linked in selection.benchmark_reports or (text := table.number(edge.text)) < 0:
+        withheld = edge.linked in selection.benchmark_reports or edge.text in held_out
+        if withheld or (text := table.number(edge.text)) < 0:
             continue
         governors[edge.target].append((text, edge.kind))
         if edge.kind == window_kind(-1) and edge.governor is not None:
@@ -144,6 +147,8 @@ def _examples(
     for sentence in annotation.sentences:
         if sentence.role == "code":
             dropped["code"] += 1
+        elif sentence.text in held_out:
+            dropped["held out to judge the models"] += 1
         elif (target := table.number(sentence.text)) < 0:
             dropped["overlaps a benchmark query"] += 1
         elif len(table.tokens[target]) < min_words:

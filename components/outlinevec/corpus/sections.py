@@ -1,26 +1,28 @@
-"""Material for the label-free task: a section's text, and one sentence taken out of it."""
+"""Material for the label-free task: a passage's text, and a sentence that was held out of it."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from outlinevec.corpus.overlap import words
+from outlinevec.corpus.passages import as_text, passages_of
+from outlinevec.corpus.selection import Selection
 from outlinevec.corpus.shards import CorpusDocument
-from outlinevec.corpus.splits import SPLITS, Split, position
-from outlinevec.document import Sentence
+from outlinevec.corpus.splits import Split, position
 from outlinevec.storage import read_json, write_json
 
-_PER_SPLIT = 500
-_RECENT_DOCUMENTS = 30
-_MAX_CHARACTERS = 500
-_MIN_WORDS = 5
-_PROSE = ("body", "list_item", "table")
+# Each passage costs a pass of the base model.
+_MOST_QUERIES = {"dev": 2000, "test": 1000}
+_FEWEST_PASSAGES = 500
+_RECENT_DOCUMENTS, _RECENT_QUERIES = 30, 500
+_COMMON = 0.4  # a word that this share of the passages have tells none apart
 
 
 @dataclass(frozen=True)
 class Section:
-    """`text` is the section's heading and the start of its other sentences."""
+    """`text` is the passage under its title and heading. A training passage has no query."""
 
     split: Split
     document: str
@@ -28,39 +30,55 @@ class Section:
     text: str
 
 
-def is_prose(sentence: Sentence) -> bool:
-    return sentence.role in _PROSE and len(sentence.text.split()) >= _MIN_WORDS
-
-
 def sections_of(
-    document: CorpusDocument, split: Split, usable: Callable[[str], bool]
+    document: CorpusDocument, selection: Selection, usable: Callable[[str], bool]
 ) -> Iterator[Section]:
-    heading = (0, document.annotation.title)
-    sections: defaultdict[tuple[int, str], dict[str, None]] = defaultdict(dict)
-    for sentence in document.annotation.sentences:
-        text = sentence.text
-        if sentence.role == "heading":
-            heading = (sentence.index, text)
-        elif is_prose(sentence) and usable(text):
-            sections[heading][text] = None
-    for (_, name), sentences in sections.items():
-        if len(sentences) > 1:
-            query = min(sentences, key=position)
-            rest = " ".join(text for text in sentences if text != query)
-            yield Section(
-                split, document.entry.identity, query, f"{name}. {rest}"[:_MAX_CHARACTERS]
-            )
+    name, held_out = document.entry.identity, selection.held_out_of(document)
+    for passage in passages_of(document.annotation, usable):
+        asked = [text for text in passage.sentences if text in held_out]
+        if selection.is_held_whole(name):
+            asked = [min(asked, key=position)]
+        if rest := [text for text in passage.sentences if text not in asked]:
+            written = as_text((*passage.above, *rest))
+            yield from (Section(held_out[query], name, query, written) for query in asked)
+            if not asked:
+                yield Section("train", name, "", written)
+
+
+def masked(sections: Iterable[Section], passages: Sequence[str]) -> list[Section]:
+    """Each query without the telling words that its passage has, if it has any others.
+
+    A sentence repeats its passage's words far more than a real query does, so that left whole, it
+    favours any model that only matches words.
+    """
+    counts = Counter(word for passage in passages for word in set(words(passage)))
+    common = {word for word, count in counts.items() if count >= _COMMON * len(passages)}
+    found = []
+    for section in sections:
+        shared = set(words(section.text)) - common
+        rest = " ".join(part for part in section.query.split() if shared.isdisjoint(words(part)))
+        if set(words(rest)) - common:
+            found.append(replace(section, query=rest))
+    return found
 
 
 def write_sections(folder: Path, sections: list[Section], dates: Mapping[str, str]) -> None:
-    """Write a sample of each split's sections, and those of the newest development documents."""
-    ordered = sorted(sections, key=lambda section: position(section.query))
-    dated = {s.document for s in ordered if s.split == "dev" and s.document in dates}
+    """Write a sample of each split's sections, and those of the newest documents."""
+    homes = Counter(section.query for section in sections)
+    ordered = sorted(sections, key=lambda section: position(section.query or section.text))
+    asked = [section for section in ordered if section.query and homes[section.query] == 1]
+    sample = [
+        section
+        for split, most in _MOST_QUERIES.items()
+        for section in [s for s in asked if s.split == split][:most]
+    ]
+    lacking = _FEWEST_PASSAGES - len({s.text for s in sample if s.split == "dev"})
+    sample += [section for section in ordered if not section.query][: max(0, lacking)]
+    dated = {s.document for s in asked if s.split == "dev" and s.document in dates}
     newest = set(sorted(dated, key=lambda name: (dates[name], name))[-_RECENT_DOCUMENTS:])
-    samples = [[s for s in ordered if s.split == split] for split in SPLITS]
-    recent = [[s for s in ordered if s.document in newest]]
-    for name, parts in (("sections", samples), ("recent", recent)):
-        write_json(folder / f"{name}.json", [asdict(s) for p in parts for s in p[:_PER_SPLIT]])
+    recent = [s for s in asked if s.split == "dev" and s.document in newest][:_RECENT_QUERIES]
+    for name, chosen in (("sections", sample), ("recent", recent)):
+        write_json(folder / f"{name}.json", list(map(asdict, chosen)))
 
 
 def read_sections(folder: Path, name: Literal["sections", "recent"] = "sections") -> list[Section]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from outlinevec.bounds import Bounds, Count, Fraction, NonNegative
+from outlinevec.bounds import Bounds, Count, CountOrZero, Fraction, NonNegative
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Expectation:
 class PrepareSettings:
     dev_share: Annotated[float, Bounds(gt=0, lt=0.5)] = 0.1
     test_share: Annotated[float, Bounds(ge=0, lt=0.5)] = 0.1
+    dev_sentences: CountOrZero = 0  # at most about this many; 0 holds out whole documents
+    train_on_labels: bool = False
     near_copy_similarity: Annotated[float, Bounds(ge=0.3, le=1)] = 0.85
     max_repeats: Count = 2
     min_words: Count = 3

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from outlinevec.evaluation.label_free import recent_retrieval
+from outlinevec.evaluation.label_free import MASKED, recent_retrieval
 from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.results import (
     BENCHMARKS,
@@ -23,12 +23,13 @@ from outlinevec.evaluation.task import Encode
 from outlinevec.models.embedder import Embedder, unit
 
 _FEWEST_QUERIES = 10  # a bootstrap of fewer proves nothing
+_FEWEST_TO_GUARD = 30  # with fewer, a label-free task would refuse good models by chance
 _PROBES = ("The loader steals cookies.", "Install the update before Friday.", "", "Привет 世界")
 
 
 @dataclass(frozen=True)
 class DevelopmentScores:
-    """One model's reciprocal rank for each query, and its correlations, by set."""
+    """One model's score for each query, and its correlations, by set."""
 
     ranks: Mapping[str, Floats]
     similarity: Mapping[str, float]
@@ -47,8 +48,8 @@ class DevelopmentSets:
         fixed, recent = suite.benchmarks.tasks, recent_retrieval(suite.prepared)
         return cls(
             {name: task for name, task in asked.items() if name in fixed},
-            {name: task for name, task in asked.items() if name not in fixed},
-            recent if recent.queries["dev"] else None,
+            {n: t for n, t in asked.items() if n == MASKED or (n not in fixed and _can_guard(t))},
+            recent if _can_guard(recent) else None,
             {name: task for name, task in fixed.items() if isinstance(task, Similarity)},
         )
 
@@ -56,6 +57,11 @@ class DevelopmentSets:
     def basis(self) -> str:
         """The mean that ranks models."""
         return BENCHMARKS if self.benchmarks else LABEL_FREE
+
+    @property
+    def _judges(self) -> list[str]:
+        """The other label-free tasks flatter a trained model, so they can only refuse one."""
+        return [name for name in self.label_free if name == MASKED]
 
     @property
     def _retrieval(self) -> dict[str, Retrieval]:
@@ -67,18 +73,18 @@ class DevelopmentSets:
         for name, task in self.similarity.items():
             u, v = map(unit, task.vectors(encode, "dev"))
             similarity[name] = spearman((u * v).sum(axis=1), task.labels("dev"))
-        ranks = {name: t.reciprocal_ranks(encode, "dev") for name, t in self._retrieval.items()}
+        ranks = {name: t.by_query(encode, "dev") for name, t in self._retrieval.items()}
         return DevelopmentScores(ranks, similarity)
 
     def merit(self, marks: DevelopmentScores) -> float:
-        names = self.benchmarks or self.label_free
+        names = self.benchmarks or self._judges
         return fmean(marks.ranks[name].mean() for name in names) if names else 0.0
 
     def compare(
         self, new: DevelopmentScores, old: DevelopmentScores, confidence: float
     ) -> tuple[Comparison, ...]:
         """The means first, and then each set."""
-        retrieval = {BENCHMARKS: list(self.benchmarks), LABEL_FREE: list(self.label_free)}
+        retrieval = {BENCHMARKS: list(self.benchmarks), LABEL_FREE: self._judges}
         retrieval |= {name: [name] for name in self._retrieval}
         similarity = {SIMILARITY: list(self.similarity), **{n: [n] for n in self.similarity}}
         found = [
@@ -112,6 +118,10 @@ class DevelopmentSets:
         tail = (1 - confidence) / 2
         low, high = np.quantile(np.mean([by_report, by_query], axis=1), [tail, 1 - tail], axis=1)
         return float(low.min()), float(high.max())
+
+
+def _can_guard(task: Retrieval) -> bool:
+    return len(task.queries["dev"]) >= _FEWEST_TO_GUARD
 
 
 def embedding_fault(model: Embedder) -> str | None:

@@ -1,12 +1,15 @@
-"""Tasks for any corpus: a held-out sentence retrieves its own section, or what it links to."""
+"""Tasks for any corpus: a held-out sentence retrieves its own passage, or what it links to."""
 
 from collections import defaultdict
 from pathlib import Path
 
 from outlinevec.corpus.pairs import Pairs
-from outlinevec.corpus.sections import Section, read_sections
+from outlinevec.corpus.sections import Section, masked, read_sections
 from outlinevec.corpus.splits import Split, position
 from outlinevec.evaluation.retrieval import Query, Retrieval
+
+MASKED = "masked"
+"""The one whose verdict agrees with people's, and so the one that can promote a model."""
 
 _LINKS = {"link": 1, "table": 1}
 _MOST_QUERIES = 300
@@ -14,23 +17,21 @@ _OTHER_PAGES = 200
 _LEAD = 2
 
 
-def section_retrieval(prepared: Path, split: Split) -> Retrieval:
-    """Training sections are among the candidates, so that a small corpus has some to confuse."""
-    return _sections([s for s in read_sections(prepared) if s.split in (split, "train")], split)
+def section_retrieval(prepared: Path, split: Split, *, mask: bool = False) -> Retrieval:
+    sections = read_sections(prepared)
+    return _retrieval([s for s in sections if s.split == split], sections, split, mask)
 
 
 def recent_retrieval(prepared: Path) -> Retrieval:
-    """The same task, on every section of the newest development documents."""
-    others = [s for s in read_sections(prepared) if s.split == "train"]
-    return _sections([*others, *read_sections(prepared, "recent")], "dev")
+    """The masked task, on the development sentences of the newest documents."""
+    return _retrieval(read_sections(prepared, "recent"), read_sections(prepared), "dev", True)
 
 
-def _sections(sections: list[Section], split: Split) -> Retrieval:
-    places = {text: place for place, text in enumerate(dict.fromkeys(s.text for s in sections))}
+def _retrieval(asked: list[Section], others: list[Section], split: Split, mask: bool) -> Retrieval:
+    places = {t: place for place, t in enumerate(dict.fromkeys(s.text for s in others + asked))}
     queries = [
         Query(s.query, frozenset({places[s.text]}), s.document)
-        for s in sections
-        if s.split == split
+        for s in (masked(asked, list(places)) if mask else asked)
     ]
     return Retrieval(list(places), {split: queries})
 

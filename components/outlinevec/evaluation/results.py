@@ -16,11 +16,14 @@ HEADLINES = {
     "probe_pearson": "{task} probe r",
     "cosine_spearman": "{task} cosine ρ",
     "mrr": "{task} MRR",
+    "ndcg_10": "{task} nDCG@10",
+    "recall_100": "{task} recall@100",
 }
 """The metrics that the summary table shows, with their labels."""
 
 BENCHMARKS, LABEL_FREE = "benchmarks", "label-free tasks"
 RECENT, SIMILARITY = "recent posts", "general similarity"
+UNIGRAM = "unigram"  # the baseline of the recurrent families' loss
 MEANS = (BENCHMARKS, LABEL_FREE, SIMILARITY)
 
 
@@ -87,7 +90,10 @@ def summary_tables(results: Results, split: str) -> list[list[list[str]]]:
     """Tables of retrieval, of sentence pairs and of loss: a header, then a line per model."""
     rows = {row: headlines(metrics, split) for row, metrics in results.rows.items()}
     labels = dict.fromkeys(label for shown in rows.values() for label in shown)
-    retrieval, loss = ([label for label in labels if label.endswith(e)] for e in ("MRR", "loss"))
+    retrieval = [label for label in labels if label.endswith(("MRR", "@10", "@100"))]
+    loss = [label for label in labels if label.endswith("loss")]
+    if not any(label in shown for row, shown in rows.items() for label in loss if row != UNIGRAM):
+        labels, loss = dict.fromkeys(label for label in labels if label not in loss), []
     pairs = [label for label in labels if label not in (*retrieval, *loss)]
     return [
         [

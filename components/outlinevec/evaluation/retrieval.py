@@ -1,17 +1,23 @@
 """Retrieval: each query ranks the candidates, and scores the reciprocal rank of its best answer."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from outlinevec.corpus.overlap import HeldOutText, words
-from outlinevec.evaluation.task import Encode, Scores
+from outlinevec.evaluation.encoders import for_queries
+from outlinevec.evaluation.task import HELD_OUT, Encode, Scores
 from outlinevec.models.embedder import unit
 
+Floats = NDArray[np.floating[Any]]
+Scorer = Callable[[Sequence[str]], Floats]
+"""From queries to a row of scores for each, with a column per candidate."""
+
 RECALL_AT = (1, 5, 10)
+_QUERIES_AT_ONCE = 512
 _RESAMPLES = 2000
 
 
@@ -20,6 +26,8 @@ class Query:
     text: str
     answers: frozenset[int]  # places among the candidates
     report: str = ""  # the queries of one report are not independent
+    grades: tuple[float, ...] = ()  # of the answers, in the order of their places
+    scope: str = ""  # if given, only the candidates of this scope are ranked
 
 
 @dataclass(frozen=True)
@@ -27,18 +35,33 @@ class Retrieval:
     candidates: Sequence[str]
     queries: Mapping[str, Sequence[Query]]  # by split
     reports: Sequence[str] = ()
+    scopes: Sequence[str] = ()  # by candidate
+    metric: ClassVar[str] = "mrr"
 
-    def only(self, split: str) -> "Retrieval":
-        return Retrieval(self.candidates, {split: self.queries.get(split, ())})
+    def only(self, split: str) -> Self:
+        return replace(self, queries={split: self.queries.get(split, ())})
 
     def score(self, encode: Encode) -> Scores:
-        candidates = unit(encode(self.candidates))
-        return self._judge(lambda texts: unit(encode(texts)) @ candidates.T)
+        return self._judge(self.cosines(encode))
 
-    def reciprocal_ranks(self, encode: Encode, split: str) -> NDArray[np.floating[Any]]:
-        queries = self.queries[split]
-        similarity = unit(encode([q.text for q in queries])) @ unit(encode(self.candidates)).T
-        return 1 / ranks(similarity, queries)
+    def by_query(self, encode: Encode, split: str) -> Floats:
+        """Each query's value of `metric`."""
+        return self._measured(self.cosines(encode), self.queries[split])[self.metric]
+
+    def cosines(self, encode: Encode) -> Scorer:
+        candidates = unit(encode(self.candidates))
+        return lambda texts: unit(for_queries(encode)(texts)) @ candidates.T
+
+    def similarity(self, scorer: Scorer, queries: Sequence[Query]) -> Floats:
+        scores, scopes = scorer([query.text for query in queries]), np.array(self.scopes)
+        for row, query in zip(scores, queries, strict=True):
+            if query.scope:
+                row[scopes != query.scope] = -np.inf
+        return scores
+
+    def measure(self, similarity: Floats, queries: Sequence[Query]) -> dict[str, Floats]:
+        rank = ranks(similarity, queries)
+        return {self.metric: 1 / rank, **{f"recall_{k}": 1.0 * (rank <= k) for k in RECALL_AT}}
 
     def probe(self, encode: Encode) -> Scores:
         return {}
@@ -55,22 +78,28 @@ class Retrieval:
 
         return {"bm25": self._judge(matches)}
 
-    def _judge(self, similarity: Callable[[Sequence[str]], Any]) -> Scores:
+    def _measured(self, scorer: Scorer, queries: Sequence[Query]) -> dict[str, Floats]:
+        starts = range(0, len(queries), _QUERIES_AT_ONCE)
+        parts = (queries[start : start + _QUERIES_AT_ONCE] for start in starts)
+        found = [self.measure(self.similarity(scorer, part), part) for part in parts]
+        return {name: np.concatenate([part[name] for part in found]) for name in found[0]}
+
+    def _judge(self, scorer: Scorer) -> Scores:
         scores: Scores = {}
-        for split, queries in self.queries.items():
-            if queries:
-                rank = ranks(similarity([query.text for query in queries]), queries)
-                low, high = interval(1 / rank, [query.report or query.text for query in queries])
-                found = {"mrr": (1 / rank).mean(), "mrr_low": low, "mrr_high": high}
-                found |= {f"recall_{k}": (rank <= k).mean() for k in RECALL_AT}
-                scores |= {(split, name): float(value) for name, value in found.items()}
+        for split in HELD_OUT:
+            if queries := self.queries.get(split):
+                values = self._measured(scorer, queries)
+                bounds = interval(values[self.metric], [q.report or q.text for q in queries])
+                scores |= {(split, name): float(each.mean()) for name, each in values.items()}
+                scores[split, f"{self.metric}_low"], scores[split, f"{self.metric}_high"] = bounds
         return scores
 
     def held_out(self) -> HeldOutText:
-        return HeldOutText([q.text for part in self.queries.values() for q in part], self.reports)
+        asked = [query.text for split in HELD_OUT for query in self.queries.get(split, ())]
+        return HeldOutText(asked, self.reports)
 
 
-def ranks(similarity: NDArray[np.floating[Any]], queries: Sequence[Query]) -> NDArray[np.int64]:
+def ranks(similarity: Floats, queries: Sequence[Query]) -> NDArray[np.int64]:
     """The rank of each query's best answer. A wrong candidate that ties with it goes first."""
     right = np.zeros(similarity.shape, bool)
     for row, query in zip(right, queries, strict=True):
@@ -80,16 +109,14 @@ def ranks(similarity: NDArray[np.floating[Any]], queries: Sequence[Query]) -> ND
     return np.asarray(1 + (~(similarity < best) & ~right).sum(axis=1))
 
 
-def interval(values: NDArray[np.floating[Any]], reports: Sequence[str]) -> tuple[float, float]:
+def interval(values: Floats, reports: Sequence[str]) -> tuple[float, float]:
     """A 95% bootstrap interval for the mean, drawing whole reports."""
     means = resampled_means(values, reports, np.random.default_rng(0))
     low, high = np.quantile(means, [0.025, 0.975])
     return float(low), float(high)
 
 
-def resampled_means(
-    values: NDArray[np.floating[Any]], reports: Sequence[str], rng: np.random.Generator
-) -> NDArray[np.floating[Any]]:
+def resampled_means(values: Floats, reports: Sequence[str], rng: np.random.Generator) -> Floats:
     groups = np.unique(reports, return_inverse=True)[1]
     sums, sizes = np.bincount(groups, values), np.bincount(groups)
     draws = rng.integers(len(sums), size=(_RESAMPLES, len(sums)))

@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.splits import SPLITS
 from outlinevec.evaluation.benchmarks import Benchmarks
-from outlinevec.evaluation.label_free import link_retrieval, section_retrieval
-from outlinevec.evaluation.results import Results
+from outlinevec.evaluation.encoders import cached, cached_base
+from outlinevec.evaluation.label_free import MASKED, link_retrieval, section_retrieval
+from outlinevec.evaluation.results import UNIGRAM, Results
 from outlinevec.evaluation.target_loss import target_loss, unigram_loss
-from outlinevec.evaluation.task import Encode, Task
-from outlinevec.evaluation.vector_cache import VectorCache
+from outlinevec.evaluation.task import Task
 from outlinevec.models.bases import BaseModel
 from outlinevec.models.embedder import Embedder
 from outlinevec.models.recurrent import RecurrentEmbedder
+from outlinevec.models.vector_cache import VectorCache
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Suite:
         tasks = list(self.benchmarks.tasks.items())
         for split in SPLITS[1:]:
             label_free = {
+                MASKED: section_retrieval(self.prepared, split, mask=True),
                 "sections": section_retrieval(self.prepared, split),
                 "links": link_retrieval(pairs, split),
             }
@@ -44,7 +46,7 @@ class Suite:
         if isinstance(model, RecurrentEmbedder):
             corpus = PreparedCorpus.open(self.prepared)
             results.add(model.key, "loss", target_loss(model.network, corpus, self.loss_targets))
-        encode = self.vectors.wrap(model_hash, model.encode)
+        encode = cached(self.vectors, model_hash, lambda: model)
         for name, task in self.tasks:
             results.add(model.key, name, task.score(encode) | task.probe(encode))
         return results
@@ -59,24 +61,12 @@ class Suite:
         fixed = list(self.benchmarks.tasks.items()) or self.tasks
         for models, tasks in ((bases, self.tasks), (others, fixed)):
             for base in models:
-                encode = self.vectors.wrap(base.revision, on_first_use(base))
+                encode = cached_base(self.vectors, base)
                 for name, task in tasks:
                     results.add(base.label, name, task.score(encode))
         for name, task in self.tasks:
             for baseline, scores in task.baselines().items():
                 results.add(baseline, name, scores)
         corpus = PreparedCorpus.open(self.prepared)
-        results.add("unigram", "loss", unigram_loss(corpus, self.loss_targets))
+        results.add(UNIGRAM, "loss", unigram_loss(corpus, self.loss_targets))
         return results
-
-
-def on_first_use(base: BaseModel) -> Encode:
-    """A base model whose vectors are all cached is never loaded."""
-
-    @cache
-    def model() -> Embedder:
-        from outlinevec.models.transformer import TransformerEmbedder, open_network
-
-        return TransformerEmbedder("base", open_network(base.folder), base.name)
-
-    return lambda texts: model().encode(texts)

@@ -1,12 +1,10 @@
 """What every benchmark task offers."""
 
-from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from outlinevec.corpus.overlap import HeldOutText
-from outlinevec.models.embedder import Vectors
+from outlinevec.models.vector_cache import Encode as Encode
 
-Encode = Callable[[Sequence[str]], Vectors]
 Scores = dict[tuple[str, str], float]
 """By split and metric, such as ("dev", "mrr")."""
 

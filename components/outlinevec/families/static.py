@@ -26,13 +26,14 @@ def _learners(inputs: Inputs) -> Learners:
     from outlinevec.training.parents import require_same
     from outlinevec.training.static import StaticData, StaticLearner
 
-    workspace, parent, kinds = inputs.workspace, inputs.parent, inputs.settings.kinds
+    workspace, parent = inputs.workspace, inputs.parent
     base, pairs = find_base(inputs.settings.base, workspace.root), Pairs.open(workspace.pairs)
+    kinds = pairs.weights(inputs.settings.kinds)
 
     @cache
     def data(term_documents: int) -> StaticData:
         edges = pairs.select("train", kinds), pairs.select("dev", kinds)
-        distilled = distil(base, workspace.state / "distilled")
+        distilled = distil(base, workspace.distilled)
         return StaticData(pairs, edges, distilled, term_documents, parent)
 
     def new(settings: StaticSettings, schedule: Schedule, seed: int) -> "Learner":

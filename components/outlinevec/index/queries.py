@@ -62,7 +62,7 @@ class Index:
     def search(self, query: str, limit: int, scope: Scope) -> list[Hit]:
         check_query(query)
         depth, allowed = limit + _SPARE_CANDIDATES, self.allowed(scope)
-        vector = unit(self.model.encode([query]))[0]
+        vector = unit(self.model.encode_query([query]))[0]
         identifiers = find_identifiers(query)
         bm25 = self._words.best(query, depth, scope)
         found = set(bm25)

@@ -7,10 +7,14 @@ from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import model_hash
+from outlinevec.storage import read_json
 
 # Configuration, vocabularies and safetensors; no pickles, and no copies for other runtimes.
 _WANTED = ["*.json", "*.txt", "*.model", "*.safetensors"]
 _UNWANTED = ["onnx/*", "openvino/*"]
+_PICKLES = "pytorch_model*.bin"
+# E5's models were trained with these prompts, and their files do not say so.
+_E5 = re.compile(r"(multilingual-)?e5-(small|base|large)(-v2|-unsupervised)?")
 
 
 class Unavailable(OutlinevecError):
@@ -18,12 +22,21 @@ class Unavailable(OutlinevecError):
 
 
 @dataclass(frozen=True)
+class Prompts:
+    """What a model expects before a query, and before any other text."""
+
+    query: str = ""
+    passage: str = ""
+
+
+@dataclass(frozen=True)
 class BaseModel:
-    """`revision` changes when the files do."""
+    """`revision` changes when its vectors do."""
 
     name: str
     folder: Path
     revision: str
+    prompts: Prompts = Prompts()
 
     @property
     def label(self) -> str:
@@ -33,7 +46,8 @@ class BaseModel:
 def find_base(name: str, root: Path, *, download: bool = False) -> BaseModel:
     """`name` is a folder, perhaps relative to `root`, or a model on the Hugging Face hub."""
     if (folder := root / Path(name).expanduser()).is_dir():
-        return BaseModel(name, folder, model_hash(folder))
+        refuse_pickles(folder, str(folder))
+        return _with_prompts(name, folder, model_hash(folder))
     if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
         raise OutlinevecError(f"the base model {folder} is not a folder; correct it in params.yaml")
     repository = name if "/" in name else f"sentence-transformers/{name}"
@@ -48,7 +62,34 @@ def find_base(name: str, root: Path, *, download: bool = False) -> BaseModel:
             "again, or name a folder that holds the model in params.yaml"
         )
     revision = hashlib.sha256(f"{repository}@{cached.name}".encode()).hexdigest()
-    return BaseModel(name, cached, revision)
+    return _with_prompts(name, cached, revision)
+
+
+def refuse_pickles(folder: Path, name: str) -> None:
+    for file in folder.rglob(_PICKLES):
+        if not any(file.parent.glob("*.safetensors")):
+            raise _pickled(name)
+
+
+def _pickled(name: str) -> OutlinevecError:
+    return OutlinevecError(
+        f"{name} has only pickled weights, which can run code when they are loaded; if you trust "
+        "them, open and save the model with sentence-transformers, and name that folder"
+    )
+
+
+def _with_prompts(name: str, folder: Path, revision: str) -> BaseModel:
+    path = folder / "config_sentence_transformers.json"
+    config = read_json(path) if path.exists() else {}
+    named = config.get("prompts") or {}
+    default = named.get(config.get("default_prompt_name")) or ""
+    passage = next(filter(None, map(named.get, ("document", "passage", "corpus"))), default)
+    prompts = Prompts(named.get("query") or default or passage, passage)
+    if prompts == Prompts() and _E5.fullmatch(Path(name).name):
+        prompts = Prompts("query: ", "passage: ")
+    if prompts != Prompts():
+        revision = hashlib.sha256(f"{revision} {prompts}".encode()).hexdigest()
+    return BaseModel(name, folder, revision, prompts)
 
 
 def _cached(repository: str) -> Path | None:
@@ -66,7 +107,9 @@ def _download(repository: str) -> None:
 
     try:
         with disable_progress_bars():
-            snapshot_download(repository, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
+            found = snapshot_download(repository, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
     except Exception as error:  # the hub's client raises its transport's errors as well as its own
         cause = str(error).strip().partition("\n")[0]
         raise Unavailable(f"{repository} could not be downloaded ({cause:.200})") from error
+    if not any(Path(found).glob("*.safetensors")):
+        raise _pickled(repository)

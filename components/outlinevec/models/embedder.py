@@ -3,7 +3,7 @@
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from outlinevec.storage import replacing, write_json
 
 if TYPE_CHECKING:
+    from outlinevec.models.vector_cache import VectorCache
     from outlinevec.structure.files import AnnotatedSentence
 
 FORMAT = 1
@@ -36,6 +37,13 @@ class Embedder(ABC):
 
     def encode(self, texts: Iterable[str]) -> Vectors:
         """One row per text, in order."""
+        return self._rows(texts, self._encode)
+
+    def encode_query(self, texts: Iterable[str]) -> Vectors:
+        """Rows to search those of `encode` with. They differ if the base has a query prompt."""
+        return self._rows(texts, self._encode_query)
+
+    def _rows(self, texts: Iterable[str], encode: Callable[[list[str]], Vectors]) -> Vectors:
         if isinstance(texts, str | bytes):
             raise TypeError("encode takes a list of texts; for one text, pass [text]")
         items = list(texts)
@@ -44,7 +52,7 @@ class Embedder(ABC):
                 raise TypeError(f"text {place} is {type(text).__name__}, not str")
         if not items:
             return np.empty((0, self.dimension), np.float32)
-        return self._encode([t if t.isascii() else _SURROGATE.sub("\ufffd", t) for t in items])
+        return encode([t if t.isascii() else _SURROGATE.sub("\ufffd", t) for t in items])
 
     def encode_document(
         self,
@@ -72,6 +80,10 @@ class Embedder(ABC):
         context = np.array([sums[texts] for texts in about], np.float32).reshape(vectors.shape)
         return unit(vectors + np.float32(context_weight) * unit(context))
 
+    def for_bulk(self, cache: "VectorCache") -> Self:
+        """From now on, take the base's vectors from the cache, to about three decimals."""
+        return self
+
     def save(self, folder: Path) -> None:
         with replacing(folder) as draft:
             draft.mkdir()
@@ -79,6 +91,9 @@ class Embedder(ABC):
 
     @abstractmethod
     def _encode(self, texts: list[str]) -> Vectors: ...
+
+    def _encode_query(self, texts: list[str]) -> Vectors:
+        return self._encode(texts)
 
     def _encode_sequences(self, runs: list[list[str]]) -> Vectors | None:
         """Runs of consecutive sentences; None unless the family reads the ones before."""

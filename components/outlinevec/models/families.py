@@ -42,6 +42,7 @@ class Family:
     learners: Callable[["Inputs"], "Learners"] | None = None
     network: Callable[["Architecture"], "Network[Any]"] | None = None  # of a recurrent family
     parts: tuple[str, ...] = ()
+    optional_parts: tuple[str, ...] = ()  # which follow `parts` if the workspace trains them
     join: Callable[["Inputs", Sequence["Embedder"]], "Embedder"] | None = None
 
 

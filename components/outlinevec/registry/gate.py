@@ -9,10 +9,11 @@ from dataclasses import replace
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.evaluation.comparison import DevelopmentScores, DevelopmentSets, embedding_fault
+from outlinevec.evaluation.encoders import cached
 from outlinevec.evaluation.results import Comparison
-from outlinevec.evaluation.vector_cache import VectorCache
 from outlinevec.models.embedder import Embedder
 from outlinevec.models.loading import load_folder
+from outlinevec.models.vector_cache import VectorCache
 from outlinevec.registry.decisions import UNCHANGED, Decision, enact
 from outlinevec.registry.rules import Rules, Verdict
 from outlinevec.registry.store import Store
@@ -120,7 +121,7 @@ class Gate:
             self._marked[version.source] = (
                 model
                 if isinstance(model, str)
-                else self._sets.mark(self._vectors.wrap(version.vector_key, model.encode))
+                else self._sets.mark(cached(self._vectors, version.vector_key, lambda: model))
             )
         return self._marked[version.source]
 

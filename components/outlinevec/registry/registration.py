@@ -64,11 +64,11 @@ def register_base(
     """Register the unadapted model like a family's, so that it can be served and compared."""
     version = find_version(store, family_name(BASE), base.revision, BASE_REVISION)
     if version is None:
-        from outlinevec.models.transformer import TransformerEmbedder, open_network
+        from outlinevec.models.transformer import TransformerEmbedder
 
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, BASE)
-            TransformerEmbedder(BASE, open_network(base.folder), base.name).save(folder)
+            TransformerEmbedder.of_base(base).save(folder)
             tags = {**lineage, BASE_REVISION: base.revision}
             candidate = Candidate(BASE, folder, {"base": base.name}, [], metrics, tags)
             version = register(store, candidate, attach)

@@ -13,14 +13,18 @@ from outlinevec.corpus.examples import Ints
 from outlinevec.corpus.pairs import Edges
 from outlinevec.errors import OutlinevecError
 
+# If a sentence never stood in its passage, the model would learn that shared words mean nothing.
+_LEFT_IN = 0.1
+
 
 @dataclass(frozen=True)
 class PairBatch:
     sentences: Ints
     distractors: Ints  # for each sentence an unrelated one to read with it, or -1
-    governors: Ints  # distinct
+    governors: Ints
+    without: Ints  # for each governor the text that is taken out of it, or -1
     answers: Ints  # each sentence's place in `governors`
-    also_right: NDArray[np.bool_]  # (sentences, governors): its other governors
+    also_right: NDArray[np.bool_]  # (sentences, governors): those that are no negatives
 
 
 class PairSampler:
@@ -29,8 +33,8 @@ class PairSampler:
     def __init__(self, edges: Edges, split: str) -> None:
         if not len(edges):
             raise OutlinevecError(
-                f"the corpus is too small: its {split} documents give no (sentence, governor) "
-                "pairs; add documents, or weigh more `kinds` in params.yaml"
+                f"the corpus is too small: it gives no (sentence, governor) pairs for {split}; "
+                "add documents, or weigh more `kinds` in params.yaml"
             )
         self._edges = edges
         self._cumulative = np.cumsum(edges.weights / edges.weights.sum())
@@ -39,13 +43,18 @@ class PairSampler:
     def draw(self, size: int, distractors: float, rng: np.random.Generator) -> PairBatch:
         edges = self._edges
         rows = np.searchsorted(self._cumulative, rng.random(size)).clip(max=len(edges) - 1)
-        sentences = edges.sentences[rows]
-        governors, answers = np.unique(edges.governors[rows], return_inverse=True)
+        sentences, in_passage = edges.sentences[rows], edges.in_passage[rows]
+        taken = np.where(in_passage & (rng.random(size) >= _LEFT_IN), sentences, -1)
+        forms = np.stack([edges.governors[rows], taken, in_passage])
+        (governors, without, passages), answers = np.unique(forms, axis=1, return_inverse=True)
         also_right = self._governs[sentences][:, governors].toarray()
+        # A sentence fits the page that it links to and its own passage, so the two do not compete.
+        also_right |= in_passage[:, None] != passages
         also_right[np.arange(size), answers] = False
         # A report's sentence says several things at once, where reference text says one.
-        others = np.where(rng.random(size) < distractors, rng.choice(edges.sentences, size), -1)
-        return PairBatch(sentences, others, governors, answers, also_right)
+        mixed = ~in_passage & (rng.random(size) < distractors)
+        others = np.where(mixed, rng.choice(sentences[~in_passage].tolist() or [-1], size), -1)
+        return PairBatch(sentences, others, governors, without, answers, also_right)
 
 
 def pair_loss(vectors: Tensor, batch: PairBatch, scale: float) -> Tensor:

@@ -1,24 +1,22 @@
-"""Where `static` starts: a base model's vector for each token, and the corpus's own terms."""
+"""Where `static` starts: a base model's vector for each of its tokens."""
 
-import json
 import logging
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from scipy.sparse import eye_array
 from tokenizers import Tokenizer
 
+from outlinevec.errors import OutlinevecError
 from outlinevec.models.bases import BaseModel
 from outlinevec.models.embedder import Vectors
-from outlinevec.models.static import token_counts
+from outlinevec.progress import Counter
 from outlinevec.storage import replacing, write_text
 
 log = logging.getLogger(__name__)
 
-_LONGEST_TERM = 24
+_TOKENS_AT_ONCE = 512
 
 
 def distil(base: BaseModel, cache: Path | None) -> tuple[Tokenizer, Vectors]:
@@ -43,10 +41,15 @@ def distil(base: BaseModel, cache: Path | None) -> tuple[Tokenizer, Vectors]:
 @torch.inference_mode()
 def _token_outputs(base: BaseModel) -> tuple[Tokenizer, Vectors]:
     """The mean state of each token, read as a text of its own."""
-    from outlinevec.models.transformer import open_network
+    from outlinevec.models.transformer import at_bulk_precision, open_base
 
     log.info("distilling token vectors from %s", base.name)
-    network = open_network(base.folder).eval()
+    network = open_base(base).eval()
+    encoder: Any = getattr(network[0], "auto_model", None)
+    if encoder is None:
+        raise OutlinevecError(
+            f"the base model {base.name} holds no transformer; name one that does"
+        )
     tokenizer = Tokenizer.from_str(network.tokenizer.backend_tokenizer.to_str())
     tokenizer.no_padding()
     tokenizer.no_truncation()
@@ -54,26 +57,9 @@ def _token_outputs(base: BaseModel) -> tuple[Tokenizer, Vectors]:
     own = [place for place, text in enumerate(framed.sequence_ids) if text is not None]
     before, after = framed.ids[: own[0]], framed.ids[own[-1] + 1 :]
     ids = torch.tensor([[*before, token, *after] for token in range(tokenizer.get_vocab_size())])
-    encoder: Any = network[0].auto_model
-    parts = torch.split(ids.to(network.device), 512)
-    states = (encoder(input_ids=part).last_hidden_state for part in parts)
-    return tokenizer, torch.cat([state.mean(dim=1).cpu() for state in states]).numpy()
-
-
-def add_terms(tokenizer: Tokenizer, terms: Iterable[str]) -> tuple[Tokenizer, Any]:
-    """Make each term one token. The matrix maps each token to itself and its former pieces.
-
-    A term's vector is then its pieces' plus a row of its own, so what training teaches the term
-    also reaches the rare words that share its pieces. Only WordPiece can take whole words so.
-    """
-    spec = json.loads(tokenizer.to_str())
-    size = tokenizer.get_vocab_size()
-    new = []
-    if spec["model"]["type"] == "WordPiece" and len(known := spec["model"]["vocab"]) == size:
-        plain = (t for t in terms if t.isascii() and t[0].isalpha() and len(t) <= _LONGEST_TERM)
-        new = sorted(term for term in plain if term not in known)
-        known.update({term: place for place, term in enumerate(new, start=size)})
-    pieces = token_counts(tokenizer, [""] * size + new)
-    pieces.resize(size + len(new), size + len(new))
-    extended = Tokenizer.from_str(json.dumps(spec))
-    return extended, pieces + eye_array(size + len(new), dtype=np.float32, format="csr")
+    rows, progress = [], Counter("tokens distilled", len(ids))
+    with at_bulk_precision(network.device):
+        for part in torch.split(ids.to(network.device), _TOKENS_AT_ONCE):
+            rows.append(encoder(input_ids=part).last_hidden_state.float().mean(dim=1).cpu())
+            progress.add(len(part))
+    return tokenizer, torch.cat(rows).numpy()

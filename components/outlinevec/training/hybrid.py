@@ -1,59 +1,125 @@
-"""`hybrid`: the transformer's unit vector and, beside it, the static rows of the same tokens.
+"""`hybrid`: a transformer's unit vector and, beside it, the static direction of the same tokens.
 
-It is built from stock sentence-transformers modules, so that it exports like the other two. Those
-cannot normalise the second half on its own. Dividing its sum by √tokens and scaling it for a
-typical sentence scores the same on the development sets.
+It is built from stock sentence-transformers modules, so that it exports like the other two.
 """
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import modules
 from sentence_transformers.sentence_transformer.modules.tokenizer import WhitespaceTokenizer
+from tokenizers import Tokenizer
+from torch import nn
 
 from outlinevec.corpus.pairs import Pairs
+from outlinevec.corpus.sections import Section
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.embedder import Embedder
+from outlinevec.models.embedder import Embedder, Vectors
 from outlinevec.models.static import StaticEmbedder, counts_of
 from outlinevec.models.transformer import TransformerEmbedder
+from outlinevec.training.shares import choose_share, odds
+from outlinevec.training.spread import sample_texts, spread
 
-_TYPICAL_SENTENCES = 2000
+_GATE = 0.1  # where a sigmoid is still a straight line, and float32 still fine enough
+_EMPTY = 0.01  # the length that a text with no known token counts as, of a typical one
 
 
 def join_models(
-    static: Embedder, transformer: Embedder, static_share: float, pairs: Pairs
+    static: Embedder,
+    transformer: Embedder,
+    static_share: float | None,
+    pairs: Pairs,
+    sections: Sequence[Section] = (),
 ) -> TransformerEmbedder:
-    """`static_share` is the static half's part of a typical cosine."""
+    """`static_share` is the static half's part of the spread of the joined cosines.
+
+    Without one, it is chosen on the development `sections`.
+    """
     if not (
         isinstance(static, StaticEmbedder)
         and isinstance(transformer, TransformerEmbedder)
-        and static.dimension == transformer.dimension
         and (tokens := transformer.network.tokenizer.get_vocab()).items()
         <= static.tokenizer.get_vocab().items()
     ):
         raise OutlinevecError(
-            "hybrid needs static and transformer to share their tokens and width; give both the "
-            "same `base` in params.yaml, or write `join: {}`"
+            "hybrid needs static and transformer to share their tokens; give both the same `base` "
+            "in params.yaml, or write `join: {}`"
         )
     # The corpus's own terms are read as their pieces, whose rows were trained along with them.
-    table = static.table[: len(tokens)]
-    sentences = np.unique(pairs.select("train", {"title": 1, "link": 1, "window": 1}).sentences)
-    sample = [pairs.texts[n] for n in sentences[:: 1 + len(sentences) // _TYPICAL_SENTENCES]]
-    ids = transformer.network.tokenizer(sample, truncation=True)["input_ids"]
-    lengths = np.linalg.norm(counts_of(ids, len(table)) @ table, axis=1)
-    typical = np.median(lengths / np.sqrt([len(row) for row in ids]))
-    table = (table * np.sqrt(static_share / (1 - static_share)) / typical).astype(np.float32)
+    table, source = static.table[: len(tokens)], transformer.network
+    tokenizer = Tokenizer.from_str(source.tokenizer.backend_tokenizer.to_str())
+    tokenizer.no_padding()
+    half = StaticEmbedder(tokenizer, table, static.base)
+    ratio = spread(transformer, pairs) / spread(half, pairs)
+    if static_share is None:
+        static_share = choose_share((transformer, half), ratio, sections, pairs.curated_share())
+    weight = np.sqrt(odds(static_share) * ratio)
+
+    ids = source.tokenizer(sample_texts(pairs)[0], truncation=True)["input_ids"]
+    sums = counts_of(ids, len(table)) @ table / np.sqrt([[len(row)] for row in ids])
+    sums = sums[sums.any(axis=1)]
+    table = np.asarray(table / np.median(np.abs(sums).sum(axis=1)), np.float32)
+    l2_per_l1 = np.median(np.linalg.norm(sums, axis=1) / np.abs(sums).sum(axis=1))
 
     network = SentenceTransformer(
         modules=[
-            *transformer.network,
-            modules.Normalize(module_output_name="contextual"),
-            # It looks up the transformer's token ids; its own tokenizer is never asked.
-            modules.WordEmbeddings(WhitespaceTokenizer([], []), torch.from_numpy(table)),
-            # Pooling's `cls` mode takes this feature as it is, which is the one way to concatenate.
-            modules.Normalize("contextual", "cls_token_embeddings"),
-            modules.Pooling(static.dimension, ("cls", "mean_sqrt_len_tokens")),
+            *source,
+            *_side_by_side(table),
+            *_balanced(transformer.dimension, static.dimension, float(weight / l2_per_l1)),
             modules.Normalize(),
-        ]
+        ],
+        prompts=source.prompts,
+        default_prompt_name=source.default_prompt_name,
     )
-    return TransformerEmbedder("hybrid", network, transformer.base)
+    return TransformerEmbedder("hybrid", network, transformer.base, transformer.frozen)
+
+
+def _side_by_side(table: Vectors) -> list[Any]:
+    """[u, s]: the transformer's unit vector, and the sum of the tokens' rows over √tokens."""
+    return [
+        modules.Normalize(module_output_name="contextual"),
+        # It looks up the transformer's token ids; its own tokenizer is never asked.
+        modules.WordEmbeddings(WhitespaceTokenizer([], []), torch.from_numpy(table)),
+        # Pooling's `cls` mode takes this feature as it is, which is the one way to concatenate.
+        modules.Normalize("contextual", "cls_token_embeddings"),
+        modules.Pooling(table.shape[1], ("cls", "mean_sqrt_len_tokens"), include_prompt=False),
+    ]
+
+
+def _balanced(m: int, n: int, weight: float) -> list[Any]:
+    """From [u, s] to [u·|s|₁, weight·s], so that the halves keep their ratio in every text.
+
+    No stock module normalises half a vector, and without that, long and rare-worded texts come out
+    nearest to every query. Scaling u up instead is the same direction. Over hundreds of
+    dimensions, the L1 norm is the L2 norm times a constant, to within 2%.
+    """
+    u, s = torch.eye(m + n).split([m, n])
+    lifted = torch.cat([torch.ones(m), torch.zeros(2 * n)])
+    split = _dense(torch.cat([u, s, -s]), lifted, nn.ReLU())  # [u + 1, s⁺, s⁻]
+
+    u, plus, minus = torch.eye(m + 2 * n).split([m, n, n])
+    length = _GATE * (plus + minus).sum(dim=0).expand(m, -1)
+    gated = _dense(  # [u·σ(gate·|s|₁), u/2, s/2]
+        torch.cat([u, u, plus - minus, length, torch.zeros(m + n, m + 2 * n)]),
+        torch.cat(
+            [
+                -torch.ones(2 * m),
+                torch.zeros(n),
+                torch.full([m], _GATE * _EMPTY),
+                torch.zeros(m + n),
+            ]
+        ),
+        nn.GLU(),
+    )
+
+    product, half_u, half_s = torch.eye(2 * m + n).split([m, m, n])
+    rows = torch.cat([(product - half_u) * 4 / _GATE, 2 * weight * half_s])  # σ(x) - ½ ≈ x/4
+    return [split, gated, _dense(rows, torch.zeros(m + n), nn.Identity())]
+
+
+def _dense(weights: torch.Tensor, bias: torch.Tensor, activation: nn.Module) -> Any:
+    outputs, inputs = weights.shape
+    return modules.Dense(inputs, outputs, True, activation, weights, bias)

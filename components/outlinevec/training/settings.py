@@ -8,7 +8,7 @@ from outlinevec.bounds import Bounds, Count, CountOrZero, Fraction, Name, Positi
 from outlinevec.models.settings import Cell
 
 Rate = Annotated[float, Bounds(gt=0, le=1e36)]  # more overflows a 32-bit float
-Kind = Literal["link", "table", "title", "heading", "list", "window"]
+Kind = Literal["link", "table", "title", "heading", "list", "window", "passage", "subject", "label"]
 _Batch = Annotated[int, Bounds(ge=2)]
 
 
@@ -38,10 +38,13 @@ class Schedule:
 
 @dataclass(frozen=True)
 class PairSettings:
-    """`kinds` weighs the pairs by kind; `distractors` is the share that get a second sentence."""
+    """`kinds` weighs the pairs by kind; with None, the weights follow from the corpus.
+
+    `distractors` is the share of sentences that get a second one, except in passages' pairs.
+    """
 
     base: Name = field(kw_only=True)
-    kinds: Mapping[Kind, Annotated[float, Bounds(ge=0)]]
+    kinds: Mapping[Kind, Annotated[float, Bounds(ge=0)]] | None
     learning_rate: Rate
     batch_size: _Batch
     scale: Positive
@@ -64,7 +67,9 @@ class TransformerSettings(PairSettings):
 
 @dataclass(frozen=True)
 class HybridSettings:
-    static_share: Annotated[float, Bounds(gt=0, lt=1)] = 0.5
+    """With `static_share: null`, the share is chosen on the development queries."""
+
+    static_share: Annotated[float, Bounds(gt=0, lt=1)] | None = 0.5
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,23 @@
 """Trains `static`: plain gradient descent on the rows of the tokens in each batch."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from scipy.sparse import csr_array, diags_array, vstack
+from scipy.sparse import csr_array, diags_array, eye_array, vstack
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from outlinevec.corpus.overlap import words
 from outlinevec.corpus.pairs import Edges, Pairs
 from outlinevec.models.embedder import Vectors
 from outlinevec.models.static import StaticEmbedder, counts_of, token_counts
 from outlinevec.training.contrastive import PairBatch, PairSampler, pair_loss
-from outlinevec.training.distillation import add_terms
 from outlinevec.training.parents import Parent, require_same, unblended
 from outlinevec.training.settings import Schedule, StaticSettings
+from outlinevec.training.terms import add_terms, find_terms, pieces_of
 
 _LEADS = (3, 12)  # a page is written short or long, at random
-_IDF_SMOOTHING = 10
 _TERM_WEIGHT = 0.3  # low, so that a term's pieces learn most of it: `hybrid` has only those
 
 
@@ -39,46 +36,55 @@ class StaticData:
         self.train = PairSampler(parent.mixed(train, pairs) if parent else train, "training")
         self.dev = PairSampler(dev, "development")
         base_tokenizer, self.start = distilled
-        terms = set(_terms(pairs, train, term_documents))
+        homes = set(zip(train.sentences.tolist(), train.documents.tolist(), strict=True))
+        terms = find_terms(base_tokenizer, ((pairs.texts[t], d) for t, d in homes), term_documents)
         earlier = _fit_parent(parent, base_tokenizer, self.start.shape[1]) if parent else None
         if earlier is not None:
             terms.update(earlier.tokenizer.get_vocab())
-        self.tokenizer, expand = add_terms(base_tokenizer, terms)
+        self.tokenizer, pieces = add_terms(base_tokenizer, terms)
+        size = self.tokenizer.get_vocab_size()
+        below = vstack([csr_array((len(self.start), len(self.start)), dtype=np.float32), pieces])
+        below.resize(size, size)
+        expand = csr_array(
+            below + eye_array(size, dtype=np.float32)
+        )  # a term: itself and its pieces
         texts = token_counts(self.tokenizer, pairs.texts) @ expand
+        self.governors = [
+            counts_of([pairs.parts(n, lead) for n in range(len(pairs.governors))], len(pairs.texts))
+            for lead in _LEADS
+        ]
 
-        trained = np.unique(train.sentences)
-        idf = np.log1p(len(trained) / (texts[trained].sum(axis=0) + _IDF_SMOOTHING))
+        passages = np.unique(pairs.select("train", {"passage": 1}).governors)
+        found = (self.governors[0][passages] @ texts > 0).sum(axis=0)
+        idf = np.log1p((len(passages) - found + 0.5) / (found + 0.5))
         idf /= idf.max()
         idf[: len(self.start)] *= _general_rarity(base_tokenizer)
         idf[len(self.start) :] = _TERM_WEIGHT
         idf[list(self.tokenizer.get_added_tokens_decoder())] = 0  # [UNK], [CLS] and the like
         weigh = diags_array(idf.astype(np.float32))
-        self.texts, self.fold = texts @ weigh, expand @ weigh
-        self.governors = [
-            counts_of([parts[: 1 + lead] for parts in pairs.governors], len(pairs.texts))
-            for lead in _LEADS
-        ]
-        self.inherited = None if earlier is None else self._rows_of(earlier, expand, idf)
+        self.texts, self.fold = csr_array(texts @ weigh), expand @ weigh
+        self.inherited = None if earlier is None else self._rows_of(earlier, pieces, idf)
 
-    def _rows_of(self, parent: StaticEmbedder, expand: Any, weights: Vectors) -> Vectors:
+    def _rows_of(self, parent: StaticEmbedder, pieces: Any, weights: Vectors) -> Vectors:
         """The rows that `fold` turns into the parent's table, with each new term as it read it."""
         own, theirs = self.tokenizer.get_vocab(), parent.tokenizer.get_vocab()
         new = sorted(own.keys() - theirs.keys())
         table = np.zeros((len(own), parent.dimension), np.float32)
         table[[own[token] for token in theirs]] = parent.table[list(theirs.values())]
-        table[[own[term] for term in new]] = token_counts(parent.tokenizer, new) @ parent.table
-        table += table - expand @ table  # `expand` adds a term's pieces to it; take them away
+        table[[own[term] for term in new]] = pieces_of(parent.tokenizer, new) @ parent.table
+        table[len(self.start) :] -= pieces @ table[: len(self.start)]  # `fold` adds them again
         rows = np.divide(table, weights[:, None], out=table, where=weights[:, None] > 0)
         return np.asarray(rows, np.float32)
 
     def bags(self, batch: PairBatch, rng: np.random.Generator) -> Any:
         """A sparse (sentences + governors, tokens) matrix."""
-        mixed = diags_array((batch.distractors >= 0).astype(np.float32))
-        sentences = self.texts[batch.sentences] + mixed @ self.texts[batch.distractors]
+        count, width = len(batch.governors), self.texts.shape[0]
+        both = np.stack([batch.sentences, batch.distractors], axis=1)
+        sentences = counts_of([row[row >= 0] for row in both], width)
         forms = vstack([form[batch.governors] for form in self.governors], "csr")
-        count = len(batch.governors)
         written = forms[np.arange(count) + count * rng.integers(len(_LEADS), size=count)]
-        return vstack([sentences, written @ self.texts], "csr")
+        written.data[written.indices == np.repeat(batch.without, np.diff(written.indptr))] = 0
+        return vstack([sentences, written], "csr") @ self.texts
 
 
 def _fit_parent(parent: Parent, base: Tokenizer, width: int) -> StaticEmbedder:
@@ -97,17 +103,6 @@ def _general_rarity(tokenizer: Tokenizer) -> Vectors:
     tokens = ((token or "").lstrip("▁") for token in named)
     rarity = np.log(2 + np.cumsum([len(token) > 1 and token.isalpha() for token in tokens]))
     return np.asarray(np.sqrt(rarity / rarity.max()), np.float32)
-
-
-def _terms(pairs: Pairs, edges: Edges, fewest: int) -> list[str]:
-    documents: defaultdict[str, set[int]] = defaultdict(set)
-    for sentence, document in set(
-        zip(edges.sentences.tolist(), edges.documents.tolist(), strict=True)
-    ):
-        for word in words(pairs.texts[sentence]):
-            if len(documents[word]) < fewest:
-                documents[word].add(document)
-    return [word for word, found in documents.items() if len(found) >= fewest]
 
 
 class StaticLearner:

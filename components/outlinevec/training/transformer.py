@@ -4,6 +4,7 @@ To keep its general skill, only the top layers learn, and the result is blended 
 """
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,18 @@ from torch import Tensor, nn
 
 from outlinevec.corpus.pairs import Pairs
 from outlinevec.models.bases import BaseModel
-from outlinevec.models.transformer import TransformerEmbedder, open_network
+from outlinevec.models.transformer import TransformerEmbedder, open_base
 from outlinevec.training import processes
 from outlinevec.training.contrastive import PairBatch, PairSampler, pair_loss
 from outlinevec.training.parents import Parent, require_same, unblended
 from outlinevec.training.settings import Schedule, TransformerSettings
+from outlinevec.training.spread import spread
+
+_Text = tuple[str, str]  # a prompt, and what follows it
 
 _LEAD = 3
 _WARM_UP_SHARE = 0.1
+_USUAL_SPREAD = 0.1  # of the cosines for which `scale` is given
 
 
 class TransformerLearner:
@@ -38,11 +43,14 @@ class TransformerLearner:
     ) -> None:
         self._base, self._pairs, self._settings = base, pairs, settings
         self._schedule, self._seed = schedule, seed
-        train = pairs.select("train", settings.kinds)
+        kinds = pairs.weights(settings.kinds)
+        train = pairs.select("train", kinds)
         self._train = PairSampler(parent.mixed(train, pairs) if parent else train, "training")
-        self._dev = PairSampler(pairs.select("dev", settings.kinds), "development")
+        self._dev = PairSampler(pairs.select("dev", kinds), "development")
         # Dropout stays off: a cached step needs two passes to agree, and it costs time on a CPU.
-        self._network = open_network(base.folder).eval()
+        self._network = open_base(base).eval()
+        unadapted = TransformerEmbedder(self.key, self._network, base.name)
+        self._scale = settings.scale * _USUAL_SPREAD / spread(unadapted, pairs)
         self._on_gpu = self._network.device.type == "cuda"
         self._full_length = self._network.max_seq_length
         self._network.max_seq_length = min(settings.max_tokens, self._full_length or 1 << 20)
@@ -70,7 +78,7 @@ class TransformerLearner:
         size = settings.gpu_batch_size if self._on_gpu else settings.batch_size
         batch = self._train.draw(size, settings.distractors, rng)
         self.optimizer.zero_grad()
-        loss = self._backward(self._texts(batch), lambda v: pair_loss(v, batch, settings.scale))
+        loss = self._backward(self._texts(batch), lambda v: pair_loss(v, batch, self._scale))
         nn.utils.clip_grad_norm_(self.module.parameters(), 1.0)
         steps = self._schedule.steps
         share = min(step / (_WARM_UP_SHARE * steps), 1 - (step - 1) / steps)
@@ -78,7 +86,7 @@ class TransformerLearner:
         self.optimizer.step()
         return loss
 
-    def _backward(self, texts: list[str], loss_of: Callable[[Tensor], Tensor]) -> Tensor:
+    def _backward(self, texts: list[_Text], loss_of: Callable[[Tensor], Tensor]) -> Tensor:
         """A large batch is encoded twice, so that only one group's graph is held at a time.
 
         Each process encodes a share of the texts, and all of them take the whole batch's loss.
@@ -103,7 +111,7 @@ class TransformerLearner:
         batch = self._dev.draw(self._schedule.dev_targets, 0, np.random.default_rng(0))
         groups = self._groups(texts := self._texts(batch), slice(None))
         vectors = _in_order([self._embed(texts, group) for group in groups], groups, len(texts))
-        return pair_loss(vectors, batch, self._settings.scale).item()
+        return pair_loss(vectors, batch, self._scale).item()
 
     @torch.no_grad()
     def embedder(self) -> TransformerEmbedder:
@@ -112,7 +120,7 @@ class TransformerLearner:
         self._network.max_seq_length = self._full_length
         return TransformerEmbedder(self.key, self._network, self._base.name)
 
-    def _texts(self, batch: PairBatch) -> list[str]:
+    def _texts(self, batch: PairBatch) -> list[_Text]:
         texts = self._pairs.texts
         sentences = [
             " ".join(
@@ -120,16 +128,21 @@ class TransformerLearner:
             )
             for own, other in zip(batch.sentences, batch.distractors, strict=True)
         ]
-        return sentences + [self._pairs.written(page, _LEAD) for page in batch.governors]
+        forms = zip(batch.governors, batch.without, strict=True)
+        governors = (self._pairs.written(governor, _LEAD, without) for governor, without in forms)
+        prompts = self._base.prompts
+        return [(prompts.query, t) for t in sentences] + [(prompts.passage, t) for t in governors]
 
-    def _groups(self, texts: Sequence[str], part: slice) -> list[list[int]]:
-        """The places of texts of like length."""
+    def _groups(self, texts: Sequence[_Text], part: slice) -> list[list[int]]:
+        """The places of texts with one prompt and of like length."""
         size = self._settings.cache_above if self._on_gpu else 16
-        order = sorted(range(len(texts)), key=lambda place: len(texts[place]))[part]
-        return [order[at : at + size] for at in range(0, len(order), size)]
+        order = sorted(range(len(texts)), key=lambda n: (texts[n][0], len(texts[n][1])))[part]
+        runs = (list(run) for _, run in groupby(order, lambda place: texts[place][0]))
+        return [run[at : at + size] for run in runs for at in range(0, len(run), size)]
 
-    def _embed(self, texts: Sequence[str], group: list[int]) -> Tensor:
-        tokens = self._network.preprocess([texts[place] for place in group])
+    def _embed(self, texts: Sequence[_Text], group: list[int]) -> Tensor:
+        prompt = texts[group[0]][0]
+        tokens = self._network.preprocess([texts[place][1] for place in group], prompt=prompt)
         features = batch_to_device(tokens, self._network.device)
         with torch.autocast("cuda", torch.bfloat16, enabled=self._on_gpu):
             vectors: Tensor = self._network(features)["sentence_embedding"]

@@ -20,8 +20,11 @@ def embed(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="One text per line.")],
     out: Annotated[Path, typer.Option(metavar="X.npy", help="Where the vectors go.")],
     model: Annotated[
-        str, typer.Option(help="A folder, a family's key, `champion` or an MLflow URI.")
+        str, typer.Option(help="`champion`, a family's key, a folder, an MLflow URI or a hub name.")
     ] = "champion",
+    query: Annotated[
+        bool, typer.Option("--query", help="The lines are queries to search other texts with.")
+    ] = False,
 ) -> None:
     """Write one row per input line, in order."""
     from numpy.lib.format import write_array_header_1_0
@@ -38,11 +41,12 @@ def embed(
     ):
         rows = _decode(file, given, clean)
         embedder = outlinevec.load(model, workspace=context.obj)
+        encode = embedder.encode_query if query else embedder.encode
         with draft.open("wb") as stream:
             shape = rows, embedder.dimension
             write_array_header_1_0(stream, {"descr": "<f4", "fortran_order": False, "shape": shape})
             for batch in _batches(counted(clean, rows, "lines embedded"), embedder.batch_size):
-                stream.write(embedder.encode(batch).astype("<f4", copy=False).tobytes())
+                stream.write(encode(batch).astype("<f4", copy=False).tobytes())
     typer.echo(one_line(f"Wrote {rows} vectors of size {embedder.dimension} to {out}"))
 
 

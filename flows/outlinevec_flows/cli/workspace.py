@@ -36,13 +36,18 @@ def init(
             help="Files, a feed, a sitemap, an OPML list, a page or an S3 prefix; repeatable.",
         ),
     ] = None,
+    with_papers: Annotated[
+        bool,
+        typer.Option("--with-papers", help="Also train the papers' five recurrent families."),
+    ] = False,
 ) -> None:
     """Make a workspace."""
     from outlinevec_flows.config.params import read_params
     from outlinevec_flows.workspace.creation import create_workspace
 
     folder = context.obj / folder
-    workspace = create_workspace(folder, profile or ("own" if source else "sample"), source or [])
+    profile = profile or ("own" if source else "sample")
+    workspace = create_workspace(folder, profile, source or [], with_papers=with_papers)
     params = read_params(workspace)
     typer.echo(f"Made a workspace with the {params.profile} profile in {workspace.root}")
     if not params.sources:

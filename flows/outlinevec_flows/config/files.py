@@ -107,14 +107,12 @@ def read_retraining(workspace: Workspace) -> RetrainConfig:
 
 def check_workspace(workspace: Workspace) -> Params:
     """Read every config file, so that a mistake stops a run at its start."""
-    from outlinevec.evaluation.benchmarks import BENCHMARKS, own
+    from outlinevec.evaluation.benchmarks import BENCHMARKS, read_own
 
     params = read_params(workspace)
     try:
         for name in params.benchmarks:
-            if own.is_file_name(name):
-                own.read_pairs(workspace.benchmarks / name)
-            else:
+            if read_own(workspace.benchmarks, name) is None:
                 require_known("benchmark", name, BENCHMARKS)
     except ValueError as error:
         raise OutlinevecError(f"{workspace.params}: benchmarks: {error}") from error

@@ -121,6 +121,11 @@ class Params(Strict):
     def families(self) -> list[str]:
         return [*self.train, *self.join]
 
+    def parts_of(self, key: str) -> list[str]:
+        """The trained families that a joined one is made of."""
+        joined = family(key)
+        return [*joined.parts, *(part for part in joined.optional_parts if part in self.train)]
+
     def base_of(self, key: str) -> str | None:
         """The pretrained model that a family starts from, if any."""
         if key in self.join:

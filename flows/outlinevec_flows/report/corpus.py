@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pyarrow.parquet as pq
 
+from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.shards import read_summary
 from outlinevec.corpus.splits import SPLITS
 from outlinevec.sources.found import Quarantined
@@ -54,15 +55,20 @@ class MakeUp:
     failing: dict[str, str]  # the sources that could not be read, each with why
     benchmarks: dict[str, str]  # each with its terms
 
+    @property
+    def splits(self) -> list[str]:
+        """Those that have a document."""
+        return [s for s in (*SPLITS, "left out") if any(one.documents[s] for one in self.sources)]
+
 
 def make_up(workspace: Workspace, params: Params) -> MakeUp:
     columns = ["document", "source", "url", "date"]
     table = pq.read_table(workspace.corpus / "documents", columns=columns).to_pydict()
-    fates = read_json(workspace.prepared / "documents.json")
+    fates = {name: split for name, _, split in Pairs.open(workspace.pairs).documents}
     documents: defaultdict[str, Counter[str]] = defaultdict(Counter)
     hosts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for name, source, url in zip(table["document"], table["source"], table["url"], strict=True):
-        documents[source][fates[name] if fates.get(name) in SPLITS else "left out"] += 1
+        documents[source][fates.get(name, "left out")] += 1
         if found := _HOST.match(without_secrets(url or "")):
             hosts[source][found[1]] += 1
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from outlinevec.evaluation.results import Results
 from outlinevec.evaluation.suite import Suite
-from outlinevec.models.families import BASE
+from outlinevec.models.families import BASE, family
 from outlinevec.registry.decisions import Decision
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import OVERALL, Version, numbered
@@ -30,6 +30,10 @@ class FinishedRun:
     def trained(self) -> list[str]:
         """The families with a training of their own, which `hybrid` and `base` lack."""
         return [key for key in self.params.train if key in self.registered]
+
+    @property
+    def has_loss(self) -> bool:
+        return any(family(key).network for key in self.registered)
 
     @property
     def contest(self) -> list[Decision]:

@@ -7,6 +7,15 @@ CANDIDATES = (
     "The corpus may hold the descriptions of the techniques that TRAM and AnnoCTR rank. ATT&CK's "
     "pages are curated, so their titles and links carry what labels would."
 )
+LABELS = (
+    "Labels were used: the pretrained families also trained on your labelled pairs, on a part that "
+    "judges no model."
+)
+_MISSING = {
+    "masked": "no held-out sentence has a word of its own beside those of its passage",
+    "sections": "no passage has a held-out sentence and another beside it",
+    "links": "no held-out sentence links to another document of the corpus",
+}
 
 
 def of_scores(run: FinishedRun) -> list[str]:
@@ -15,10 +24,19 @@ def of_scores(run: FinishedRun) -> list[str]:
         notes.append(CANDIDATES)
     if not run.suite.benchmarks.tasks:
         notes.append(
-            "No labelled set was scored. The label-free tasks resemble the training objective, so "
-            "they may flatter a trained model."
+            "No labelled set was scored. `masked` decides: a held-out sentence, less the words that it "
+            "shares with its passage, must find that passage. It tells better models from worse, but "
+            "not by how much real queries gain. `sections` and `links` resemble the training, and "
+            "flatter a trained model."
         )
-    return notes
+    if run.params.prepare.train_on_labels:
+        notes.append(LABELS)
+    scored = {name for name, _ in run.suite.tasks}
+    return notes + [
+        f"There is no `{task}` task, since {why}."
+        for task, why in _MISSING.items()
+        if task not in scored
+    ]
 
 
 def of_model(run: FinishedRun, key: str) -> list[str]:

@@ -1,16 +1,8 @@
 """Writes a run's report, and files it and the models' cards in MLflow."""
 
-from collections.abc import Mapping, Sequence
-
-from outlinevec.evaluation.results import Results
-from outlinevec.evaluation.suite import Suite
 from outlinevec.models.families import BASE
-from outlinevec.registry.decisions import Decision
-from outlinevec.registry.store import Store
-from outlinevec.registry.versions import OVERALL, Version, versions
+from outlinevec.registry.versions import OVERALL, versions
 from outlinevec.storage import write_text
-from outlinevec.workspace import Workspace
-from outlinevec_flows.config.params import Params
 from outlinevec_flows.report.corpus import make_up
 from outlinevec_flows.report.finished import FinishedRun
 from outlinevec_flows.report.rendering import render_card, render_page
@@ -21,17 +13,9 @@ _LONGEST_DESCRIPTION = 5000  # the width of MLflow's column
 _CUT = f"\n\nThe rest is in the run's {CARD}.\n"
 
 
-def publish(
-    workspace: Workspace,
-    params: Params,
-    store: Store,
-    suite: Suite,
-    results: Results,
-    registered: Mapping[str, Version],
-    decisions: Sequence[Decision],
-) -> str:
+def publish(run: FinishedRun) -> str:
     """Returns the id of an MLflow run that holds the page: the overall challenger's, if it can."""
-    run = FinishedRun(workspace, params, store, suite, results, registered, decisions)
+    workspace, params, store, registered = run.workspace, run.params, run.store, run.registered
     corpus = make_up(workspace, params)
     page = render_page(run, corpus)
     write_text(workspace.report, page)

@@ -1,15 +1,15 @@
 """The development queries whose answer moved most, from vectors that the run has cached."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from outlinevec.evaluation.comparison import DevelopmentSets
+from outlinevec.evaluation.encoders import cached
 from outlinevec.evaluation.results import RECENT
 from outlinevec.evaluation.retrieval import Retrieval, ranks
 from outlinevec.evaluation.task import Encode
-from outlinevec.models.embedder import Vectors, unit
+from outlinevec.models.embedder import Embedder
 from outlinevec.models.families import BASE
 from outlinevec.registry.versions import Version
 from outlinevec_flows.report.finished import FinishedRun
@@ -69,7 +69,7 @@ def moved_queries(run: FinishedRun) -> Moves | str:
 def moves(name: str, task: Retrieval, before: Encode, after: Encode) -> TaskMoves:
     queries = task.queries["dev"]
     texts = [query.text for query in queries]
-    old, new = (unit(encode(texts)) @ unit(encode(task.candidates)).T for encode in (before, after))
+    old, new = (task.similarity(task.cosines(encode), queries) for encode in (before, after))
     was, now = ranks(old, queries), ranks(new, queries)
     gains = 1 / now - 1 / was
 
@@ -89,7 +89,7 @@ def moves(name: str, task: Retrieval, before: Encode, after: Encode) -> TaskMove
 
 
 def _cached(run: FinishedRun, version: Version) -> Encode:
-    def refuse(texts: Sequence[str]) -> Vectors:
+    def refuse() -> Embedder:
         raise _NotCached
 
-    return run.suite.vectors.wrap(version.vector_key, refuse)
+    return cached(run.suite.vectors, version.vector_key, refuse)

@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from outlinevec.evaluation.results import MEANS, headlines, summary_tables
 from outlinevec.models.families import BASE
 from outlinevec_flows.report import limits, training
+from outlinevec_flows.report.advice import advice
 from outlinevec_flows.report.corpus import MakeUp
 from outlinevec_flows.report.finished import FinishedRun
 from outlinevec_flows.report.queries import moved_queries
@@ -34,6 +35,7 @@ def render_page(run: FinishedRun, corpus: MakeUp) -> str:
             (max(run.challenger.created, *(d.time for d in run.decisions))) / 1000, UTC
         ),
         verdict=verdict(run),
+        advice=advice(run),
         tone=tone,
         means=MEANS,
         scores={split: summary_tables(run.results, split) for split in ("test", "dev")},

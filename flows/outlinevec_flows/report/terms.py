@@ -1,22 +1,28 @@
 """The words that `static` has learned anew, each with the words that it puts nearest."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from outlinevec.corpus.vocabulary import Vocabulary
+from outlinevec.corpus.pairs import Pairs
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.bases import find_base
-from outlinevec.models.embedder import unit
 from outlinevec.models.loading import load_folder
-from outlinevec.models.static import StaticEmbedder
+from outlinevec.models.static import StaticEmbedder, token_counts
 from outlinevec.registry.versions import load_uri, versions
+from outlinevec.training.distillation import distil
 from outlinevec_flows.report.finished import FinishedRun
 
 _TERMS, _NEIGHBOURS = 24, 5
+# A word that stands alone in a sentence: no part of an address, a path, a hash or a line of code.
+_WORD = re.compile(r"(?<![^\s(“\"])[^\W\d_]{3,}\d{0,4}(?=[.,;:!?)”\"]*(?:\s|$))")
+_MOST_SENTENCES = 50_000
 
 
 @dataclass(frozen=True)
@@ -32,40 +38,62 @@ def new_terms(run: FinishedRun) -> NewTerms | str:
         return "Only static adds terms to its vocabulary, and this run did not train it."
     model = load_folder(run.workspace.models / "static")
     assert isinstance(model, StaticEmbedder)
-    tokens, own = model.tokenizer.get_vocab().keys(), run.registered["static"]
+    texts, own = Pairs.open(run.workspace.pairs).texts, run.registered["static"]
+    words = _one_token(model.tokenizer, readable_words(texts[:: 1 + len(texts) // _MOST_SENTENCES]))
     new: set[str] = set()
     if earlier := [v for v in versions(run.store, own.name) if v.number < own.number]:
         since = f"version {earlier[-1].number}"
         with suppress(OutlinevecError):  # an old version may have been damaged or deleted
             if isinstance(previous := load_uri(run.store.uri, earlier[-1].uri), StaticEmbedder):
-                new = tokens - previous.tokenizer.get_vocab().keys()
+                new = _lacked(previous.tokenizer, words)
     if not new:
         try:
             base = find_base(model.base, run.workspace.root)
         except OutlinevecError:
             return f"The base model {model.base} is not here to say which terms are new."
-        if not (file := next(base.folder.rglob("tokenizer.json"), None)):
-            return f"{base.label} has no tokenizer.json to say which terms are new."
-        since, new = base.label, tokens - Tokenizer.from_file(str(file)).get_vocab().keys()
+        tokenizer, _ = distil(base, run.workspace.distilled)
+        since, new = base.label, _lacked(tokenizer, words)
     if not new:
         return f"No term was added: none that {since} lacks is in enough documents."
-    by_frequency = Vocabulary.load(run.workspace.prepared / "vocabulary.json").words
-    return NewTerms(since, len(new), neighbours(model, new, by_frequency))
+    return NewTerms(since, len(new), neighbours(model, new, words))
+
+
+def readable_words(texts: Iterable[str]) -> list[str]:
+    """The most frequent first, each in its usual case."""
+    counts = Counter(word for text in texts for word in set(_WORD.findall(text)))
+    usual: dict[str, str] = {}
+    for word, _ in counts.most_common():
+        usual.setdefault(word.casefold(), word)
+    return [word for word in usual.values() if len(set(word.casefold())) > 2]
+
+
+def _one_token(tokenizer: Tokenizer, words: Sequence[str]) -> list[str]:
+    """Those that it reads as one token, in the middle of a sentence."""
+    counts = token_counts(tokenizer, [f" {word}" for word in words])
+    special = tokenizer.get_added_tokens_decoder()
+    rows = (counts.indices[start:end] for start, end in pairwise(counts.indptr))
+    return [
+        w for w, row in zip(words, rows, strict=True) if len(row) == 1 and row[0] not in special
+    ]
+
+
+def _lacked(tokenizer: Tokenizer, words: Sequence[str]) -> set[str]:
+    """A word is not new for being written with a capital."""
+    forms = [form for word in words for form in (word, word.lower(), word.title())]
+    known = {word.casefold() for word in _one_token(tokenizer, forms)}
+    return {word for word in words if word.casefold() not in known}
 
 
 def neighbours(
-    model: StaticEmbedder, terms: Collection[str], by_frequency: Sequence[str]
+    model: StaticEmbedder, terms: Collection[str], words: Sequence[str]
 ) -> dict[str, list[str]]:
-    """For the most frequent terms. A word of like spelling is near by its pieces, so is skipped."""
-    tokens = model.tokenizer.get_vocab()
-    listed = dict.fromkeys([*by_frequency, *sorted(terms)])
-    words = [w for w in listed if w in tokens and len(w) > 2 and w[0].isalpha()]
-    vectors = unit(model.table[[tokens[word] for word in words]])
+    """For the first terms of `words`. A word of like spelling is near by its pieces, so is skipped."""
+    vectors = model.encode(f" {word}" for word in words)
     found = {}
     for place in [place for place, word in enumerate(words) if word in terms][:_TERMS]:
         chosen = [words[place]]
         for near in np.argsort(-(vectors @ vectors[place])):
-            if not any(_alike(words[near], word) for word in chosen):
+            if not any(_alike(words[near].lower(), word.lower()) for word in chosen):
                 chosen.append(words[near])
             if len(chosen) > _NEIGHBOURS:
                 break

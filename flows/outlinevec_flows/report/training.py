@@ -9,6 +9,7 @@ import optuna
 from optuna.trial import TrialState
 from safetensors import safe_open
 
+from outlinevec.corpus.pairs import Pairs
 from outlinevec.document import window_kind
 from outlinevec.models.embedder import HEADER
 from outlinevec.storage import read_json
@@ -54,10 +55,10 @@ def curves(run: FinishedRun) -> list[Curve] | str:
     return found or "This run trained no model."
 
 
-def learned_weights(run: FinishedRun) -> list[Bar] | str:
+def learned_weights(run: FinishedRun) -> list[Bar]:
     """The norm of each kind's matrix in `ours`, over that of the previous sentence's."""
     if "ours" not in run.registered:
-        return "Only ours learns a weight for each kind, and this run did not train it."
+        return []
     folder = run.workspace.models / "ours"
     kinds = read_json(folder / HEADER)["kinds"]
     with safe_open(folder / "weights.safetensors", "numpy") as weights:
@@ -68,14 +69,18 @@ def learned_weights(run: FinishedRun) -> list[Bar] | str:
 
 
 def set_weights(run: FinishedRun) -> dict[str, list[Bar]]:
-    """How often the pretrained families draw a pair of each kind, by the families that agree."""
+    """Each kind's share of the pretrained families' pairs, by the families that agree."""
+    pairs = Pairs.open(run.workspace.pairs)
+    counts = pairs.counts()
     families: dict[tuple[tuple[str, float], ...], list[str]] = {}
     for key in run.trained:
         if isinstance(model := run.params.models[key], PairSettings):
-            families.setdefault(tuple(model.kinds.items()), []).append(key)
+            drawn = {kind: w * counts[kind] for kind, w in pairs.weights(model.kinds).items()}
+            shares = tuple((kind, n / sum(drawn.values())) for kind, n in drawn.items() if n)
+            families.setdefault(shares, []).append(key)
     return {
-        " and ".join(keys): [Bar(kind, weight, f"{weight:g}") for kind, weight in kinds]
-        for kinds, keys in families.items()
+        " and ".join(keys): [Bar(kind, share, f"{share:.0%}") for kind, share in shares]
+        for shares, keys in families.items()
     }
 
 
@@ -83,7 +88,7 @@ def tunings(run: FinishedRun) -> list[Tuning] | str:
     keys = dict.fromkeys(run.params.train[key].study for key in run.trained)
     tuned = [key for key in keys if run.params.tune[key].trials]
     if not tuned:
-        return "Nothing was tuned: every study has trials: 0, so the defaults were used."
+        return []
     studies = {key: load_study(run.workspace, run.params, key) for key in tuned}
     found = [tuning(key, study) for key, study in studies.items() if study and _complete(study)]
     return found or "The studies' trials are not here: their results came from DVC's cache."

@@ -2,7 +2,7 @@
 
 from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.evaluation.suite import Suite
-from outlinevec.evaluation.vector_cache import VectorCache
+from outlinevec.models.vector_cache import VectorCache
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 
@@ -11,7 +11,7 @@ def open_suite(workspace: Workspace, params: Params) -> Suite:
     return Suite(
         workspace.prepared,
         workspace.pairs,
-        load_benchmarks(workspace.benchmarks, params.benchmarks),
+        load_benchmarks(workspace.benchmarks, params.benchmarks, params.prepare.train_on_labels),
         params.evaluate.loss_targets,
-        VectorCache(workspace.state / "vectors"),
+        VectorCache(workspace.vectors),
     )

@@ -22,7 +22,7 @@ ERROR = "error: "
 UNDER_FLOW = "OUTLINEVEC_UNDER_FLOW"  # set for a stage whose output the flow reads
 # Control characters, line separators, overrides of text direction and undecodable file names.
 UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_SECONDS_BETWEEN_LINES = 30
+_SECONDS_BETWEEN_LINES = 10
 # A stage passes its progress to the flow as a JSON text sequence (RFC 7464). No other line can
 # start with this character, since `one_line` spells it out.
 _RECORD = "\x1e"

@@ -31,7 +31,7 @@ def _crashed(task: Any, task_run: Any, state: Any) -> bool:
 
 
 @task(cache_policy=NO_CACHE, retries=1, retry_delay_seconds=2, retry_condition_fn=_crashed)
-def stage(runner: StageRunner, name: str) -> None:
+def stage(runner: StageRunner, name: str, threads: int) -> None:
     recorded = get_run_logger()
 
     def pass_on(said: Progress | str) -> None:
@@ -41,7 +41,7 @@ def stage(runner: StageRunner, name: str) -> None:
             recorded.info("%s", said)
             log.info("    %s: %s", name, said)
 
-    runner.run(name, cpu_count() // _AT_ONCE, pass_on)
+    runner.run(name, threads, pass_on)
 
 
 def run_stages(workspace: Workspace, graph: dict[str, set[str]]) -> None:
@@ -51,11 +51,13 @@ def run_stages(workspace: Workspace, graph: dict[str, set[str]]) -> None:
     with preloaded() as environment, StageRunner(workspace, environment) as runner:
         while waiting or running:
             ready = [name for name in waiting if graph[name] <= done]
+            alone = len(ready) == 1 and not running
+            threads = cpu_count() // (1 if alone else _AT_ONCE)
             for name in ready[: _AT_ONCE - len(running)]:
                 waiting.remove(name)
                 clock = divmod(round(time.monotonic() - start), 60)
                 log.info("[%d/%d %d:%02d] %s", len(graph) - len(waiting), len(graph), *clock, name)
-                running[stage.with_options(name=name).submit(runner, name)] = name
+                running[stage.with_options(name=name).submit(runner, name, threads)] = name
             _bar(len(done), len(graph))
             finished = next(as_completed(list(running)))
             done.add(running.pop(finished))

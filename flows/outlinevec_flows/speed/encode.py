@@ -9,7 +9,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Embedder
 from outlinevec.models.static import StaticEmbedder
-from outlinevec.models.transformer import TransformerEmbedder, open_network
+from outlinevec.models.transformer import TransformerEmbedder
 from outlinevec.structure.files import annotate_paths
 from outlinevec.training.distillation import distil
 from outlinevec.workspace import Workspace
@@ -31,7 +31,7 @@ def measure_encode(folder: Path, workspace: Workspace) -> dict[str, float]:
     if not texts:
         raise OutlinevecError(f"{folder} holds no sentences; give --data a folder of documents")
     base = find_base(MINILM, workspace.root, download=True)
-    minilm = TransformerEmbedder("minilm", open_network(base.folder), base.name)
+    minilm = TransformerEmbedder.of_base(base)
 
     def trained(key: str) -> Embedder | None:
         try:

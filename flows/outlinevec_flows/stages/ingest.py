@@ -14,6 +14,7 @@ def ingest(workspace: Workspace, params: Params) -> None:
     from outlinevec.models.bases import Unavailable, find_base
     from outlinevec_flows.config.files import check_workspace
     from outlinevec_flows.stages import all_stages
+    from outlinevec_flows.stages.join import mark_untrained_parts
     from outlinevec_flows.updates.intake import take_in
     from outlinevec_flows.updates.parents import reset_parents
     from outlinevec_flows.versioning.fingerprints import write_fingerprints
@@ -25,6 +26,7 @@ def ingest(workspace: Workspace, params: Params) -> None:
             + ", ".join(str(source.location(workspace)) for source in params.sources)
         )
     reset_parents(workspace, params)  # no output, because `retrain` puts champions there
+    mark_untrained_parts(workspace, params)
     revisions = {}
     for name in params.base_models:  # fetched here, so that the cached stages need no network
         try:

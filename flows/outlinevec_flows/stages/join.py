@@ -11,7 +11,7 @@ def join(workspace: Workspace, params: Params, key: str) -> None:
     from outlinevec.models.loading import load_folder, read_failure, write_failure
 
     joined, folder = family(key), workspace.models / key
-    parts = [workspace.models / name for name in joined.parts]
+    parts = [workspace.models / name for name in params.parts_of(key)]
     if reason := next(filter(None, map(read_failure, parts)), None):
         write_failure(folder, reason)
         return
@@ -21,11 +21,26 @@ def join(workspace: Workspace, params: Params, key: str) -> None:
     )
 
 
+def mark_untrained_parts(workspace: Workspace, params: Params) -> None:
+    """DVC needs every dependency to exist, so a part that is not trained leaves a note there."""
+    from outlinevec.models.embedder import FORMAT, HEADER
+    from outlinevec.storage import write_json
+
+    for part in (part for one in families() for part in one.optional_parts):
+        if params.join and part not in params.train and not (workspace.models / part).exists():
+            note = f"params.yaml does not train {part}"
+            write_json(workspace.models / part / HEADER, {"format": FORMAT, "failed": note})
+
+
 STAGE = Stage(
     name="join",
     run=join,
     foreach={"join": "join"},
-    deps=[*(f"models/{part}" for one in families() for part in one.parts), "data/pairs"],
+    deps=[
+        *(f"models/{part}" for one in families() for part in (*one.parts, *one.optional_parts)),
+        "data/prepared",
+        "data/pairs",
+    ],
     params=["join.${key}"],
     outs=["models/${key}"],
     shares_code_with=KEY,

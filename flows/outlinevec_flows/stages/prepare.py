@@ -19,20 +19,22 @@ def prepare(workspace: Workspace, params: Params) -> None:
     from outlinevec.corpus.shards import read_corpus
     from outlinevec.evaluation.benchmarks import load_benchmarks
 
-    benchmarks = load_benchmarks(workspace.benchmarks, params.benchmarks)
-    held_out = BenchmarkText(task.held_out() for task in benchmarks.tasks.values())
     settings = params.prepare
+    benchmarks = load_benchmarks(workspace.benchmarks, params.benchmarks, settings.train_on_labels)
+    held_out = BenchmarkText(task.held_out() for task in benchmarks.tasks.values())
     shares = settings.near_copy_similarity, settings.dev_share, settings.test_share
     fixed = {source.name: source.split for source in params.sources if source.split}
-    selection = select_documents(read_corpus(workspace.corpus), held_out, *shares, fixed)
+    selection = select_documents(
+        read_corpus(workspace.corpus), held_out, *shares, fixed, settings.dev_sentences
+    )
     summary = preparing.prepare(
         workspace.corpus, selection, held_out, settings, params.seed, workspace.prepared
     )
-    pairs = find_pairs(workspace.corpus, selection, held_out)
+    pairs = find_pairs(workspace.corpus, selection, held_out, benchmarks.labels)
     pairs.save(workspace.pairs)
     log.info("documents: %s", _listed(summary.documents))
     log.info("targets: %s", _listed(summary.targets))
-    log.info("(sentence, governor) pairs: %s", f"{len(pairs.edges):,}")
+    log.info("pairs to train on: %s", _listed(pairs.counts()))
     log.info("documents left out: %s", _listed(summary.dropped_documents))
     log.info("sentences left out: %s", _listed(summary.dropped_sentences))
 

@@ -18,8 +18,9 @@ def promote(workspace: Workspace, params: Params) -> None:
     from outlinevec.evaluation.results import Results
     from outlinevec.registry.gate import Gate
     from outlinevec.registry.store import open_store
-    from outlinevec.registry.versions import OVERALL, champion, family_name
+    from outlinevec.registry.versions import OVERALL, family_name
     from outlinevec_flows.config.files import read_gate
+    from outlinevec_flows.report.finished import FinishedRun
     from outlinevec_flows.report.publishing import publish
     from outlinevec_flows.report.summary import results_page
     from outlinevec_flows.runs.registration import register_run
@@ -43,9 +44,9 @@ def promote(workspace: Workspace, params: Params) -> None:
     for one in decisions:
         log.info("%s: %s %s: %s", one.name, one.challenger, one.verb, one.reason)
 
-    page = results_page(results, decisions, champion(store, OVERALL), params)
-    write_text(workspace.reports / "results.md", page)
-    run = publish(workspace, params, store, suite, results, registered, decisions)
+    finished = FinishedRun(workspace, params, store, suite, results, registered, decisions)
+    write_text(workspace.reports / "results.md", results_page(finished))
+    run = publish(finished)
     place = {"experiment": store.experiment(), "run": run}
     made = {"scores": results.rows, "decisions": list(map(asdict, decisions))}
     write_json(workspace.decided, {**place, **made})

@@ -14,9 +14,11 @@ log = logging.getLogger(__name__)
 
 def refresh_index(workspace: Workspace, params: Params) -> None:
     from outlinevec.index.building import update_index
+    from outlinevec.models.vector_cache import VectorCache
 
-    model = _wanted(workspace, params)
-    update_index(workspace.index, workspace.corpus, model.identity(), model.load)
+    model, cache = _wanted(workspace, params), VectorCache(workspace.vectors)
+    identity = model.identity()
+    update_index(workspace.index, workspace.corpus, identity, lambda: model.load().for_bulk(cache))
 
 
 def warn_if_behind(workspace: Workspace, params: Params, edition: Edition) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import HEADER
-from outlinevec.models.families import BASE, family
+from outlinevec.models.families import BASE
 from outlinevec.models.loading import read_failure
 from outlinevec.registry.store import Store, open_store
 from outlinevec.registry.versions import OVERALL, champion, family_name, fetched, is_intact
@@ -45,7 +45,7 @@ def _families(
         wanted.add(heir if best.family == BASE else best.family)
     for key in wanted & set(params.join):
         # The first part is cheap, and always trained on. The others are made only if absent.
-        first, *others = family(key).parts
+        first, *others = params.parts_of(key)
         wanted |= {first, *(part for part in others if not _is_made(workspace.models / part))}
     if families := [key for key in params.families if key in wanted]:
         return families

@@ -59,7 +59,8 @@ def stage_code(stages: Sequence[Stage]) -> dict[str, Reached]:
     for name, sharing in users.items():
         # A stage that runs for each model, and is not a family's own, may load any of them.
         any_model = MODELS if any(stage.foreach for stage in sharing) else ()
-        keys = (name, *family(name).parts) if name in FAMILIES else any_model
+        own = family(name) if name in FAMILIES else None
+        keys = (name, *own.parts, *own.optional_parts) if own else any_model
         called = [*(stage.run.__module__ for stage in sharing), *map(family_module, keys)]
         code[name] = reach(called, map(family_module, MODELS))
     return code
@@ -81,4 +82,5 @@ def write_fingerprints(
     used = {key: bases.get(params.base_of(key) or "") for key in (*params.models, *params.join)}
     for name, code in stage_code(stages).items():
         extra = bases if name == "evaluate" else used.get(name)
-        write_text(fingerprint_file(workspace, name), fingerprint(code, extra) + "\n")
+        parts = params.parts_of(name) if name in params.join else ()
+        write_text(fingerprint_file(workspace, name), fingerprint(code, extra, *parts) + "\n")

@@ -4,8 +4,11 @@ import json
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from ruamel.yaml import YAML
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.addresses import is_web, public
@@ -22,7 +25,9 @@ log = logging.getLogger(__name__)
 _IGNORED = ("/data/", "/models/", "/reports/", "/state/", "/dvc_plots/", "/prefect.toml")
 
 
-def create_workspace(folder: Path, profile: str, sources: Sequence[str]) -> Workspace:
+def create_workspace(
+    folder: Path, profile: str, sources: Sequence[str], *, with_papers: bool = False
+) -> Workspace:
     profiles, files = templates.profiles(), templates.generated_files()
     if profile not in profiles:
         raise OutlinevecError(f"no profile {profile!r}; use one of {', '.join(sorted(profiles))}")
@@ -31,6 +36,8 @@ def create_workspace(folder: Path, profile: str, sources: Sequence[str]) -> Work
         if (folder / name).exists():
             raise OutlinevecError(f"{folder / name} already exists; choose another folder")
     text = profiles[profile].read_text(encoding="utf-8")
+    if with_papers:
+        text = _with_papers(text)
     paths = _named(sources, workspace.root)
     # DVC copies params.yaml's sources into dvc.lock.
     secret = {name: paths.pop(name) for name in list(paths) if _has_credentials(paths[name])}
@@ -52,6 +59,17 @@ def create_workspace(folder: Path, profile: str, sources: Sequence[str]) -> Work
     write_text(workspace.params, text)
     add_local_files(workspace, read_params(workspace))
     return workspace
+
+
+def _with_papers(profile: str) -> str:
+    yaml = YAML()
+    params, added = yaml.load(profile), yaml.load(templates.papers_addition())
+    if not params["train"].keys().isdisjoint(added["train"]):
+        return profile
+    for section, entries in added.items():
+        params[section] = {**params[section], **entries}
+    yaml.dump(params, text := StringIO())
+    return text.getvalue()
 
 
 def _named(sources: Sequence[str], root: Path) -> dict[str, str]:

@@ -15,9 +15,15 @@ def profiles() -> dict[str, Path]:
     return {path.stem: path for path in _PROFILES.glob("*.yaml")}
 
 
+def papers_addition() -> Path:
+    return _PROFILES / "additions" / "papers.yaml"
+
+
 def generated_files() -> dict[str, str]:
     """Each one's text, by its path in the workspace. params.yaml is the user's, and is not here."""
-    configs = (path for path in (_ROOT / "configs").rglob("*.yaml") if path.parent != _PROFILES)
+    configs = (
+        path for path in (_ROOT / "configs").rglob("*.yaml") if _PROFILES not in path.parents
+    )
     copied = [*sorted(configs), _ROOT / ".dvc/config", _ROOT / ".dvcignore"]
     return {
         "dvc.yaml": graph_file(all_stages()),

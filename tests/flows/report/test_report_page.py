@@ -6,7 +6,7 @@ import pytest
 from lxml import html
 
 from outlinevec.evaluation.results import Comparison
-from outlinevec.evaluation.vector_cache import VectorCache
+from outlinevec.models.vector_cache import VectorCache
 from outlinevec.training.curves import read_curve
 from outlinevec_flows.report import corpus, publishing
 from outlinevec_flows.report.queries import moved_queries

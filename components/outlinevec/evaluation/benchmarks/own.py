@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from outlinevec.corpus.splits import position
+from outlinevec.corpus.splits import SPLITS, position
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.evaluation.benchmarks.techniques import Label, labelled_retrieval
 from outlinevec.evaluation.pairs import Pair
@@ -35,7 +35,8 @@ def is_file_name(name: str) -> bool:
 
 
 def task_name(name: str) -> str:
-    return "own-" + re.sub(r"[^A-Za-z0-9]+", "-", PurePosixPath(name).stem)
+    path = PurePosixPath(name)
+    return "own-" + re.sub(r"[^A-Za-z0-9]+", "-", path.stem if is_file_name(name) else path.name)
 
 
 def read_pairs(path: Path) -> Task:
@@ -88,16 +89,17 @@ def _task(rows: list[_Row]) -> Task:
             if not row.get(needed):
                 raise ValueError(f"line {line} has no {needed}; fill it in or delete the line")
         by_hash = HELD_OUT[position(row.get("report") or row["query"]) >= 0.5]
-        if (split := row.get("split", "").lower() or by_hash) not in HELD_OUT:
-            raise ValueError(f"line {line} has the split {split!r}; write dev or test")
+        if (split := row.get("split", "").lower() or by_hash) not in SPLITS:
+            raise ValueError(f"line {line} has the split {split!r}; write train, dev or test")
         labels.append(Label(split, row["query"], row["answer"], row.get("report", "")))
-        if scored:
+        if scored and split in pairs:
             pairs[split].append(Pair(row["query"], row["answer"], _number(row["score"], line)))
     if not rows or (scored and min(map(len, pairs.values())) < 2):
         raise ValueError("it has too few pairs for a dev and a test split; add some")
     if scored:
         return Similarity(pairs)
-    return labelled_retrieval({label.answer: label.answer for label in labels}, labels)
+    answers = {label.answer: label.answer for label in labels}
+    return labelled_retrieval(answers, labels, splits=SPLITS)
 
 
 def _number(text: str, line: int) -> float:

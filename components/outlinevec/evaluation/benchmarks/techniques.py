@@ -53,11 +53,14 @@ class Label(NamedTuple):
 
 
 def labelled_retrieval(
-    candidates: dict[str, str], labels: Iterable[Label], reports: Sequence[str] = ()
+    candidates: dict[str, str],
+    labels: Iterable[Label],
+    reports: Sequence[str] = (),
+    splits: Sequence[str] = HELD_OUT,
 ) -> Retrieval:
     """Identical sentences are one query, which belongs to the first report that has it."""
     places = {name: place for place, name in enumerate(candidates)}
-    queries: dict[str, dict[str, Query]] = {split: {} for split in HELD_OUT}
+    queries: dict[str, dict[str, Query]] = {split: {} for split in splits}
     for split, sentence, answer, report in labels:
         if split in queries and answer in places:
             query = queries[split].get(sentence, Query(sentence, frozenset(), report))

@@ -1,0 +1,42 @@
+"""A model as the tasks use it: through the vector cache, with a prompt for queries."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from outlinevec.models.bases import BaseModel
+from outlinevec.models.embedder import Embedder, Vectors
+from outlinevec.models.vector_cache import Encode, VectorCache
+
+_QUERY = "\0query\0"
+
+
+@dataclass(frozen=True)
+class Prompted:
+    passages: Encode
+    queries: Encode
+
+    def __call__(self, texts: Sequence[str]) -> Vectors:
+        return self.passages(texts)
+
+
+def for_queries(encode: Encode) -> Encode:
+    return encode.queries if isinstance(encode, Prompted) else encode
+
+
+def cached(vectors: VectorCache, key: str, load: Callable[[], Embedder]) -> Prompted:
+    """A model whose vectors are all cached is never loaded."""
+    model = cache(lambda: load().for_bulk(vectors))
+    return Prompted(
+        vectors.wrap(key, lambda texts: model().encode(texts)),
+        vectors.wrap(key, lambda texts: model().encode_query(texts), _QUERY),
+    )
+
+
+def cached_base(vectors: VectorCache, base: BaseModel) -> Prompted:
+    def load() -> Embedder:
+        from outlinevec.models.transformer import TransformerEmbedder
+
+        return TransformerEmbedder.of_base(base)
+
+    return cached(vectors, base.revision, load)

@@ -1,0 +1,84 @@
+"""What a run gained over the off-the-shelf model, and what to do next with this corpus."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from outlinevec.corpus.shards import read_summary
+from outlinevec.evaluation.results import BENCHMARKS, LABEL_FREE, Comparison
+from outlinevec.models.families import BASE
+from outlinevec.registry.versions import OVERALL, numbered
+from outlinevec_flows.report.finished import FinishedRun
+
+_OWN_QUERIES = (
+    "put a hundred real queries with their answers in data/benchmarks, and name them under "
+    "`benchmarks` in params.yaml"
+)
+_MOST_GROWTH = 10
+
+
+@dataclass(frozen=True)
+class Advice:
+    gain: str
+    next_step: str
+
+
+def advice(run: FinishedRun) -> Advice:
+    if BASE not in run.registered:
+        return Advice(
+            "No off-the-shelf model was scored, so there is no gain to report.",
+            "Name a base model that is at hand under models.static.base in params.yaml.",
+        )
+    holder = run.contest[-1].champion
+    trained = holder is not None and numbered(run.store, OVERALL, holder).family != BASE
+    decision = next((d for d in reversed(run.contest) if d.against_base), None)
+    main = _deciding(decision.against_base if decision else ())
+    if decision is None or main is None:
+        gain = f"No model of this run could be shown to beat {run.base_label}."
+    else:
+        bounds = "too few queries for an interval"
+        if main.low is not None:
+            bounds = f"{run.confidence} paired interval {main.low:+.3f} to {main.high:+.3f}"
+        gain = (
+            f"{run.called(run.offered_in(decision))} against {run.base_label}: {main.gain:+.3f} "
+            f"on the {main.name} ({bounds})."
+        )
+    if run.contest[-1].outcome == "awaiting approval":
+        return Advice(gain, "Read this report, and approve with `outlinevec models promote`.")
+    documents = read_summary(run.workspace.corpus).documents
+    return Advice(gain, next_step(main, documents, promoted=trained))
+
+
+def _deciding(comparisons: Sequence[Comparison]) -> Comparison | None:
+    return next((c for c in comparisons if c.name in (BENCHMARKS, LABEL_FREE)), None)
+
+
+def next_step(main: Comparison | None, documents: int, *, promoted: bool) -> str:
+    labelled = main is not None and main.name == BENCHMARKS
+    if promoted and labelled:
+        return "Use it with `outlinevec search`, and keep it current with `outlinevec up`."
+    if promoted:
+        return (
+            "Use it with `outlinevec search`. The gain on real queries may be much smaller or larger than "
+            f"this one; to measure it, {_OWN_QUERIES}."
+        )
+    if main is None or main.low is None or main.high is None:
+        return f"There is too little text to judge a model. Add documents, or {_OWN_QUERIES}."
+    if main.low > 0:
+        return (
+            "The gain is sure, but the model loses too much elsewhere. Set "
+            "join.hybrid.static_share to 0.15 in params.yaml, and run again."
+        )
+    # An interval narrows with the root of the number of queries.
+    growth = ((main.gain - main.low) / main.gain) ** 2 if main.gain > 0 else math.inf
+    if growth <= _MOST_GROWTH and labelled:
+        return f"Add labelled queries: {math.ceil(growth)} times as many would prove such a gain."
+    if growth <= _MOST_GROWTH:
+        return (
+            f"Add documents: about {math.ceil(growth) * documents:,} would prove such a gain, "
+            f"where there are {documents:,}. Or {_OWN_QUERIES}."
+        )
+    return (
+        "Keep the off-the-shelf model. To get beyond it, add documents that link to each other, or "
+        "train on queries of your own with prepare.train_on_labels in params.yaml."
+    )
