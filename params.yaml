@@ -17,6 +17,7 @@ annotate:
 prepare:
   dev_share: 0.12
   test_share: 0.12
+  dev_sentences: 1000
   near_copy_similarity: 0.85
   max_repeats: 2
   min_words: 3
@@ -61,7 +62,7 @@ models:
     dropout: 0.2
   static:
     base: sentence-transformers/all-MiniLM-L6-v2
-    kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
+    kinds: null  # the weights follow from the corpus
     learning_rate: 30
     batch_size: 512
     scale: 10

@@ -69,11 +69,11 @@ models:
   static:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: null  # the weights follow from the corpus
-    learning_rate: 80
-    batch_size: 2048
+    learning_rate: 100
+    batch_size: 1024
     scale: 10
     distractors: 0.5
-    blend: 0.65
+    blend: 0.7
   transformer:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
@@ -89,7 +89,7 @@ tune:
   ours: {trials: 6, steps: 100}
   cse2: {trials: 6, steps: 100}
   skip-thought: {trials: 6, steps: 100}
-  static: {trials: 3, steps: 50, dev_targets: 1024}
+  static: {trials: 0, steps: 100, dev_targets: 1024}
   transformer: {trials: 2, steps: 8, checks: 1, dev_targets: 128}
 
 # The families to train. The weights with the lowest development loss are kept.
@@ -99,7 +99,7 @@ train:
   cse1: {study: cse2, steps: 2000}
   cse2: {study: cse2, steps: 2000}
   skip-thought: {study: skip-thought, steps: 2000}
-  static: {study: static, steps: 400, dev_targets: 2048}
+  static: {study: static, steps: 500, dev_targets: 2048}
   transformer: {study: transformer, steps: 150, checks: 3, dev_targets: 256}
 
 # `static` and `transformer` in one vector. Write `join: {}` to do without.

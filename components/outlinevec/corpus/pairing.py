@@ -75,9 +75,10 @@ class _Finder:
             split = held_out.get(text, "train")
             if page in self._pages:
                 self._add(text, self._pages[page], kind, place, split)
-            elif texts and text not in texts and unseen.keys().isdisjoint(texts):
-                if min(map(self._number, texts)) >= 0:
-                    self._add(text, self._governor(place, texts), kind, place, split)
+            elif texts and all(
+                t != text and t not in unseen and self._number(t) >= 0 for t in texts
+            ):
+                self._add(text, self._governor(place, texts), kind, place, split)
 
         for passage in passages_of(annotation, self._usable):
             parts = [*passage.above, *(t for t in passage.sentences if t not in unseen)]

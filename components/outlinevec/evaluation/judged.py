@@ -15,7 +15,7 @@ class JudgedRetrieval(Retrieval):
     metric: ClassVar[str] = "ndcg_10"
 
     def measure(self, similarity: Floats, queries: Sequence[Query]) -> dict[str, Floats]:
-        """Gains are the grades themselves, as in trec_eval. Of passages that tie, the worst leads."""
+        """Gains are the grades themselves, as in trec_eval. Ties count against the model."""
         discounts = 1 / np.log2(np.arange(2, 2 + _CUTOFF))
         rows = []
         for scores, query in zip(np.nan_to_num(similarity, nan=-np.inf), queries, strict=True):

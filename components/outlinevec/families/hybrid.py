@@ -1,4 +1,4 @@
-"""`hybrid`: `static` in one vector with the frozen base or, where that is trained, `transformer`."""
+"""`hybrid`: `static` in one vector with the frozen base, or with `transformer` if trained."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,9 @@
 """A sentence-transformers model: an unadapted base, `transformer`, or `hybrid`."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,8 +19,7 @@ from outlinevec.models.embedder import MAX_CHARACTERS, Embedder, Vectors
 from outlinevec.models.families import BASE
 from outlinevec.models.vector_cache import VectorCache
 
-_TOKENS_AT_ONCE = {"cpu": 2048, "cuda": 32768}  # a CPU is fastest while a batch fits its caches
-_CHARACTERS_PER_TOKEN = 4
+_TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}  # a CPU is fastest while a batch fits its caches
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,18 @@ class TransformerEmbedder(Embedder):
         if self._cache is None or self.frozen is None:
             vectors = self.network.encode(starts, prompt=prompt, show_progress_bar=False)
             return np.asarray(vectors, np.float32)
-        modules, count = list(self.network), self.frozen.modules
+        shared = self._cache.wrap(
+            self.frozen.revision, lambda new: self._through(self._fast, new, prompt, None), prompt
+        )(starts)
+        rest = list(self.network)[self.frozen.modules :]
+        return self._through(rest, starts, prompt, shared) if rest else shared
 
-        def encode_frozen(new: Sequence[str]) -> Vectors:
-            with at_bulk_precision(self.network.device):
-                return self._through(modules[:count], new, prompt, None)
-
-        shared = self._cache.wrap(self.frozen.revision, encode_frozen, prompt)(starts)
-        return self._through(modules[count:], starts, prompt, shared) if modules[count:] else shared
+    @cached_property
+    def _fast(self) -> list[Any]:
+        """The frozen modules, at the precision of bulk work."""
+        assert self.frozen is not None
+        modules, dtype = list(self.network)[: self.frozen.modules], bulk_dtype(self.network.device)
+        return modules if dtype == torch.float32 else [deepcopy(m).to(dtype) for m in modules]
 
     @torch.inference_mode()
     def _through(
@@ -74,11 +79,12 @@ class TransformerEmbedder(Embedder):
     ) -> Vectors:
         """`given` is what the modules before these made of the texts."""
         device, rows = self.network.device, {}
-        longest = self.network.max_seq_length or MAX_CHARACTERS
-        waiting = sorted(range(len(texts)), key=lambda place: -len(texts[place]))
+        # Characters are a poor guide to tokens, and padding would take a third of the time.
+        ids = self.network.tokenizer(list(texts), truncation=True)["input_ids"]
+        waiting = sorted(range(len(texts)), key=lambda place: -len(ids[place]))
+        most = _TOKENS_AT_ONCE.get(device.type, _TOKENS_AT_ONCE["cuda"])
         while waiting:
-            tokens = min(longest, 2 + len(texts[waiting[0]]) // _CHARACTERS_PER_TOKEN)
-            size = max(1, _TOKENS_AT_ONCE.get(device.type, _TOKENS_AT_ONCE["cuda"]) // tokens)
+            size = max(1, most // max(1, len(ids[waiting[0]])))
             batch, waiting = waiting[:size], waiting[size:]
             features = self.network.preprocess([texts[place] for place in batch], prompt=prompt)
             if given is not None:
@@ -99,12 +105,10 @@ class TransformerEmbedder(Embedder):
         return cls(header["key"], open_network(folder), header["base"], frozen)
 
 
-def at_bulk_precision(device: torch.device) -> torch.autocast:
+def bulk_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has it: over twice as fast, and the scores are the same."""
     native = {"cpu": torch.cpu._is_avx512_bf16_supported, "cuda": torch.cuda.is_bf16_supported}
-    if device.type in native:
-        return torch.autocast(device.type, torch.bfloat16, enabled=native[device.type]())
-    return torch.autocast("cpu", enabled=False)
+    return torch.bfloat16 if device.type in native and native[device.type]() else torch.float32
 
 
 def open_base(base: BaseModel) -> SentenceTransformer:

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from outlinevec.progress import Counter
 Encode = Callable[[Sequence[str]], NDArray[np.float32]]
 
 _KEPT_MODELS = 20
-_TEXTS_PER_COMMIT = 256
+_CHARACTERS_PER_COMMIT = 100_000
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,9 @@ class VectorCache:
 
             new = sorted(lacking(list(keys)), key=lambda text: (len(text), text))
             progress = Counter("texts encoded", len(new))
-            for start in range(0, len(new), _TEXTS_PER_COMMIT):
-                part = new[start : start + _TEXTS_PER_COMMIT]
+            commits = (end // _CHARACTERS_PER_COMMIT for end in accumulate(map(len, new)))
+            for _, run in groupby(zip(commits, new, strict=True), lambda placed: placed[0]):
+                part = [text for _, text in run]
                 if still := lacking(part):  # another stage may be at the same texts
                     vectors = encode(still).astype(self.stored_as)
                     rows.update(zip(still, map(np.ndarray.tobytes, vectors), strict=True))

@@ -41,7 +41,7 @@ def distil(base: BaseModel, cache: Path | None) -> tuple[Tokenizer, Vectors]:
 @torch.inference_mode()
 def _token_outputs(base: BaseModel) -> tuple[Tokenizer, Vectors]:
     """The mean state of each token, read as a text of its own."""
-    from outlinevec.models.transformer import at_bulk_precision, open_base
+    from outlinevec.models.transformer import bulk_dtype, open_base
 
     log.info("distilling token vectors from %s", base.name)
     network = open_base(base).eval()
@@ -58,8 +58,8 @@ def _token_outputs(base: BaseModel) -> tuple[Tokenizer, Vectors]:
     before, after = framed.ids[: own[0]], framed.ids[own[-1] + 1 :]
     ids = torch.tensor([[*before, token, *after] for token in range(tokenizer.get_vocab_size())])
     rows, progress = [], Counter("tokens distilled", len(ids))
-    with at_bulk_precision(network.device):
-        for part in torch.split(ids.to(network.device), _TOKENS_AT_ONCE):
-            rows.append(encoder(input_ids=part).last_hidden_state.float().mean(dim=1).cpu())
-            progress.add(len(part))
+    encoder.to(bulk_dtype(network.device))
+    for part in torch.split(ids.to(network.device), _TOKENS_AT_ONCE):
+        rows.append(encoder(input_ids=part).last_hidden_state.float().mean(dim=1).cpu())
+        progress.add(len(part))
     return tokenizer, torch.cat(rows).numpy()

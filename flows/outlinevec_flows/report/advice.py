@@ -59,8 +59,8 @@ def next_step(main: Comparison | None, documents: int, *, promoted: bool) -> str
         return "Use it with `outlinevec search`, and keep it current with `outlinevec up`."
     if promoted:
         return (
-            "Use it with `outlinevec search`. The gain on real queries may be much smaller or larger than "
-            f"this one; to measure it, {_OWN_QUERIES}."
+            "Use it with `outlinevec search`. Real queries may gain much less or more than this; "
+            f"to measure that, {_OWN_QUERIES}."
         )
     if main is None or main.low is None or main.high is None:
         return f"There is too little text to judge a model. Add documents, or {_OWN_QUERIES}."

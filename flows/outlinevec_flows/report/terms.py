@@ -87,7 +87,7 @@ def _lacked(tokenizer: Tokenizer, words: Sequence[str]) -> set[str]:
 def neighbours(
     model: StaticEmbedder, terms: Collection[str], words: Sequence[str]
 ) -> dict[str, list[str]]:
-    """For the first terms of `words`. A word of like spelling is near by its pieces, so is skipped."""
+    """For the first terms in `words`. Those of like spelling are near by their pieces alone."""
     vectors = model.encode(f" {word}" for word in words)
     found = {}
     for place in [place for place, word in enumerate(words) if word in terms][:_TERMS]:
