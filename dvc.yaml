@@ -96,6 +96,7 @@ stages:
       deps:
       - models/static
       - models/transformer
+      - data/prepared
       - data/pairs
       - data/fingerprints/${key}
       params:

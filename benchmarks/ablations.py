@@ -7,7 +7,6 @@ Each SOURCE gets a row without its documents. The workspace must have been prepa
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -31,7 +30,7 @@ def variants(
 ) -> Iterator[tuple[str, dict[str, float], list[str]]]:
     yield "all pairs", kinds, []
     yield "neighbours only", {"window": 1}, []
-    for kind in kinds:
+    for kind in (kind for kind in kinds if kind != "label"):
         yield f"without `{kind}`", {**kinds, kind: 0}, []
     for source in sources:
         yield f"without the source `{source}`", kinds, [source]
@@ -41,7 +40,7 @@ def main(workspace: Workspace, steps: int, sources: Sequence[str]) -> None:
     params = read_params(workspace)
     settings, schedule = params.models["static"], Schedule(steps)
     base = find_base(settings.base, workspace.root)
-    pairs, distilled = Pairs.open(workspace.pairs), distil(base, workspace.state / "distilled")
+    pairs, distilled = Pairs.open(workspace.pairs), distil(base, workspace.distilled)
     names = [name for name in params.benchmarks if name not in ("mrpc", "sick")]
     tasks: dict[str, Task] = {
         **load_benchmarks(workspace.benchmarks, names).tasks,
@@ -49,12 +48,12 @@ def main(workspace: Workspace, steps: int, sources: Sequence[str]) -> None:
         "links": link_retrieval(pairs, "test"),
     }
     print(f"| pairs | {' | '.join(tasks)} |\n|{' --- |' * (len(tasks) + 1)}")
-    for name, kinds, without in variants(settings.kinds, sources):
+    for name, kinds, without in variants(pairs.weights(settings.kinds), sources):
         edges = pairs.select("train", kinds, without), pairs.select("dev", kinds, without)
         data = StaticData(pairs, edges, distilled, settings.term_documents)
         runs = []
         for seed in SEEDS:
-            learner = StaticLearner(data, replace(settings, kinds=kinds), schedule, seed)
+            learner = StaticLearner(data, settings, schedule, seed)
             for step in range(1, schedule.steps + 1):  # no early stop, so that the cost is equal
                 learner.step(step)
             encode = learner.embedder().encode

@@ -53,5 +53,22 @@ def test_queries_boilerplate_and_held_out_text_are_in_no_training_pair(found):
     assert not any(phrase in text for phrase in (QUERY, SHARED, "never trained on"))
 
 
+def test_without_kinds_the_weights_follow_the_corpus(found):
+    counts = found.counts()
+    drawn = {kind: weight * counts[kind] for kind, weight in found.weights(None).items()}
+    assert (counts["link"], counts["passage"]) == (2, 4)
+    expected = {"link": 0.75, "table": 0, "label": 0, "passage": 0.2, "subject": 0.05}
+    assert drawn == pytest.approx(expected)
+
+
+def test_labelled_pairs_train_unless_they_overlap_a_query_that_judges(sample_corpus):
+    labels = [("who steals cookies", "Ashfall does"), (QUERY, "Ashfall does")]
+    selection, judging = Selection({}, frozenset(), {}, frozenset()), [HeldOutText([QUERY])]
+    pairs = find_pairs(sample_corpus, selection, BenchmarkText(judging), labels)
+    assert written(pairs, pairs.weights({"link": 1})) == {
+        ("who steals cookies", "Ashfall does."): 1
+    }
+
+
 def test_a_source_can_be_left_out(found):
     assert written(found, {"title": 1}, without_sources=["posts"]) == {}

@@ -1,13 +1,18 @@
 """A user's own folders, and what can be wrong with them."""
 
 import json
+import re
 import shutil
 import socket
 from pathlib import Path
 
+import numpy as np
 import pytest
+from sentence_transformers import SentenceTransformer
+from tests.tiny_base import write_tiny_base
 
 import outlinevec_flows
+from outlinevec.models.embedder import unit
 from outlinevec_flows.runtime.preloading import SOCKET
 
 pytestmark = pytest.mark.slow
@@ -19,7 +24,9 @@ POSTS = Path(outlinevec_flows.__file__).with_name("sample") / "posts"
 def own(place, tmp_path):
     for name in ("reports", "notes"):
         (tmp_path / name).mkdir()
-    place(tmp_path).outlinevec("init", "w", "--source", "reports", "--source", "notes")
+    place(tmp_path).outlinevec(
+        "init", "w", "--source", "reports", "--source", "notes", "--with-papers"
+    )
     return place(tmp_path / "w")
 
 
@@ -35,8 +42,9 @@ def test_a_small_folder_with_a_bad_file_and_no_model_hub_gives_a_champion(
         shutil.copy(post, tmp_path / "reports")
     (tmp_path / "reports" / "dump.html").write_bytes(bytes(range(256)) * 20)
     (tmp_path / "notes").rmdir()
-    own.shrink(["ours", "static", "transformer"], base="example/encoder")
+    own.shrink(["ours", "static"], base="example/encoder")
     with own.params() as params:
+        params["join"] = {"hybrid": {}}
         params["benchmarks"] = ["stsb", "mine.csv"]
     rows = "".join(f"question {n},answer {n}\n" for n in range(12))
     (own.root / "data/benchmarks/mine.csv").write_text(f"query,answer\n{rows}")
@@ -46,11 +54,37 @@ def test_a_small_folder_with_a_bad_file_and_no_model_hub_gives_a_champion(
     assert "Skipped stsb" in run.stdout
     assert "sections MRR" in run.stdout
     assert "own-mine MRR" in run.stdout
-    for key in ("static", "transformer", "hybrid"):
+    for key in ("static", "hybrid"):
         assert f"Failed {key}: the base model example/encoder could not be downloaded" in run.stdout
     status = json.loads(own.outlinevec("status", "--json").stdout)
     assert (status["documents"], status["quarantined"]) == (5, 1)
     assert status["champion"]["family"] == "ours"
+
+
+def test_a_new_workspace_joins_static_with_the_frozen_base_and_can_train_on_labels(
+    place, tmp_path, shared_prefect
+):
+    write_tiny_base(tmp_path / "base", prompts={"query": "find: "})
+    place(tmp_path).outlinevec("init", "w", "--source", POSTS)
+    own = place(tmp_path / "w")
+    own.shrink(base=tmp_path / "base")
+    with own.params() as params:
+        params["tune"]["static"]["trials"] = 0
+        params["benchmarks"], params["prepare"]["train_on_labels"] = ["mine.csv"], True
+    rows = "".join(f"question {n},answer {n},{('train', 'dev')[n % 2]}\n" for n in range(12))
+    (own.root / "data/benchmarks/mine.csv").write_text(f"query,answer,split\n{rows}")
+    run = own.outlinevec("run")
+    assert re.findall(r"\] (?:train|join)@(\S+)", run.stderr) == ["static", "hybrid"]
+    assert "label 6" in run.stderr
+    assert "Labels were used" in run.stdout
+    assert "masked MRR" in run.stdout
+    assert "unigram" not in run.stdout
+
+    (tmp_path / "in.txt").write_text("stolen cookies\n")
+    own.outlinevec("embed", "../in.txt", "--model", "hybrid", "--query", "--out", "x.npy")
+    half = np.load(own.root / "x.npy")[:, :32]
+    stock = SentenceTransformer(str(tmp_path / "base")).encode(["find: stolen cookies"])
+    np.testing.assert_allclose(unit(half), unit(stock), atol=1e-4)
 
 
 def test_an_empty_corpus(own, shared_prefect):

@@ -39,6 +39,17 @@ def test_a_handful_of_queries_gives_no_interval():
     assert compare(np.full(9, 0.2), map(str, range(9))).low is None
 
 
+def test_only_the_masked_task_can_promote_without_benchmarks():
+    queries = [Query(str(n), frozenset({0}), str(n)) for n in range(40)]
+    tasks = dict.fromkeys(("masked", "sections"), Retrieval(["a"], {"dev": queries}))
+    new, old = ({"masked": np.full(40, 0.2), "sections": np.full(40, n)} for n in (0.9, 0.5))
+    found = DevelopmentSets({}, tasks, None, {}).compare(
+        DevelopmentScores(new, {}), DevelopmentScores(old, {}), 0.95
+    )
+    gains = {comparison.name: comparison.gain for comparison in found}
+    assert gains == pytest.approx({"label-free tasks": 0, "masked": 0, "sections": 0.4})
+
+
 def test_recent_posts_are_the_newest_dated_development_documents(tmp_path):
     sections = [Section("dev", f"d{n}", f"query {n}", "text") for n in range(50)]
     sections.append(Section("test", "t", "query", "text"))

@@ -48,7 +48,7 @@ def test_without_scores_each_query_ranks_the_answers(tmp_path):
         ("query,answer\na,\n", "p.csv", "line 2 has no answer"),
         ("query,answer\na,b,c\n", "p.csv", "line 2 has too many cells"),
         ("query,answer,score\na,b,high\n", "p.csv", "line 2 has the score 'high'"),
-        ("query,answer,split\na,b,train\n", "p.csv", "line 2 has the split 'train'"),
+        ("query,answer,split\na,b,learn\n", "p.csv", "line 2 has the split 'learn'"),
         ("query,answer\n", "p.csv", "too few pairs"),
         ('{"query": "a", "answer": "b"}\n[1]\n', "p.jsonl", "line 2 is not a JSON object"),
     ],

@@ -15,15 +15,18 @@ from outlinevec.corpus.pairs import Edges
 from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.evaluation.suite import Suite
 from outlinevec.models.bases import find_base
+from outlinevec.models.embedder import unit
 from outlinevec.models.static import token_counts
 from outlinevec.models.transformer import open_network
 from outlinevec.models.vector_cache import VectorCache
 from outlinevec.training.contrastive import PairSampler, pair_loss
-from outlinevec.training.distillation import add_terms, distil
+from outlinevec.training.distillation import distil
 from outlinevec.training.hybrid import join_models
 from outlinevec.training.loop import train
 from outlinevec.training.settings import Schedule, StaticSettings, TransformerSettings
+from outlinevec.training.spread import sample_texts
 from outlinevec.training.static import StaticData, StaticLearner
+from outlinevec.training.terms import add_terms
 from outlinevec.training.transformer import TransformerLearner
 from outlinevec.workspace import Workspace
 from outlinevec_flows.speed import encode as encode_speed
@@ -60,7 +63,9 @@ def models(static_learner, tiny_base, pairs):
 
 
 def test_a_sentences_other_governor_is_not_a_negative():
-    edges = Edges(np.array([0, 0, 1]), np.array([0, 1, 2]), np.zeros(3, int), np.ones(3))
+    edges = Edges(
+        np.array([0, 0, 1]), np.array([0, 1, 2]), np.zeros(3, int), np.ones(3), np.zeros(3, bool)
+    )
     batch = PairSampler(edges, "training").draw(30, 0, np.random.default_rng(0))
     governors = torch.tensor([[1.0, 0], [1, 0], [0, 1]])
     sentences = governors[[0, 2]][batch.sentences]
@@ -68,7 +73,9 @@ def test_a_sentences_other_governor_is_not_a_negative():
 
 
 def test_pairs_are_drawn_by_weight():
-    edges = Edges(np.arange(2), np.arange(2), np.zeros(2, int), np.array([1, 0.25]))
+    edges = Edges(
+        np.arange(2), np.arange(2), np.zeros(2, int), np.array([1, 0.25]), np.zeros(2, bool)
+    )
     batch = PairSampler(edges, "training").draw(4000, 0.5, np.random.default_rng(0))
     assert batch.sentences.mean() == pytest.approx(0.2, abs=0.03)
     assert (batch.distractors >= 0).mean() == pytest.approx(0.5, abs=0.03)
@@ -76,11 +83,24 @@ def test_pairs_are_drawn_by_weight():
 
 def test_a_new_term_is_one_token_that_stands_for_its_pieces(distilled):
     tokenizer, _ = distilled
-    extended, expand = add_terms(tokenizer, ["qakbot", "the"])
+    extended, former = add_terms(tokenizer, ["qakbot", "the"])
     [term] = extended.encode("QakBot", add_special_tokens=False).ids
     pieces = tokenizer.encode("qakbot", add_special_tokens=False).ids
     assert extended.get_vocab_size() == tokenizer.get_vocab_size() + 1
-    assert set(expand[[term]].indices) == {term, *pieces}
+    assert (term, former.indices.tolist()) == (tokenizer.get_vocab_size(), pieces)
+
+
+def test_a_sentence_is_mostly_taken_out_of_its_passage(pairs, static_learner):
+    rng, data = np.random.default_rng(0), static_learner()._data
+    batch = PairSampler(pairs.select("train", {"passage": 1}), "training").draw(400, 0.5, rng)
+    taken = batch.without[batch.answers] == batch.sentences
+    assert taken.mean() == pytest.approx(0.9, abs=0.05)
+    assert (batch.distractors < 0).all()
+    column, sentence = batch.answers[taken][0], batch.sentences[taken][0]
+    rest = [n for n in pairs.governors[batch.governors[column]] if n != sentence]
+    bag = data.bags(batch, rng)[[400 + column]].sum(axis=0)
+    np.testing.assert_allclose(bag, data.texts[rest].sum(axis=0), rtol=1e-4)
+    assert pairs.texts[sentence] not in pairs.written(batch.governors[column], 0, sentence)
 
 
 @given(st.lists(st.text(st.sampled_from("the and.,É \t\n\xa0\u0301\x1f勒[]UNK"), max_size=30)))
@@ -151,13 +171,24 @@ def test_a_saved_model_gives_the_same_rows_here_and_in_sentence_transformers(mod
     assert {p.suffix for p in (tmp_path / key).rglob("*")}.isdisjoint({".bin", ".pkl", ".py"})
 
 
-def test_hybrid_holds_the_transformers_direction_and_an_equal_static_part(models, pairs):
-    texts = pairs.texts[:200]
+def test_hybrids_halves_keep_their_ratio_in_short_and_long_texts(models, pairs):
+    texts = [*pairs.texts[:200], "worm " * 100]
     first, second = np.split(models["hybrid"].encode(texts), 2, axis=1)
-    tuned = models["transformer"].encode(texts)
-    cosines = (first * tuned).sum(1) / np.linalg.norm(first, axis=1) / np.linalg.norm(tuned, axis=1)
+    cosines = (unit(first) * unit(models["transformer"].encode(texts))).sum(axis=1)
     assert cosines == pytest.approx(1, abs=1e-4)
-    assert np.median((second**2).sum(1)) == pytest.approx(0.5, abs=0.1)
+    ratios = np.linalg.norm(second, axis=1) / np.linalg.norm(first, axis=1)
+    assert ratios == pytest.approx(np.median(ratios), rel=0.2)  # 32 dimensions leave some noise
+
+
+@pytest.mark.parametrize("share", [0.2, 0.6])
+def test_the_static_share_is_of_the_spread_whatever_the_bases_is(models, pairs, share):
+    hybrid = join_models(models["static"], models["transformer"], share, pairs)
+    queries, passages = (np.split(hybrid.encode(t), 2, axis=1) for t in sample_texts(pairs))
+    contextual, static = (
+        np.median((unit(q) @ unit(p).T).std(axis=1)) * np.median((q**2).sum(axis=1))
+        for q, p in zip(queries, passages, strict=True)
+    )
+    assert static / (static + contextual) == pytest.approx(share, abs=0.07)
 
 
 def test_static_needs_no_torch(models, tmp_path):

@@ -28,7 +28,7 @@ class Reached:
 class _Module:
     at_import: frozenset[str]
     in_all: frozenset[str]
-    files: tuple[Path, ...]  # with the data in each folder beside it that it names
+    files: tuple[Path, ...]  # with the data in each folder, beside or above it, that it names
 
 
 def reach(called: Iterable[str], imported: Iterable[str] = ()) -> Reached:
@@ -66,8 +66,9 @@ def _read(name: str) -> _Module | None:
     found = [(other, inner) for node, inner in nodes for other in _imports(node)]
     texts = {node.value for node, _ in nodes if isinstance(node, ast.Constant)}
     named = (_NAMED.fullmatch(text) for text in texts if isinstance(text, str))
-    folders = (p for p in source.parent.iterdir() if p.name in texts and p.is_dir())
-    data = (file for p in folders if not any(p.glob("*.py")) for file in p.rglob("*"))
+    above = source.parents[: max(1, name.count("."))]
+    folders = (p for home in above for p in home.iterdir() if p.name in texts and p.is_dir())
+    data = (file for p in folders if not any(p.rglob("*.py")) for file in p.rglob("*"))
     return _Module(
         frozenset(other for other, inner in found if not inner),
         frozenset([*(other for other, _ in found), *(match[1] for match in named if match)]),

@@ -15,7 +15,7 @@ def workspace(tmp_path):
     return create_workspace(tmp_path / "w", "sample", [])
 
 
-@pytest.mark.parametrize("profile", [path.stem for path in ROOT.glob("configs/profiles/*")])
+@pytest.mark.parametrize("profile", [path.stem for path in ROOT.glob("configs/profiles/*.yaml")])
 def test_every_profile_is_valid(tmp_path, profile):
     assert check_workspace(create_workspace(tmp_path, profile, [])).profile == profile
 
@@ -47,7 +47,7 @@ def test_the_repository_is_a_workspace():
         ("params.yaml", "study: cse2", "study: cse9", "train.cse1.study 'cse9'; did you mean"),
         ("params.yaml", "windows: [-1]", "windows: [1]", "annotate.windows: .*include -1"),
         ("params.yaml", "sample-similarity", "sts", "unknown benchmark 'sts'"),
-        ("params.yaml", "link: 1", "lnik: 1", "models.static.kinds.lnik"),
+        ("params.yaml", "link: 1", "lnik: 1", "models.transformer.kinds.lnik"),
         ("params.yaml", "study: static", "study: ours", "train.static.study has other"),
         ("configs/search/ours.yaml", "freeze_words", "frozen", "unknown key 'frozen'"),
         ("configs/search/ours.yaml", "[false, true]", "[3]", "freeze_words: found 3"),

@@ -18,9 +18,7 @@ pytestmark = pytest.mark.slow
 
 
 def publish(run):
-    return publishing.publish(
-        run.workspace, run.params, run.store, run.suite, run.results, run.registered, run.decisions
-    )
+    return publishing.publish(run)
 
 
 def decided(run, **changes):
@@ -59,6 +57,22 @@ def test_the_page_opens_with_the_answer(tree):
     assert "static scores 0.600 against 0.400 for ours: 0.200 higher" in text(tree, "//header")
     assert "-0.020 to +0.040" in text(tree, "//header")
     assert "Smoke test" in text(tree, "//header")
+    assert text(tree, "//p[@class='lead']") == (
+        "static against tiny: +0.010 on the benchmarks (95% paired interval -0.020 to +0.040)."
+    )
+    assert "outlinevec search" in text(tree, "//p[@class='next']")
+
+
+def test_the_page_says_why_a_task_is_missing_and_that_labels_were_used(finished):
+    suite, prepare = replace(finished.suite), replace(finished.params.prepare, train_on_labels=True)
+    vars(suite)["tasks"] = [task for task in finished.suite.tasks if task[0] != "links"]
+    params = finished.params.model_copy(update={"prepare": prepare})
+    for run, said in ((finished, False), (replace(finished, suite=suite, params=params), True)):
+        notes = text(parsed(run), "//*[@id='scores']")
+        assert ("There is no `links` task, since" in notes, "Labels were used" in notes) == (
+            said,
+            said,
+        )
 
 
 def test_every_part_shows_the_runs_own_data(finished, tree):
@@ -120,7 +134,8 @@ def test_a_part_without_data_says_why(finished, tmp_path):
         suite=replace(finished.suite, vectors=VectorCache(tmp_path)),
     )
     tree = parsed(run)
-    for part in ("curves", "weights", "tuning", "terms", "queries"):
+    assert not tree.xpath("//*[@id='weights' or @id='tuning']")
+    for part in ("curves", "terms", "queries"):
         assert text(tree, f"//*[@id='{part}']//p[@class='absent']").endswith(".")
     assert "not cached" in text(tree, "//*[@id='queries']")
     assert "tiny could not be scored" in text(tree, "//header")

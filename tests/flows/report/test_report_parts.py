@@ -1,15 +1,16 @@
 import numpy as np
 import optuna
 import pytest
-from tokenizers import Tokenizer, models
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from outlinevec.evaluation.results import Comparison
 from outlinevec.evaluation.retrieval import Query, Retrieval
 from outlinevec.models.static import StaticEmbedder
+from outlinevec_flows.report.advice import next_step
 from outlinevec_flows.report.charts import Axis
 from outlinevec_flows.report.corpus import without_secrets
 from outlinevec_flows.report.queries import Move, moves
-from outlinevec_flows.report.terms import neighbours
+from outlinevec_flows.report.terms import neighbours, readable_words
 from outlinevec_flows.report.training import tuning
 from outlinevec_flows.report.verdict import answer
 
@@ -79,8 +80,32 @@ def test_moves_give_the_ranks_the_answer_and_the_mistake():
 def test_neighbours_are_the_nearest_words_of_another_spelling():
     rows = {"far": [0, 1], "rootkits": [1, 0], "implant": [1, 0.2], "rootkit": [1, 0]}
     tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(rows)}, "far"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     model = StaticEmbedder(tokenizer, np.array(list(rows.values()), np.float32), "base")
-    assert neighbours(model, {"rootkit"}, [*rows, "absent"]) == {"rootkit": ["implant", "far"]}
+    assert neighbours(model, {"rootkit"}, list(rows)) == {"rootkit": ["implant", "far"]}
+
+
+def test_only_words_that_stand_alone_can_be_new_terms():
+    texts = [
+        "QakBot (APT29) runs https://evil.example/x00ab, d41d8cd98f and aaaa.",
+        "Qakbot; QakBot!",
+    ]
+    assert set(readable_words(texts)) == {"QakBot", "APT29", "runs", "and"}
+
+
+@pytest.mark.parametrize(
+    ("name", "bounds", "promoted", "said"),
+    [
+        ("label-free tasks", (0.01, 0.03), True, "Real queries may gain much less"),
+        ("label-free tasks", (-0.015, 0.055), False, "about 400 would prove such a gain"),
+        ("benchmarks", (-0.015, 0.055), False, "4 times as many"),
+        ("benchmarks", (0.01, 0.03), False, "loses too much elsewhere"),
+        ("label-free tasks", (-0.2, 0.24), False, "Keep the off-the-shelf model"),
+        ("label-free tasks", (None, None), False, "too little text"),
+    ],
+)
+def test_the_next_step_suits_the_verdict(name, bounds, promoted, said):
+    assert said in next_step(Comparison(name, 0.52, 0.5, *bounds), 100, promoted=promoted)
 
 
 def test_a_study_gives_its_history_and_what_mattered():

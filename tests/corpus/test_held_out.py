@@ -1,0 +1,74 @@
+"""Held-out sentences: every document trains, and no model sees what judges it."""
+
+from dataclasses import replace
+
+import pytest
+
+from outlinevec.corpus.overlap import BenchmarkText
+from outlinevec.corpus.pairing import find_pairs
+from outlinevec.corpus.pairs import KINDS
+from outlinevec.corpus.passages import passages_of
+from outlinevec.corpus.prepare import prepare
+from outlinevec.corpus.sections import Section, masked, read_sections
+from outlinevec.corpus.selection import select_documents
+from outlinevec.corpus.shards import read_corpus
+
+NO_BENCHMARKS = BenchmarkText([])
+
+
+def selected(documents, most, **fixed):
+    return select_documents(documents, NO_BENCHMARKS, 0.85, 0.15, 0.05, fixed, most)
+
+
+def held_out(documents, selection):
+    return {text for document in documents for text in selection.held_out_of(document)}
+
+
+@pytest.fixture(scope="module")
+def documents(sample_corpus):
+    return list(read_corpus(sample_corpus))
+
+
+def test_every_document_trains_and_no_query_is_in_any_training_text(
+    sample_corpus, documents, prepare_settings, tmp_path
+):
+    selection = selected(documents, 1000)
+    pairs = find_pairs(sample_corpus, selection, NO_BENCHMARKS)
+    summary = prepare(sample_corpus, selection, NO_BENCHMARKS, prepare_settings, 0, tmp_path / "p")
+    asked = [section for section in read_sections(tmp_path / "p") if section.query]
+    edges = pairs.select("train", dict.fromkeys(KINDS, 1))
+    seen = {*edges.sentences, *(text for n in edges.governors for text in pairs.governors[n])}
+    assert len(set(edges.documents)) == len(documents) == 40
+    assert len(asked) > 60
+    assert {section.query for section in asked}.isdisjoint(pairs.texts[n] for n in seen)
+    assert not any(one.query in other.text for one in asked for other in asked)
+    assert summary.dropped_sentences["held out to judge the models"] > 60
+
+
+def test_as_a_corpus_grows_no_learned_sentence_becomes_held_out(documents):
+    early, late = (held_out(documents[:20], selected(documents[:n], 30)) for n in (20, 40))
+    assert set() < late < early
+    assert len(held_out(documents, selected(documents, 30))) == pytest.approx(40, abs=15)
+
+
+def test_a_source_with_a_split_is_still_held_out_whole(documents):
+    first = replace(documents[0], entry=replace(documents[0].entry, source="kept"))
+    selection = selected([first, *documents[1:]], 1000, kept="test")
+    assert [name for name in selection.splits if selection.is_held_whole(name)] == [
+        first.entry.identity
+    ]
+
+
+def test_a_long_section_is_cut_evenly_and_a_passage_stays_in_its_section(annotate_folder, tmp_path):
+    long = " ".join(f"Sentence number {n} has exactly ten words in it here." for n in range(30))
+    (tmp_path / "a.md").write_text(f"# Title\n\n{long}\n\n## Next\n\nOne more sentence is here.")
+    [document] = read_corpus(annotate_folder(tmp_path))
+    found = [(p.above, len(p.sentences)) for p in passages_of(document.annotation, bool)]
+    assert found == [(("Title",), 15), (("Title",), 15), (("Title", "Next"), 1)]
+
+
+def test_masking_takes_out_the_telling_words_that_the_passage_has():
+    passages = ["The Qakbot loader hides.", "The worm spreads.", "The patch is out.", "The end."]
+    queries = ["The QakBot-loader steals the cookies.", "The loader hides."]
+    found = masked([Section("dev", "d", query, passages[0]) for query in queries], passages)
+    assert [section.query for section in found] == ["The steals the cookies."]

@@ -1,0 +1,133 @@
+"""Any sentence-transformers model works as a base, from training to export."""
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+from sentence_transformers import SentenceTransformer
+from tests.tiny_base import cased, write_tiny_base
+from transformers import AutoModel
+
+import outlinevec
+from outlinevec.models.bases import Prompts, find_base
+from outlinevec.models.embedder import unit
+from outlinevec.models.transformer import TransformerEmbedder
+from outlinevec.models.vector_cache import VectorCache
+from outlinevec.training.distillation import distil
+from outlinevec.training.hybrid import join_models
+from outlinevec.training.loop import train
+from outlinevec.training.settings import Schedule, StaticSettings, TransformerSettings
+from outlinevec.training.static import StaticData, StaticLearner
+from outlinevec.training.transformer import TransformerLearner
+
+TEXTS = ["The loader steals cookies.", "", "A <mask> in 9 servers, 勒索", "word " * 500]
+PROMPTS = {"query": "find: ", "passage": "text: "}
+
+
+def sharded(folder):
+    write_tiny_base(folder)
+    model = AutoModel.from_pretrained(folder)
+    (folder / "model.safetensors").unlink()
+    model.save_pretrained(folder, max_shard_size="40KB")
+    assert len(list(folder.glob("*.safetensors"))) > 1
+
+
+KINDS = {
+    "bpe": lambda folder: write_tiny_base(folder, tokenizer=cased("bpe")),
+    "unigram": lambda folder: write_tiny_base(folder, tokenizer=cased("unigram")),
+    "dense": lambda folder: write_tiny_base(folder, head=12),
+    "short table": lambda folder: write_tiny_base(folder, tokenizer=cased("bpe"), lacking=1),
+    "prompts": lambda folder: write_tiny_base(folder, prompts=PROMPTS),
+    "sharded": sharded,
+}
+
+
+def made(kind, home):
+    KINDS[kind](home / "base")
+    return find_base("base", home)
+
+
+def trained_static(base, pairs):
+    kinds, schedule = pairs.weights(None), Schedule(3, 1, 16)
+    edges = pairs.select("train", kinds), pairs.select("dev", kinds)
+    settings = StaticSettings(None, 3, 32, 10, 0.5, base=base.name)
+    learner = StaticLearner(StaticData(pairs, edges, distil(base, None), 3), settings, schedule, 0)
+    train(learner, schedule)
+    return learner.embedder()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_base_gets_terms_and_its_hybrid_is_the_same_everywhere(kind, pairs, tmp_path):
+    base = made(kind, tmp_path)
+    static = trained_static(base, pairs)
+    assert len(static.tokenizer.encode(" password", add_special_tokens=False)) == 1
+    assert distil(base, None)[0].get_vocab().items() < static.tokenizer.get_vocab().items()
+
+    join_models(static, TransformerEmbedder.of_base(base), 0.3, pairs).save(tmp_path / "hybrid")
+    hybrid, stock = (
+        outlinevec.load(tmp_path / "hybrid"),
+        SentenceTransformer(str(tmp_path / "hybrid")),
+    )
+    passages, queries = hybrid.encode(TEXTS), hybrid.encode_query(TEXTS)
+    assert np.allclose(passages, queries) == (kind != "prompts")
+    np.testing.assert_allclose(stock.encode(TEXTS), passages, atol=1e-5)
+    np.testing.assert_allclose(stock.encode_document(TEXTS), passages, atol=1e-5)
+    np.testing.assert_allclose(stock.encode_query(TEXTS), queries, atol=1e-5)
+
+    hybrid.for_bulk(VectorCache(tmp_path / "vectors"))
+    assert (hybrid.encode(TEXTS) * passages).sum(axis=1).min() > 0.999
+    assert (hybrid.encode_query(TEXTS) * queries).sum(axis=1).min() > 0.999
+
+
+def test_prompts_are_those_of_the_base_in_serving_and_in_training(pairs, tmp_path):
+    base, plain = made("prompts", tmp_path), SentenceTransformer(str(tmp_path / "base"))
+    model = outlinevec.load(tmp_path / "base")
+    np.testing.assert_allclose(model.encode(["a"]), plain.encode(["text: a"]), atol=1e-6)
+    np.testing.assert_allclose(model.encode_query(["a"]), plain.encode(["find: a"]), atol=1e-6)
+
+    settings = TransformerSettings(None, 1e-9, 8, 20, 0, max_tokens=128, base="base")
+    learner = TransformerLearner(base, pairs, settings, Schedule(1), 0)
+    texts = learner._texts(learner._train.draw(8, 0, np.random.default_rng(0)))
+    served = learner.embedder()
+    for place, encode in ((0, served.encode_query), (-1, served.encode)):
+        seen = learner._embed(texts, [place]).detach().float().cpu().numpy()
+        assert (unit(seen) * unit(encode([texts[place][1]]))).sum() > 0.9999
+    assert [texts[0][0], texts[-1][0]] == list(PROMPTS.values())
+
+
+def test_e5_gets_the_prompts_that_its_files_lack(tmp_path):
+    for name in ("e5-small-v2", "other"):
+        write_tiny_base(tmp_path / name)
+    e5, other = find_base("e5-small-v2", tmp_path), find_base("other", tmp_path)
+    assert (e5.prompts, other.prompts) == (Prompts("query: ", "passage: "), Prompts())
+    assert e5.revision != other.revision
+
+
+def test_the_base_encodes_a_text_once_for_all_the_models_that_hold_it(tiny_base, pairs, tmp_path):
+    cache, base = VectorCache(tmp_path), TransformerEmbedder.of_base(tiny_base)
+    hybrid = join_models(trained_static(tiny_base, pairs), base, 0.3, pairs)
+    expected = hybrid.encode(TEXTS)
+    TransformerEmbedder.of_base(tiny_base).for_bulk(cache).encode(TEXTS)
+    hybrid.network[0].auto_model.embeddings.word_embeddings.weight.data.fill_(torch.nan)
+    found = hybrid.for_bulk(cache).encode([*TEXTS, "A new text."])
+    np.testing.assert_allclose(found[:-1], expected, atol=0.02)
+    assert np.isnan(found[-1]).all()
+
+
+@pytest.mark.parametrize("part", [".", "2_Dense"])
+def test_pickled_weights_are_refused_with_the_reason(part, tmp_path):
+    write_tiny_base(tmp_path / "base", head=12)
+    weights = tmp_path / "base" / part / "model.safetensors"
+    torch.save(load_file(weights), weights.with_name("pytorch_model.bin"))
+    weights.unlink()
+    with pytest.raises(outlinevec.OutlinevecError, match="base has only pickled weights"):
+        find_base("base", tmp_path)
+
+
+def test_a_hub_name_is_loaded_and_a_mistyped_folder_is_not_asked_for(tmp_path, monkeypatch):
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    model = outlinevec.load(name, workspace=tmp_path)
+    assert (model.key, model.encode(["a"]).shape) == ("base", (1, 384))
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(outlinevec.OutlinevecError, match="there is no model 'models/statc'"):
+        outlinevec.load("models/statc")

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from outlinevec.corpus.sections import Section
+from outlinevec.training.shares import choose_share
+
+SECTIONS = [Section("dev", f"d{n}", f"query q{n}", f"passage p{n}") for n in range(300)]
+
+
+class Half:
+    """A query is its passage's vector, plus noise."""
+
+    def __init__(self, seed, noise):
+        self.passages, errors = np.random.default_rng(seed).normal(size=(2, len(SECTIONS), 32))
+        self.queries = self.passages + noise * errors
+
+    def encode(self, texts):
+        return self.passages
+
+    def encode_query(self, texts):
+        return self.queries
+
+
+@pytest.mark.parametrize(
+    ("noise", "curated", "share"), [(1.5, 0, 0.4), (100, 0, 0.2), (100, 0.8, 0.4)]
+)
+def test_the_share_follows_what_the_static_half_adds(noise, curated, share):
+    halves = Half(0, 3), Half(1, noise)
+    assert choose_share(halves, 1, SECTIONS, curated) == pytest.approx(share)
+
+
+def test_a_few_queries_leave_the_least_share():
+    assert choose_share((Half(0, 3), Half(1, 0)), 1, SECTIONS[:20], 0) == 0.2
