@@ -28,6 +28,8 @@ def trained(place, wheel_program, tiny_base, tmp_path_factory):
     with workspace.params() as params:
         for study in ("cse2", "skip-thought"):  # `ours` stands for the recurrent families
             params["tune"][study]["trials"] = 0
+    gate = workspace.root / "configs/gate.yaml"
+    gate.write_text(gate.read_text().replace("min_gain: 0.0", "min_gain: 0.5"))
     workspace.first_run = place(home, wheel_program).outlinevec("-C", "my workspace", "run")
     return workspace
 
@@ -64,7 +66,7 @@ def test_every_family_has_a_champion(trained):
     assert set(champions(trained)) == {"outlinevec", *(f"outlinevec-{key}" for key in MODELS)}
     status = json.loads(trained.outlinevec("status", "--json").stdout)
     assert (status["documents"], status["quarantined"]) == (40, 0)
-    # Six steps from an untrained base prove no gain, so no family may take its place.
+    # No family gains the 0.5 that this gate asks for, so none may take the base model's place.
     assert status["champion"] == {"family": "base", "version": 1, "uri": "models:/outlinevec/1"}
 
 
