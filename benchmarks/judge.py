@@ -54,16 +54,17 @@ def main(workspace: Workspace, folder: Path) -> None:
     own = DevelopmentSets.of(open_suite(workspace, recipe.params))
     people = DevelopmentSets({"people": read_benchmark(folder)}, {}, None, {})
     before = [sets.mark(recipe.unadapted) for sets in (own, people)]
-    print("| table, share | people | `sections` | `masked` | gate |\n" + "| --- " * 5 + "|")
+    print("| table, share | people | `sections` | `masked` | agreement | gate |")
+    print("| --- " * 6 + "|")
     for name, encode in challengers(recipe):
-        judged, asked = (
-            sets.compare(sets.mark(encode), base, rules.confidence)
-            for sets, base in zip((own, people), before, strict=True)
-        )
+        marks = own.mark(encode)
+        judged = own.compare(marks, before[0], rules.confidence)
+        asked = people.compare(people.mark(encode), before[1], rules.confidence)
+        agreement = marks.agreement(before[0])
         by_name = {found.name: shown(found) for found in (*judged, *asked)}
         cells = [by_name[task] for task in ("people", "sections", "masked")]
-        gate = "promoted" if rules.judge(own.basis, judged, judged).passed else "refused"
-        print(f"| {name} | {' | '.join(cells)} | {gate} |", flush=True)
+        gate = "promoted" if rules.judge(own.basis, judged, judged, agreement).passed else "refused"
+        print(f"| {name} | {' | '.join(cells)} | {agreement:.2f} | {gate} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ class Recipe:
         )
         self.new = learners(Inputs(workspace, "static", replace(settings, base=base.name)))
         self._tokenizer, _ = distil(base, workspace.distilled)
-        self._tokenizer.enable_truncation(self.base.network.max_seq_length)
+        self._tokenizer.enable_truncation(self.base.network.tokenizer.model_max_length)
 
     def trained(self, seed: int) -> Vectors:
         schedule = self.params.train["static"].schedule

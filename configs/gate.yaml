@@ -13,5 +13,9 @@ tolerances: {stsb: 0.05, sick: 0.05}
 # The best of all keeps at least this share of the base model's mean on the similarity sets.
 similarity_floor: 0.9
 
+# Without retrieval benchmarks, its cosines must correlate this well with the base model's: the
+# label-free verdict does not see what a model far from its base has lost on real queries.
+agreement_floor: 0.6
+
 # With `manual`, a challenger that passes waits for `outlinevec models promote`.
 approval: automatic

@@ -26,7 +26,7 @@ pytestmark = pytest.mark.slow
 NAME, SIZE = "outlinevec-static", 60
 QUERIES = [Query(f"q{n}", frozenset({n})) for n in range(SIZE)]
 SETS = DevelopmentSets(
-    {}, {"t": Retrieval([f"c{n}" for n in range(SIZE)], {"dev": QUERIES})}, None, {}
+    {}, {"masked": Retrieval([f"c{n}" for n in range(SIZE)], {"dev": QUERIES})}, None, {}
 )
 SKILLS = {"poor": 10, "fair": 30, "lucky": 31, "good": 55, "nan": 60}
 
@@ -62,6 +62,7 @@ class Registry:
         self.store = open_store(self.workspace)
 
     def offer(self, *models, name=NAME, base=None, **rules):
+        rules = {"agreement_floor": 0, **rules}
         gate = Gate(self.store, SETS, VectorCache(self.workspace.state / "vectors"), Rules(**rules))
         return gate.contest(name, [self.versions[m] for m in models], self.versions.get(base))[-1]
 
@@ -172,3 +173,12 @@ def test_the_history_follows_the_alias_when_a_move_is_cut_short(
     with pytest.raises(KeyboardInterrupt):
         registry.offer("good")
     assert (registry.holder(), len(decisions(registry.store, NAME))) == (holder, moves)
+
+
+def test_without_labels_a_model_far_from_its_base_is_not_promoted(registry):
+    """`good` has the queries of `poor` but for 45 of 60, and those of `fair` but for 25."""
+    refused = registry.offer("good", name=OVERALL, base="poor", agreement_floor=0.5)
+    assert (refused.outcome, registry.holder(OVERALL)) == ("kept", "poor")
+    assert "only labelled queries can vouch" in refused.reason
+    registry.offer("good", name=OVERALL, base="fair", agreement_floor=0.5)
+    assert registry.holder(OVERALL) == "good"

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from outlinevec.corpus.overlap import words
 from outlinevec.corpus.passages import as_text, passages_of
-from outlinevec.corpus.selection import Selection
-from outlinevec.corpus.shards import CorpusDocument
 from outlinevec.corpus.splits import Split, position
 from outlinevec.storage import read_json, write_json
+
+if TYPE_CHECKING:
+    from outlinevec.corpus.selection import Selection
+    from outlinevec.corpus.shards import CorpusDocument
 
 # Each passage costs a pass of the base model.
 _MOST_QUERIES = {"dev": 2000, "test": 1000}
@@ -31,7 +33,7 @@ class Section:
 
 
 def sections_of(
-    document: CorpusDocument, selection: Selection, usable: Callable[[str], bool]
+    document: "CorpusDocument", selection: "Selection", usable: Callable[[str], bool]
 ) -> Iterator[Section]:
     name, held_out = document.entry.identity, selection.held_out_of(document)
     for passage in passages_of(document.annotation, usable):

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from outlinevec.evaluation.label_free import MASKED, recent_retrieval
+from outlinevec.evaluation.label_free import MASKED, SECTIONS, recent_retrieval
 from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.results import (
     BENCHMARKS,
@@ -24,6 +24,7 @@ from outlinevec.models.embedder import Embedder, unit
 
 _FEWEST_QUERIES = 10  # a bootstrap of fewer proves nothing
 _FEWEST_TO_GUARD = 30  # with fewer, a label-free task would refuse good models by chance
+_AGREEMENT_QUERIES = 300
 _PROBES = ("The loader steals cookies.", "Install the update before Friday.", "", "Привет 世界")
 
 
@@ -33,6 +34,17 @@ class DevelopmentScores:
 
     ranks: Mapping[str, Floats]
     similarity: Mapping[str, float]
+    cosines: Floats | None = None  # of some held-out sentences with the passages
+
+    def agreement(self, other: "DevelopmentScores") -> float | None:
+        """The mean correlation of a sentence's cosines in the two models."""
+        if self.cosines is None or other.cosines is None:
+            return None
+        own, theirs = (
+            unit(cosines - cosines.mean(axis=1, keepdims=True))
+            for cosines in (self.cosines, other.cosines)
+        )
+        return float((own * theirs).sum(axis=1).mean())
 
 
 @dataclass(frozen=True)
@@ -74,7 +86,11 @@ class DevelopmentSets:
             u, v = map(unit, task.vectors(encode, "dev"))
             similarity[name] = spearman((u * v).sum(axis=1), task.labels("dev"))
         ranks = {name: t.by_query(encode, "dev") for name, t in self._retrieval.items()}
-        return DevelopmentScores(ranks, similarity)
+        if self.benchmarks or MASKED not in self.label_free:
+            return DevelopmentScores(ranks, similarity)
+        asked = self.label_free.get(SECTIONS, self.label_free[MASKED])
+        texts = [query.text for query in asked.queries["dev"][:_AGREEMENT_QUERIES]]
+        return DevelopmentScores(ranks, similarity, asked.cosines(encode)(texts))
 
     def merit(self, marks: DevelopmentScores) -> float:
         names = self.benchmarks or self._judges

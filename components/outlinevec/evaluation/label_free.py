@@ -8,6 +8,7 @@ from outlinevec.corpus.sections import Section, masked, read_sections
 from outlinevec.corpus.splits import Split, position
 from outlinevec.evaluation.retrieval import Query, Retrieval
 
+SECTIONS = "sections"
 MASKED = "masked"
 """The one whose verdict agrees with people's, and so the one that can promote a model."""
 

@@ -10,7 +10,7 @@ from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.splits import SPLITS
 from outlinevec.evaluation.benchmarks import Benchmarks
 from outlinevec.evaluation.encoders import cached, cached_base
-from outlinevec.evaluation.label_free import MASKED, link_retrieval, section_retrieval
+from outlinevec.evaluation.label_free import MASKED, SECTIONS, link_retrieval, section_retrieval
 from outlinevec.evaluation.results import UNIGRAM, Results
 from outlinevec.evaluation.target_loss import target_loss, unigram_loss
 from outlinevec.evaluation.task import Task
@@ -35,7 +35,7 @@ class Suite:
         for split in SPLITS[1:]:
             label_free = {
                 MASKED: section_retrieval(self.prepared, split, mask=True),
-                "sections": section_retrieval(self.prepared, split),
+                SECTIONS: section_retrieval(self.prepared, split),
                 "links": link_retrieval(pairs, split),
             }
             tasks += [(name, task) for name, task in label_free.items() if task.queries[split]]

@@ -78,7 +78,7 @@ class TransformerEmbedder(Embedder):
         self, modules: Sequence[Any], texts: Sequence[str], prompt: str, given: Vectors | None
     ) -> Vectors:
         """`given` is what the modules before these made of the texts."""
-        device, rows = self.network.device, {}
+        device, rows = self.network.device, dict[int, torch.Tensor]()
         # Characters are a poor guide to tokens, and padding would take a third of the time.
         ids = self.network.tokenizer(list(texts), truncation=True)["input_ids"]
         waiting = sorted(range(len(texts)), key=lambda place: -len(ids[place]))

@@ -92,7 +92,7 @@ class Gate:
         elif known is not None and WITHDRAWN in known.tags:
             verdict = Verdict(False, "by hand", "the challenger was unseated by hand")
         else:
-            verdict = self._rules.judge(self._sets.basis, *sides)
+            verdict = self._rules.judge(self._sets.basis, *sides, self._agreement(rival, base))
 
         reason, former = verdict.reason, holder.number if holder else None
         if name == OVERALL and base is None:
@@ -127,6 +127,12 @@ class Gate:
 
     def _merit(self, version: Version) -> float:
         return -1 if isinstance(marks := self._marks(version), str) else self._sets.merit(marks)
+
+    def _agreement(self, version: Version, base: Version | None) -> float | None:
+        own, theirs = self._marks(version), self._marks(base or version)
+        if base is None or isinstance(own, str) or isinstance(theirs, str):
+            return None
+        return own.agreement(theirs)
 
     def _compare(self, version: Version, other: Version | None) -> tuple[Comparison, ...]:
         if other is None or _same(version, other):

@@ -24,12 +24,20 @@ class Rules:
     tolerance: NonNegative = 0.03
     tolerances: Mapping[str, NonNegative] = field(default_factory=dict)
     similarity_floor: Fraction = 0.9
+    agreement_floor: Fraction = 0.6
     approval: Literal["automatic", "manual"] = "automatic"
 
     def judge(
-        self, basis: str, against_champion: Sequence[Comparison], against_base: Sequence[Comparison]
+        self,
+        basis: str,
+        against_champion: Sequence[Comparison],
+        against_base: Sequence[Comparison],
+        agreement: float | None = None,
     ) -> Verdict:
-        """A gain counts on the mean named `basis`, or on recent posts."""
+        """A gain counts on the mean named `basis`, or on recent posts.
+
+        `agreement` is the challenger's with the base model, where no labels judge it.
+        """
         deciding = [c for c in against_champion if c.name in (basis, RECENT)]
         won = next((c for c in deciding if c.low is not None and c.low > self.min_gain), None)
         if won is None:
@@ -46,6 +54,11 @@ class Rules:
                 < (floor := c.champion - (1 - self.similarity_floor) * abs(c.champion))
             ),
         ]
+        if agreement is not None and not agreement >= self.agreement_floor:
+            faults.append(
+                f"its cosines agree with the base model's at {agreement:.2f}, and below "
+                f"{self.agreement_floor:g} only labelled queries can vouch for a model"
+            )
         if faults:
             return Verdict(False, won.name, f"{self._gain(won)}, but {faults[0]}")
         return Verdict(True, won.name, f"{self._gain(won)}, and no set is worse than allowed")

@@ -71,7 +71,7 @@ def join_models(
             *_balanced(transformer.dimension, static.dimension, float(weight / l2_per_l1)),
             modules.Normalize(),
         ],
-        prompts=source.prompts,
+        prompts={name: prompt or "" for name, prompt in source.prompts.items()},
         default_prompt_name=source.default_prompt_name,
     )
     return TransformerEmbedder("hybrid", network, transformer.base, transformer.frozen)
@@ -96,11 +96,11 @@ def _balanced(m: int, n: int, weight: float) -> list[Any]:
     nearest to every query. Scaling u up instead is the same direction. Over hundreds of
     dimensions, the L1 norm is the L2 norm times a constant, to within 2%.
     """
-    u, s = torch.eye(m + n).split([m, n])
+    u, s = torch.split(torch.eye(m + n), [m, n])
     lifted = torch.cat([torch.ones(m), torch.zeros(2 * n)])
     split = _dense(torch.cat([u, s, -s]), lifted, nn.ReLU())  # [u + 1, s⁺, s⁻]
 
-    u, plus, minus = torch.eye(m + 2 * n).split([m, n, n])
+    u, plus, minus = torch.split(torch.eye(m + 2 * n), [m, n, n])
     length = _GATE * (plus + minus).sum(dim=0).expand(m, -1)
     gated = _dense(  # [u·σ(gate·|s|₁), u/2, s/2]
         torch.cat([u, u, plus - minus, length, torch.zeros(m + n, m + 2 * n)]),
@@ -115,7 +115,7 @@ def _balanced(m: int, n: int, weight: float) -> list[Any]:
         nn.GLU(),
     )
 
-    product, half_u, half_s = torch.eye(2 * m + n).split([m, m, n])
+    product, half_u, half_s = torch.split(torch.eye(2 * m + n), [m, m, n])
     rows = torch.cat([(product - half_u) * 4 / _GATE, 2 * weight * half_s])  # σ(x) - ½ ≈ x/4
     return [split, gated, _dense(rows, torch.zeros(m + n), nn.Identity())]
 
