@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import PurePath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from outlinevec.evaluation.results import MEANS, headlines, summary_tables
 from outlinevec.models.families import BASE
@@ -84,6 +85,10 @@ def _best(table: list[list[str]], column: int) -> str:
     return "" if "shuffled" in table[0][column] else pick(cells, key=lambda c: float(c.split()[0]))
 
 
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def _as_markdown(value: object) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", " ".join(str(value).split())).replace("<", "&lt;")
 
@@ -99,4 +104,5 @@ def _templates(*, html: bool) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["grouped"] = "{:,}".format
+    environment.filters["with_code"] = _with_code
     return environment

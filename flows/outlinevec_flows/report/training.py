@@ -79,7 +79,7 @@ def set_weights(run: FinishedRun) -> dict[str, list[Bar]]:
             shares = tuple((kind, n / sum(drawn.values())) for kind, n in drawn.items() if n)
             families.setdefault(shares, []).append(key)
     return {
-        " and ".join(keys): [Bar(kind, share, f"{share:.0%}") for kind, share in shares]
+        " and ".join(keys): [Bar(kind, share, f"{share:.1%}") for kind, share in shares]
         for shares, keys in families.items()
     }
 
