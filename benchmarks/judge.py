@@ -54,15 +54,15 @@ def main(workspace: Workspace, folder: Path) -> None:
     own = DevelopmentSets.of(open_suite(workspace, recipe.params))
     people = DevelopmentSets({"people": read_benchmark(folder)}, {}, None, {})
     before = [sets.mark(recipe.unadapted) for sets in (own, people)]
-    print("| table, share | people | `sections` | `masked` | agreement | gate |")
-    print("| --- " * 6 + "|")
+    print("| table, share | people | `sections` | `masked` | their mean | agreement | gate |")
+    print("| --- " * 7 + "|")
     for name, encode in challengers(recipe):
         marks = own.mark(encode)
         judged = own.compare(marks, before[0], rules.confidence)
         asked = people.compare(people.mark(encode), before[1], rules.confidence)
         agreement = marks.agreement(before[0])
         by_name = {found.name: shown(found) for found in (*judged, *asked)}
-        cells = [by_name[task] for task in ("people", "sections", "masked")]
+        cells = [by_name[task] for task in ("people", "sections", "masked", own.basis)]
         gate = "promoted" if rules.judge(own.basis, judged, judged, agreement).passed else "refused"
         print(f"| {name} | {' | '.join(cells)} | {agreement:.2f} | {gate} |", flush=True)
 

@@ -1,6 +1,6 @@
 # When `champion` moves. Challenger and champion are both scored now, on the same development data.
 
-# The challenger must gain on the mean of the benchmarks (without any: on the task `masked`),
+# The challenger must gain on the mean of the benchmarks (without any: of the label-free tasks),
 # or on recent posts. The paired bootstrap interval of that gain must lie above `min_gain`.
 confidence: 0.95
 min_gain: 0.0

@@ -39,7 +39,7 @@ def test_a_handful_of_queries_gives_no_interval():
     assert compare(np.full(9, 0.2), map(str, range(9))).low is None
 
 
-def test_only_the_masked_task_can_promote_without_benchmarks():
+def test_without_benchmarks_the_masked_task_counts_most():
     queries = [Query(str(n), frozenset({0}), str(n)) for n in range(40)]
     tasks = dict.fromkeys(("masked", "sections"), Retrieval(["a"], {"dev": queries}))
     new, old = ({"masked": np.full(40, 0.2), "sections": np.full(40, n)} for n in (0.9, 0.5))
@@ -47,7 +47,8 @@ def test_only_the_masked_task_can_promote_without_benchmarks():
         DevelopmentScores(new, {}), DevelopmentScores(old, {}), 0.95
     )
     gains = {comparison.name: comparison.gain for comparison in found}
-    assert gains == pytest.approx({"label-free tasks": 0, "masked": 0, "sections": 0.4})
+    assert gains == pytest.approx({"label-free tasks": 0.08, "masked": 0, "sections": 0.4})
+    assert (found[0].low, found[0].high) == pytest.approx((0.08, 0.08))
 
 
 def test_recent_posts_are_the_newest_dated_development_documents(tmp_path):

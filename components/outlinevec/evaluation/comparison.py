@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from outlinevec.evaluation.label_free import MASKED, SECTIONS, recent_retrieval
+from outlinevec.evaluation.label_free import JUDGES, MASKED, SECTIONS, recent_retrieval
 from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.results import (
     BENCHMARKS,
@@ -36,6 +36,9 @@ class DevelopmentScores:
     similarity: Mapping[str, float]
     cosines: Floats | None = None  # of some held-out sentences with the passages
 
+    def mean(self, weights: Mapping[str, float]) -> float:
+        return float(sum(weight * self.ranks[name].mean() for name, weight in weights.items()))
+
     def agreement(self, other: "DevelopmentScores") -> float | None:
         """The mean correlation of a sentence's cosines in the two models."""
         if self.cosines is None or other.cosines is None:
@@ -60,7 +63,7 @@ class DevelopmentSets:
         fixed, recent = suite.benchmarks.tasks, recent_retrieval(suite.prepared)
         return cls(
             {name: task for name, task in asked.items() if name in fixed},
-            {n: t for n, t in asked.items() if n == MASKED or (n not in fixed and _can_guard(t))},
+            {n: t for n, t in asked.items() if n in JUDGES or (n not in fixed and _can_guard(t))},
             recent if _can_guard(recent) else None,
             {name: task for name, task in fixed.items() if isinstance(task, Similarity)},
         )
@@ -71,9 +74,16 @@ class DevelopmentSets:
         return BENCHMARKS if self.benchmarks else LABEL_FREE
 
     @property
-    def _judges(self) -> list[str]:
-        """The other label-free tasks flatter a trained model, so they can only refuse one."""
-        return [name for name in self.label_free if name == MASKED]
+    def _judges(self) -> dict[str, float]:
+        """None without `masked`: the others flatter a trained model, and alone can only refuse."""
+        names = [name for name in JUDGES if name in self.label_free and MASKED in self.label_free]
+        return {name: JUDGES[name] / sum(JUDGES[n] for n in names) for name in names}
+
+    @property
+    def _means(self) -> dict[str, dict[str, float]]:
+        """Each mean's sets, with their weights."""
+        alike = {name: 1 / len(self.benchmarks) for name in self.benchmarks}
+        return {BENCHMARKS: alike, LABEL_FREE: self._judges}
 
     @property
     def _retrieval(self) -> dict[str, Retrieval]:
@@ -93,25 +103,20 @@ class DevelopmentSets:
         return DevelopmentScores(ranks, similarity, asked.cosines(encode)(texts))
 
     def merit(self, marks: DevelopmentScores) -> float:
-        names = self.benchmarks or self._judges
-        return fmean(marks.ranks[name].mean() for name in names) if names else 0.0
+        return marks.mean(self._means[self.basis])
 
     def compare(
         self, new: DevelopmentScores, old: DevelopmentScores, confidence: float
     ) -> tuple[Comparison, ...]:
         """The means first, and then each set."""
-        retrieval = {BENCHMARKS: list(self.benchmarks), LABEL_FREE: self._judges}
-        retrieval |= {name: [name] for name in self._retrieval}
+        retrieval = self._means | {name: {name: 1.0} for name in self._retrieval}
         similarity = {SIMILARITY: list(self.similarity), **{n: [n] for n in self.similarity}}
         found = [
             Comparison(
-                label,
-                fmean(new.ranks[name].mean() for name in names),
-                fmean(old.ranks[name].mean() for name in names),
-                *self._bounds(names, new, old, confidence),
+                label, new.mean(sets), old.mean(sets), *self._bounds(sets, new, old, confidence)
             )
-            for label, names in retrieval.items()
-            if names
+            for label, sets in retrieval.items()
+            if sets
         ] + [
             Comparison(label, *(fmean(marks.similarity[n] for n in names) for marks in (new, old)))
             for label, names in similarity.items()
@@ -120,19 +125,27 @@ class DevelopmentSets:
         return in_order(found)
 
     def _bounds(
-        self, names: list[str], new: DevelopmentScores, old: DevelopmentScores, confidence: float
+        self,
+        weights: Mapping[str, float],
+        new: DevelopmentScores,
+        old: DevelopmentScores,
+        confidence: float,
     ) -> tuple[float | None, float | None]:
         """The wider of two intervals: drawing reports, which a few cannot do well, and queries."""
-        gains = {name: new.ranks[name] - old.ranks[name] for name in names}
-        if sum(map(len, gains.values())) < _FEWEST_QUERIES:
+        gains = {name: weights[name] * (new.ranks[name] - old.ranks[name]) for name in weights}
+        together, count = gains.keys() <= JUDGES.keys(), sum(map(len, gains.values()))
+        if (min(map(len, gains.values())) if together else count) < _FEWEST_QUERIES:
             return None, None
+        parts = [(gain, list(self._retrieval[n].queries["dev"])) for n, gain in gains.items()]
+        if together:  # they ask the same sentences, so they are drawn together
+            pooled = np.concatenate([gain * count / len(gain) for gain, _ in parts])
+            parts = [(pooled, [query for _, queries in parts for query in queries])]
         rng, by_report, by_query = np.random.default_rng(0), [], []
-        for name, gain in gains.items():
-            queries = self._retrieval[name].queries["dev"]
+        for gain, queries in parts:
             by_report.append(resampled_means(gain, [q.report or q.text for q in queries], rng))
             by_query.append(resampled_means(gain, [q.text for q in queries], rng))
         tail = (1 - confidence) / 2
-        low, high = np.quantile(np.mean([by_report, by_query], axis=1), [tail, 1 - tail], axis=1)
+        low, high = np.quantile(np.sum([by_report, by_query], axis=1), [tail, 1 - tail], axis=1)
         return float(low.min()), float(high.max())
 
 

@@ -8,9 +8,9 @@ from outlinevec.corpus.sections import Section, masked, read_sections
 from outlinevec.corpus.splits import Split, position
 from outlinevec.evaluation.retrieval import Query, Retrieval
 
-SECTIONS = "sections"
-MASKED = "masked"
-"""The one whose verdict agrees with people's, and so the one that can promote a model."""
+SECTIONS, MASKED = "sections", "masked"
+JUDGES = {MASKED: 0.8, SECTIONS: 0.2}
+"""The weights of the mean that can promote a model. At these, its verdicts agree with people's."""
 
 _LINKS = {"link": 1, "table": 1}
 _MOST_QUERIES = 300

@@ -24,10 +24,10 @@ def of_scores(run: FinishedRun) -> list[str]:
         notes.append(CANDIDATES)
     if not run.suite.benchmarks.tasks:
         notes.append(
-            "No labelled set was scored. `masked` decides: a held-out sentence, less the words "
-            "that it shares with its passage, must find that passage. It tells better models from "
-            "worse, but not by how much real queries gain. `sections` and `links` resemble the "
-            "training, and flatter a trained model."
+            "No labelled set was scored. In `sections` a held-out sentence must find its passage, "
+            "and in `masked` it must do so without the words that they share. The verdict is four "
+            "fifths `masked` and one fifth `sections`. It tells better models from worse, but not "
+            "by how much real queries gain."
         )
     if run.params.prepare.train_on_labels:
         notes.append(LABELS)
