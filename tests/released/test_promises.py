@@ -99,6 +99,7 @@ def test_a_version_is_restored_and_then_retrained_and_run(
     assert model_hash(tmp_path / "then/data/corpus") == model_hash(old.root / "data/corpus")
 
     (old.root / "posts/brinelatch.md").rename(old.root / "posts/moved.md")
+    (old.root / "configs/retrain.yaml").write_text("families: [static, hybrid]\n")
     retrained = old.outlinevec("retrain", "--force", "--json")
     assert "upgrade: dvc.yaml: updated" in retrained.stderr
     assert (old.root / "dvc.yaml").read_text() == generated_files()["dvc.yaml"]
@@ -117,6 +118,8 @@ def test_a_version_is_restored_and_then_retrained_and_run(
 
 @pytest.mark.slow
 def test_dvc_repro_finishes_the_graph_that_it_read_before_the_upgrade(old, preloading):
+    (old.root / "state/bin").mkdir()  # the archive leaves out this link to the installed command
+    (old.root / "state/bin/outlinevec").symlink_to(old.program)
     with old.params() as params:
         params["train"] = {key: params["train"][key] for key in ("static", "transformer")}
         params["tune"] = {key: params["tune"][key] for key in params["train"]}

@@ -69,7 +69,7 @@ def test_the_page_says_why_a_task_is_missing_and_that_labels_were_used(finished)
     params = finished.params.model_copy(update={"prepare": prepare})
     for run, said in ((finished, False), (replace(finished, suite=suite, params=params), True)):
         notes = text(parsed(run), "//*[@id='scores']")
-        assert ("There is no `links` task, since" in notes, "Labels were used" in notes) == (
+        assert ("There is no links task, since" in notes, "Labels were used" in notes) == (
             said,
             said,
         )
