@@ -70,7 +70,7 @@ def next_step(main: Comparison | None, documents: int, *, promoted: bool) -> str
             "join.hybrid.static_share to 0.15 in params.yaml, and run again."
         )
     # An interval narrows with the root of the number of queries.
-    growth = ((main.gain - main.low) / main.gain) ** 2 if main.gain > 0 else math.inf
+    growth = max(2, (1 - main.low / main.gain) ** 2) if main.gain > 0 else math.inf
     if growth <= _MOST_GROWTH and labelled:
         return f"Add labelled queries: {math.ceil(growth)} times as many would prove such a gain."
     if growth <= _MOST_GROWTH:

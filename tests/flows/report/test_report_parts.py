@@ -99,6 +99,7 @@ def test_only_words_that_stand_alone_can_be_new_terms():
         ("label-free tasks", (0.01, 0.03), True, "Real queries may gain much less"),
         ("label-free tasks", (-0.015, 0.055), False, "about 400 would prove such a gain"),
         ("benchmarks", (-0.015, 0.055), False, "4 times as many"),
+        ("benchmarks", (0.0, 0.04), False, "2 times as many"),
         ("benchmarks", (0.01, 0.03), False, "loses too much elsewhere"),
         ("label-free tasks", (-0.2, 0.24), False, "Keep the off-the-shelf model"),
         ("label-free tasks", (None, None), False, "too little text"),
