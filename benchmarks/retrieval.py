@@ -15,7 +15,8 @@ from recipe import Recipe
 import outlinevec
 from outlinevec.evaluation.benchmarks.beir import read_benchmark
 from outlinevec.evaluation.encoders import Prompted
-from outlinevec.evaluation.retrieval import Floats, interval
+from outlinevec.evaluation.pairs import Floats
+from outlinevec.evaluation.retrieval import interval
 from outlinevec.models.vector_cache import VectorCache
 from outlinevec.workspace import Workspace
 

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from outlinevec.evaluation.retrieval import Floats, Query, Retrieval
+from outlinevec.evaluation.pairs import Floats
+from outlinevec.evaluation.retrieval import Query, Retrieval
 
 _CUTOFF = 10
 _RECALL_AT = (10, 100)

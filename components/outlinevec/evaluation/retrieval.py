@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from outlinevec.corpus.overlap import HeldOutText, words
 from outlinevec.evaluation.encoders import for_queries
+from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.task import HELD_OUT, Encode, Scores
 from outlinevec.models.embedder import unit
 
-Floats = NDArray[np.floating[Any]]
 Scorer = Callable[[Sequence[str]], Floats]
 """From queries to a row of scores for each, with a column per candidate."""
 

@@ -1,4 +1,4 @@
-"""How far apart a model's cosines lie. One base's are four times as close as another's."""
+"""How far apart a model's cosines lie. That differs widely from base to base."""
 
 import numpy as np
 

@@ -45,9 +45,8 @@ class StaticData:
         size = self.tokenizer.get_vocab_size()
         below = vstack([csr_array((len(self.start), len(self.start)), dtype=np.float32), pieces])
         below.resize(size, size)
-        expand = csr_array(
-            below + eye_array(size, dtype=np.float32)
-        )  # a term: itself and its pieces
+        # A term stands for itself and for its pieces.
+        expand = csr_array(below + eye_array(size, dtype=np.float32))
         texts = token_counts(self.tokenizer, pairs.texts) @ expand
         self.governors = [
             counts_of([pairs.parts(n, lead) for n in range(len(pairs.governors))], len(pairs.texts))

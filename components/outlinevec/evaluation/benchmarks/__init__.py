@@ -78,7 +78,6 @@ def _with_training_part(task: Retrieval) -> Retrieval:
         return task
     parts = {"train": list[Query](), "dev": list[Query]()}
     for query in task.queries["dev"]:
-        parts["train" if position(f"labels {query.report or query.text}") < 0.5 else "dev"] += [
-            query
-        ]
+        place = position(f"labels {query.report or query.text}")
+        parts["train" if place < 0.5 else "dev"].append(query)
     return replace(task, queries={**task.queries, **parts})
