@@ -36,6 +36,17 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
         _remove(draft)
 
 
+@contextmanager
+def scratch_for(path: Path) -> Iterator[Path]:
+    """A folder for a library that makes drafts of its own, where `remove_drafts` finds them."""
+    folder = path.with_name(f".{path.name}.{os.getpid()}.scratch.tmp")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield folder
+    finally:
+        _remove(folder)
+
+
 def remove_drafts(path: Path) -> None:
     """Remove what a killed writer of `path` left. The caller must be its only writer now."""
     for ending in ("tmp", "old"):

@@ -1,10 +1,12 @@
+import os
 from dataclasses import replace
 
 import pytest
 import torch
 
+from outlinevec.storage import remove_drafts
 from outlinevec.training import loop
-from outlinevec.training.checkpoints import Checkpoint
+from outlinevec.training.checkpoints import Checkpoint, Saved
 from outlinevec.training.distillation import distil
 from outlinevec.training.recurrent import RecurrentLearner
 from outlinevec.training.settings import (
@@ -78,3 +80,20 @@ def test_another_trainings_checkpoint_and_a_damaged_one_are_not_resumed(new_lear
     assert steps_taken(new_learner("ours"), other) == first
     checkpoint.path.write_bytes(checkpoint.path.read_bytes()[:-9])
     assert steps_taken(new_learner("ours"), other) == first
+
+
+def test_what_a_kill_inside_safetensors_leaves_is_removed(tmp_path, monkeypatch):
+    def killed(tensors, path, header):
+        path.with_name(".tmpvH8tkQ").write_bytes(b"half")
+        os._exit(0)
+
+    monkeypatch.setattr("safetensors.torch.save_file", killed)
+    checkpoint, module = Checkpoint(tmp_path / "state.safetensors", "a"), torch.nn.Identity()
+    if not (child := os.fork()):
+        try:
+            checkpoint.save(module, None, Saved({}, {}))
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0 and list(tmp_path.rglob(".tmpvH8tkQ"))
+    remove_drafts(checkpoint.path)
+    assert not list(tmp_path.iterdir())

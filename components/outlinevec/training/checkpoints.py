@@ -12,7 +12,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
-from outlinevec.storage import replacing
+from outlinevec.storage import replacing, scratch_for
 
 log = logging.getLogger(__name__)
 
@@ -48,10 +48,10 @@ class Checkpoint:
             for name, value in values.items()
         }
         header = {"format": FORMAT, "identity": self.identity}
-        with replacing(self.path, durable=True) as draft:
-            safetensors.torch.save_file(
-                tensors, draft, {**header, "progress": json.dumps(saved.progress)}
-            )
+        header["progress"] = json.dumps(saved.progress)
+        with replacing(self.path, durable=True) as draft, scratch_for(self.path) as scratch:
+            safetensors.torch.save_file(tensors, scratch / self.path.name, header)
+            (scratch / self.path.name).replace(draft)
 
     def restore(self, module: nn.Module, optimizer: torch.optim.Optimizer | None) -> Saved | None:
         """None, with both left alone, unless the file is this very training's."""
