@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 from recipe import Recipe
 
-import outlinevec
 from outlinevec.evaluation.benchmarks.beir import read_benchmark
 from outlinevec.evaluation.encoders import Prompted
 from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.retrieval import interval
+from outlinevec.loading import find_model
 from outlinevec.models.vector_cache import VectorCache
 from outlinevec.workspace import Workspace
 
@@ -34,7 +34,8 @@ def main(workspace: Workspace, folder: Path, others: Sequence[str]) -> None:
     bm25 = task.baselines()["bm25"]
     width = bm25["test", "ndcg_10_high"] - bm25["test", "ndcg_10_low"]
     print(f"bm25: {bm25['test', 'ndcg_10']:.3f} ±{width / 2:.3f}")
-    model = outlinevec.load(workspace=workspace.root).for_bulk(VectorCache(workspace.vectors))
+    model = find_model("champion", workspace.root).load_whole()
+    model.for_bulk(VectorCache(workspace.vectors))
     champion = task.by_query(Prompted(model.encode, model.encode_query), "test")
     print(f"champion ({model.key}): {shown(champion)}")
     for recipe in (Recipe(workspace, name) for name in (None, *others)):

@@ -9,19 +9,20 @@ three random words of a sentence of the split's documents must find that sentenc
 import json
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.evaluation.benchmarks.techniques import active_techniques, tram
-from outlinevec.index import queries as ranking
-from outlinevec.index.queries import Hit, open_index
+from outlinevec.index.queries import open_index
+from outlinevec.index.shown import Hit
 from outlinevec.index.words import Scope
+from outlinevec.models.embedder import unit
 from outlinevec.workspace import Workspace
 
 QUERIES = 300
-SHARES = (0.0, 0.25, 0.5, 1.0)
+ATTACK = Scope(["attack"])
 
 
 def main(workspace: Workspace, split: str = "test") -> None:
@@ -42,24 +43,37 @@ def main(workspace: Workspace, split: str = "test") -> None:
     }
     recalled = {t: " ".join(chance.sample(texts[t], 3)) for t in chance.sample([*texts], QUERIES)}
 
-    def reciprocal_rank(query: str, scope: Scope, right: Callable[[Hit], bool]) -> float:
-        hits = index.search(query, 10, scope)
-        return next((1 / rank for rank, hit in enumerate(hits, start=1) if right(hit)), 0)
+    layer = index.layers["sentence"]
 
-    def by_meaning(query: str, answers: frozenset[int]) -> float:
-        urls = {pages[answer] for answer in answers}
-        return reciprocal_rank(query, Scope(["attack"]), lambda hit: hit.url in urls)
+    def distinct(rows: Iterable[int]) -> list[Hit]:
+        """Repeats go last here too, as they do in a search."""
+        kept = layer.in_order(dict.fromkeys(rows, 0.0), {}, None)
+        return [layer.rows.hit(row, 0, [], "") for row in list(kept)[:10]]
 
-    def by_words(text: str) -> float:
-        return reciprocal_rank(recalled[text], Scope(), lambda hit: hit.text == text)
+    def by_vectors(query: str, scope: Scope) -> list[Hit]:
+        vector = unit(index.model.encode_query([query]))[0]
+        return distinct(layer.vectors.nearest(vector, 110, layer.rows.allowed(scope)).tolist())
 
-    print("| BM25's share | MRR by meaning | MRR by words |\n| --- | --- | --- |")
-    for share in SHARES:
-        ranking.WORDS_SHARE = share
-        meaning = np.mean([by_meaning(query.text, query.answers) for query in labelled])
-        print(
-            f"| {share} | {meaning:.3f} | {np.mean([*map(by_words, recalled)]):.3f} |", flush=True
-        )
+    ways: dict[str, Callable[[str, Scope], list[Hit]]] = {
+        "vectors alone": by_vectors,
+        "BM25 alone": lambda query, scope: distinct(layer.words.best(query, 110, scope)),
+        "`search`": lambda query, scope: index.search(query, 10, scope),
+    }
+    print("| | MRR by meaning | MRR by words |\n| --- | --- | --- |")
+    for label, find in ways.items():
+        meaning = [
+            first([hit.url in {pages[a] for a in q.answers} for hit in find(q.text, ATTACK)])
+            for q in labelled
+        ]
+        words_found = [
+            first([hit.text == text for hit in find(query, Scope())])
+            for text, query in recalled.items()
+        ]
+        print(f"| {label} | {np.mean(meaning):.3f} | {np.mean(words_found):.3f} |", flush=True)
+
+
+def first(right: list[bool]) -> float:
+    return 1 / (1 + right.index(True)) if any(right) else 0
 
 
 if __name__ == "__main__":

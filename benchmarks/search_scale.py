@@ -67,11 +67,12 @@ def milliseconds(work: Callable[[str], object], queries: Sequence[str]) -> str:
 
 def row(index: Index, everything: np.ndarray, queries: Sequence[str], scope: Scope) -> str:
     """A neighbour counts if it is as near as the exact tenth, since repeated sentences tie."""
-    allowed, asked = index.allowed(scope), unit(index.model.encode(queries))
+    layer = index.layers["sentence"]
+    allowed, asked = layer.rows.allowed(scope), unit(index.model.encode(queries))
     recall = []
     for vector, cosines in zip(asked, asked @ everything.T, strict=True):
         tenth = np.partition(cosines if allowed is None else cosines[allowed], -10)[-10]
-        recall.append(np.sum(cosines[index.vectors.nearest(vector, 10, allowed)] >= tenth) / 10)
+        recall.append(np.sum(cosines[layer.vectors.nearest(vector, 10, allowed)] >= tenth) / 10)
     timed = milliseconds(lambda query: index.search(query, 10, scope), queries)
     return f"{timed} | {np.mean(recall):.3f}"
 
@@ -81,13 +82,13 @@ def main(workspace: Workspace, name: str, folder: Path) -> None:
         with replacing(folder / "corpus") as draft:
             write_corpus(draft, filled(workspace.corpus), [])
     model, start = find_model(name, workspace.root), time.process_time()
-    update_index(folder / "index", folder / "corpus", model.identity(), model.load)
+    update_index(folder / "index", folder / "corpus", model.identity(), model.load_whole)
     print(f"updating the index took {time.process_time() - start:.1f} s of CPU")
     index, task, chance = open_index(folder / "index"), tram(workspace.benchmarks), random.Random(0)
     size = sum(file.stat().st_size for file in (folder / "index").rglob("*"))
     print(f"{index.edition.sentences} sentences, {index.edition.key}, {size >> 20} MB")
 
-    everything = index.vectors.vectors.astype(np.float32)
+    everything = index.layers["sentence"].vectors.vectors.astype(np.float32)
     sentences = [query.text for query in chance.sample(list(task.queries["test"]), QUERIES)]
     names = [text.partition(". ")[0] for text in chance.sample(list(task.candidates), QUERIES)]
     ids = sorted({*re.findall(r"CVE-\d{4}-\d+", " ".join([*task.candidates, *task.reports]))})

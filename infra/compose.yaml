@@ -23,15 +23,17 @@ x-prefect: &prefect
   PREFECT_API_URL: http://prefect:4200/api
   PREFECT_API_AUTH_STRING: ${PREFECT_API_AUTH_STRING:?choose USER:PASSWORD for Prefect}
 
+x-stores: &stores
+  OUTLINEVEC_MLFLOW_URL: postgresql://outlinevec@postgres/mlflow
+  OUTLINEVEC_ARTIFACTS_URL: s3://outlinevec/mlflow
+
 x-worker: &worker
   <<: *image
   command: prefect worker start --pool team --type process --limit 1
   environment:
-    <<: [*database, *s3, *prefect]
+    <<: [*database, *s3, *prefect, *stores]
     OUTLINEVEC_CATALOG_URL: postgresql://outlinevec@postgres/catalog
-    OUTLINEVEC_MLFLOW_URL: postgresql://outlinevec@postgres/mlflow
     OUTLINEVEC_OPTUNA_URL: postgresql://outlinevec@postgres/optuna
-    OUTLINEVEC_ARTIFACTS_URL: s3://outlinevec/mlflow
     OUTLINEVEC_DASK_ADDRESS: tcp://dask-scheduler:8786
   volumes: [workspace:/workspace]
   shm_size: 2gb
@@ -121,6 +123,19 @@ services:
       test: python -c "import httpx; httpx.get('http://127.0.0.1:5000/health').raise_for_status()"
     depends_on:
       postgres: {condition: service_healthy}
+
+  # It starts again until the workspace has been made, and without a key it refuses to start.
+  serve:
+    <<: *image
+    command: outlinevec serve --host 0.0.0.0
+    environment:
+      <<: [*database, *s3, *stores]
+      OUTLINEVEC_API_KEY:  # the host's
+    volumes: [workspace:/workspace]
+    ports: ["127.0.0.1:8000:8000"]
+    depends_on:
+      bucket: {condition: service_completed_successfully}
+      mlflow: {condition: service_healthy}
 
   # Whoever reaches Dask can run code on it, so it publishes no port.
   dask-scheduler:

@@ -19,7 +19,13 @@ for inherited in list(os.environ):
     ) and inherited.endswith(("_URI", "_URL", "_ADDRESS")):
         del os.environ[inherited]
 
-pytest_plugins = ["tests.servers", "tests.sources.fixtures", "tests.team", "tests.workspaces"]
+pytest_plugins = [
+    "tests.servers",
+    "tests.small_corpus",
+    "tests.sources.fixtures",
+    "tests.team",
+    "tests.workspaces",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -5,6 +5,14 @@ class OutlinevecError(Exception):
     """A failure whose message names the cause and the remedy."""
 
 
+class UnknownModel(OutlinevecError):
+    """No model has this name, as opposed to one that cannot be opened."""
+
+
+class BadQuery(OutlinevecError):
+    """What was asked is at fault, and not the workspace."""
+
+
 class UnreadableDocument(OutlinevecError):
     """One document cannot be used.
 

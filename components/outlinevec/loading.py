@@ -3,16 +3,19 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from outlinevec.errors import OutlinevecError
+from outlinevec.errors import OutlinevecError, UnknownModel
 from outlinevec.models.bases import BaseModel, find_base
-from outlinevec.models.embedder import HEADER, Embedder, model_hash
+from outlinevec.models.embedder import HEADER, Embedder, model_hash, version_name
 from outlinevec.models.families import FAMILIES, MODELS
-from outlinevec.models.loading import find_header, load_folder
-from outlinevec.registry.local import OVERALL, family_name, local_champion
+from outlinevec.models.loading import find_header, load_folder, onnx_is_faster
+from outlinevec.registry.local import OVERALL, family_name, has_store, local_champion, local_version
 from outlinevec.workspace import Workspace
+
+_VERSION = re.compile(r"([a-z][\w-]*)-([0-9a-f]{12})")
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,15 @@ class FoundModel:
     """`identity` changes when the model does, and does not load it."""
 
     identity: Callable[[], str]
-    load: Callable[[], Embedder]
+    open: Callable[[bool], Embedder]  # whether to use ONNX Runtime, if the model has a graph
+
+    def load(self) -> Embedder:
+        """For encoding."""
+        return self.open(onnx_is_faster())
+
+    def load_whole(self) -> Embedder:
+        """For saving, and for bulk work through the vector cache."""
+        return self.open(False)
 
 
 def load_model(model: str | Path, workspace: str | Path) -> Embedder:
@@ -29,58 +40,96 @@ def load_model(model: str | Path, workspace: str | Path) -> Embedder:
 
 def find_model(model: str | Path, workspace: str | Path, folders_in: Path = Path()) -> FoundModel:
     place = Workspace(Path(workspace).resolve())
-    if isinstance(model, str) and (model == "champion" or model in MODELS):
-        return _champion(place, OVERALL if model == "champion" else family_name(model))
-    if os.path.isdir(folder := folders_in / os.path.expanduser(model)):  # noqa: PTH111, PTH112
+    is_folder = os.path.isdir(folder := folders_in / os.path.expanduser(model))  # noqa: PTH111, PTH112
+    if isinstance(model, str) and (is_alias(model) or (is_version(model) and not is_folder)):
+        return find_registered(model, place)
+    if is_folder:
         if (folder / "modules.json").exists() and not (folder / HEADER).exists():
             return _unadapted(find_base(str(folder.resolve()), place.root))
-        return FoundModel(
-            lambda: model_hash(find_header(folder).parent), lambda: load_folder(folder)
-        )
+        return _stored(lambda: model_hash(find_header(folder).parent), lambda: nullcontext(folder))
     # A mistyped path such as models/statc is not sent to the hub.
     owner = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*", model) if isinstance(model, str) else None
     if owner and owner[1] != place.models.name and not (folders_in / owner[1]).exists():
         return _unadapted(find_base(owner[0], folders_in, download=True))
     if ":/" not in str(model):
-        raise OutlinevecError(
+        raise UnknownModel(
             f"there is no model {str(model)!r}; give a folder, an MLflow URI, a hub name such as "
             f"intfloat/e5-small-v2, `champion`, or one of {', '.join(FAMILIES)}"
         )
     return _at_uri(place, str(model))
 
 
-def _unadapted(base: BaseModel) -> FoundModel:
-    def load() -> Embedder:
-        from outlinevec.models.transformer import TransformerEmbedder
-
-        return TransformerEmbedder.of_base(base)
-
-    return FoundModel(lambda: base.revision, load)
+def is_alias(name: str) -> bool:
+    return name == "champion" or name in MODELS
 
 
-def _champion(workspace: Workspace, name: str) -> FoundModel:
-    if local := local_champion(workspace, name):
-        return FoundModel(lambda: local[1], lambda: load_folder(local[0]))
+def is_version(name: str) -> bool:
+    return (found := _VERSION.fullmatch(name)) is not None and found[1] in MODELS
 
-    from outlinevec.registry import versions
-    from outlinevec.registry.store import has_store, open_store
 
+def find_registered(name: str, workspace: Workspace) -> FoundModel:
+    """`champion`, a family's key or a version's name. It is never taken for a path or fetched."""
+    if not (is_alias(name) or is_version(name)):
+        raise UnknownModel(
+            f"there is no model {name[:100]!r}; give `champion`, a family's key or a version's name"
+        )
+    key, _, start = (name, "", "") if is_alias(name) else name.rpartition("-")
+    registered = OVERALL if key == "champion" else family_name(key)
+    local = local_version(workspace, key, start) if start else local_champion(workspace, registered)
+    if local:
+        return _stored(lambda: local[1], lambda: nullcontext(local[0]), local[1])
     if not has_store(workspace):
         raise _no_models(workspace)
+
+    from outlinevec.registry import versions
+    from outlinevec.registry.store import open_store
+
     store = open_store(workspace)
-    if (found := versions.champion(store, name)) is None:
-        raise OutlinevecError(f"{name} has no champion yet; train one with `outlinevec run`")
-    return FoundModel(
-        lambda: found.model_hash or found.source, lambda: versions.load_uri(store.uri, found.uri)
-    )
+    if start:
+        known = versions.versions(store, registered)
+        if not (found := next((v for v in known if (v.model_hash or "").startswith(start)), None)):
+            raise UnknownModel(f"there is no version {name}; `outlinevec models list` shows them")
+    elif not (found := versions.champion(store, registered)):
+        raise UnknownModel(f"{registered} has no champion yet; train one with `outlinevec run`")
+    identity, uri = found.model_hash or found.source, found.uri
+    return _stored(lambda: identity, lambda: versions.fetched(store.uri, uri), found.model_hash)
+
+
+def _stored(
+    identity: Callable[[], str],
+    folder: Callable[[], AbstractContextManager[Path]],
+    digest: str | None = None,
+) -> FoundModel:
+    """Only weights are read. The code that an MLflow model carries is not run."""
+
+    def load(onnx: bool) -> Embedder:
+        with folder() as here:
+            model = load_folder(here, onnx=onnx)
+            if not model.version:  # an export has the name of what it was made from
+                known = digest or model_hash(find_header(here).parent)
+                model.version = version_name(model.key, known)
+        return model
+
+    return FoundModel(identity, load)
+
+
+def _unadapted(base: BaseModel) -> FoundModel:
+    def load(onnx: bool) -> Embedder:
+        from outlinevec.models.transformer import TransformerEmbedder
+
+        model = TransformerEmbedder.of_base(base)
+        model.version = version_name(model.key, base.revision)
+        return model
+
+    return FoundModel(lambda: base.revision, load)
 
 
 def _at_uri(workspace: Workspace, uri: str) -> FoundModel:
     from mlflow.exceptions import MlflowException
     from mlflow.models import get_model_info
 
-    from outlinevec.registry.store import as_default, has_store, open_store
-    from outlinevec.registry.versions import load_uri
+    from outlinevec.registry.store import as_default, open_store
+    from outlinevec.registry.versions import fetched
 
     if has_store(workspace):
         tracking_uri = open_store(workspace).uri
@@ -94,9 +143,9 @@ def _at_uri(workspace: Workspace, uri: str) -> FoundModel:
         except (MlflowException, OSError) as error:
             raise OutlinevecError(f"{uri} cannot be found ({error!s:.200})") from error
 
-    return FoundModel(identity, lambda: load_uri(tracking_uri, uri))
+    return _stored(identity, lambda: fetched(tracking_uri, uri))
 
 
 def _no_models(workspace: Workspace) -> OutlinevecError:
     root = Workspace.at(workspace.root).root
-    return OutlinevecError(f"{root} has no models yet; train them with `outlinevec run`")
+    return UnknownModel(f"{root} has no models yet; train them with `outlinevec run`")

@@ -5,7 +5,7 @@ from prefect.artifacts import create_markdown_artifact
 
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import check_workspace
-from outlinevec_flows.deploy.artifacts import link_report
+from outlinevec_flows.deploy.links import link_report
 from outlinevec_flows.runtime.dvc_runner import stage_graph
 from outlinevec_flows.runtime.run_lock import only_run
 from outlinevec_flows.runtime.tasks import run_stages, step

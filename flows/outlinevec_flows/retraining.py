@@ -12,7 +12,7 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import read_retraining
 from outlinevec_flows.config.params import Params, read_params
 from outlinevec_flows.deploy import catching_up
-from outlinevec_flows.deploy.artifacts import link_report
+from outlinevec_flows.deploy.links import link_report
 from outlinevec_flows.runtime.dvc_runner import CORPUS_STAGES, stage_graph
 from outlinevec_flows.runtime.run_lock import Busy, only_run
 from outlinevec_flows.runtime.tasks import run_stages, step

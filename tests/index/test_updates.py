@@ -29,6 +29,10 @@ def best(index, query="steals cookies"):
     return index.search(query, 1, Scope())[0].text
 
 
+def stored(index, unit="sentence"):
+    return index.layers[unit].vectors.vectors
+
+
 def folders(index):
     return [path.name for path in index.iterdir() if path.is_dir()]
 
@@ -58,7 +62,7 @@ def test_only_new_and_changed_documents_are_encoded(built, put_corpus, small_mod
 
     update_index(tmp_path / "anew", corpus, "first", small_model)
     grown, anew = open_index(index), open_index(tmp_path / "anew")
-    np.testing.assert_array_equal(grown.vectors.vectors, anew.vectors.vectors)
+    np.testing.assert_array_equal(stored(grown), stored(anew))
     hits = grown.search("wipes locks cookies", 10, Scope())
     assert hits == anew.search("wipes locks cookies", 10, Scope())
     assert {hit.document for hit in hits} == {"blog/loader", *changed}
@@ -77,14 +81,14 @@ def test_another_model_replaces_every_vector_and_spares_a_reader(built, small_mo
     update_index(index, corpus, "second", lambda: small_model(1))
     later = open_index(index)
     assert folders(index) == [later.edition.name] != [reader.edition.name]
-    assert not np.allclose(reader.vectors.vectors[1], later.vectors.vectors[1], atol=0.1)
+    assert not np.allclose(stored(reader)[1], stored(later)[1], atol=0.1)
     assert best(reader) == best(later) == "The loader takes sessions."
 
 
 def test_a_swap_while_the_index_is_being_opened(built, small_model, monkeypatch):
     index, corpus = built
 
-    def swapped_first(folder):
+    def swapped_first(folder, onnx):
         monkeypatch.undo()
         update_index(index, corpus, "second", lambda: small_model(1))
         return index_module.load_folder(folder)

@@ -20,7 +20,8 @@ INFRA = ROOT / "infra"
 COMPOSE = yaml.safe_load((INFRA / "compose.yaml").read_text())
 SERVICES = COMPOSE["services"]
 IMAGE = f"outlinevec:{version('outlinevec')}"
-SETTINGS = [pair for s in SERVICES.values() for pair in s.get("environment", {}).items()]
+# A name with no value is passed on from the host.
+SETTINGS = [(k, v) for s in SERVICES.values() for k, v in s.get("environment", {}).items() if v]
 
 
 def instructions():
@@ -56,6 +57,7 @@ def test_ports_are_on_loopback_and_dask_has_none():
         "s3",
         "prefect",
         "mlflow",
+        "serve",
     }
     assert all(port.startswith("127.0.0.1:") for ports in published.values() for port in ports)
     assert not any("network_mode" in service for service in SERVICES.values())

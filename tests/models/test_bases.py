@@ -11,6 +11,7 @@ from transformers import AutoModel
 import outlinevec
 from outlinevec.models.bases import Prompts, find_base
 from outlinevec.models.embedder import unit
+from outlinevec.models.onnx_embedder import OnnxEmbedder
 from outlinevec.models.transformer import TransformerEmbedder
 from outlinevec.models.vector_cache import VectorCache
 from outlinevec.training.distillation import distil
@@ -68,6 +69,7 @@ def test_a_base_gets_terms_and_its_hybrid_is_the_same_everywhere(kind, pairs, tm
         outlinevec.load(tmp_path / "hybrid"),
         SentenceTransformer(str(tmp_path / "hybrid")),
     )
+    assert isinstance(hybrid, OnnxEmbedder)
     passages, queries = hybrid.encode(TEXTS), hybrid.encode_query(TEXTS)
     assert np.allclose(passages, queries) == (kind != "prompts")
     np.testing.assert_allclose(stock.encode(TEXTS), passages, atol=1e-5)

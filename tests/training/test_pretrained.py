@@ -209,8 +209,11 @@ def test_bench_encode_times_each_variant(tiny_base, tmp_path, monkeypatch):
     monkeypatch.setattr(encode_speed, "MINILM", str(tiny_base.folder))
     (tmp_path / "a.md").write_text("# A\n\nThe loader writes itself to the startup folder.\n")
     rates = encode_speed.measure_encode(tmp_path, Workspace(tmp_path))
-    assert list(rates) == ["static", "transformer", "minilm"]
-    assert min(rates.values()) > 0
+    assert list(rates) == [
+        *("static", "transformer", "minilm"),
+        *("sentence-transformers", "champion", "champion-int8"),
+    ]
+    assert all(speed.sentences > 0 and speed.queries > 0 for speed in rates.values())
 
 
 def test_a_base_is_a_row_whose_vectors_are_cached(tiny_base, prepared_folder, tmp_path):

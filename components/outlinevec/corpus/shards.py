@@ -124,5 +124,12 @@ def read_corpus(folder: Path) -> Iterator[CorpusDocument]:
             )
 
 
+def read_sentences(folder: Path) -> Iterator[list[Sentence]]:
+    """Each shard's sentences, which is far quicker than its documents."""
+    read_summary(folder)
+    for shard in sorted((folder / "sentences").glob("part-*.parquet")):
+        yield [Sentence(*fields) for _, *fields in _read_rows(shard)]
+
+
 def _read_rows(path: Path) -> Iterator[tuple[Any, ...]]:
     return zip(*pq.ParquetFile(path).read().to_pydict().values(), strict=True)

@@ -102,8 +102,18 @@ class DevelopmentSets:
         texts = [query.text for query in asked.queries["dev"][:_AGREEMENT_QUERIES]]
         return DevelopmentScores(ranks, similarity, asked.cosines(encode)(texts))
 
+    @property
+    def weights(self) -> dict[str, float]:
+        """Of the sets in the mean that ranks models."""
+        return self._means[self.basis]
+
     def merit(self, marks: DevelopmentScores) -> float:
-        return marks.mean(self._means[self.basis])
+        return marks.mean(self.weights)
+
+    def score(self, encode: Encode) -> float:
+        """The merit alone, at less cost than `mark`."""
+        ranks = {name: self._retrieval[name].by_query(encode, "dev") for name in self.weights}
+        return self.merit(DevelopmentScores(ranks, {}))
 
     def compare(
         self, new: DevelopmentScores, old: DevelopmentScores, confidence: float

@@ -34,7 +34,7 @@ def _learners(inputs: Inputs) -> Learners:
 UNADAPTED = Family(
     key=BASE,
     load=_load,
-    requirements=("sentence-transformers", "torch", "transformers"),
+    requirements=("onnxruntime", "sentence-transformers", "torch", "transformers"),
     limit="It reads a long text only up to its transformer's token limit.",
     exports=True,
 )

@@ -3,16 +3,17 @@
 A reader therefore sees one model's vectors with that model, whatever a writer is doing.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.index.settings import Stored
 from outlinevec.storage import check_format, read_json, write_json
 
-FORMAT = 1
+FORMAT = 2  # 1 had no `units`, and only sentences
 HEADER, MODEL = "index.json", "model"
 
 _TEXT, _NUMBER = pa.string(), pa.int32()
@@ -26,6 +27,7 @@ SCHEMAS = {
         }
     ),
     "sentences": pa.schema({"role": _TEXT, "text": _TEXT, "headings": pa.list_(_TEXT)}),
+    "spans": pa.schema({"rows": _NUMBER}),  # how many sentences each passage has
 }
 
 
@@ -40,6 +42,12 @@ class Edition:
     dimension: int
     documents: int
     sentences: int
+    units: list[Stored] = field(default_factory=lambda: ["sentence"])  # that can be searched
+
+
+def layer(folder: Path, stored: Stored) -> Path:
+    """Where an edition has that unit's vectors, words and list of documents."""
+    return folder if stored == "sentence" else folder / "passages"
 
 
 def read_edition(index: Path) -> Edition | None:
@@ -47,7 +55,8 @@ def read_edition(index: Path) -> Edition | None:
         return None
     try:
         stored = dict(read_json(path))
-        check_format(path, stored.pop("format", None), FORMAT)
+        if (found := stored.pop("format", None)) != 1:
+            check_format(path, found, FORMAT)
         return Edition(**stored)
     except (TypeError, ValueError) as error:
         raise damaged(index, error) from error

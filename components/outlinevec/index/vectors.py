@@ -3,6 +3,7 @@
 Nothing is clustered, so a filter can keep any rows without a loss of recall.
 """
 
+from functools import cached_property
 from pathlib import Path
 
 import faiss
@@ -19,6 +20,7 @@ VECTORS, _CODES = "vectors.f16", "codes.safetensors"
 BITS = 512
 SHORTLIST = 1500
 _ROWS_AT_ONCE = 1 << 14
+_SAMPLE = 1000
 
 
 def map_vectors(folder: Path, rows: int, dimension: int) -> Halves:
@@ -63,6 +65,14 @@ class VectorIndex:
         found = self._codes.search(code, max(SHORTLIST, 3 * count), params=options)[1][0]
         rows: Rows = np.sort(found[found >= 0])
         return rows[np.argsort(-self.cosines(query, rows), kind="stable")[:count]]
+
+    def spread(self, query: Vectors) -> float:
+        """The standard deviation of the query's cosines, which differs from model to model."""
+        return float((self._sample @ query).std())
+
+    @cached_property
+    def _sample(self) -> Vectors:
+        return self.vectors[:: 1 + len(self.vectors) // _SAMPLE].astype(np.float32)
 
     def cosines(self, query: Vectors, rows: Rows) -> Vectors:
         return self.vectors[rows].astype(np.float32) @ query

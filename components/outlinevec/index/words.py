@@ -45,6 +45,15 @@ class Scope:
         return (self.since or date.min).toordinal(), (self.until or date.max).toordinal()
 
 
+def terms_of(text: str) -> list[str]:
+    return _ANALYZER.analyze(plain(text))
+
+
+def telling_terms(text: str) -> list[str]:
+    terms = list(dict.fromkeys(terms_of(text)))
+    return [term for term in terms if term not in _COMMON] or terms
+
+
 class WordWriter:
     def __init__(self, writer: tantivy.IndexWriter) -> None:
         self._writer = writer
@@ -84,9 +93,8 @@ class WordIndex:
         self._schema, self._searcher = index.schema, index.searcher()
 
     def best(self, text: str, count: int, scope: Scope) -> dict[int, float]:
-        """By row, BM25 as a share of what a sentence of average length with every word scores."""
-        terms = dict.fromkeys(_ANALYZER.analyze(plain(text)))
-        telling = [term for term in terms if term not in _COMMON] or terms
+        """By row, BM25 as a share of what a row of average length with every word scores."""
+        telling = telling_terms(text)
         query = Query.boolean_query([(Occur.Should, self._term(term)) for term in telling])
         total = self._searcher.num_docs
         counts = (self._searcher.doc_freq("text", term) for term in telling)

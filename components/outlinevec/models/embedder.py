@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from outlinevec.structure.files import AnnotatedSentence
 
 FORMAT = 1
-HEADER = "model.json"
+HEADER, GRAPH = "model.json", "embedder.onnx"
 Vectors = NDArray[np.float32]
 
 CONTEXT_WEIGHT = 0.5
@@ -32,6 +32,8 @@ MAX_CHARACTERS = 100_000
 class Embedder(ABC):
     key: str
     dimension: int
+    version = ""
+    """The name of exactly these vectors, such as hybrid-3fa2b1c9d0e4. `outlinevec.load` sets it."""
     batch_size = 1024
     """How many texts to give `encode` at once, for a caller that has more than fit in memory."""
 
@@ -46,7 +48,7 @@ class Embedder(ABC):
     def _rows(self, texts: Iterable[str], encode: Callable[[list[str]], Vectors]) -> Vectors:
         if isinstance(texts, str | bytes):
             raise TypeError("encode takes a list of texts; for one text, pass [text]")
-        items = list(texts)
+        items = _listed(texts)
         for place, text in enumerate(items):
             if not isinstance(text, str):
                 raise TypeError(f"text {place} is {type(text).__name__}, not str")
@@ -87,7 +89,8 @@ class Embedder(ABC):
     def save(self, folder: Path) -> None:
         with replacing(folder) as draft:
             draft.mkdir()
-            write_json(draft / HEADER, {"format": FORMAT, "key": self.key, **self._write(draft)})
+            named = {"key": self.key, **({"version": self.version} if self.version else {})}
+            write_json(draft / HEADER, {"format": FORMAT, **named, **self._write(draft)})
 
     @abstractmethod
     def _encode(self, texts: list[str]) -> Vectors: ...
@@ -106,6 +109,19 @@ class Embedder(ABC):
     @classmethod
     @abstractmethod
     def read(cls, folder: Path, header: dict[str, Any]) -> Self: ...
+
+
+def _listed(texts: Any) -> list[Any]:
+    """A table's one column. Going through a DataFrame would give its columns' names."""
+    if len(shape := getattr(texts, "shape", ())) < 2:
+        return list(texts)
+    if shape[1:] != (1,):
+        raise TypeError(f"encode takes one column of texts, and this table's shape is {shape}")
+    return list(np.asarray(texts, object)[:, 0])
+
+
+def version_name(key: str, digest: str) -> str:
+    return f"{key}-{digest[:12]}"
 
 
 def subjects(sentence: "AnnotatedSentence") -> tuple[str, ...]:

@@ -1,12 +1,13 @@
 """Opens a model folder: one that training wrote, or an MLflow model that holds one."""
 
 import logging
+from importlib.util import find_spec
 from pathlib import Path
 
 from safetensors import SafetensorError
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.embedder import FORMAT, HEADER, Embedder
+from outlinevec.models.embedder import FORMAT, GRAPH, HEADER, Embedder
 from outlinevec.models.families import family
 from outlinevec.storage import check_format, read_json, replacing, write_json
 
@@ -23,18 +24,32 @@ def find_header(folder: Path) -> Path:
     return path
 
 
-def load_folder(folder: Path) -> Embedder:
+def onnx_is_faster() -> bool:
+    """Unless torch may have a GPU. Asking torch itself would take seconds."""
+    return not (Path("/dev/nvidiactl").exists() and find_spec("torch"))
+
+
+def load_folder(folder: Path, *, onnx: bool = False) -> Embedder:
+    """With `onnx`, a model that has a graph is opened without torch, and can only encode."""
     path = find_header(folder)
     header = read_json(path)
     check_format(folder, header.pop("format", None), FORMAT)
     if "failed" in header:
         raise OutlinevecError(f"{folder} holds no model: {header['failed']}")
+    version, has = header.pop("version", ""), lambda name: path.with_name(name).exists()
     try:
-        return family(header["key"]).load(path.parent, header)
+        if has(GRAPH) and (onnx or not has("modules.json")):  # int8 has nothing but its graph
+            from outlinevec.models.onnx_embedder import OnnxEmbedder
+
+            model: Embedder = OnnxEmbedder.read(path.parent, header)
+        else:
+            model = family(header["key"]).load(path.parent, header)
     except (KeyError, TypeError, ValueError, OSError, RuntimeError, SafetensorError) as error:
         raise OutlinevecError(
             f"the model in {folder} is damaged ({error!r:.200}); copy or train it again"
         ) from error
+    model.version = version
+    return model
 
 
 def write_failure(folder: Path, reason: str) -> None:

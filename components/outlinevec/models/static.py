@@ -5,13 +5,13 @@ The folder is also a sentence-transformers model.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from itertools import chain, count
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
-from scipy.sparse import csr_array
 from tokenizers import Tokenizer
 from tokenizers.normalizers import BertNormalizer
 from tokenizers.pre_tokenizers import BertPreTokenizer
@@ -19,6 +19,7 @@ from tokenizers.pre_tokenizers import BertPreTokenizer
 from outlinevec.models.embedder import Embedder, Vectors, unit
 from outlinevec.storage import write_json
 
+_HAS_SCIPY = find_spec("scipy") is not None  # outlinevec-skinny does without its 150 MB
 _WEIGHTS, _TABLE, _TOKENIZER = "model.safetensors", "embedding.weight", "tokenizer.json"
 _MODULES = [
     {"idx": 0, "name": "0", "path": "", "type": "sentence_transformers.models.StaticEmbedding"},
@@ -40,9 +41,16 @@ class StaticEmbedder(Embedder):
         self.dimension = table.shape[1]
 
     def _encode(self, texts: list[str]) -> Vectors:
+        if not _HAS_SCIPY:
+            return unit(np.stack(list(map(self._sum, texts))))
         most = self.batch_size
         parts = (texts[start : start + most] for start in range(0, len(texts), most))
         return np.concatenate([unit(token_counts(self.tokenizer, p) @ self.table) for p in parts])
+
+    def _sum(self, text: str) -> Vectors:
+        ids = np.array(self.tokenizer.encode(text, add_special_tokens=False).ids, np.int64)
+        rows, counts = np.unique(ids, return_counts=True)
+        return counts.astype(np.float32) @ self.table[rows]
 
     def _write(self, folder: Path) -> Mapping[str, object]:
         (folder / _WEIGHTS).write_bytes(safetensors.numpy.save({_TABLE: self.table}))
@@ -69,7 +77,7 @@ def token_counts(tokenizer: Tokenizer, texts: Sequence[str]) -> Any:
     ends = np.cumsum([0, *(text.count(" ") + 1 for text in texts)], dtype=np.int32)
     of_word = _tokenised(tokenizer, list(places))[columns]
     shape = len(texts), of_word.shape[1]
-    return csr_array((of_word.data, of_word.indices, of_word.indptr[ends]), shape=shape)
+    return type(of_word)((of_word.data, of_word.indices, of_word.indptr[ends]), shape=shape)
 
 
 def _reads_words_apart(tokenizer: Tokenizer) -> bool:
@@ -88,6 +96,8 @@ def _tokenised(tokenizer: Tokenizer, texts: Sequence[str]) -> Any:
 
 def counts_of(rows: Sequence[Sequence[int]], width: int) -> Any:
     """A sparse matrix that counts each row's numbers."""
+    from scipy.sparse import csr_array
+
     ends = np.cumsum([0, *map(len, rows)])
     columns = np.fromiter(chain.from_iterable(rows), np.int32, ends[-1])
     return csr_array((np.ones(len(columns), np.float32), columns, ends), shape=(len(rows), width))

@@ -1,11 +1,13 @@
 """A sentence-transformers model: an unadapted base, `transformer`, or `hybrid`."""
 
+import logging
+import shutil
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
@@ -15,10 +17,16 @@ from sentence_transformers.util import batch_to_device
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.bases import BaseModel, Prompts, refuse_pickles
-from outlinevec.models.embedder import MAX_CHARACTERS, Embedder, Vectors
+from outlinevec.models.embedder import GRAPH, MAX_CHARACTERS, Embedder, Vectors
 from outlinevec.models.families import BASE
 from outlinevec.models.vector_cache import VectorCache
 
+if TYPE_CHECKING:
+    from outlinevec.models.graph import Graph
+
+log = logging.getLogger(__name__)
+
+_WORTH_TRACING = 30_000  # characters, which take torch as long as a trace takes
 _TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}  # a CPU is fastest while a batch fits its caches
 
 
@@ -60,11 +68,34 @@ class TransformerEmbedder(Embedder):
         if self._cache is None or self.frozen is None:
             vectors = self.network.encode(starts, prompt=prompt, show_progress_bar=False)
             return np.asarray(vectors, np.float32)
-        shared = self._cache.wrap(
-            self.frozen.revision, lambda new: self._through(self._fast, new, prompt, None), prompt
-        )(starts)
+        encode = self._cache.wrap(self.frozen.revision, lambda new: self._bulk(new, prompt), prompt)
+        shared = encode(starts)
         rest = list(self.network)[self.frozen.modules :]
         return self._through(rest, starts, prompt, shared) if rest else shared
+
+    def _bulk(self, texts: Sequence[str], prompt: str) -> Vectors:
+        """Through the frozen modules, in whichever way is fastest on this machine."""
+        device = self.network.device
+        plain_cpu = device.type == "cpu" and bulk_dtype(device) == torch.float32
+        worth_it = "_graph" in vars(self) or sum(map(len, texts)) >= _WORTH_TRACING
+        if plain_cpu and worth_it and self._graph:
+            return self._graph.run(texts, prompt)
+        return self._through(self._fast, texts, prompt, None)
+
+    @cached_property
+    def _graph(self) -> "Graph | None":
+        assert self.frozen is not None
+        traced = self._traced(self.frozen.modules)
+        return traced[1] if traced else None
+
+    def _traced(self, modules: int) -> "tuple[bytes, Graph] | None":
+        from outlinevec.models.tracing import Untraceable, trace
+
+        try:
+            return trace(self.network, list(self.network)[:modules], self.prompts)
+        except Untraceable as error:
+            log.warning("%s has no ONNX form (%s), so it runs with torch", self.base, error)
+            return None
 
     @cached_property
     def _fast(self) -> list[Any]:
@@ -96,7 +127,13 @@ class TransformerEmbedder(Embedder):
         return torch.stack([rows[place] for place in range(len(texts))]).numpy()
 
     def _write(self, folder: Path) -> Mapping[str, object]:
+        from outlinevec.models.tracing import write_graph
+
         self.network.save(str(folder), create_model_card=False)
+        for weights in folder.rglob("*.safetensors"):  # which only their owner could read
+            shutil.copymode(folder / "modules.json", weights)
+        if traced := self._traced(len(self.network)):
+            write_graph(traced[0], folder / GRAPH)
         return {"base": self.base, **({"frozen": asdict(self.frozen)} if self.frozen else {})}
 
     @classmethod

@@ -85,7 +85,7 @@ class Gate:
         sides = self._compare(rival, holder), self._compare(rival, base)
         known = find_version(self._store, name, rival.model_hash or "")
         vacancy = self._vacancy(holder)
-        if isinstance(fault := self._marks(rival), str):
+        if isinstance(fault := self.marks(rival), str):
             verdict = Verdict(False, "loading", f"the challenger is damaged: {fault}")
         elif vacancy:
             verdict = Verdict(True, "first champion", vacancy)
@@ -111,10 +111,10 @@ class Gate:
     def _vacancy(self, holder: Version | None) -> str | None:
         if holder is None:
             return "the first champion"
-        fault = self._marks(holder)
+        fault = self.marks(holder)
         return f"the champion is damaged: {fault}" if isinstance(fault, str) else None
 
-    def _marks(self, version: Version) -> DevelopmentScores | str:
+    def marks(self, version: Version) -> DevelopmentScores | str:
         """A model's scores, or what is wrong with it."""
         if version.source not in self._marked:
             model = open_sound(self._store, version)
@@ -126,10 +126,10 @@ class Gate:
         return self._marked[version.source]
 
     def _merit(self, version: Version) -> float:
-        return -1 if isinstance(marks := self._marks(version), str) else self._sets.merit(marks)
+        return -1 if isinstance(marks := self.marks(version), str) else self._sets.merit(marks)
 
     def _agreement(self, version: Version, base: Version | None) -> float | None:
-        own, theirs = self._marks(version), self._marks(base or version)
+        own, theirs = self.marks(version), self.marks(base or version)
         if base is None or isinstance(own, str) or isinstance(theirs, str):
             return None
         return own.agreement(theirs)
@@ -137,7 +137,7 @@ class Gate:
     def _compare(self, version: Version, other: Version | None) -> tuple[Comparison, ...]:
         if other is None or _same(version, other):
             return ()
-        new, old = self._marks(version), self._marks(other)
+        new, old = self.marks(version), self.marks(other)
         if isinstance(new, str) or isinstance(old, str):
             return ()
         return self._sets.compare(new, old, self._rules.confidence)

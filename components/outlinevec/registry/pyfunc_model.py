@@ -6,12 +6,12 @@ from typing import Any, cast
 import mlflow
 from mlflow.pyfunc.model import PythonModel
 
-from outlinevec.models.loading import load_folder
+from outlinevec.models.loading import load_folder, onnx_is_faster
 
 
 class Embedding(PythonModel):
     def load_context(self, context: Any) -> None:
-        self._embedder = load_folder(Path(context.artifacts["model"]))
+        self._embedder = load_folder(Path(context.artifacts["model"]), onnx=onnx_is_faster())
 
     # MLflow makes the signature from the hints. It has none for the array that this returns, and
     # would fall back on "any" if it were given an example to try.

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from outlinevec.models.bases import BaseModel
-from outlinevec.models.embedder import model_hash
+from outlinevec.models.embedder import model_hash, version_name
 from outlinevec.models.families import BASE
 from outlinevec.registry.packaging import log_model
 from outlinevec.registry.store import Store
-from outlinevec.registry.tracking import Run, find_run, new_run, running
+from outlinevec.registry.tracking import CORPUS, Run, find_run, new_run, running
 from outlinevec.registry.versions import (
     BASE_REVISION,
     Version,
@@ -45,10 +45,14 @@ def register(store: Store, candidate: Candidate, attach: Callable[[Run], None]) 
         run = new_run(store, candidate.key, tags)
         for check in candidate.curve:
             run.log_check(check)
+        run.log_kept(candidate.curve)
     with running(run):
         logged = store.client.get_run(run.id).data.params
         run.log(params={k: v for k, v in candidate.params.items() if k not in logged}, tags=tags)
         _log_scores(run, candidate.metrics)
+        store.client.update_run(run.id, name=version_name(candidate.key, digest))
+        if CORPUS in tags and candidate.key != BASE:
+            run.log_corpus(tags[CORPUS], "training")
         attach(run)
         source = log_model(run, candidate.key, candidate.folder)
     return add_version(store, name, source, run.id, tags)

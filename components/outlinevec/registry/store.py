@@ -16,11 +16,13 @@ from sqlalchemy import NullPool, create_engine, text
 from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database, StoreAway
 from outlinevec.registry import places
+from outlinevec.registry.local import has_store as has_store
 from outlinevec.workspace import Workspace
 
 EXPERIMENT = "outlinevec"
 TUNING_EXPERIMENT = "outlinevec-tuning"
 
+_KIND = "mlflow.experimentKind"
 _URI_VARIABLES = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI")
 _ARTIFACT_COLUMNS = {
     "experiments": "artifact_location",
@@ -65,6 +67,8 @@ class Store:
         found: Any = self.client.get_experiment_by_name(name)
         if found.lifecycle_stage == "deleted":
             self.client.restore_experiment(found.experiment_id)
+        if _KIND not in found.tags:  # or else the UI opens it as one of language models' traces
+            self.client.set_experiment_tag(found.experiment_id, _KIND, "custom_model_development")
         return str(found.experiment_id)
 
 
@@ -115,10 +119,6 @@ def as_default(uri: str) -> Iterator[None]:
         for name in _URI_VARIABLES:  # which both setters write
             os.environ.pop(name, None)
         os.environ.update(inherited)
-
-
-def has_store(workspace: Workspace) -> bool:
-    return workspace.tracking_url is not None or places.own(workspace).exists()
 
 
 def open_store(workspace: Workspace) -> Store:

@@ -1,15 +1,18 @@
 """MLflow runs for training and tuning."""
 
+import json
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 
 from outlinevec.registry.store import EXPERIMENT, Store
 from outlinevec.training.loop import Check
+
+CORPUS = "corpus_dvc_hash"  # the tag that names a corpus's version
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,18 @@ class Run:
             losses = {"train_loss": check.train_loss, "dev_loss": check.dev_loss}
             self.log(metrics=losses, step=check.step)
             self._checked_steps.add(check.step)
+
+    def log_kept(self, curve: Sequence[Check]) -> None:
+        """MLflow's tables show a metric's last point, so the kept one is repeated at the end."""
+        if curve and (kept := min(curve, key=lambda check: check.dev_loss)) != curve[-1]:
+            self.log_check(replace(kept, step=curve[-1].step + 1))
+
+    def log_corpus(self, version: str, use: str) -> None:
+        source = json.dumps({"uri": "data/corpus"})
+        given = DatasetInput(
+            Dataset("corpus", version[:8], "local", source), [InputTag("mlflow.data.context", use)]
+        )
+        self.store.client.log_inputs(self.id, [given])
 
 
 def find_run(store: Store, tag: str, value: str, experiment: str = EXPERIMENT) -> Run | None:

@@ -11,6 +11,7 @@ import mlflow.artifacts
 from mlflow.exceptions import MlflowException
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.models.embedder import HEADER, model_hash, version_name
 from outlinevec.models.families import MODELS
 from outlinevec.registry.local import OVERALL as OVERALL
 from outlinevec.registry.local import family_name as family_name
@@ -55,6 +56,11 @@ class Version:
     @property
     def family(self) -> str:
         return self.tags.get("family", "")
+
+    @property
+    def exact_name(self) -> str:
+        """What `outlinevec.load` and the server call it."""
+        return version_name(self.family, self.model_hash or "")
 
     @property
     def vector_key(self) -> str:
@@ -135,8 +141,6 @@ def load_uri(tracking_uri: str, uri: str) -> "Embedder":
 
 def is_intact(version: Version, folder: Path) -> bool:
     """Whether a fetched model has the very files that were registered."""
-    from outlinevec.models.embedder import HEADER, model_hash
-
     hashes = [model_hash(header.parent) for header in folder.glob(f"artifacts/*/{HEADER}")]
     return version.model_hash is None or hashes == [version.model_hash]
 

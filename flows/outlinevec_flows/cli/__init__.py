@@ -1,6 +1,7 @@
 """The `outlinevec` command. Each command imports what it needs when it runs."""
 
 import sys
+from importlib.metadata import distributions
 from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +18,8 @@ from outlinevec_flows.cli import (
     models,
     running,
     search,
+    serve,
+    tag,
     team,
     workspace,
 )
@@ -30,9 +33,16 @@ app = typer.Typer(
 )
 
 
+_SKINNY = "outlinevec-skinny"
+
+
+def _is_skinny() -> bool:
+    return not any(distributions(name="outlinevec"))
+
+
 def _print_version(asked: bool) -> None:
     if asked:
-        typer.echo(installed_version("outlinevec"))
+        typer.echo(installed_version(_SKINNY if _is_skinny() else "outlinevec"))
         raise typer.Exit
 
 
@@ -64,11 +74,14 @@ app.command()(doctor.doctor)
 app.command()(annotate.annotate)
 app.command()(embed.embed)
 app.command()(search.search)
+app.command()(search.vectors)
+app.command()(tag.tag)
+app.command()(serve.serve)
 app.command()(coref.coref)
 app.add_typer(models.app, name="models")
 app.add_typer(bench.app, name="bench")
 app.command(hidden=True)(running.stage)
-app.command(hidden=True)(running.serve)
+app.command(hidden=True)(running.run_deployments)
 
 
 def main() -> None:
@@ -79,6 +92,13 @@ def main() -> None:
             end_progress()
     except OutlinevecError as error:
         sys.exit(ERROR + one_line(str(error)))
+    except ModuleNotFoundError as error:
+        if not _is_skinny():
+            raise
+        sys.exit(
+            f"{ERROR}this needs {error.name}, and {_SKINNY} only embeds and serves an exported "
+            "model; install outlinevec in its place"
+        )
     except OSError as error:
         if error.strerror is None:
             raise

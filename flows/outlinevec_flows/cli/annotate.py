@@ -1,8 +1,5 @@
 """`outlinevec annotate`: the sentences of some files, and what governs each."""
 
-import codecs
-import json
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +8,8 @@ import typer
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import replacing
-from outlinevec_flows.runtime.console import UNSAFE, one_line
+from outlinevec_flows.cli.output import json_line, print_lines, refuse_overwriting
+from outlinevec_flows.runtime.console import one_line
 
 if TYPE_CHECKING:
     from outlinevec.structure.files import AnnotatedFiles, AnnotatedSentence
@@ -42,12 +40,7 @@ def annotate(
 
     if as_json and html:
         raise typer.BadParameter("give --json or --html, not both")
-    if (
-        html
-        and html.exists()
-        and (not html.is_file() or html.resolve() in map(Path.resolve, paths))
-    ):
-        raise OutlinevecError(f"--html will not overwrite {html}; name another file")
+    refuse_overwriting("--html", html, paths)
     result = annotate_paths(paths, window or (-1,))
     for path, error in result.unread.items():
         typer.echo(one_line(f"{path}: {error}"), err=True)
@@ -57,10 +50,7 @@ def annotate(
         _write_page(result, html)
         return
     for sentences in result.documents():
-        lines = map(_json_line, sentences) if as_json else _readable_lines(sentences)
-        text = "".join(f"{line}\n" for line in lines)
-        encoding = sys.stdout.encoding or "utf-8"
-        typer.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False)
+        print_lines(map(_json_line, sentences) if as_json else _readable_lines(sentences))
 
 
 def _write_page(result: "AnnotatedFiles", out: Path) -> None:
@@ -77,17 +67,15 @@ def _write_page(result: "AnnotatedFiles", out: Path) -> None:
 
 
 def _json_line(sentence: "AnnotatedSentence") -> str:
-    line = json.dumps(
+    return json_line(
         {
             "document": sentence.document,
             "index": sentence.index,
             "role": sentence.role,
             "text": sentence.text,
             "governors": [{"kind": g.kind, "text": g.text} for g in sentence.governors],
-        },
-        ensure_ascii=codecs.lookup(sys.stdout.encoding or "utf-8").name != "utf-8",
+        }
     )
-    return UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def _readable_lines(sentences: Sequence["AnnotatedSentence"]) -> Iterable[str]:

@@ -50,15 +50,19 @@ def ingest(
 
 @app.command()
 def encode(context: typer.Context, data: Data = None, as_json: AsJson = False) -> None:
-    """Sentences a second: the workspace's static and transformer champions, and MiniLM."""
-    from outlinevec_flows.speed.encode import measure_encode
+    """Sentences a second, and a query's latency: the champion beside sentence-transformers."""
+    from outlinevec_flows.speed.encode import BASELINE, measure_encode
 
-    rates = measure_encode(data or _SAMPLE, Workspace(context.obj.resolve()))
+    speeds = measure_encode(data or _SAMPLE, Workspace(context.obj.resolve()))
     if as_json:
+        rates = {variant: speed.sentences for variant, speed in speeds.items()}
+        rates |= {f"{variant}-one-query": speed.queries for variant, speed in speeds.items()}
         typer.echo(json.dumps({variant: round(rate, 2) for variant, rate in rates.items()}))
         return
-    for variant, rate in rates.items():
-        typer.echo(f"{variant:14}{rate:10.0f} sentences/s {rate / rates['minilm']:7.1f} × MiniLM")
+    for variant, speed in speeds.items():
+        ratio = speed.sentences / speeds[BASELINE].sentences
+        rates_shown = f"{speed.sentences:8.0f} sentences/s {ratio:7.1f} ×"
+        typer.echo(f"{variant:22}{rates_shown} {1000 / speed.queries:7.1f} ms for one query")
 
 
 @app.command()

@@ -1,9 +1,6 @@
 """`outlinevec coref`: what the pronouns and generic phrases of a document stand for."""
 
-import codecs
-import json
 import logging
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
@@ -15,7 +12,8 @@ import typer
 import outlinevec
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_bytes
-from outlinevec_flows.runtime.console import UNSAFE, one_line
+from outlinevec_flows.cli.output import json_line, print_lines, refuse_overwriting
+from outlinevec_flows.runtime.console import one_line
 
 if TYPE_CHECKING:
     from outlinevec.coreference.resolver import Coreference
@@ -59,9 +57,7 @@ def coref(
 
     if as_json and html:
         raise typer.BadParameter("give --json or --html, not both")
-    inputs = [path.resolve() for path in (file, *(names or ()))]
-    if html and html.exists() and (not html.is_file() or html.resolve() in inputs):
-        raise OutlinevecError(f"--html will not overwrite {html}; name another file")
+    refuse_overwriting("--html", html, [file, *(names or ())])
     if not context.obj.is_dir():
         raise OutlinevecError(
             f"-C {context.obj} is not a folder; name a workspace, or leave -C out"
@@ -75,18 +71,10 @@ def coref(
         typer.echo(one_line(f"Wrote {html}. Open it in a browser."))
         return
     found = resolution.coreferences()
-    encoding = sys.stdout.encoding or "utf-8"
-    lines = (_json_line(one, encoding) for one in found) if as_json else _readable_lines(found)
-    for line in lines:
-        typer.echo(line.encode(encoding, "backslashreplace").decode(encoding))
+    print_lines((json_line(asdict(one)) for one in found) if as_json else _readable_lines(found))
     if not as_json:
         resolved = sum(one.antecedent is not None for one in found)
         log.info("resolved %d of the %d references that have a candidate", resolved, len(found))
-
-
-def _json_line(found: "Coreference", encoding: str) -> str:
-    line = json.dumps(asdict(found), ensure_ascii=codecs.lookup(encoding).name != "utf-8")
-    return UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def _readable_lines(found: Sequence["Coreference"]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """`outlinevec embed`: a vector for each line of a file, which may be larger than memory."""
 
+import logging
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,6 +12,8 @@ import outlinevec
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import counted
 from outlinevec_flows.runtime.console import one_line
+
+log = logging.getLogger(__name__)
 
 _CHARACTERS_AT_ONCE = 1 << 22
 
@@ -48,6 +51,7 @@ def embed(
             for batch in _batches(counted(clean, rows, "lines embedded"), embedder.batch_size):
                 stream.write(encode(batch).astype("<f4", copy=False).tobytes())
     typer.echo(one_line(f"Wrote {rows} vectors of size {embedder.dimension} to {out}"))
+    log.info("the model is %s", embedder.version)
 
 
 def _decode(file: Path, given: BinaryIO, clean: IO[str]) -> int:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import outlinevec
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import require_empty
 from outlinevec.workspace import Workspace
@@ -105,23 +104,35 @@ def restore(
 def export(
     context: typer.Context,
     names: Annotated[list[str], typer.Argument(metavar="[MODEL] DIR")],
+    int8: Annotated[
+        bool, typer.Option("--int8", help="Only an int8 ONNX graph, if it scores as well.")
+    ] = False,
 ) -> None:
-    """Write a folder that SentenceTransformer(DIR) loads without outlinevec."""
+    """Write a folder for sentence-transformers, ONNX Runtime and outlinevec-skinny."""
+    from outlinevec.loading import find_model
     from outlinevec.models.families import families, family
 
     if len(names) > 2:
         raise typer.BadParameter("give a folder, or a model and a folder")
     folder = Path(names[-1])
     require_empty(folder)
-    model = outlinevec.load(names[0] if len(names) == 2 else "champion", workspace=context.obj)
+    found = find_model(names[0] if len(names) == 2 else "champion", context.obj)
+    model = found.load_whole()
     if not family(model.key).exports:
         *others, last = (one.key for one in families() if one.exports)
         raise OutlinevecError(
             f"sentence-transformers has no module for {model.key}; export {', '.join(others)} "
             f"or {last}"
         )
+    if int8:
+        from outlinevec_flows.runs.exporting import export_int8
+
+        name = export_int8(Workspace.at(context.obj), model, found.identity(), folder.resolve())
+        typer.echo(f"Wrote {name} to {folder}; load it with outlinevec.load({str(folder)!r})")
+        return
     model.save(folder.resolve())
-    typer.echo(f"Wrote {model.key} to {folder}; load it with SentenceTransformer({str(folder)!r})")
+    usage = f"load it with SentenceTransformer({str(folder)!r})"
+    typer.echo(f"Wrote {model.version} to {folder}; {usage}")
 
 
 def _store(workspace: Workspace) -> "Store":
@@ -153,10 +164,9 @@ def _version(store: "Store", model: str) -> "Version":
 
 
 def _moved(workspace: Workspace, made: "list[Decision]") -> None:
-    from outlinevec_flows.config.params import read_params
-    from outlinevec_flows.updates.indexing import refresh_index
+    from outlinevec.searching import refresh_index
 
     for decision in made:
         typer.echo(f"{decision.name}: version {decision.champion} is champion ({decision.reason})")
     if workspace.index.exists():
-        refresh_index(workspace, read_params(workspace))
+        refresh_index(workspace)

@@ -23,6 +23,7 @@ def version_rows(workspace: Workspace) -> list[dict[str, Any]]:
                 "name": name,
                 "version": version.number,
                 "family": version.family,
+                "model": version.exact_name,
                 "champion": holder is not None and holder.number == version.number,
                 "reigns": [
                     {"from": _time(start), "until": _time(end) if end else None}
@@ -43,7 +44,9 @@ def version_lines(rows: list[dict[str, Any]]) -> list[str]:
     if not rows:
         return ["No models yet; `outlinevec run` trains them."]
     lines = [
-        _columns("model", "version", "family", "alias", "dev MRR then", "created (UTC)", "champion")
+        _columns(
+            "model", "version", "exact name", "alias", "dev MRR then", "created (UTC)", "champion"
+        )
     ]
     for row in rows:
         scores = [v for k, v in row["metrics"].items() if fnmatchcase(k, "dev.*.mrr")]
@@ -54,7 +57,7 @@ def version_lines(rows: list[dict[str, Any]]) -> list[str]:
         notes += [f"({n.replace('_', ' ')})" for n in ("withdrawn", "smoke_test") if row[n]]
         lines.append(
             _columns(
-                *(row["name"], str(row["version"]), row["family"], "champion" * row["champion"]),
+                *(row["name"], str(row["version"]), row["model"], "champion" * row["champion"]),
                 *(
                     f"{fmean(scores):.3f}" if scores else "",
                     _minute(row["created"]),
@@ -78,7 +81,7 @@ def decision_line(made: Decision) -> str:
 
 
 def _columns(*cells: str) -> str:
-    return one_line("".join(map(str.ljust, cells, (25, 9, 14, 10, 14, 18, 0))).rstrip())
+    return one_line("".join(map(str.ljust, cells, (25, 9, 27, 10, 14, 18, 0))).rstrip())
 
 
 def _time(milliseconds: int) -> str:

@@ -32,6 +32,7 @@ def run(
     embed = command(context.obj, "embed", "FILE", "--out", "vectors.npy")
     typer.echo(f"Next, embed the lines of a file:  {embed}")
     typer.echo(f"search the corpus:                {command(context.obj, 'search', 'QUERY')}")
+    typer.echo(f"serve the champion:               {command(context.obj, 'serve')}")
     typer.echo(f"or retrain on a schedule:         {command(context.obj, 'up')}")
 
 
@@ -68,16 +69,21 @@ def up(
     context: typer.Context,
     prefect_port: Annotated[int, typer.Option(min=1, max=65535)] = 4200,
     mlflow_port: Annotated[int, typer.Option(min=1, max=65535)] = 5000,
+    serve_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="The default is 8000, or else a free one.")
+    ] = None,
 ) -> None:
-    """Start the Prefect server, the deployments and the MLflow UI in the background."""
+    """Start Prefect, the deployments, the MLflow UI and `serve` in the background."""
     from outlinevec_flows.config.files import check_workspace, read_retraining
     from outlinevec_flows.deploy import services
+    from outlinevec_flows.deploy.links import comparison_link
 
     workspace = upgraded(context.obj)
     check_workspace(workspace)
-    started = services.up(workspace, prefect_port, mlflow_port)
+    started = services.up(workspace, prefect_port, mlflow_port, serve_port)
     prefect = started["prefect"].url
-    typer.echo(f"Prefect  {prefect}\nMLflow   {services.mlflow_ui(workspace)}\n")
+    typer.echo(f"Prefect  {prefect}\nMLflow   {comparison_link(workspace)}")
+    typer.echo(f"Models   {started['server'].url}/v1\n")
     due = read_retraining(workspace).next_run(datetime.now(UTC))
     typer.echo(
         f"The next retraining is at {due:%F %R %Z}." if due else "No retraining is scheduled."
@@ -133,7 +139,7 @@ def stage(
     found.run(workspace, read_params(workspace), *([key] if key else []))
 
 
-def serve(context: typer.Context) -> None:
+def run_deployments(context: typer.Context) -> None:
     """Serve the deployments. `up` calls this."""
     from outlinevec_flows.deploy import deployments
 

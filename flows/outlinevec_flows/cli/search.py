@@ -1,19 +1,22 @@
-"""`outlinevec search`: the corpus's sentences that best match a query."""
+"""`outlinevec search` and `vectors`: the corpus, for a query or for a vector store."""
 
 import json
 import logging
-import sys
 from dataclasses import asdict
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import outlinevec
+from outlinevec.index.settings import Stored, Unit, stored_for
 from outlinevec.workspace import Workspace
+from outlinevec_flows.cli.output import print_lines, refuse_overwriting
 from outlinevec_flows.runtime.console import one_line
 
 if TYPE_CHECKING:
-    from outlinevec.index.queries import Hit
+    from outlinevec.index.shown import Hit
 
 log = logging.getLogger(__name__)
 
@@ -39,41 +42,59 @@ def search(
         datetime | None,
         typer.Option(formats=_DAY, metavar="YYYY-MM-DD", help="Only those of this day or earlier."),
     ] = None,
-    limit: Annotated[
-        int, typer.Option(min=1, max=10_000, metavar="N", help="How many sentences.")
-    ] = 10,
+    limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="How many hits.")] = 10,
+    unit: Annotated[
+        Unit, typer.Option(help="What a hit is. A document is shown by its best passage.")
+    ] = "sentence",
+    per_document: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The most hits from one document.")
+    ] = None,
+    rerank: Annotated[
+        bool, typer.Option("--rerank", help="Let a cross-encoder reorder the best hits.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
     refresh: Annotated[
         bool, typer.Option("--refresh", help="Bring the index up to date first.")
     ] = False,
 ) -> None:
-    """Find sentences in the corpus, by meaning and by words."""
-    from outlinevec.index.editions import HEADER
-    from outlinevec.index.queries import check_query, open_index
+    """Find sentences, passages or documents in the corpus, by meaning and by words."""
+    from outlinevec import searching
+    from outlinevec.index.queries import Wanted, check_query
     from outlinevec.index.words import Scope
-    from outlinevec_flows.config.params import read_params
-    from outlinevec_flows.updates.indexing import refresh_index, warn_if_behind
 
-    check_query(query)
     if since and until and since > until:
         raise typer.BadParameter("--since is after --until")
-    workspace = Workspace.at(context.obj)
-    params = read_params(workspace)
-    if refresh or not (workspace.index / HEADER).exists():
-        refresh_index(workspace, params)
-    index = open_index(workspace.index)
-    warn_if_behind(workspace, params, index.edition)
     scope = Scope(source or (), since.date() if since else None, until.date() if until else None)
-    hits = index.search(query, limit, scope)
-    if scope.days and index.undated:
-        log.info("%d of %d documents have no date", index.undated, index.edition.documents)
+    check_query(query, limit, scope, Wanted(unit, per_document))
+    workspace = Workspace.at(context.obj)
+    if refresh:
+        searching.refresh_index(workspace, stored_for(unit))
+    index = searching.checked_index(workspace, unit)
+    reranker = searching.open_reranker(workspace) if rerank else None
+    hits = index.search(query, limit, scope, Wanted(unit, per_document, reranker))
+    if scope.days and (undated := index.layers[stored_for(unit)].rows.undated):
+        log.info("%d of %d documents have no date", undated, index.edition.documents)
     _note_absences(query, hits)
     if as_json:
         typer.echo(json.dumps([asdict(hit) for hit in hits]))
     elif hits:
-        text = "\n\n".join(_readable(number, hit) for number, hit in enumerate(hits, start=1))
-        encoding = sys.stdout.encoding or "utf-8"
-        typer.echo(text.encode(encoding, "backslashreplace").decode(encoding))
+        print_lines(["\n\n".join(_readable(n, hit) for n, hit in enumerate(hits, start=1))])
+
+
+def vectors(
+    context: typer.Context,
+    out: Annotated[Path, typer.Argument(metavar="OUT.parquet")],
+    model: Annotated[str, typer.Option(help="As for `embed`.")] = "champion",
+    unit: Annotated[Stored, typer.Option(help="What a row is.")] = "sentence",
+) -> None:
+    """Write the corpus's vectors, with stable ids and the model's version."""
+    from outlinevec.index.exporting import write_vectors
+
+    refuse_overwriting("`vectors`", out, [])
+    workspace = Workspace.at(context.obj)
+    loaded = outlinevec.load(model, workspace=workspace.root)
+    count = write_vectors(workspace.corpus, loaded, unit, out)
+    typer.echo(one_line(f"Wrote {count} vectors of {loaded.version} to {out}"))
 
 
 def _note_absences(query: str, hits: "list[Hit]") -> None:

@@ -15,6 +15,7 @@ from typing_extensions import TypedDict
 
 from outlinevec.bounds import Count, CountOrZero, Name, NonNegative
 from outlinevec.corpus.settings import PrepareSettings
+from outlinevec.index.settings import SearchSettings
 from outlinevec.models.families import families, family
 from outlinevec.training.settings import Schedule
 from outlinevec.workspace import Workspace
@@ -70,10 +71,6 @@ class EvaluateParams(Strict):
     base_models: list[str] = []
 
 
-class SearchParams(Strict):
-    model: Name = "champion"
-
-
 class Params(Strict):
     profile: str
     seed: Annotated[int, Field(ge=0, lt=2**31)]
@@ -88,7 +85,7 @@ class Params(Strict):
     join: dict[str, Any]
     evaluate: EvaluateParams
     coreference: list[Literal["ours"]] = []
-    search: SearchParams = SearchParams()
+    search: Section[SearchSettings] = SearchSettings()
 
     @field_validator("models", mode="plain")
     @classmethod

@@ -1,4 +1,4 @@
-"""The Prefect server, the deployments and the MLflow UI, in the background on loopback."""
+"""The Prefect server, the deployments, the MLflow UI and `serve`, in the background."""
 
 import os
 import socket
@@ -18,6 +18,7 @@ from outlinevec_flows.runtime.processes import child_environment, stop_tree, too
 from outlinevec_flows.runtime.temporary_server import stop_orphans
 
 HOST = "127.0.0.1"
+_SERVE_PORT = 8000
 _PATIENCE = 240
 _MARK = "# Written by `outlinevec up`, and removed by `outlinevec down`.\n"
 
@@ -70,18 +71,25 @@ def prefect_settings(workspace: Workspace) -> dict[str, str]:
     }
 
 
-def up(workspace: Workspace, prefect_port: int, mlflow_port: int) -> dict[str, Service]:
+def up(
+    workspace: Workspace, prefect_port: int, mlflow_port: int, serve_port: int | None
+) -> dict[str, Service]:
     """Return when all answer. If one cannot start, none is left running."""
     from outlinevec.registry.store import open_store
 
     own_mlflow = workspace.mlflow_server is None
-    if len(services := running(workspace)) == 2 + own_mlflow:
+    if len(services := running(workspace)) == 3 + own_mlflow:
         return services
     down(workspace)
     _require_free(prefect_port, "--prefect-port")
     if own_mlflow:
         _require_free(mlflow_port, "--mlflow-port")
-    prefect, mlflow = (f"http://{HOST}:{port}" for port in (prefect_port, mlflow_port))
+    if serve_port is None:
+        usual = _SERVE_PORT not in (prefect_port, mlflow_port) and free_port(_SERVE_PORT)
+        serve_port = usual or free_port(0) or _SERVE_PORT
+    _require_free(serve_port, "--serve-port")
+    ports = prefect_port, mlflow_port, serve_port
+    prefect, mlflow, server = (f"http://{HOST}:{port}" for port in ports)
     api = f"{prefect}/api"
     environment = {
         **child_environment(),
@@ -107,8 +115,10 @@ def up(workspace: Workspace, prefect_port: int, mlflow_port: int) -> dict[str, S
                 mlflow,
                 tool("mlflow", "server", "--workers=1", *address, str(mlflow_port)),
             )
+        start("server", server, tool("outlinevec_flows", "serve", "--port", str(serve_port)))
         _await(workspace, services["prefect"], f"{api}/health")
-        start("deployment", prefect, tool("outlinevec_flows", "serve"))
+        start("deployment", prefect, tool("outlinevec_flows", "run-deployments"))
+        _await(workspace, services["server"], f"{server}/health")
         if own_mlflow:
             _await(workspace, services["mlflow"], f"{mlflow}/health")
         deployment = f"{api}/deployments/name/retrain/retrain"
@@ -142,13 +152,20 @@ def _forget_server(workspace: Workspace) -> None:
         settings.unlink()
 
 
-def _require_free(port: int, option: str) -> None:
+def free_port(port: int) -> int | None:
+    """`port` if nothing listens on it. For 0, the system chooses one."""
     try:
-        socket.create_server((HOST, port)).close()
-    except OSError as error:
+        with socket.create_server((HOST, port)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError:
+        return None
+
+
+def _require_free(port: int, option: str) -> None:
+    if not free_port(port):
         raise OutlinevecError(
             f"port {port} is in use; stop what holds it, or choose another with {option}"
-        ) from error
+        )
 
 
 def _log(workspace: Workspace, name: str) -> Path:

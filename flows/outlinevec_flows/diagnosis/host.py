@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 from pathlib import Path
 
 import psutil
@@ -60,18 +59,10 @@ def disk(workspace: Workspace) -> str:
 
 def ports(workspace: Workspace) -> str:
     if running := services.running(workspace):
-        if stopped := {"prefect", "deployment"} - set(running):
+        if stopped := {"prefect", "deployment", "server"} - set(running):
             raise CheckWarning(f"{min(stopped)} has stopped; `outlinevec up` starts it again")
         return ", ".join(f"{name} at {running[name].url}" for name in _PORTS if name in running)
-    if taken := {name: port for name, port in _PORTS.items() if not _is_free(port)}:
+    if taken := {name: port for name, port in _PORTS.items() if not services.free_port(port)}:
         options = " and ".join(f"--{name}-port" for name in taken)
         raise CheckWarning(f"in use: {', '.join(map(str, taken.values()))}; give `up` {options}")
     return f"{' and '.join(map(str, _PORTS.values()))} are free for `outlinevec up`"
-
-
-def _is_free(port: int) -> bool:
-    try:
-        socket.create_server((services.HOST, port)).close()
-    except OSError:
-        return False
-    return True

@@ -29,13 +29,13 @@ def run_study(workspace: Workspace, params: Params, key: str) -> Mapping[str, tu
     store = open_store(workspace)
     with FileLock(workspace.state / "mlflow.lock"):  # the workers share one parent
         parent = find_run(store, "study", plan.name, TUNING_EXPERIMENT) or new_run(
-            store, f"tune {key}", {"study": plan.name, "family": key}, TUNING_EXPERIMENT
+            store, f"tune {plan.name}", {"study": plan.name, "family": key}, TUNING_EXPERIMENT
         )
 
     @contextmanager
     def record(number: int, settings: tuning.Hyperparameters) -> Iterator[Callable[[Check], None]]:
         tags = {"mlflow.parentRunId": parent.id, "family": key}
-        trial = new_run(store, f"{key} trial {number}", tags, TUNING_EXPERIMENT)
+        trial = new_run(store, f"{plan.name} trial {number}", tags, TUNING_EXPERIMENT)
         with running(trial, stopped_by=(TrialPruned,)):
             trial.log(params=settings)
             yield trial.log_check

@@ -112,8 +112,9 @@ def _train_and_record(
     remove_drafts(checkpoint.path)
     remove_drafts(folder)
     tags = {"family": key, "training": checkpoint.identity}
+    name = f"{key} training {checkpoint.identity[:8]}"  # until it is registered
     with running(
-        find_run(store, "training", checkpoint.identity) or new_run(store, key, tags)
+        find_run(store, "training", checkpoint.identity) or new_run(store, name, tags)
     ) as run:
         run.log(params=run_params(workspace, params, key))
 
@@ -127,4 +128,5 @@ def _train_and_record(
         trained = loop.train(learner, schedule, on_check, checkpoint)
         learner.embedder().save(folder)
         write_curve(workspace.curve(key), trained.curve)
+        run.log_kept(trained.curve)
         run.log(metrics={"kept_step": trained.best.step}, tags={"model_hash": model_hash(folder)})

@@ -18,16 +18,18 @@ def promote(workspace: Workspace, params: Params) -> None:
     from outlinevec.evaluation.results import Results
     from outlinevec.registry.gate import Gate
     from outlinevec.registry.store import open_store
-    from outlinevec.registry.versions import OVERALL, family_name
+    from outlinevec.registry.tracking import CORPUS
+    from outlinevec.registry.versions import OVERALL, champion, family_name
+    from outlinevec.searching import refresh_index
     from outlinevec_flows.config.files import read_gate
     from outlinevec_flows.report.finished import FinishedRun
     from outlinevec_flows.report.publishing import publish
     from outlinevec_flows.report.summary import results_page
+    from outlinevec_flows.runs.comparison import compare
     from outlinevec_flows.runs.registration import register_run
     from outlinevec_flows.runs.suite import open_suite
     from outlinevec_flows.updates.arrivals import mark_learned
-    from outlinevec_flows.updates.indexing import refresh_index
-    from outlinevec_flows.versioning.lineage import current_families
+    from outlinevec_flows.versioning.lineage import current_families, dvc_hashes
 
     store, suite = open_store(workspace), open_suite(workspace, params)
     families = current_families(workspace, params.families)
@@ -38,7 +40,7 @@ def promote(workspace: Workspace, params: Params) -> None:
     registered = register_run(workspace, params, store, trained, results)
 
     rules = read_gate(workspace)
-    gate = Gate(store, DevelopmentSets.of(suite), suite.vectors, rules)
+    gate = Gate(store, sets := DevelopmentSets.of(suite), suite.vectors, rules)
     decisions = [d for key in trained for d in gate.contest(family_name(key), [registered[key]])]
     decisions += gate.contest(OVERALL, [registered[key] for key in trained], registered.get(BASE))
     for one in decisions:
@@ -47,11 +49,16 @@ def promote(workspace: Workspace, params: Params) -> None:
     finished = FinishedRun(workspace, params, store, suite, results, registered, decisions)
     write_text(workspace.reports / "results.md", results_page(finished))
     run = publish(finished)
+    holder, base = champion(store, OVERALL), registered.get(BASE)
+    roles = {"champion": holder, "challenger": finished.challenger, "base": base}
+    if finished.former and finished.former.source not in {v and v.source for v in roles.values()}:
+        roles["former champion"] = finished.former
+    compare(store, gate, sets, roles, results, dvc_hashes(workspace)[CORPUS])
     place = {"experiment": store.experiment(), "run": run}
     made = {"scores": results.rows, "decisions": list(map(asdict, decisions))}
     write_json(workspace.decided, {**place, **made})
     try:
-        refresh_index(workspace, params)
+        refresh_index(workspace)
     except OutlinevecError as error:
         log.warning("the search index is not up to date: %s", error)
     mark_learned(workspace)

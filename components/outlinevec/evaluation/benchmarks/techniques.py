@@ -9,12 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from outlinevec import stix
 from outlinevec.evaluation.benchmarks.files import records, table, text, texts
 from outlinevec.evaluation.retrieval import Query, Retrieval
 from outlinevec.evaluation.task import HELD_OUT
 
-_MARKUP = re.compile(r"\(Citation:[^)]*\)|</?code>")
-_LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
 _TECHNIQUE_URL = re.compile(r"/techniques/(T\d{4})(?:/(\d{3}))?")
 
 
@@ -27,22 +26,12 @@ def active_techniques(benchmarks: Path) -> dict[str, str]:
         for item in techniques
         if item["type"] == "attack-pattern" and not item["revoked"] and not item["deprecated"]
     }
-    return {
-        name: " ".join(_LINK.sub(r"\1", _MARKUP.sub("", described[name])).split())
-        for name in sorted(described)
-    }
+    return {name: stix.prose(described[name]) for name in sorted(described)}
 
 
 def _from_stix(item: dict[str, Any]) -> dict[str, Any]:
-    references = item.get("external_references", [])
-    ids = [ref["external_id"] for ref in references if ref["source_name"] == "mitre-attack"]
-    return {
-        "description": "",
-        "revoked": False,
-        **item,
-        "id": ids[0] if ids else item["id"],
-        "deprecated": item.get("x_mitre_deprecated", False),
-    }
+    known = {"id": stix.public_id(item), "deprecated": item.get("x_mitre_deprecated", False)}
+    return {"description": "", "revoked": False, **item, **known}
 
 
 class Label(NamedTuple):
@@ -81,19 +70,25 @@ def tram(benchmarks: Path) -> Retrieval:
     return labelled_retrieval(active_techniques(benchmarks), labels, known_parts)
 
 
-def annoctr(benchmarks: Path) -> Retrieval:
+def annoctr_splits(benchmarks: Path) -> dict[str, str]:
     """A report's split is in splits.tsv or, in the publisher's layout, its folder's name."""
-    folder = benchmarks / "annoctr"
-    reports = dict(texts(folder, "*.txt"))
-    splits = {path.stem: path.parent.name for path in reports}
-    if (folder / "splits.tsv").exists():
-        splits = {row[0]: row[1] for row in table(folder, "splits.tsv")}
-    labels = []
-    for path, content in texts(folder, "linking/*.json"):
+    if ((folder := benchmarks / "annoctr") / "splits.tsv").exists():
+        return {row[0]: row[1] for row in table(folder, "splits.tsv")}
+    return {path.stem: path.parent.name for path, _ in texts(folder, "*.txt")}
+
+
+def annoctr_labels(benchmarks: Path) -> list[Label]:
+    labels, splits = [], annoctr_splits(benchmarks)
+    for path, content in texts(benchmarks / "annoctr", "linking/*.json"):
         for row in records(content):
             if link := _TECHNIQUE_URL.search(row["label_link"] or ""):
                 sentence = row["_context_left"] + row["mention"] + row["_context_right"]
                 name = ".".join(filter(None, link.groups()))
                 labels.append(Label(splits.get(path.stem, "train"), sentence, name, path.stem))
-    held_out = [report for path, report in reports.items() if splits.get(path.stem) in HELD_OUT]
-    return labelled_retrieval(active_techniques(benchmarks), labels, held_out)
+    return labels
+
+
+def annoctr(benchmarks: Path) -> Retrieval:
+    reports, splits = texts(benchmarks / "annoctr", "*.txt"), annoctr_splits(benchmarks)
+    held_out = [report for path, report in reports if splits.get(path.stem) in HELD_OUT]
+    return labelled_retrieval(active_techniques(benchmarks), annoctr_labels(benchmarks), held_out)

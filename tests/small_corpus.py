@@ -1,3 +1,5 @@
+"""A model of a few words, and a corpus that is written as lists of sentences."""
+
 import numpy as np
 import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers

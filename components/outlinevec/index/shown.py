@@ -1,0 +1,97 @@
+"""A unit's rows as they are shown: their text, and where in which document they stand."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from outlinevec.errors import BadQuery
+from outlinevec.index import editions, passages
+from outlinevec.index.settings import Stored
+from outlinevec.index.words import Scope
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`index` is its first sentence's place in the document.
+
+    `exact` has the query's identifiers that it holds, and `model` is the version that found it.
+    """
+
+    text: str
+    score: float
+    exact: list[str]
+    document: str
+    index: int
+    role: str
+    title: str
+    headings: list[str]
+    source: str
+    date: str | None
+    url: str | None
+    model: str
+
+
+class Rows:
+    def __init__(self, folder: Path, stored: Stored) -> None:
+        self._documents = editions.map_table(editions.layer(folder, stored), "documents")
+        self._sentences = editions.map_table(folder, "sentences")
+        self._texts = self._sentences["text"]
+        self._sizes = np.array(self._documents["rows"].to_pylist())
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        self._days = np.array(self._documents["day"].to_pylist())
+        self._sources = np.array(self._documents["source"].to_pylist())
+        self.count = int(self._sizes.sum())
+        self._firsts = np.arange(self.count + 1)  # each row's first sentence
+        if stored == "passage":
+            spans = editions.map_table(editions.layer(folder, stored), "spans")
+            self._firsts = np.cumsum([0, *spans["rows"].to_pylist()])
+
+    @property
+    def undated(self) -> int:
+        return int((self._days == 0).sum())
+
+    def allowed(self, scope: Scope) -> NDArray[np.bool_] | None:
+        """By row; None for all."""
+        if not scope.sources and not scope.days:
+            return None
+        kept = np.ones(len(self._sizes), bool)
+        if scope.sources:
+            if unknown := [name for name in scope.sources if name not in self._sources]:
+                names = ", ".join(np.unique(self._sources))
+                raise BadQuery(f"the index has no source {unknown[0]!r}; it has {names}")
+            kept &= np.isin(self._sources, scope.sources)
+        if days := scope.days:
+            kept &= (days[0] <= self._days) & (self._days <= days[1])
+        return np.repeat(kept, self._sizes)
+
+    def document(self, row: int) -> int:
+        return int(self._starts.searchsorted(row, "right")) - 1
+
+    def text(self, row: int) -> str:
+        """With the headings that open it."""
+        start, end = self._firsts[row : row + 2]
+        return " ".join(self._texts.slice(start, end - start).to_pylist())
+
+    def in_context(self, row: int) -> str:
+        hit = self.hit(row, 0, [], "")
+        return passages.under([hit.title, *hit.headings[-2:]], [hit.text])
+
+    def hit(self, row: int, score: float, exact: list[str], model: str) -> Hit:
+        place, (start, end) = self.document(row), self._firsts[row : row + 2]
+        about = self._documents.select(["document", "title", "source", "date", "url"])
+        sentences: list[dict[str, Any]] = self._sentences.slice(start, end - start).to_pylist()
+        opening = passages.opening([s["role"] for s in sentences])
+        body = sentences[opening:]
+        return Hit(
+            text=passages.shown([(s["role"], s["text"]) for s in body]),
+            score=round(score, 4),
+            exact=exact,
+            index=int(start + opening - self._firsts[self._starts[place]]),
+            role=body[0]["role"],
+            headings=body[0]["headings"],
+            model=model,
+            **about.slice(place, 1).to_pylist()[0],
+        )

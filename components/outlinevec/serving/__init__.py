@@ -1,0 +1,1 @@
+"""The HTTP server: embeddings in OpenAI's format, search and tags."""

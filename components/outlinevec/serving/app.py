@@ -1,0 +1,192 @@
+"""The routes."""
+
+import asyncio
+import base64
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.exceptions import HTTPException
+
+from outlinevec.errors import BadQuery, OutlinevecError, UnknownModel
+from outlinevec.loading import is_version
+from outlinevec.models.embedder import Embedder, Vectors
+from outlinevec.serving.batching import Batcher
+from outlinevec.serving.guard import Guard
+from outlinevec.serving.messages import (
+    EmbeddingsRequest,
+    Refusal,
+    SearchRequest,
+    TagsRequest,
+    as_json,
+)
+from outlinevec.serving.metrics import Metrics
+from outlinevec.serving.served import CHAMPION, Served
+from outlinevec.tagging.entries import Catalog, Entry
+from outlinevec.tagging.tagger import Tagger, open_tagger
+from outlinevec.workspace import Workspace
+
+if TYPE_CHECKING:
+    from outlinevec.index.reranking import Reranker
+
+POLL_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a server has. No request can add to it."""
+
+    models: Served
+    workspace: Workspace | None = None
+    catalogs: Mapping[str, Catalog] = field(default_factory=dict)
+    reranker: "Reranker | None" = None
+
+
+class Routes:
+    def __init__(self, offer: Offer, metrics: Metrics) -> None:
+        self._offer, self._metrics = offer, metrics
+        self._batcher = Batcher(metrics.batches.observe)
+        self._tagger = lru_cache(8)(self._new_tagger)
+        # Each uses every core. Waiting here leaves the threads free for loading and answering.
+        self._one_search, self._one_tagging = asyncio.Lock(), asyncio.Lock()
+
+    async def health(self) -> Response:
+        """`model` is null until the workspace has a champion."""
+        model = self._offer.models.loaded(CHAMPION)
+        return as_json({"status": "ok", "model": model and model.version})
+
+    async def metrics(self) -> Response:
+        if model := self._offer.models.loaded(CHAMPION):
+            self._metrics.champion.info({"version": model.version})
+        return Response(generate_latest(self._metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    def models(self) -> Response:
+        """Every name that a request may give, with the exact version that it stands for."""
+        about = {"object": "model", "created": 0, "owned_by": "outlinevec"}
+        names = self._offer.models.names().items()
+        listed = [{"id": name, **about, "version": version} for name, version in names]
+        return as_json({"object": "list", "data": listed})
+
+    async def embeddings(self, asked: EmbeddingsRequest) -> Response:
+        """A vector for each text, in OpenAI's format. `model` in the answer can be pinned."""
+        model = await self._model(asked.model)
+        if asked.dimensions not in (None, model.dimension):
+            sizes = f"{model.dimension} dimensions, not {asked.dimensions}"
+            raise Refusal(400, f"{model.version} has {sizes}", "dimensions")
+        encode = model.encode_query if asked.input_type == "query" else model.encode
+        vectors = await self._batcher.encode(encode, list(asked.input))
+        self._metrics.texts.labels(model.version).inc(len(vectors))
+        return await asyncio.to_thread(_embeddings_answer, asked, model.version, vectors)
+
+    async def search(self, asked: SearchRequest) -> Response:
+        """The hits of `outlinevec search --json`."""
+        async with self._one_search:
+            return await asyncio.to_thread(self._search, asked)
+
+    async def tags(self, asked: TagsRequest) -> Response:
+        """`input` is the sentences of one report. Each gets what `outlinevec tag --json` gives."""
+        model, catalog = await self._model(asked.model), self._catalog(asked)
+        async with self._one_tagging:
+            found = await asyncio.to_thread(lambda: self._tagger(model, catalog).tag(asked.input))
+        return as_json({"model": model.version, "data": list(map(asdict, found))})
+
+    async def _model(self, name: str) -> Embedder:
+        models = self._offer.models
+        return models.loaded(name) or await asyncio.to_thread(models.get, name)
+
+    def _search(self, asked: SearchRequest) -> Response:
+        if (workspace := self._offer.workspace) is None:
+            raise Refusal(404, "this server has a model and no workspace, so nothing to search")
+        if asked.rerank and self._offer.reranker is None:
+            raise Refusal(400, "start the server with --rerank to offer that", "rerank")
+        from outlinevec.index.queries import Wanted
+        from outlinevec.index.words import Scope
+        from outlinevec.searching import current_index
+
+        index = current_index(workspace, asked.unit)
+        version = index.model.version
+        if asked.model not in (None, CHAMPION, index.model.key, version):
+            status = 409 if is_version(asked.model or "") else 404
+            raise Refusal(status, f"the index is {version}'s, and no other is kept", "model")
+        scope = Scope(asked.sources, asked.since, asked.until)
+        reranker = self._offer.reranker if asked.rerank else None
+        wanted = Wanted(asked.unit, asked.per_document, reranker)
+        hits = index.search(asked.query, asked.limit, scope, wanted)
+        return as_json({"model": version, "hits": list(map(asdict, hits))})
+
+    def _catalog(self, asked: TagsRequest) -> Catalog:
+        if not isinstance(asked.catalog, str):
+            return Catalog.of("catalog", (Entry(**entry.model_dump()) for entry in asked.catalog))
+        if asked.catalog not in self._offer.catalogs:
+            known = ", ".join(self._offer.catalogs) or "none; give `serve` a --catalog"
+            raise Refusal(404, f"there is no such catalog; this server has {known}", "catalog")
+        return self._offer.catalogs[asked.catalog]
+
+    def _new_tagger(self, model: Embedder, catalog: Catalog) -> Tagger:
+        return open_tagger(model, catalog, self._offer.workspace)
+
+
+def _embeddings_answer(asked: EmbeddingsRequest, version: str, vectors: Vectors) -> Response:
+    rows: list[Any] = vectors.tolist()
+    if asked.encoding_format == "base64":
+        rows = [base64.b64encode(row.astype("<f4").tobytes()).decode() for row in vectors]
+    data = [{"object": "embedding", "index": n, "embedding": row} for n, row in enumerate(rows)]
+    words = sum(len(text.split()) for text in asked.input)
+    usage = {"prompt_tokens": words, "total_tokens": words}
+    return as_json({"object": "list", "model": version, "data": data, "usage": usage})
+
+
+def create_app(offer: Offer, key: str = "") -> FastAPI:
+    async def follow() -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.to_thread(offer.models.refresh)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        await asyncio.to_thread(offer.models.refresh)
+        following = asyncio.create_task(follow())
+        yield
+        following.cancel()
+
+    # FastAPI's own pages would load their scripts from another host.
+    app = FastAPI(title="outlinevec", lifespan=lifespan, docs_url=None, redoc_url=None)
+    routes = Routes(offer, metrics := Metrics())
+    app.get("/health")(routes.health)
+    app.get("/metrics")(routes.metrics)
+    app.get("/v1/models")(routes.models)
+    app.post("/v1/embeddings")(routes.embeddings)
+    app.post("/v1/search")(routes.search)
+    app.post("/v1/tags")(routes.tags)
+    for kind in (Refusal, OutlinevecError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _refuse)
+    app.add_middleware(Guard, key=key, metrics=metrics)
+    return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    match error:
+        case Refusal():
+            refusal = error
+        case HTTPException():
+            refusal = Refusal(error.status_code, error.detail)
+        case RequestValidationError():
+            refusal = _invalid(error.errors()[-1])
+        case UnknownModel():
+            refusal = Refusal(404, str(error), "model")
+        case _:
+            refusal = Refusal(400 if isinstance(error, BadQuery) else 503, str(error))
+    return refusal.answer()
+
+
+def _invalid(fault: Mapping[str, Any]) -> Refusal:
+    steps = [step for step in fault["loc"][1:] if "[" not in str(step)]  # not a union's member
+    if fault["type"] == "json_invalid" or not steps:
+        return Refusal(400, "the body must be a JSON object, sent as application/json")
+    name = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps).lstrip(".")
+    return Refusal(400, f"{name:.100}: {fault['msg']}", name[:100])

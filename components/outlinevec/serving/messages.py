@@ -1,0 +1,99 @@
+"""What a request may hold, and how a refusal is worded."""
+
+import json
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, Strict, field_validator
+from starlette.responses import Response
+
+from outlinevec.limits import MEGABYTE
+from outlinevec.models.embedder import MAX_CHARACTERS
+
+MAX_BODY_BYTES = 8 * MEGABYTE
+MAX_TEXTS = 2048
+MAX_WAITING_REQUESTS = 256
+MAX_WAITING_BYTES = 16 * MEGABYTE
+BODY_SECONDS = 60
+
+Count = Annotated[int, Strict(), Field(ge=1, le=10_000)]
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, message: str, param: str | None = None) -> None:
+        super().__init__(message)
+        self.status, self.param = status, param
+
+    def answer(self) -> Response:
+        """In OpenAI's format, which its clients turn into their own errors."""
+        kind = "server_error" if self.status >= 500 else "invalid_request_error"
+        error = {"message": str(self), "type": kind, "param": self.param, "code": None}
+        headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
+        return as_json({"error": error}, self.status, headers.get(self.status))
+
+
+def as_json(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    """In ASCII, so that a lone surrogate of the request can be said back."""
+    return Response(json.dumps(value, separators=(",", ":")), status, headers, "application/json")
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class _Texts(_Request):
+    input: str | list[str]
+    model: str = "champion"
+
+    @field_validator("input", mode="plain", json_schema_input_type=str | list[str])
+    @classmethod
+    def _within_limits(cls, given: Any) -> list[str]:
+        texts = given if isinstance(given, list) else [given]
+        for place, text in enumerate(texts):
+            name = f"input[{place}]" if texts is given else "input"
+            if not isinstance(text, str):
+                raise Refusal(400, f"{name} is not a string{_token_advice(text)}", name)
+            if len(text) > MAX_CHARACTERS:
+                size = f"{len(text)} characters, and the limit is {MAX_CHARACTERS}"
+                raise Refusal(413, f"{name} has {size}", name)
+        if len(texts) > MAX_TEXTS:
+            raise Refusal(413, f"input has {len(texts)} texts; send {MAX_TEXTS} at most", "input")
+        return texts
+
+
+def _token_advice(item: object) -> str:
+    if not isinstance(item, int | list):
+        return ""
+    return (
+        "; another model's token ids mean nothing here, so with LangChain, set "
+        "check_embedding_ctx_length=False"
+    )
+
+
+class EmbeddingsRequest(_Texts):
+    input_type: Literal["document", "passage", "query"] = "document"
+    encoding_format: Literal["float", "base64"] | None = None
+    dimensions: Count | None = None
+    user: str | None = None  # OpenAI's clients may send it
+
+
+class CatalogEntry(_Request):
+    id: str
+    name: str
+    description: str = ""
+
+
+class TagsRequest(_Texts):
+    catalog: str | Annotated[list[CatalogEntry], Field(min_length=1, max_length=MAX_TEXTS)]
+
+
+class SearchRequest(_Request):
+    query: str
+    model: str | None = None
+    limit: Count = 10
+    unit: Literal["sentence", "passage", "document"] = "sentence"
+    per_document: Count | None = None
+    rerank: bool = False
+    sources: list[str] = []
+    since: date | None = None
+    until: date | None = None

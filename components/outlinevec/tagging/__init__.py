@@ -1,0 +1,1 @@
+"""Maps the sentences of a report to the entries of a catalog."""

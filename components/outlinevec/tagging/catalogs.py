@@ -1,0 +1,120 @@
+"""Reads a catalog: a STIX bundle, CWE's XML, or a list with `id`, `name` and `description`."""
+
+import csv
+import io
+import json
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from outlinevec import limits, stix
+from outlinevec.errors import BadQuery, OutlinevecError, UnreadableDocument
+from outlinevec.reading.decoding import decode_text
+from outlinevec.reading.detection import decompress
+from outlinevec.tagging.entries import Catalog, Entry
+
+_FORMS = "give a STIX bundle, CWE's XML, or CSV or JSON Lines with id, name and description"
+_DOMAINS = {"mitre-mobile-attack": "mobile-attack", "mitre-ics-attack": "ics-attack"}
+
+
+def read_catalog(path: Path) -> Catalog:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.MAX_FILE_BYTES + 1)
+        text = decode_text(decompress(_unzipped(data))).strip()
+        if text.startswith("<"):
+            return Catalog.of(str(path), _weaknesses(text))
+        if text.startswith(("{", "[")):
+            return _from_json(str(path), text)
+        return Catalog.of(str(path), _listed(str(path), _rows(text)))
+    except OSError as error:
+        raise OutlinevecError(f"the catalog {path} cannot be read: {error.strerror}") from error
+    except (UnreadableDocument, ValueError, SyntaxError, csv.Error, zipfile.BadZipFile) as error:
+        raise OutlinevecError(f"{path} is no catalog ({error}); {_FORMS}") from error
+    except (LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise OutlinevecError(f"{path} has an object of the wrong form ({error!r})") from error
+
+
+def _unzipped(data: bytes) -> bytes:
+    """MITRE publishes CWE as a zip of one file."""
+    if not data.startswith(b"PK\x03\x04"):
+        return data
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if len(names := archive.namelist()) != 1:
+            raise ValueError("it is a zip of several files")
+        return archive.open(names[0]).read(limits.MAX_FILE_BYTES + 1)
+
+
+def _weaknesses(text: str) -> Iterator[Entry]:
+    for item in ElementTree.fromstring(text).iterfind(".//{*}Weakness"):
+        if item.get("Status") != "Deprecated":
+            parts = (*item.iterfind("{*}Description"), *item.iterfind("{*}Extended_Description"))
+            words = " ".join(piece for part in parts for piece in part.itertext()).split()
+            yield Entry(f"CWE-{item.attrib['ID']}", item.attrib["Name"], " ".join(words))
+
+
+def _from_json(origin: str, text: str) -> Catalog:
+    first, end = json.JSONDecoder().raw_decode(text)
+    if end < len(text):
+        return Catalog.of(origin, _listed(origin, _lines(text)))
+    if isinstance(first, list):
+        return Catalog.of(origin, _listed(origin, first))
+    if "objects" in first:
+        return _from_bundle(origin, first["objects"])
+    if "techniques" in first:  # the extract of ATT&CK that the benchmarks also read
+        active = (t for t in first["techniques"] if not (t.get("revoked") or t.get("deprecated")))
+        entries = (Entry(t["id"], t["name"], stix.prose(t["description"])) for t in active)
+        about = {"domain": first.get("domain"), "release": first.get("version")}
+        return Catalog.of(origin, entries, **{k: str(v) for k, v in about.items() if v})
+    return Catalog.of(origin, _listed(origin, [first]))
+
+
+def _from_bundle(origin: str, objects: list[dict[str, Any]]) -> Catalog:
+    """Its techniques or, if it has none, whatever has a name and a description."""
+    named = [item for item in stix.current(objects) if item.get("name")]
+    chosen = [item for item in named if item["type"] == "attack-pattern"] or [
+        item for item in named if item.get("description") and item["type"] != "identity"
+    ]
+    chains = {p["kill_chain_name"] for item in chosen for p in item.get("kill_chain_phases", ())}
+    about = {"domain": _DOMAINS[min(chains)]} if chains and chains <= _DOMAINS.keys() else {}
+    for item in named:
+        if item["type"] == "x-mitre-collection":
+            about["release"] = str(item.get("x_mitre_version", ""))
+    entries = (
+        Entry(stix.public_id(item), item["name"], stix.prose(item.get("description", "")))
+        for item in chosen
+    )
+    return Catalog.of(origin, entries, **about)
+
+
+def _lines(text: str) -> Iterator[Any]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                yield json.loads(line)
+            except ValueError as error:
+                raise ValueError(f"line {number} is not JSON") from error
+
+
+def _rows(text: str) -> Iterator[dict[str, str]]:
+    header = text.partition("\n")[0]
+    if header.startswith("sep="):  # Excel's hint
+        text = text.partition("\n")[2]
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    rows = csv.DictReader(io.StringIO(text), delimiter=max(",;\t", key=header.count))
+    for row in rows:
+        if any(row.get(None, ())):
+            raise ValueError(f"line {rows.line_num} has more cells than the header; quote its text")
+        if any(row[name] for name in rows.fieldnames or ()):
+            yield row
+
+
+def _listed(origin: str, rows: Iterable[Any]) -> Iterator[Entry]:
+    for number, row in enumerate(rows, 1):
+        cells = {str(k).strip().lower(): v for k, v in row.items()} if isinstance(row, dict) else {}
+        if lacking := [name for name in ("id", "name") if name not in cells]:
+            raise BadQuery(f"{origin}: entry {number} has no `{lacking[0]}`; {_FORMS}")
+        values = (cells.get(name) for name in ("id", "name", "description"))
+        yield Entry(*(" ".join(str("" if v is None else v).split()) for v in values))

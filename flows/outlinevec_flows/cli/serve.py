@@ -1,0 +1,80 @@
+"""`outlinevec serve`: embeddings, search and tags over HTTP."""
+
+import logging
+import os
+import socket
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import outlinevec
+from outlinevec.errors import OutlinevecError
+from outlinevec.workspace import Workspace
+
+if TYPE_CHECKING:
+    from outlinevec.serving.app import Offer
+
+log = logging.getLogger(__name__)
+
+
+def serve(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    host: Annotated[
+        str, typer.Option(help="Any but a loopback address needs OUTLINEVEC_API_KEY.")
+    ] = "127.0.0.1",
+    model: Annotated[
+        str | None,
+        typer.Option(help="Serve only this, such as an exported folder. It needs no workspace."),
+    ] = None,
+    catalog: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Offer it for tags, by its name; repeat for more."),
+    ] = None,
+    rerank: Annotated[bool, typer.Option("--rerank", help="Offer reranking of hits.")] = False,
+) -> None:
+    """Serve embeddings in OpenAI's format, search and tags. A new champion needs no restart."""
+    import uvicorn
+
+    from outlinevec.serving.app import create_app
+    from outlinevec.serving.guard import API_KEY, is_loopback
+
+    if not (key := os.environ.get(API_KEY, "").strip()) and not is_loopback(host):
+        raise OutlinevecError(f"others could reach {host}; put a secret key in {API_KEY}")
+    app = create_app(_offer(context.obj, model, catalog or [], rerank), key)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listening = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise OutlinevecError(
+            f"port {port} of {host} cannot be used ({error.strerror}); choose another with --port"
+        ) from error
+    # Or else an answer's body waits 40 ms for its headers to be acknowledged.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    shown = f"[{host}]" if ":" in host else host
+    log.info("serving at http://%s:%d/v1", shown, listening.getsockname()[1])
+    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=10)
+    uvicorn.Server(config).run([listening])
+
+
+def _offer(folder: Path, model: str | None, catalogs: list[Path], rerank: bool) -> "Offer":
+    from outlinevec.models.embedder import HEADER
+    from outlinevec.serving.app import Offer
+    from outlinevec.serving.served import OneModel, Registry
+    from outlinevec.tagging.catalogs import read_catalog
+
+    given = model or (folder if (folder / HEADER).exists() else None)
+    workspace = None if given and not Workspace(folder).params.exists() else Workspace.at(folder)
+    named = {path.name.partition(".")[0]: read_catalog(path) for path in catalogs}
+    if len(named) < len(catalogs):
+        raise OutlinevecError("two catalogs have the same name before the first dot; rename one")
+    reranker = None
+    if workspace and rerank:
+        from outlinevec.searching import open_reranker
+
+        reranker = open_reranker(workspace)
+    if given:
+        return Offer(OneModel(outlinevec.load(given, workspace=folder)), workspace, named, reranker)
+    assert workspace is not None
+    return Offer(Registry(workspace), workspace, named, reranker)
