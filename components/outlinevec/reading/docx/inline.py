@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from outlinevec.reading.docx.equations import M, linear_text, with_exponents
 from outlinevec.reading.docx.styles import StyleSheet, W, child, is_on
 from outlinevec.reading.package import (
     COMPATIBILITY,
@@ -14,7 +15,6 @@ from outlinevec.reading.package import (
 )
 from outlinevec.reading.runs import Run
 
-MATH_TEXT = "{http://schemas.openxmlformats.org/officeDocument/2006/math}t"
 UNREAD = {W + name for name in ("del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "rt")}
 CHARACTERS = {f"{W}tab": "\t", f"{W}ptab": "\t", f"{W}cr": "\n", f"{W}noBreakHyphen": "-"}
 NOTES = {f"{W}footnoteReference": "footnote", f"{W}endnoteReference": "endnote"}
@@ -55,11 +55,15 @@ class _Field:
 
 @dataclass(slots=True)
 class Content:
-    """`boxes` are the text boxes anchored in it. `listed` is true in a contents field."""
+    """`boxes` are the text boxes anchored in it. `listed` is true in a contents field.
+
+    `raised` holds the indices of the runs that are superscripts.
+    """
 
     runs: list[Run] = field(default_factory=list)
     anchors: list[str] = field(default_factory=list)
     boxes: list[Node] = field(default_factory=list)
+    raised: set[int] = field(default_factory=set)
     page_breaks: int = 0
     listed: bool = False
 
@@ -75,6 +79,8 @@ class InlineReader:
     def read(self, paragraph: Node, style: str) -> Content:
         content = Content()
         self._walk(paragraph, style, Run(""), content)
+        unlinked = {at for at in content.raised if not content.runs[at].href.startswith("#")}
+        content.runs = with_exponents(content.runs, unlinked)
         # Only a table of contents is trusted to close later: any other open field is damage.
         self._fields = [open_field for open_field in self._fields if open_field.kind == "TOC"]
         return content
@@ -87,11 +93,18 @@ class InlineReader:
             if tag == f"{W}r":
                 properties = child(node, "rPr")
                 if not is_on(properties, "vanish"):
-                    own = self._sheet.run(style, properties)
+                    own, start = self._sheet.run(style, properties), len(content.runs)
                     self._walk(node, style, own._replace(href=run.href, title=run.title), content)
+                    if self._sheet.is_raised(properties):
+                        content.raised.update(range(start, len(content.runs)))
                 else:
                     self._walk(node.findall(f"{W}fldChar"), style, run, content)
-            elif tag in (f"{W}t", MATH_TEXT) or tag in CHARACTERS:
+            elif tag == f"{M}oMathPara":
+                lines = map(linear_text, node.findall(f"{M}oMath"))
+                self._add(run._replace(text=f" {'; '.join(lines)} "), content)
+            elif tag == f"{M}oMath":
+                self._add(run._replace(text=linear_text(node)), content)
+            elif tag in (f"{W}t", f"{M}t") or tag in CHARACTERS:
                 self._add(run._replace(text=CHARACTERS.get(str(tag)) or node.text or ""), content)
             elif tag == f"{W}br":
                 content.page_breaks += node.get(f"{W}type") == "page"

@@ -17,6 +17,7 @@ HEADING = re.compile(
 )
 CONTENTS_LINE = re.compile(r"(?:toc|contents|verzeichnis|tm|tdc) ?([1-9])")
 CODE = re.compile(r"(?:^|[^a-z]|source)code|verbatim|preformatted|macro|listing$")
+NOTE_MARK = re.compile(r"(?:foot|end)note reference", re.IGNORECASE)
 BODY_LEVEL = 9
 
 
@@ -104,6 +105,14 @@ class StyleSheet:
                 run = _formatted(run, child(node, "rPr"))
             self._runs[key] = run
         return _formatted(self._runs[key], properties)
+
+    def is_raised(self, properties: Node | None) -> bool:
+        """Whether a run is a superscript, other than in the style of a note's mark."""
+        chain = self._chain(value(properties, "rStyle") or "")
+        if any(NOTE_MARK.fullmatch(value(node, "name") or "") for node in chain):
+            return False
+        layers = [properties, *(child(node, "rPr") for node in chain)]
+        return _first(value(layer, "vertAlign") for layer in layers) == "superscript"
 
     @property
     def is_typewritten(self) -> bool:
