@@ -5,31 +5,37 @@ from collections.abc import Sequence
 
 from outlinevec.document import Document, TocEntry
 from outlinevec.reading.pdf.blocks import anchor_of, build_blocks
+from outlinevec.reading.pdf.boxes import lift_titles, mark_boxed
 from outlinevec.reading.pdf.contents import take_contents
 from outlinevec.reading.pdf.footnotes import link_endnotes, take_footnotes
 from outlinevec.reading.pdf.headings import mark_headings
 from outlinevec.reading.pdf.layout import page_regions
 from outlinevec.reading.pdf.lists import mark_lists
 from outlinevec.reading.pdf.page import Font, Page
+from outlinevec.reading.pdf.papers import mark_paper_heads
 from outlinevec.reading.pdf.paragraphs import build_paragraphs, measure
 from outlinevec.reading.pdf.run_in import split_run_in_headings
 from outlinevec.reading.pdf.running import take_running
 from outlinevec.reading.pdf.source import open_pdf
+from outlinevec.reading.pdf.watermarks import drop_watermarks
 
 
 def read_pdf(data: bytes, *, use_bookmarks: bool = True) -> Document:
     """Read a PDF. Without its bookmarks, headings come from the printed pages alone."""
     source = open_pdf(data)
     body = _body_font(source.pages)
+    drop_watermarks(source.pages, body)
     running = take_running(source.pages, body)
     pages = [page_regions(page) for page in source.pages]
     regions = [region for page in pages for region in page]
     notes = take_footnotes(pages, body)
     entries = take_contents(regions)
-    paragraphs = build_paragraphs(regions, measure(regions, body))
     bookmarks = source.bookmarks if use_bookmarks else []
     titles = [mark.text for mark in bookmarks] + [entry.text for entry in entries]
-    paragraphs = split_run_in_headings(paragraphs, titles)
+    regions = lift_titles(regions, titles, body)
+    paragraphs = build_paragraphs(regions, measure(regions, body))
+    mark_boxed(paragraphs, source.pages, body)
+    paragraphs = mark_paper_heads(split_run_in_headings(paragraphs, titles), body)
     named = mark_headings(paragraphs, bookmarks, entries, body)
     link_endnotes(paragraphs)
     mark_lists(paragraphs)
@@ -44,7 +50,7 @@ def _body_font(pages: Sequence[Page]) -> Font:
     """The font of most of the prose. Listings and the short lines of tables count for less."""
     weights: dict[Font, float] = defaultdict(float)
     for page in pages:
-        for piece in page.pieces + page.turned:
+        for piece in page.lines:
             weight = (1.0 if piece.ems > 15 else 0.3) * (0.1 if piece.font.monospaced else 1.0)
             weights[piece.font] += weight * sum(map(str.isalpha, piece.text))
     return max(weights, key=weights.__getitem__)

@@ -1,9 +1,9 @@
-"""The ruled lines and pictures of a page, from pdfium's page objects."""
+"""The ruled lines, panels and pictures of a page, from pdfium's page objects."""
 
 from collections.abc import Callable, Iterator
-from ctypes import c_float, c_int
+from ctypes import c_float, c_int, c_uint
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -16,12 +16,20 @@ Frame = Callable[[float, float], Point]
 # A page with more than these is a map or a chart, whose strokes are not a table's.
 MAX_OBJECTS = 20_000
 MAX_SEGMENTS = 2_000
+MAX_PANEL_SEGMENTS = 24
 MAX_FORM_DEPTH = 8
 THICKEST_RULE = 3.5
 
 
-def read_drawing(page: Any, frame: Frame) -> tuple[list[Rule], list[Rule], float]:
-    """Give the horizontal rules, the vertical rules, and the area that images cover."""
+class Drawing(NamedTuple):
+    horizontal: list[Rule]
+    vertical: list[Rule]
+    panel_tops: list[Rule]
+    image_area: float
+
+
+def read_drawing(page: Any, frame: Frame) -> Drawing:
+    panel_tops: list[Rule] = []
     horizontal: list[Rule] = []
     vertical: list[Rule] = []
     area = 0.0
@@ -32,13 +40,14 @@ def read_drawing(page: Any, frame: Frame) -> tuple[list[Rule], list[Rule], float
             area += abs(matrix.a * matrix.d - matrix.b * matrix.c)
         if kind != pdfium.FPDF_PAGEOBJ_PATH:
             continue
+        panel_tops += _panel_top(shape, matrix, frame)
         for (x0, y0), (x1, y1) in _strokes(shape, matrix, frame):
             width, height = abs(x1 - x0), abs(y1 - y0)
             if height <= THICKEST_RULE < width:
                 horizontal.append(Rule((y0 + y1) / 2, min(x0, x1), max(x0, x1)))
             elif width <= THICKEST_RULE < height:
                 vertical.append(Rule((x0 + x1) / 2, min(y0, y1), max(y0, y1)))
-    return _fused(horizontal), _fused(vertical), area
+    return Drawing(_fused(horizontal), _fused(vertical), _fused(panel_tops), area)
 
 
 def _shapes(objects: Iterator[Any], outer: Any, depth: int) -> Iterator[tuple[int, Any, Any]]:
@@ -55,6 +64,26 @@ def _shapes(objects: Iterator[Any], outer: Any, depth: int) -> Iterator[tuple[in
             count = pdfium.FPDFFormObj_CountObjects(shape)
             inner = [pdfium.FPDFFormObj_GetObject(shape, index) for index in range(count)]
             yield from _shapes(iter(inner), matrix, depth + 1)
+
+
+def _panel_top(path: Any, matrix: Any, frame: Frame) -> Iterator[Rule]:
+    """The upper edge of a plain shape that shows, whether its corners are square or round."""
+    count = pdfium.FPDFPath_CountSegments(path)
+    if not 4 <= count <= MAX_PANEL_SEGMENTS:
+        return
+    fill, stroked, x, y = c_int(), c_int(), c_float(), c_float()
+    red, green, blue, alpha = c_uint(), c_uint(), c_uint(), c_uint()
+    pdfium.FPDFPath_GetDrawMode(path, fill, stroked)
+    pdfium.FPDFPageObj_GetFillColor(path, red, green, blue, alpha)
+    if not stroked.value and min(red.value, green.value, blue.value) == 255:
+        return
+    points = []
+    for index in range(count):
+        pdfium.FPDFPathSegment_GetPoint(pdfium.FPDFPath_GetPathSegment(path, index), x, y)
+        points.append(frame(*matrix.on_point(x.value, y.value)))
+    xs, ys = zip(*points, strict=True)
+    if min(max(xs) - min(xs), max(ys) - min(ys)) > THICKEST_RULE:
+        yield Rule(min(ys), min(xs), max(xs))
 
 
 def _strokes(path: Any, matrix: Any, frame: Frame) -> Iterator[tuple[Point, Point]]:

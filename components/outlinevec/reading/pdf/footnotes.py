@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from outlinevec.reading.pdf.exponents import ANY_BASE, USUAL_BASE, write_exponents
 from outlinevec.reading.pdf.markers import SENTENCE_END
 from outlinevec.reading.pdf.page import Column, Font, Line, Paragraph, Region, Span, drop_prefix
 
@@ -24,6 +25,7 @@ def take_footnotes(pages: Sequence[Sequence[Region]], body: Font) -> list[Paragr
         lines = [line for region in regions for line in region.lines]
         for line in lines:
             line.spans = [part for span in line.spans for part in _split_superscripts(span)]
+            write_exponents(line)
         cited = {label for line in lines for span in _marks(line) for label in _labels(span)}
         anchors: dict[str, str] = {}
         for column in regions:
@@ -48,6 +50,7 @@ def link_endnotes(paragraphs: Sequence[Paragraph]) -> None:
             paragraph.role = "footnote"
             drop_prefix(paragraph.lines[0], start.end())
         for line in paragraph.lines:
+            write_exponents(line, USUAL_BASE)
             for label in (label for span in _marks(line) for label in _labels(span)):
                 cited[label] += 1
     for paragraph in paragraphs:
@@ -55,12 +58,12 @@ def link_endnotes(paragraphs: Sequence[Paragraph]) -> None:
             _link_marks(line, anchors)
             marks, before = _marks(line), ""
             for span in line.spans:
-                if any(span is mark for mark in marks):
-                    if span.link or (CITING.search(before[-8:]) and not span.text.isalpha()):
-                        span.text = ""
-                    elif span.text.isdigit() and before[-1:].isdigit():
-                        span.text = f"^{span.text}"
+                if any(span is mark for mark in marks) and (
+                    span.link or (CITING.search(before[-8:]) and not span.text.isalpha())
+                ):
+                    span.text = ""
                 before += span.text
+            write_exponents(line, ANY_BASE)
 
 
 def _split_superscripts(span: Span) -> list[Span]:

@@ -23,6 +23,10 @@ MONOSPACED = re.compile(
 DINGBATS = re.compile(r"wingding|webding|dingbat", re.IGNORECASE)
 FIXED_PITCH, ITALIC_FLAG, FORCE_BOLD = 1, 1 << 6, 1 << 18
 
+LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+# Added to the turn of slanting text, to give one that no page is read in.
+SLANTING = 4
+STAMP_SIZE = 30
 LINE_END_HYPHENS = {2, 0xFFFE}
 WIDE_GAP = 0.95
 WORD_GAP = 0.15
@@ -118,25 +122,28 @@ def _setting(text_page: Any, index: int, source: Any) -> tuple[Font, int]:
         # The weight is a guess from stem width, so a name that tells is believed first.
         or (not NOT_BOLD.search(name) and pdfium.FPDFText_GetFontWeight(text_page, index) >= 690)
     )
+    # The text layer over a scan may be wholly clear, and is not pale for that.
+    opacity = alpha.value or 255
     font = Font(
         size=max(round(size, 1), 1.0) if math.isfinite(size) else 1.0,
         bold=bold,
         italic=bool(ITALIC.search(name) or flags.value & ITALIC_FLAG),
         monospaced=bool(MONOSPACED.search(name) or flags.value & FIXED_PITCH),
         family="dingbats" if DINGBATS.search(name) else re.split(r"[-,]|PS|MT", name)[0],
-        colour=red.value << 16 | green.value << 8 | blue.value,
+        colour=int.from_bytes(255 - (255 - c.value) * opacity // 255 for c in (red, green, blue)),
     )
     quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
-    # Slanting text, such as a watermark, is given a turn that no page is read in.
-    return font, round(quarters) % 4 + (4 if abs(quarters - round(quarters)) > 0.15 else 0)
+    # The lines of a scan may be a little askew, but large type leans only by design.
+    slanting = abs(quarters - round(quarters)) > (0.05 if font.size >= STAMP_SIZE else 0.15)
+    return font, round(quarters) % 4 + SLANTING * slanting
 
 
 def _readable(text: str, font: Font, before: list[Glyph]) -> str:
     category = unicodedata.category(text)
     if font.family == "dingbats" or category == "Co" or text == "\x7f":
         return "•"
-    if "\ufb00" <= text <= "\ufb06":
-        return unicodedata.normalize("NFKC", text)
+    if ord(text) in LIGATURES:
+        return LIGATURES[ord(text)]
     if text in "\xad\u2010\u2011":
         return "-"
     if "\udc00" <= text <= "\udfff" and before and "\ud800" <= before[-1].text <= "\udbff":
@@ -147,7 +154,7 @@ def _readable(text: str, font: Font, before: list[Glyph]) -> str:
 
 
 def reading_turn(glyphs: Sequence[Glyph]) -> int:
-    turns = Counter(glyph.turn for glyph in glyphs if glyph.turn < 4)
+    turns = Counter(glyph.turn for glyph in glyphs if glyph.turn < SLANTING)
     return turns.most_common(1)[0][0] if turns else 0
 
 
@@ -172,8 +179,11 @@ def gather(glyphs: Sequence[Glyph], page: int, vertical: Sequence[Rule]) -> list
 def _follows(last: Glyph, glyph: Glyph, vertical: Sequence[Rule]) -> bool:
     size = max(last.font.size, glyph.font.size)
     gap = glyph.left - last.right
-    if glyph.turn >= 4:
-        return last.turn == glyph.turn
+    if glyph.turn >= SLANTING:
+        step = math.hypot(glyph.left - last.left, glyph.baseline - last.baseline)
+        return last.turn == glyph.turn and step < 2 * size
+    if size > 2 * min(last.font.size, glyph.font.size) and last.font.is_pale != glyph.font.is_pale:
+        return False
     if last.turn != glyph.turn or abs(glyph.baseline - last.baseline) > 0.6 * size:
         return False
     # The letters of a ligature share one box, and right-to-left scripts run backwards.

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from outlinevec.reading.pdf.contents import CUE, Entry, title_key
 from outlinevec.reading.pdf.levels import set_levels
-from outlinevec.reading.pdf.markers import list_marker, section_depth
+from outlinevec.reading.pdf.markers import LABEL, list_marker, section_depth
 from outlinevec.reading.pdf.page import (
+    LARGER,
     Bookmark,
     Destination,
     Font,
@@ -17,14 +18,9 @@ from outlinevec.reading.pdf.page import (
     share,
 )
 
-LABEL = re.compile(
-    r"(?:note|warning|caution|important|tip|hint|notice|attention|n\.?b\.?)\s?(?:[:!]|$)",
-    re.IGNORECASE,
-)
 NOT_TITLE = re.compile(r"://|[©{}]|</|<[?!]|=[\"']")
 MAX_WORDS, MAX_LINES = 25, 3
 COVER_WORDS = 150
-LARGER = 1.08
 
 
 def mark_headings(
@@ -42,11 +38,16 @@ def mark_headings(
     cover = _mark_title(paragraphs, known, body)
     headings = []
     for position, paragraph in enumerate(paragraphs):
-        if paragraph in known or (
-            paragraph.role == "body"
-            and paragraph.page != cover
-            and _stands_out(paragraph, body)
-            and _opens_text(paragraphs, position, body)
+        if (
+            paragraph in known
+            or paragraph.boxed
+            or paragraph.rank
+            or (
+                paragraph.role == "body"
+                and paragraph.page != cover
+                and _stands_out(paragraph, body)
+                and _opens_text(paragraphs, position, body)
+            )
         ):
             headings.append(paragraph)
     set_levels(headings, known, marked)
@@ -92,6 +93,8 @@ def _opens_text(paragraphs: Sequence[Paragraph], position: int, body: Font) -> b
     if CUE.fullmatch(comparable(paragraph.text)):
         return True
     for following in paragraphs[position + 1 : position + 4]:
+        if following.boxed or following.rank:
+            return True
         if following.role != "body" or not _stands_out(following, body):
             return (
                 following.role != "body"
@@ -110,12 +113,13 @@ def _mark_title(paragraphs: Sequence[Paragraph], known: dict[Paragraph, int], bo
     page = paragraphs[0].page
     opening = [p for p in paragraphs if p.page == page]
     candidates = [p for p in opening if p.role == "body" and _stands_out(p, body)]
+    candidates = [p for p in candidates if not p.boxed and not p.rank]
     if not candidates or page > 2:
         return 0
     title = max(candidates, key=lambda p: main_font(p.spans).size)
     font = main_font(title.spans)
     words = [len(p.text.split()) for p in opening if main_font(p.spans).size < LARGER * body.size]
-    prose = any(len(p.text.split()) > 5 and p.text.endswith(".") for p in opening)
+    prose = any(p.boxed or (len(p.text.split()) > 5 and p.text.endswith(".")) for p in opening)
     cover = paragraphs[-1].page > page + 1 and sum(words) < COVER_WORDS and not prose
     rivals = any(p is not title and main_font(p.spans).size >= font.size for p in paragraphs)
     if font.size < 1.25 * body.size or section_depth(title.text) or title in known:

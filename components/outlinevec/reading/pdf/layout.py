@@ -13,6 +13,7 @@ Band = list[Line]
 NARROWEST_GUTTER = 0.7
 PROSE_EMS = 9
 DEEPEST = 6
+LONGEST_BYLINE = 16
 
 
 def page_regions(page: Page) -> list[Region]:
@@ -121,6 +122,10 @@ def _columns(bands: list[Band], index: int, floor: int) -> tuple[int, int, list[
             if _gap(bands, start) > 2.5 * bands[start][0].font.size:
                 break
             gutter, start = rest, start - 1
+        if below := _under_byline(bands, start, end, gutter):
+            if index < below:
+                continue
+            start = below
         # A heading under the columns belongs to the wide text that follows it.
         if index + 1 < end < len(bands) and _gap(bands, end - 1) > 1.2 * _gap(bands, end):
             end -= all(piece.right <= gutter[0] for piece in bands[end - 1])
@@ -132,6 +137,22 @@ def _columns(bands: list[Band], index: int, floor: int) -> tuple[int, int, list[
         if (not best or end - start > best[1] - best[0]) and _are_columns(*sides):
             best = start, end, sides
     return best
+
+
+def _under_byline(bands: list[Band], start: int, end: int, gutter: Interval) -> int | None:
+    """Where a paper's columns begin, if its authors stand side by side above the same gutter."""
+    if bands[start][0].page > 1:
+        return None
+    left = min(piece.left for band in bands[start:end] for piece in band)
+    for index in range(start + 1, min(end, start + LONGEST_BYLINE)):
+        size = bands[index - 1][0].font.size
+        if min(piece.left for piece in bands[index - 1]) < left + size:
+            break
+        if _gap(bands, index) > 1.5 * size and any(
+            piece.left >= gutter[1] for piece in bands[index - 1] + bands[start]
+        ):
+            return index
+    return None
 
 
 def _gap(bands: list[Band], index: int) -> float:

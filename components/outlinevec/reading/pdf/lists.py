@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import count
 
 from outlinevec.document import ListItem
-from outlinevec.reading.pdf.markers import Marker, list_marker
+from outlinevec.reading.pdf.markers import ROMAN, Marker, list_marker
 from outlinevec.reading.pdf.page import Paragraph, drop_prefix
 
-ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii", "xiv"]
 # How many numbered paragraphs away an item's neighbour in its own list may be.
 REACH = 30
 
@@ -40,6 +39,7 @@ def mark_lists(paragraphs: Sequence[Paragraph]) -> None:
         previous = paragraph
         indent, slack = line.left - shift, 0.65 * line.font.size
         if not marker:
+            indent -= _first_line_indent(paragraph)
             while stack and indent < stack[-1].indent + slack and paragraph.role != "caption":
                 stack.pop()
             if stack and paragraph.role in ("body", "code"):
@@ -59,6 +59,13 @@ def mark_lists(paragraphs: Sequence[Paragraph]) -> None:
         stack.append(_OpenList(marker, indent, item))
         drop_prefix(line, marker.length)
         _place(paragraph, item)
+
+
+def _first_line_indent(paragraph: Paragraph) -> float:
+    """Prose indented in its first line alone does not hang under the item before it."""
+    first, second = paragraph.lines[0], paragraph.lines[:2][-1]
+    below = second.page == first.page and second.baseline > first.baseline
+    return max(0.0, first.left - second.left) if below and paragraph.role == "body" else 0.0
 
 
 def _place(paragraph: Paragraph, item: ListItem) -> None:

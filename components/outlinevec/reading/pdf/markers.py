@@ -13,6 +13,12 @@ CAPTION = re.compile(
     r"(?i:figure|fig\.|table|tab\.|listing|exhibit|chart|abbildung|tabelle|tableau|figura|tabla)"
     r"\s(?:[A-Z]{1,2}[-.]?)?[\dIVX]+(?:[-–.]\d+)*(?:\s?[:—–|]|\.\s|\s-\s|\.?$|\s(?=[A-Z]))"
 )
+LABEL = re.compile(
+    r"(?:note|warning|caution|important|tip|hint|notice|attention|n\.?b\.?)\s?(?:[:!]|$)",
+    re.IGNORECASE,
+)
+UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+ROMAN = [tens + units for tens in ("", "x", "xx") for units in UNITS][1:]
 # No sentence or title ends with one of these, however short the line.
 DANGLING = frozenset(
     {"a", "an", "the", "of", "to", "and", "or", "by", "from", "with", "for", "that", "as", "at"}

@@ -7,14 +7,24 @@ from typing import NamedTuple
 
 from outlinevec.document import Cell, ListItem, Role
 
+# Type at least this many times the body's size stands out by its size alone.
+LARGER = 1.08
+
 
 class Font(NamedTuple):
+    """`colour` is RGB, as it shows on white paper."""
+
     size: float
     bold: bool
     italic: bool
     monospaced: bool
     family: str
     colour: int
+
+    @property
+    def is_pale(self) -> bool:
+        red, green, blue = self.colour.to_bytes(3)
+        return 0.3 * red + 0.59 * green + 0.11 * blue > 150
 
 
 class Destination(NamedTuple):
@@ -133,24 +143,37 @@ def whole_lines(pieces: Iterable[Line]) -> list[Line]:
 
 @dataclass(slots=True)
 class Page:
-    """`pieces` end at wide gaps, so none crosses a gutter. `turned` ones run another way."""
+    """`pieces` end at wide gaps, so none crosses a gutter. `turned` ones run sideways.
+
+    `panel_tops` are the upper edges of shaded or outlined shapes.
+    """
 
     number: int
     top: float
     bottom: float
     pieces: list[Line]
     turned: list[Line]
+    slanting: list[Line]
     horizontal: list[Rule]
     vertical: list[Rule]
+    panel_tops: list[Rule]
     pictured: bool
+
+    @property
+    def lines(self) -> list[Line]:
+        return self.pieces + self.turned + self.slanting
 
 
 @dataclass(slots=True)
 class Column:
-    """Lines read from top to bottom. `beside` says that other text stands next to them."""
+    """Lines read from top to bottom. `beside` says that other text stands next to them.
+
+    `boxed` says that they are one title, taken out of a table.
+    """
 
     lines: list[Line]
     beside: bool = False
+    boxed: bool = False
 
 
 @dataclass(slots=True)
@@ -169,7 +192,10 @@ Region = Column | Table
 
 @dataclass(slots=True, eq=False)
 class Paragraph:
-    """A block in the making. `margin` is the left edge of the column that it starts in."""
+    """A block in the making. `margin` is the left edge of the column that it starts in.
+
+    `boxed` marks a title in a box, and `rank` counts from 1 for the section heads of a paper.
+    """
 
     lines: list[Line]
     margin: float = 0.0
@@ -178,6 +204,8 @@ class Paragraph:
     anchors: list[str] = field(default_factory=list)
     item: ListItem | None = None
     cell: Cell | None = None
+    boxed: bool = False
+    rank: int = 0
 
     @property
     def spans(self) -> list[Span]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from outlinevec.reading.pdf.fields import RATING
 from outlinevec.reading.pdf.markers import (
     BULLETS,
     CAPTION,
@@ -59,6 +60,8 @@ def build_paragraphs(regions: Sequence[Region], setting: Setting) -> list[Paragr
     for region in regions:
         if isinstance(region, Table):
             paragraphs += tables.cells(region, paragraphs[-1] if paragraphs else None, setting)
+        elif region.boxed:
+            paragraphs.append(Paragraph(region.lines, region.lines[0].left, boxed=True))
         elif region.lines:
             right = max(line.right for line in region.lines)
             right = right if region.beside else max(right, setting.right)
@@ -94,6 +97,8 @@ def _continues(paragraph: Paragraph, line: Line, right: float, setting: Setting)
     step = (line.baseline - above.baseline) / size
     if paragraph.role == "code":
         return step < 4 and (setting.is_code(line) or line.text.strip() in ("…", "..."))
+    if (goes_on := _continues_head(paragraph, line)) is not None:
+        return goes_on
     if abs(size - above.font.size) > 0.06 * size and not _shares_size(above, line):
         return False
     large = size > 1.15 * setting.body.size
@@ -111,6 +116,8 @@ def _continues(paragraph: Paragraph, line: Line, right: float, setting: Setting)
             return False
     if is_unfinished(above):
         return True
+    if text[:1].isupper() and RATING.match(text) and len(text.split("\t")[0].split()) <= 4:
+        return False
     if setting.is_code(line):
         return not (ended or short)
     bold_above, bold = share(above.spans, "bold") > 0.9, share(line.spans, "bold") > 0.9
@@ -133,6 +140,24 @@ def _continues(paragraph: Paragraph, line: Line, right: float, setting: Setting)
     return True
 
 
+def _continues_head(paragraph: Paragraph, line: Line) -> bool | None:
+    """A paper's head, in capitals or italics, ends where that type does. None for any other."""
+    marker = list_marker(paragraph.lines[0])
+    if not marker or not marker.label.isupper() or len(paragraph.lines) > 2 or list_marker(line):
+        return None
+    # Small capitals are spaced by the size of their initials.
+    size = max(span.font.size for span in paragraph.spans)
+    if line.baseline - paragraph.lines[-1].baseline > 1.35 * size:
+        return None
+    if not line.text[:1].isupper():
+        return None
+    if paragraph.text.isupper():
+        return line.text.isupper()
+    if share(paragraph.spans, "italic") > 0.9:
+        return share(line.spans, "italic") > 0.5
+    return None
+
+
 def _shares_size(above: Line, line: Line) -> bool:
     """A line that is mostly inline code or a link in smaller type is still of its paragraph."""
     sizes = {span.font.size for span in above.spans if not span.raised and len(span.text) > 2}
@@ -145,6 +170,8 @@ def _resume(paragraphs: list[Paragraph], fresh: list[Paragraph], full: set[Line]
     recent = reversed(paragraphs[-LONGEST_FLOAT:])
     last = next((p for p in recent if p.role not in ("caption", "table")), None)
     if not start or not last or start.role != last.role or list_marker(start.lines[0]):
+        return
+    if last.boxed:
         return
     above, line = last.lines[-1], start.lines[0]
     if abs(above.font.size - line.font.size) > 0.06 * line.font.size or line.page > above.page + 2:

@@ -49,7 +49,6 @@ def take_running(pages: Sequence[Page], body: Font) -> tuple[RunningText, ...]:
                 if any(map(str.isalpha, texts[piece])):
                     found[texts[piece]].add(page.number)
             page.pieces = [piece for piece in page.pieces if piece not in taken]
-    _drop_watermarks(pages)
     return tuple(RunningText(text, frozenset(numbers)) for text, numbers in found.items())
 
 
@@ -146,9 +145,3 @@ def _repeated(pieces: list[Line], texts: dict[Line, str], body: Font, pages: int
             elif count >= 2 and steady and (modest or (identical and count > pages / 2)):
                 repeated.add(piece)
     return repeated
-
-
-def _drop_watermarks(pages: Sequence[Page]) -> None:
-    counts = Counter(text for page in pages for text in {line.text for line in page.turned})
-    for page in pages:
-        page.turned = [line for line in page.turned if counts[line.text] < 2]

@@ -12,7 +12,15 @@ import pypdfium2.raw as pdfium
 from outlinevec import limits
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading.pdf.drawing import read_drawing
-from outlinevec.reading.pdf.glyphs import Hotspot, gather, read_glyphs, reading_turn, upright
+from outlinevec.reading.pdf.glyphs import (
+    LIGATURES,
+    SLANTING,
+    Hotspot,
+    gather,
+    read_glyphs,
+    reading_turn,
+    upright,
+)
 from outlinevec.reading.pdf.page import Bookmark, Destination, Page
 
 # A scan may still carry a stamp or a page number as text.
@@ -49,7 +57,7 @@ def open_pdf(data: bytes) -> Source:
 
 
 def _require_text(pages: list[Page]) -> None:
-    lengths = [sum(len(line.text) for line in page.pieces + page.turned) for page in pages]
+    lengths = [sum(len(line.text) for line in page.lines) for page in pages]
     pictures = sum(
         page.pictured and length < STAMP_CHARACTERS
         for page, length in zip(pages, lengths, strict=True)
@@ -75,22 +83,35 @@ def _title(pdf: Any) -> str:
 
 
 def _decoded(raw: bytes) -> str:
-    return " ".join(raw.decode("utf-16-le", "ignore").replace("\0", " ").split())
+    text = raw.decode("utf-16-le", "ignore").translate(LIGATURES)
+    return " ".join(text.replace("\0", " ").split())
 
 
 def _page(pdf: Any, index: int) -> Page:
     with closing(pdf[index]) as page, closing(page.get_textpage()) as text_page:
         glyphs = read_glyphs(text_page.raw, _hotspots(pdf, page))
         turn = reading_turn(glyphs)
-        horizontal, vertical, area = read_drawing(page.raw, partial(upright, turn))
+        horizontal, vertical, panel_tops, area = read_drawing(page.raw, partial(upright, turn))
         left, bottom, right, top = page.get_bbox()
         drawn = pdfium.FPDFPage_CountObjects(page) > 0
     pictured = area > 0.4 * (right - left) * (top - bottom) or (drawn and not glyphs)
     edges = sorted((upright(turn, left, bottom)[1], upright(turn, right, top)[1]))
     number = index + 1
     pieces = gather([glyph for glyph in glyphs if glyph.turn == turn], number, vertical)
-    turned = gather([glyph for glyph in glyphs if glyph.turn != turn], number, ())
-    return Page(number, edges[0], edges[1], pieces, turned, horizontal, vertical, pictured)
+    turned = gather([glyph for glyph in glyphs if turn != glyph.turn < SLANTING], number, ())
+    slanting = gather([glyph for glyph in glyphs if glyph.turn >= SLANTING], number, ())
+    return Page(
+        number,
+        edges[0],
+        edges[1],
+        pieces,
+        turned,
+        slanting,
+        horizontal,
+        vertical,
+        panel_tops,
+        pictured,
+    )
 
 
 def _hotspots(pdf: Any, page: Any) -> list[Hotspot]:

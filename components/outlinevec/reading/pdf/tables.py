@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from outlinevec.document import Cell
+from outlinevec.reading.pdf.fields import FIELD, is_rated
 from outlinevec.reading.pdf.page import Destination, Line, Page, Table, share, whole_lines
 
 Interval = tuple[float, float]
@@ -129,7 +130,8 @@ def with_header(cells: list[tuple[Cell, list[Line]]], ruled: bool) -> Table:
     texts = [" ".join(line.text for line in lines) for lines in top]
     bold = [share((s for line in lines for s in line.spans), "bold") > 0.8 for lines in top]
     brief = all(len(text.split()) <= 8 and not text.endswith((".", ":")) for text in texts)
-    # A bold key beside a plain value is an ordinary row.
+    # A bold key beside a plain value is an ordinary row, and so is "Severity: High".
     keyed = bold[0] and not any(bold[1:])
+    keyed = keyed or all(map(FIELD.match, texts)) or is_rated([texts])
     header = brief and cells[-1][0].row > head and (all(bold[1:]) or ruled) and not keyed
     return Table([(replace(c, header=header and c.row <= head), lines) for c, lines in cells])
