@@ -88,7 +88,7 @@ stsbenchmark:
   licence: several licences
   non_commercial: true
   downloads:
-    - url: http://ixa2.si.ehu.es/stswiki/images/4/48/Stsbenchmark.tar.gz
+    - url: http://ixa2.si.ehu.eus/stswiki/images/4/48/Stsbenchmark.tar.gz
       members: ["*.csv", "*.txt"]
 wikipedia:
   folder: corpora/wikipedia-linked-2017
@@ -101,7 +101,7 @@ dailydialog:
   licence: CC BY-NC-SA 4.0
   non_commercial: true
   downloads:
-    - url: http://yanran.li/files/ijcnlp_dailydialog.zip
+    - url: https://aclanthology.org/attachments/I17-1099.Datasets.zip
       members: ["*/dialogues_train.txt", "*/dialogues_validation.txt", "*/dialogues_test.txt"]
 wikicoref:
   folder: benchmarks/wikicoref

@@ -24,3 +24,10 @@ fi
 echo "Installing into .venv; this takes a few minutes the first time." >&2
 # Each stage is a process, and without bytecode each would compile its imports again.
 install --compile-bytecode --requirements infra/requirements.txt --editable .
+
+# Only some formats need pandoc, so without it the set-up still succeeds.
+if [ ! -x .venv/bin/pandoc ] && command -v micromamba >/dev/null; then
+    micromamba create --quiet -y -p "$PWD/.venv/pandoc" -c conda-forge "pandoc>=3.9" >/dev/null &&
+        ln -sf ../pandoc/bin/pandoc .venv/bin/pandoc ||
+        echo "pandoc could not be installed; outlinevec doctor says which formats need it." >&2
+fi

@@ -10,15 +10,21 @@ _TURN_TEXTS = ("content", "text", "utterance", "value")
 def turns_of(line: str) -> list[str]:
     """Empty if the line is not a dialogue."""
     line = line.strip()
-    turns: list[object] = []
     if line.endswith(_END_OF_TURN) or (line.count(_END_OF_TURN) > 1 and line[0] not in "{<"):
-        turns = [*line.split(_END_OF_TURN)]
-    elif line.startswith("{"):
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            return []
-        turns = next((record[k] for k in _TURN_LISTS if isinstance(record.get(k), list)), [])
+        return _texts([*line.split(_END_OF_TURN)])
+    try:
+        return turns_in(json.loads(line)) if line.startswith("{") else []
+    except (ValueError, RecursionError):
+        return []
+
+
+def turns_in(record: object) -> list[str]:
+    """Empty if the JSON value is not a dialogue."""
+    fields = record if isinstance(record, dict) else {}
+    return _texts(next((fields[k] for k in _TURN_LISTS if isinstance(fields.get(k), list)), []))
+
+
+def _texts(turns: list[object]) -> list[str]:
     texts = (
         next((turn[k] for k in _TURN_TEXTS if k in turn), None) if isinstance(turn, dict) else turn
         for turn in turns

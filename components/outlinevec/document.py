@@ -1,4 +1,8 @@
-"""The types that everything else shares: what a reader gives, and what the rules make of it."""
+"""The types that everything else shares: what a reader gives, and what the rules make of it.
+
+None is changed once it is made. Those that a page has by the hundred are not declared frozen, since
+a frozen dataclass takes three times as long to make.
+"""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -25,7 +29,7 @@ def window_kind(offset: int) -> str:
     return f"window{offset:+d}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Link:
     """A span of a block's text that points elsewhere.
 
@@ -39,7 +43,7 @@ class Link:
     title: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Style:
     """How a block is set: font size in points where known, and shares of its characters."""
 
@@ -48,7 +52,10 @@ class Style:
     italic: float = 0.0
 
 
-@dataclass(frozen=True, slots=True)
+_PLAIN = Style()
+
+
+@dataclass(slots=True, unsafe_hash=True)
 class ListItem:
     """The formatted list item that holds a block. Blocks of one item carry equal values.
 
@@ -61,7 +68,7 @@ class ListItem:
     depth: int = 1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Cell:
     """The table cell that holds a block. Rows and columns count from 0, with spans resolved."""
 
@@ -73,7 +80,7 @@ class Cell:
     column_span: int = 1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Block:
     """A paragraph, heading, cell or listing. White space is collapsed, except in code.
 
@@ -87,7 +94,7 @@ class Block:
     level: int = 0
     links: tuple[Link, ...] = ()
     anchors: tuple[str, ...] = ()
-    style: Style = Style()
+    style: Style = _PLAIN
     item: ListItem | None = None
     cell: Cell | None = None
     page: int | None = None
@@ -127,9 +134,13 @@ class Document:
     toc: tuple[TocEntry, ...] = ()
     running: tuple[RunningText, ...] = ()
     turns: bool = False
+    exact_title: bool = (
+        False  # its author gave it in a field of its own, so no site's name is in it
+    )
+    aliases: tuple[str, ...] = ()  # other paths or names by which links reach it
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Sentence:
     """One sentence. `index` counts from 0 through the document."""
 
@@ -138,7 +149,7 @@ class Sentence:
     role: Role
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Dependency:
     """The sentence at index `target` is governed by `text`.
 
@@ -163,3 +174,4 @@ class Annotation:
     sentences: tuple[Sentence, ...]
     dependencies: tuple[Dependency, ...]
     url: str = ""
+    aliases: tuple[str, ...] = ()

@@ -6,12 +6,15 @@ MAX_FILE_BYTES = 100 * MEGABYTE
 """A document as stored, and again after gzip is undone."""
 
 MAX_PACKAGE_BYTES = 500 * MEGABYTE
-"""All the parts of a DOCX or PPTX file, unpacked."""
+"""All the parts of a zipped document, such as DOCX or EPUB, unpacked."""
 
 MAX_NESTING = 500
 """Elements inside one another."""
 
 MAX_PAGES = 3000
+
+MAX_CELLS = 200_000
+"""Of one sheet, or of a CSV file that is read as a table."""
 
 MAX_SECONDS = 120.0
 """Reading and annotating one document."""

@@ -6,6 +6,8 @@ from typing import Any
 
 Item = dict[str, Any]
 
+NAMES = "x_outlinevec_names"  # of the objects that a part of a bundle refers to, by id
+PROSE = ("description", "content", "explanation", "objective")
 CITATION = re.compile(r"\(Citation:[^)]*\)")
 _CODE = re.compile(r"</?code>")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
@@ -33,3 +35,32 @@ def public_id(item: Item) -> str:
 def prose(description: str) -> str:
     """Without ATT&CK's citations and markup."""
     return " ".join(_LINK.sub(r"\1", _CODE.sub("", CITATION.sub("", description))).split())
+
+
+def objects_in(value: Any) -> list[Item]:
+    """Those of a bundle, an array of bundles or objects, or one object. Empty for anything else."""
+    found: list[Item] = []
+    for item in value if isinstance(value, list) else [value]:
+        inner = item.get("objects") if isinstance(item, dict) else None
+        found += filter(_is_object, inner if isinstance(inner, list) else [item])
+    return found
+
+
+def _is_object(item: Any) -> bool:
+    if not isinstance(item, dict) or not isinstance(kind := item.get("type"), str):
+        return False
+    return str(item.get("id")).startswith(f"{kind}--") or "source_ref" in item
+
+
+def name_of(item: Item) -> str:
+    return str(item.get("name") or item.get("abstract") or item.get("value") or "")
+
+
+def is_subject(item: Item) -> bool:
+    """Whether it says something of its own, and not only who made or may see the others."""
+    if item["type"] in ("relationship", "sighting", "marking-definition", "extension-definition"):
+        return False
+    has_prose = any(item.get(key) for key in PROSE)
+    return has_prose or (
+        item["type"] != "identity" and bool(item.get("name") or item.get("pattern"))
+    )

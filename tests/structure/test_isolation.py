@@ -8,8 +8,10 @@ import time
 import psutil
 import pytest
 
+import outlinevec
 from outlinevec.errors import UnreadableDocument
 from outlinevec.limits import MAX_FILE_BYTES
+from outlinevec.structure import isolation
 from outlinevec.structure.isolation import annotate_files
 
 READER = """
@@ -136,3 +138,18 @@ def test_a_script_that_stops_early_does_not_wait_for_a_hung_worker(run, tmp_path
     )
     output = subprocess.check_output([sys.executable, "parent.py"], cwd=tmp_path, timeout=60)
     assert output == b"one\n"
+
+
+def test_a_loop_over_files_uses_one_process_and_outlives_its_death(tmp_path):
+    (file := tmp_path / "a.md").write_text("One sentence.")
+
+    def process():
+        assert outlinevec.annotate(file)[-1].text == "One sentence."
+        [kept] = isolation._idle
+        return kept._process
+
+    first = process()
+    assert first is process()
+    first.kill()
+    first.wait()
+    assert process() is not first

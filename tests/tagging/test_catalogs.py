@@ -90,7 +90,7 @@ def test_a_bundles_current_techniques(tmp_path):
         ("key,name\n1,a", "entry 1 has no `id`"),
         ("id,name\n1,a\n1,b", "two entries have the id '1'"),
         ("id,name\n1,a\n,b", "entry 2 lacks an id"),
-        ("id,name\n1,a,b", "line 2 has more cells"),
+        ("id,name\n1,a,b", "row 1 has more cells"),
         ('{"id": 1, "name": "a"}\n{', "line 2 is not JSON"),
         ('{"objects": [3]}', "wrong form"),
         ("<a><b></a>", "mismatched tag"),

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from outlinevec.coreference.words import ENTITY_TYPES, NOUNS, EntityType
+from outlinevec.decoding import decode_text
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.limits import MAX_FILE_BYTES
-from outlinevec.reading.decoding import decode_text
 from outlinevec.reading.detection import decompress
 from outlinevec.tokens import tokenize
 

@@ -18,8 +18,8 @@ from outlinevec.structure.links import LinkIndex
 
 log = logging.getLogger(__name__)
 
-# A busy machine can cause these, so they are not cached and the next build tries again.
-_PASSING_FAULTS = ("timeout", "crashed")
+# These lie with the machine, so they are not cached and the next build tries again.
+_PASSING_FAULTS = ("timeout", "crashed", "needs pandoc")
 _NAMED_IN_LOG = 10
 _DOCUMENTS_PER_PROCESS = 100  # with fewer, a process's start costs more than it saves
 
@@ -47,7 +47,7 @@ def build_corpus(
             quarantined[entry.identity] = Quarantined(entry.identity, result.reason, result.detail)
         else:
             urls = [url for url in (entry.url, result.url) if url]
-            links.add(entry.identity, entry.source, entry.path, result.title, urls)
+            links.add(entry.identity, entry.source, entry.path, result.title, urls, result.aliases)
 
     quarantine = [quarantined[identity] for identity in sorted(quarantined)]
     for item in quarantine[:_NAMED_IN_LOG]:

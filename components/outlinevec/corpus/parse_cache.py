@@ -40,6 +40,7 @@ class ParseCache:
             tuple(Sentence(*row) for row in stored["sentences"]),
             tuple(Dependency(*row) for row in stored["dependencies"]),
             stored["url"],
+            tuple(stored["aliases"]),
         )
 
     def put(self, entry: Entry, result: Annotation | UnreadableDocument) -> None:
@@ -50,6 +51,7 @@ class ParseCache:
             stored = {
                 "title": result.title,
                 "url": result.url,
+                "aliases": result.aliases,
                 "sentences": [(s.index, s.text, s.role) for s in result.sentences],
                 "dependencies": [
                     (d.target, d.kind, d.text, d.governor, d.href) for d in result.dependencies

@@ -50,7 +50,7 @@ def select_documents(
 ) -> Selection:
     """A source in `source_splits` goes into that split whole, less its copies of training text."""
     fixed: dict[str, Split] = {}
-    reports, without_prose, signed, sizes = set(), set(), [], {}
+    reports, without_prose, signed, sizes, keys = set(), set(), [], {}, {}
     for document in documents:
         entry = document.entry
         # The title may be only the file's name, which a copy does not share.
@@ -67,11 +67,13 @@ def select_documents(
             posted = entry.date if entry.date and is_web(entry.identity) else ""
             order = SPLITS.index(split or "train"), posted
             signed.append((order, entry.identity, signature(prose)))
+            keys[entry.identity] = entry.split_key
             sizes[entry.identity] = sum(map(is_prose, body))
     signed.sort(key=lambda row: row[:2])
     copies = near_copies(((identity, minhash) for _, identity, minhash in signed), similarity)
     kept = [identity for _, identity, _ in signed if identity not in copies]
-    splits = assign_splits([name for name in kept if name not in fixed], dev_share, test_share)
+    drawn = assign_splits([keys[name] for name in kept if name not in fixed], dev_share, test_share)
+    splits = {name: drawn[keys[name]] for name in kept if name not in fixed}
     splits |= {name: fixed[name] for name in kept if name in fixed}
     # The shares only shrink as a corpus grows, so no champion has learned what is held out later.
     factor = min(1, dev_sentences / (dev_share * max(1, sum(sizes[name] for name in kept))))

@@ -3,7 +3,7 @@
 import logging
 import shutil
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -33,12 +33,15 @@ from outlinevec.storage import remove_drafts
 log = logging.getLogger(__name__)
 
 
+_SENTENCES: tuple[Stored] = ("sentence",)
+
+
 def update_index(
     index: Path,
     corpus: Path,
     model: str,
     load: Callable[[], Embedder],
-    units: Collection[Stored] = ("sentence",),
+    units: Sequence[Stored] = _SENTENCES,
 ) -> Edition:
     """`model` is the identity of what `load` gives, which is called only if it is needed.
 

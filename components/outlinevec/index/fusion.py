@@ -13,7 +13,7 @@ from outlinevec.models.embedder import Vectors
 
 LEAST_SPREAD = 0.01  # for a query of words that the model lacks
 _ALL_WORDS, _EACH_WORD = 4.0, 0.5
-_BM25 = 4.0
+_BM25 = 3.0
 
 
 def sentence_bonus(query: str, texts: Sequence[str]) -> Vectors:

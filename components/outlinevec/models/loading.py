@@ -36,9 +36,9 @@ def load_folder(folder: Path, *, onnx: bool = False) -> Embedder:
     check_format(folder, header.pop("format", None), FORMAT)
     if "failed" in header:
         raise OutlinevecError(f"{folder} holds no model: {header['failed']}")
-    version, has = header.pop("version", ""), lambda name: path.with_name(name).exists()
+    version, whole = header.pop("version", ""), path.with_name("modules.json").exists()
     try:
-        if has(GRAPH) and (onnx or not has("modules.json")):  # int8 has nothing but its graph
+        if path.with_name(GRAPH).exists() and (onnx or not whole):  # int8 has only its graph
             from outlinevec.models.onnx_embedder import OnnxEmbedder
 
             model: Embedder = OnnxEmbedder.read(path.parent, header)

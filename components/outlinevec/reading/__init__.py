@@ -1,22 +1,13 @@
-"""Bytes in, a Document out. Each format's module is loaded when it is first needed."""
+"""Bytes in, a Document out."""
 
-import importlib
-
+from outlinevec.decoding import decode_text
 from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
-from outlinevec.reading.decoding import decode_text
 from outlinevec.reading.detection import binary_format, decompress, text_format
+from outlinevec.reading.formats import read_as
+from outlinevec.reading.mending import with_fenced_prose, without_ligatures
 
-READERS = {
-    "html": "outlinevec.reading.html:read_html",
-    "markdown": "outlinevec.reading.markdown:read_markdown",
-    "text": "outlinevec.reading.text:read_text",
-    "dialogue": "outlinevec.reading.dialogue:read_dialogue",
-    "mail": "outlinevec.reading.mail:read_mail",
-    "pdf": "outlinevec.reading.pdf:read_pdf",
-    "docx": "outlinevec.reading.docx:read_docx",
-    "pptx": "outlinevec.reading.pptx:read_pptx",
-}
+_OF_CODE = ("yaml", "yara", "json")  # whose listings are code whatever they look like
 
 
 def read_document(data: bytes, name: str) -> Document:
@@ -32,11 +23,10 @@ def read_document(data: bytes, name: str) -> Document:
         format_name = text_format(source, name)
         if format_name == "mail":
             source = _mail_bytes(data, source)
-    module, function = READERS[format_name].split(":")
-    document: Document = getattr(importlib.import_module(module), function)(source)
+    document = read_as(format_name, source)
     if not document.blocks and not document.toc:
         raise UnreadableDocument("empty", "the file holds no text")
-    return document
+    return without_ligatures(document if format_name in _OF_CODE else with_fenced_prose(document))
 
 
 def _mail_bytes(data: bytes, text: str) -> bytes:

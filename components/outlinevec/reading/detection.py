@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import re
 import zipfile
 import zlib
@@ -24,6 +25,31 @@ _NOT_DOCUMENTS = {
 }
 _MARKDOWN_SUFFIXES = {".md", ".markdown", ".mdx", ".mdown", ".mkd"}
 _HTML_SUFFIXES = {".html", ".htm", ".xhtml", ".shtml"}
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".ipynb"}
+_DATA_SUFFIXES = {".toml", ".ini", ".sql", ".plist", ".ioc"}
+_BY_SUFFIX = {
+    **dict.fromkeys(_MARKDOWN_SUFFIXES, "markdown"),
+    **dict.fromkeys((".csv", ".tsv"), "csv"),
+    **dict.fromkeys((".yml", ".yaml", ".sigma"), "yaml"),
+    **dict.fromkeys((".yar", ".yara"), "yara"),
+    **dict.fromkeys((".wiki", ".mediawiki", ".wikitext"), "mediawiki"),
+    **dict.fromkeys((".adoc", ".asciidoc"), "asciidoc"),
+    **dict.fromkeys((".rst", ".rest"), "rst"),
+    ".org": "org",
+}
+# For a file whose name says nothing. Each format must show all of its signs.
+_BY_CONTENT = {
+    name: [re.compile(sign, re.M) for sign in signs]
+    for name, signs in {
+        "yaml": (r"\A(?:#.*\n|---\n)*\w+: ", r"^title: ", r"^detection:", r"^logsource:"),
+        "yara": (r"\A(?:import \"|include \"|rule \w|/[/*])", r"^rule \w+.*\s*\{", r"condition:"),
+        "mediawiki": (r"^==+[^=\n]+==+ *$", r"\[\[\w|'''\w"),
+        "asciidoc": (r"\A= \w.*[^=\n]$", r"^==+ \w.*[^=\n]$"),
+        "rst": (r"^\.\. (?:[\w-]+::|_[\w -]+:)", r"^([=~-])\1{3,}$"),
+    }.items()
+}
+_PACKAGES = {b"application/epub+zip": "epub", b"application/vnd.oasis.opendocument.text": "odt"}
+_JSON_START = re.compile(r"[{\[](?!\d+\])")  # [1] is a citation
 _PROLOGUE = re.compile(r"(?:\s+|<\?[^>]*>|<!--.*?-->)*+", re.S)
 _PAGE_START = re.compile(r"<(?:!doctype\s+html|html|head|body)\b", re.I)
 _HTML_TAG = re.compile(
@@ -70,13 +96,21 @@ def binary_format(data: bytes, name: str) -> str | None:
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _package_format(data)
     if data.startswith(_OLE):
-        if "EncryptedPackage".encode("utf-16-le") in data or _suffix(name) in {".docx", ".pptx"}:
+        if "__properties_version1.0".encode("utf-16-le") in data:
+            return "outlook"
+        if "EncryptedPackage".encode("utf-16-le") in data or _suffix(name) in {
+            ".docx",
+            ".pptx",
+            ".xlsx",
+        }:
             raise UnreadableDocument(
                 "encrypted", "an Office file in a locked container; save it without a password"
             )
-        raise UnreadableDocument("unsupported", "a legacy Office file; save it as DOCX or PPTX")
+        raise UnreadableDocument(
+            "unsupported", "a legacy Office file; save it as DOCX, PPTX or XLSX"
+        )
     if data.startswith(b"{\\rtf"):
-        raise UnreadableDocument("unsupported", "an RTF file; save it as DOCX")
+        return "rtf"
     for signature, kind in _NOT_DOCUMENTS.items():
         if data.startswith(signature):
             raise UnreadableDocument("binary", f"{kind}, not a document")
@@ -87,33 +121,59 @@ def _package_format(data: bytes) -> str:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as package:
             folders = {member.partition("/")[0] for member in package.namelist()}
-    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+            kind = package.open("mimetype").read(100).strip() if "mimetype" in folders else b""
+    except (zipfile.BadZipFile, ValueError, RuntimeError, KeyError, zlib.error) as error:
         raise UnreadableDocument("truncated", f"a damaged zip container ({error})") from error
     if "word" in folders:
         return "docx"
     if "ppt" in folders:
         return "pptx"
-    raise UnreadableDocument("unsupported", "a zip file that is neither DOCX nor PPTX")
+    if "xl" in folders:
+        return "xlsx"
+    if kind in _PACKAGES:
+        return _PACKAGES[kind]
+    if b"opendocument" in kind:
+        raise UnreadableDocument("unsupported", "an OpenDocument file; save it as XLSX or PPTX")
+    raise UnreadableDocument("unsupported", "a zip file that is no document; name it as a .zip")
 
 
 def text_format(text: str, name: str) -> str:
-    """Tell HTML, Markdown, e-mail, dialogues and plain text apart."""
+    """Structured data that no reader knows is refused here or by its reader."""
     suffix = _suffix(name)
     prologue = _PROLOGUE.match(text)
     start = prologue.end() if prologue else 0
+    head = text[start : start + 65536]
+    if suffix not in _MARKDOWN_SUFFIXES and head.startswith("<") and _is_confluence(text):
+        return "confluence"
     if _PAGE_START.match(text, start):
         return "html"
-    head = text[start : start + 65536]
     if turns_of(text[start:].partition("\n")[0]):
         return "dialogue"
+    if _JSON_START.match(head) and (suffix in _JSON_SUFFIXES or _is_json(text)):
+        return "json"
     if _is_mail(head, suffix):
         return "mail"
-    if suffix in _MARKDOWN_SUFFIXES:
-        return "markdown"
+    if suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
     if head.startswith(("<rss", "<feed", "<urlset", "<sitemapindex", "<svg")):
         raise UnreadableDocument("unsupported", "a feed, sitemap or drawing, not a document")
     if suffix in _HTML_SUFFIXES and re.search(r"<[a-zA-Z][^<>]*>|&#?\w+;", head):
         return "html"
+    is_xml = head.startswith("<") and (suffix == ".xml" or "<?xml" in text[:start])
+    if suffix in _DATA_SUFFIXES or (is_xml and not _HTML_TAG.match(head)):
+        raise UnreadableDocument(
+            "unsupported",
+            f"{'XML' if is_xml else suffix[1:].upper()} that no reader knows; export its prose as "
+            "HTML, Markdown, or JSON Lines with a `text` field",
+        )
+    markup = markup_of(head)
+    by_content = (name for name, signs in _BY_CONTENT.items() if all(s.search(head) for s in signs))
+    return markup if markup == "html" or "\n```" in head else next(by_content, markup)
+
+
+def markup_of(text: str) -> str:
+    """HTML, Markdown or plain text."""
+    head = text[:65536].lstrip()
     signs = len(_MARKDOWN_SIGNS.findall(head))
     tags = len(_HTML_TAG.findall(head))
     if tags > signs * 4 and (head.startswith("<") or tags > max(3, head.count("\n") / 2)):
@@ -122,6 +182,19 @@ def text_format(text: str, name: str) -> str:
     if _FRONT_MATTER.match(head) or (signs > len(head) // 20000 and "\f" not in head):
         return "markdown"
     return "text"
+
+
+def _is_confluence(text: str) -> bool:
+    return "<ac:" in text and re.search(r"<ac:[\w-]+[\s>]", text) is not None
+
+
+def _is_json(text: str) -> bool:
+    """Or JSON Lines."""
+    try:
+        text = text.lstrip()
+        return text[json.JSONDecoder().raw_decode(text)[1] :].lstrip()[:1] in ("", "{", "[")
+    except (ValueError, RecursionError):
+        return False
 
 
 def _is_mail(head: str, suffix: str) -> bool:

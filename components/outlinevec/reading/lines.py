@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
 
+from outlinevec.decoding import decode_text, encoding_of
 from outlinevec.errors import UnreadableDocument
 from outlinevec.limits import MEGABYTE
-from outlinevec.reading.decoding import declared_encoding, decode_text, wide_encoding
 
 MAX_LINE_BYTES = 10 * MEGABYTE
 _BLOCK_BYTES = MEGABYTE
@@ -18,13 +18,14 @@ def decode_blocks(stream: BinaryIO) -> Iterator[str]:
     """Whole lines, each ending in "\\n". Raises UnreadableDocument if the file is no text."""
     head = stream.read(_BLOCK_BYTES)
     chunks: Iterator[bytes] = chain([head], iter(lambda: stream.read(_BLOCK_BYTES), b""))
-    declared = declared_encoding(head)
-    if wide := wide_encoding(head):
+    if (wide := (encoding_of(head[: len(head) // 4 * 4]) or "").lower()).startswith(
+        ("utf-16", "utf-32")
+    ):
         chunks = (text.encode() for text in codecs.iterdecode(chunks, wide, "replace"))
     # The first lines beyond ASCII go before every block, so that one with few gets the same guess.
     evidence, lines = b"", 0
     for block in _whole_lines(chunks):
-        text = decode_text(evidence + block, declared).split("\n", evidence.count(b"\n"))[-1]
+        text = decode_text(evidence + block).split("\n", evidence.count(b"\n"))[-1]
         # Any other line began in the last chunk or two, and is short.
         if len(block) > MAX_LINE_BYTES and len(block.splitlines()[0]) > MAX_LINE_BYTES:
             raise UnreadableDocument(

@@ -1,47 +1,86 @@
 """E-mail: the subject is the title, and the body is read as HTML or as plain text."""
 
+import base64
 import email
 import email.policy
 import re
 from dataclasses import replace
 from email.message import Message
 from html import escape
+from typing import cast
 
-from outlinevec.document import Document
+from outlinevec.decoding import decode_text
+from outlinevec.document import Block, Document
 from outlinevec.errors import UnreadableDocument
-from outlinevec.reading.decoding import decode_text
 from outlinevec.reading.html import read_html, read_markup
+from outlinevec.reading.mending import joined
 from outlinevec.reading.text import read_text
+from outlinevec.sources.pages import as_utf8
 
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
+_MESSAGES = ("message/rfc822", "message/global")
 _QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.M)
 _REPLY_PREFIX = re.compile(r"^(?:(?:re|fwd?|aw|wg)\s*:\s*)+", re.I)
 
 
 def read_mail(data: bytes) -> Document:
-    """Read a message's text. Attachments are left out."""
+    """Read a message's text, and that of the messages attached to it. Other files are left out."""
     try:
-        message = email.message_from_bytes(data, policy=email.policy.default)
-        parts = _bodies(message)
+        return _read(email.message_from_bytes(data, policy=email.policy.default))
     except RecursionError as error:
         raise UnreadableDocument("too deep", "the message's parts are nested too deep") from error
+
+
+def read_quoted(text: str) -> Document:
+    return replace(read_text(_QUOTE_MARKS.sub("", text)), title="")
+
+
+def with_subject(document: Document, subject: object) -> Document:
+    title = _REPLY_PREFIX.sub("", " ".join(str(subject or "").split()))
+    return replace(document, title=title, exact_title=True) if title else document
+
+
+def _read(message: Message) -> Document:
     if message.get_content_type() in _ENCRYPTED:
         raise UnreadableDocument("encrypted", "the message is encrypted; save it decrypted")
+    parts = _bodies(message)
     pages = [_text(part) for part in parts if part.get_content_subtype() == "html"]
     texts = [_text(part) for part in parts if part.get_content_subtype() == "plain"]
-    if pages and "content-location" in parts[0]:
-        document = read_html(pages[0])  # a web page saved as MHTML
-    elif pages:
+    if pages and "content-location" in parts[0]:  # a web page saved as MHTML
+        page = read_html(pages[0])
+        return replace(with_subject(page, message.get("subject")), exact_title=False)
+    if pages:
         paragraphs = (f"<p>{escape(block)}</p>" for text in texts for block in text.split("\n\n"))
         document = read_markup("".join([*pages, *paragraphs]))
     else:
-        document = read_text(_QUOTE_MARKS.sub("", "\n\n".join(texts)))
-    subject = _REPLY_PREFIX.sub("", " ".join(str(message.get("subject", "")).split()))
-    return replace(document, title=subject or (document.title if pages else ""))
+        document = read_quoted("\n\n".join(texts))
+    document = with_subject(document, message.get("subject"))
+    attached = []
+    for inner in (_read(one) for one in _attached(message)):
+        heading = [Block(inner.title, "heading", 2)] if inner.title != document.title else []
+        attached.append(replace(inner, blocks=(*heading, *inner.blocks)))
+    return replace(document, blocks=joined([document, *attached])) if attached else document
+
+
+def _attached(part: Message) -> list[Message]:
+    """Mail programs also attach a message as a plain file, or in base64."""
+    children = (
+        [c for c in part.get_payload() if isinstance(c, Message)] if part.is_multipart() else []
+    )
+    encoded = str(part.get("content-transfer-encoding", "")).lower() == "base64"
+    if part.get_content_type() in _MESSAGES and children:
+        content = base64.b64decode(children[0].as_bytes() + b"==") if encoded else None
+    elif not children and (part.get_filename() or "").lower().endswith(".eml"):
+        content = cast(bytes, part.get_payload(decode=True))
+    else:
+        return [message for child in children for message in _attached(child)]
+    if content is not None:
+        children = [email.message_from_bytes(content, policy=email.policy.default)]
+    return [child for child in children if child.get_content_type() not in _ENCRYPTED]
 
 
 def _bodies(part: Message) -> list[Message]:
-    if part.get_content_disposition() == "attachment":
+    if part.get_content_disposition() == "attachment" or part.get_content_type() in _MESSAGES:
         return []
     if not part.is_multipart():
         return [part] if part.get_content_type() in {"text/html", "text/plain"} else []
@@ -56,4 +95,6 @@ def _bodies(part: Message) -> list[Message]:
 
 def _text(part: Message) -> str:
     payload = part.get_payload(decode=True)
-    return decode_text(payload, part.get_content_charset()) if isinstance(payload, bytes) else ""
+    if not isinstance(payload, bytes):
+        return ""
+    return decode_text(as_utf8(payload, part.get_content_charset()))

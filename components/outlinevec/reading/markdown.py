@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from html import escape
 from itertools import pairwise, takewhile
+from urllib.parse import quote
 
 import yaml
 from markdown_it import MarkdownIt
@@ -28,13 +29,16 @@ _FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+)[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n){0,9}(?:[\w\"'. -]{1,60}[:=]|\1))"
     r"((?:.*\n){0,500}?)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
 )
+_ALIASES = ("permalink", "url", "slug", "alias", "aliases", "redirect_from")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _LISTING = re.compile(r"\s*\{(?:%-?|\{[<%])\s*(?:end|/)?highlight\b[^{}]*\}\}?\s*")
 _TEMPLATE = re.compile(
     r"(?P<code>``.{1,300}?``|`[^`]{1,300}`)"
-    r"|\{\{[<%]\s*(?:rel)?ref\s+\"(?P<page>[^\"]{1,300})\"\s*[>%]\}\}"
-    r"|\{\{\s*[\"'](?P<path>[^\"']{1,300})[\"']\s*\|\s*\w+_url\s*\}\}"
-    r"|\{%-?\s*(?:link|post_url)\s+(?P<post>\S{1,300})\s*-?%\}"
+    r"|\{\{[<%]\s*(?:rel)?ref\s+(?:path=)?[\"'`]?(?P<page>[^\"'`{}<>]{1,300}?)[\"'`]?"
+    r"(?:\s+\w+=\S+)*\s*[>%]\}\}"
+    r"|\{\{\s*[\"'](?P<path>[^\"']{1,300})[\"']\s*\|\s*(?:\w+_url|prepend)[^{}]{0,80}\}\}"
+    r"|\{%-?\s*(?:link|post_url)\s+(?P<post>[^\s%]{1,300})\s*-?%\}"
+    r"|(?P<wiki>!?\[\[(?=[^\W\d]|#|\d+[^\d\]])[^\[\]]{1,300}\]\](?!\())"
     r"|\{\{[<%].{0,1000}?[>%]\}\}|\{%.{0,500}?%\}|\{\{\s*(?:site|page)\.[^{}]{0,100}\}\}"
     r"|\{:[^{}]{0,200}\}|(?<=\))\{ ?(?:\.|\w+=)[^{}]{0,200}\}"
     r"|^:{3,}.{0,80}$|^/{3}(?: \w.{0,80})?$|^\[TOC\]$|(?<=^> )\[![A-Z]+\]$"
@@ -52,12 +56,24 @@ _HARMLESS_TAGS = {"a", "b", "i", "u", "br", "hr", "img", "p", "li", "ul", "ol", 
 
 
 def read_markdown(text: str) -> Document:
-    """Read Markdown. The title and the canonical address come from its front matter."""
-    # Some keyboards put a no-break space after a marker, where CommonMark wants a plain one.
-    text = re.sub(r"(?m)^( *(?:#{1,6}|[-*+]|\d{1,9}[.)]))\xa0", r"\1 ", text)
+    """Read Markdown. The title and the addresses come from its front matter."""
     matter = _FRONT_MATTER.match(text)
     fields = _fields(matter[1], matter[2]) if matter else {}
-    lines = text[matter.end() if matter else 0 :].split("\n")
+    body = text[matter.end() if matter else 0 :]
+    document = read_markup(render_markdown(body))
+    title = stated = " ".join(_first(fields, "title").split())
+    if not title and _is_unspaced(body.split("\n")):
+        title = opening_title(document.blocks)
+    url = _first(fields, "canonical_url", "canonical", "url")
+    aliases = tuple(alias for key in _ALIASES for alias in fields.get(key, ()))
+    url = url if re.match("https?://", url) else ""
+    return replace(document, title=title, exact_title=bool(stated), url=url, aliases=aliases)
+
+
+def render_markdown(text: str) -> str:
+    # Some keyboards put a no-break space after a marker, where CommonMark wants a plain one.
+    text = re.sub(r"(?m)^( *(?:#{1,6}|[-*+]|\d{1,9}[.)]))\xa0", r"\1 ", text)
+    lines = text.split("\n")
     unspaced = _is_unspaced(lines)
     parser, environment = _parser(), dict[str, object]()
     tokens = parser.parse(_prepare(lines, unspaced), environment)
@@ -70,12 +86,7 @@ def read_markdown(text: str) -> Document:
             _mend_inline(token.children, token.content)
         elif token.type == "html_block":
             token.content = _UNENDED.sub(lambda m: m[0] if m[1] in ended else "", token.content)
-    document = read_markup(parser.renderer.render(tokens, parser.options, environment))
-    title = " ".join(fields.get("title", "").split())
-    if not title and unspaced:
-        title = opening_title(document.blocks)
-    url = fields.get("canonical_url") or fields.get("canonical") or fields.get("url", "")
-    return replace(document, title=title, url=url if re.match("https?://", url) else "")
+    return str(parser.renderer.render(tokens, parser.options, environment))
 
 
 @cache
@@ -87,7 +98,11 @@ def _parser() -> MarkdownIt:
     return parser.use(deflist_plugin).use(admon_plugin).use(tasklists_plugin)
 
 
-def _fields(fence: str, source: str) -> dict[str, str]:
+def _first(fields: dict[str, list[str]], *keys: str) -> str:
+    return next((text for key in keys for text in fields.get(key, ()) if text), "")
+
+
+def _fields(fence: str, source: str) -> dict[str, list[str]]:
     try:
         # BaseLoader builds only strings, lists and maps, so a title such as "1.10" stays whole.
         fields = tomllib.loads(source) if fence == "+++" else yaml.load(source, yaml.BaseLoader)
@@ -97,7 +112,8 @@ def _fields(fence: str, source: str) -> dict[str, str]:
         fields = {key: value.strip().strip("\"'") for key, value in pairs}
     if not isinstance(fields, dict):
         return {}
-    return {key.lower(): value for key, value in fields.items() if isinstance(value, str)}
+    listed = {key.lower(): v if isinstance(v, list) else [v] for key, v in fields.items()}
+    return {key: [text for text in texts if isinstance(text, str)] for key, texts in listed.items()}
 
 
 def _is_unspaced(lines: Sequence[str]) -> bool:
@@ -121,7 +137,7 @@ def _prepare(lines: Sequence[str], unspaced: bool) -> str:
             fence = marker[1]
         else:
             if not line.startswith(("    ", "\t")):
-                line = _TEMPLATE.sub(lambda m: m[m.lastgroup] if m.lastgroup else "", line)
+                line = _TEMPLATE.sub(_replaced, line)
                 line = _IMAGE_BEFORE_HEADING.sub("", line)
             if unspaced and prepared and _opens_paragraph(prepared[-1], line):
                 prepared.append("")
@@ -129,6 +145,24 @@ def _prepare(lines: Sequence[str], unspaced: bool) -> str:
                 prepared += _missing_header(lines[number : number + 100])
         prepared.append(line)
     return "\n".join(prepared)
+
+
+def _replaced(found: re.Match[str]) -> str:
+    if found.lastgroup in ("page", "post"):
+        return found[found.lastgroup].replace(" ", "%20")
+    if found.lastgroup != "wiki":
+        return found[found.lastgroup] if found.lastgroup else ""
+    target, _, label = found[0].strip("![]").replace("\\|", "|").partition("|")
+    page, _, heading = target.partition("#")
+    if found[0].startswith("!") and re.search(r"\.(?!md$)\w{3,4}$", page):
+        return ""  # an embedded picture
+    shown = label or page.rpartition("/")[2] or heading
+    anchor = f"#{_slug(heading)}" if heading else ""
+    return f"[{shown.strip()}]({quote(page.strip())}{anchor})"
+
+
+def _slug(words: str) -> str:
+    return re.sub(r"[^\w\- ]", "", words.strip().lower()).replace(" ", "-")
 
 
 def _missing_header(lines: Sequence[str]) -> list[str]:
@@ -157,7 +191,7 @@ def _name_headings(tokens: Sequence[Token]) -> None:
             heading.attrSet("id", stated[1])
             continue
         words = "".join(t.content for t in inline.children if t.type in {"text", "code_inline"})
-        slug = re.sub(r"[^\w\- ]", "", words.strip().lower()).replace(" ", "-")
+        slug = _slug(words)
         heading.attrSet("id", f"{slug}-{seen[slug]}" if slug in seen else slug)
         seen[slug] = seen.get(slug, 0) + 1
 

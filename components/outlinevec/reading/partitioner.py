@@ -22,7 +22,7 @@ _TOKENIZER_FUNCTIONS = ("pos_tag", "sent_tokenize", "word_tokenize")
 _LOCK = threading.RLock()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Element:
     """One of unstructured's elements.
 
@@ -45,10 +45,24 @@ def partition_html(html: str) -> list[Element]:
         narrative = parser.NarrativeText
         # Stock classification also drops a paragraph of one character and eats a leading dash,
         # and stock metadata costs more to build than the rest of an element.
-        with _replaced(
-            parser, derive_element_type_from_text=lambda _: narrative, ElementMetadata=_Metadata
+        with (
+            _replaced(
+                parser, derive_element_type_from_text=lambda _: narrative, ElementMetadata=_Metadata
+            ),
+            _replaced(parser.Flow, _element_from_text_or_tail=_unless_empty(parser.Flow)),
         ):
             return _partition(entry.partition_html, text=html)
+
+
+@cache
+def _unless_empty(flow: Any) -> Callable[..., Any]:
+    """Stock, the nothing between two elements costs as much as an element."""
+    stock = flow._element_from_text_or_tail
+
+    def from_text(self: Any, text: str, queue: Any, kind: Any = None) -> Any:
+        return stock(self, text, queue, kind) if text or (queue and queue[0].is_phrasing) else ()
+
+    return from_text
 
 
 def partition_docx(data: bytes) -> list[Element]:
@@ -98,13 +112,15 @@ def _refuse_model(text: str) -> NoReturn:
 
 
 @contextmanager
-def _replaced(module: ModuleType, **replacements: object) -> Iterator[None]:
-    originals = {name: getattr(module, name) for name in replacements}
-    vars(module).update(replacements)
+def _replaced(owner: object, **replacements: object) -> Iterator[None]:
+    originals = {name: getattr(owner, name) for name in replacements}
+    for name, value in replacements.items():
+        setattr(owner, name, value)
     try:
         yield
     finally:
-        vars(module).update(originals)
+        for name, value in originals.items():
+            setattr(owner, name, value)
 
 
 @cache

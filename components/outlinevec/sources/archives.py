@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 from outlinevec import limits
-from outlinevec.sources.collections import read_collection
+from outlinevec.sources.dumps import Split, read_collection
 from outlinevec.sources.found import Found, Quarantined, is_hidden, printable
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
@@ -31,8 +31,8 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
-def read_archive(archive: Path, *, whole_files: bool = False) -> Iterator[Found | Quarantined]:
-    """Yield each member, or the documents on its lines.
+def read_archive(archive: Path, *, split: Split = read_collection) -> Iterator[Found | Quarantined]:
+    """Yield each member, or the documents that it holds.
 
     A `Quarantined` with an empty path is about the archive as a whole.
     """
@@ -48,13 +48,13 @@ def read_archive(archive: Path, *, whole_files: bool = False) -> Iterator[Found 
             if count > limits.MAX_ARCHIVE_MEMBERS:
                 yield Quarantined("", "too large", f"over {limits.MAX_ARCHIVE_MEMBERS:,} members")
                 return
-            yield from _take(member, whole_files)
+            yield from _take(member, split)
     except _DAMAGE as error:
         cause = str(error).splitlines()[0].rstrip(":") if str(error) else "it ends early"
         yield Quarantined("", "damaged archive", f"{cause}; get a whole copy")
 
 
-def _take(member: _Member, whole_files: bool) -> Iterator[Found | Quarantined]:
+def _take(member: _Member, split: Split) -> Iterator[Found | Quarantined]:
     path = PurePosixPath(printable(member.name).replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or PureWindowsPath(member.name).drive:
         yield Quarantined(str(path).lstrip("/"), "unsafe path", "it leads out of the archive")
@@ -64,13 +64,13 @@ def _take(member: _Member, whole_files: bool) -> Iterator[Found | Quarantined]:
         yield Quarantined(str(path), *(member.fault or _NOT_A_FILE))
     else:
         with stream:
-            yield from read_stream(stream, str(path), member.size, whole_files=whole_files)
+            yield from read_stream(stream, str(path), member.size, split=split)
 
 
 def read_stream(
-    stream: IO[bytes], path: str, size: int, *, whole_files: bool = False
+    stream: IO[bytes], path: str, size: int, *, split: Split = read_collection
 ) -> Iterator[Found | Quarantined]:
-    if not whole_files and (documents := read_collection(stream, path)):
+    if documents := split(stream, path):
         yield from documents
     elif size > limits.MAX_FILE_BYTES:
         yield Quarantined(

@@ -9,28 +9,33 @@ from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.archives import is_archive, read_archive, read_stream
+from outlinevec.sources.dumps import Split, read_collection, unsplit
 from outlinevec.sources.found import Found, Quarantined, Stored, is_hidden, printable
 
 _SETTLED_SECONDS = 2  # a file system's clock may be too coarse to show a second edit sooner
 
 
-def read_path(location: Path) -> Iterator[Found | Quarantined]:
+def read_path(location: Path, *, whole_files: bool = False) -> Iterator[Found | Quarantined]:
     """Yield what lies at `location`, in name order."""
-    for stored in list_path(location):
+    for stored in list_path(location, split=unsplit if whole_files else read_collection):
         yield from stored.read()
 
 
-def list_path(location: Path, ignored: Collection[Path] = ()) -> Iterator[Stored]:
+def list_path(
+    location: Path, ignored: Collection[Path] = (), split: Split = read_collection
+) -> Iterator[Stored]:
     """The files at `location`, in name order, leaving out `ignored` paths below it."""
     if not location.exists():
         raise OutlinevecError(f"{location} does not exist")
     if location.is_dir():
-        yield from _list_folder(location.resolve(), "", ignored)
+        yield from _list_folder(location.resolve(), "", ignored, split)
     else:
-        yield _stored(location, "" if is_archive(location.name) else location.name)
+        yield _stored(location, "" if is_archive(location.name) else location.name, split)
 
 
-def _list_folder(folder: Path, path: str, ignored: Collection[Path]) -> Iterator[Stored]:
+def _list_folder(
+    folder: Path, path: str, ignored: Collection[Path], split: Split
+) -> Iterator[Stored]:
     try:
         names = sorted(entry.name for entry in folder.iterdir())
     except OSError as error:
@@ -41,29 +46,33 @@ def _list_folder(folder: Path, path: str, ignored: Collection[Path]) -> Iterator
         if is_hidden(name) or child in ignored:
             continue
         if not os.path.isdir(child):  # noqa: PTH112  (Path.is_dir raises without permission)
-            yield _stored(child, child_path)
+            yield _stored(child, child_path, split)
         elif child.is_symlink():
             detail = "list a linked folder as a source"
             yield _quarantined(Quarantined(printable(child_path), "not a file", detail))
         else:
-            yield from _list_folder(child, child_path, ignored)
+            yield from _list_folder(child, child_path, ignored, split)
 
 
 def _quarantined(item: Quarantined) -> Stored:
     return Stored(item.path, None, lambda: [item])
 
 
-def _stored(file: Path, path: str) -> Stored:
+def _stored(file: Path, path: str, split: Split) -> Stored:
     try:
         state = file.stat()
     except OSError as error:
         return _quarantined(_unreadable(path, error))
     stamp = f"{state.st_size} {state.st_mtime_ns} {state.st_ctime_ns} {state.st_ino}"
     settled = time.time() - state.st_ctime > _SETTLED_SECONDS
-    return Stored(printable(path), stamp if settled else None, partial(read_file, file, path))
+    return Stored(
+        printable(path), stamp if settled else None, partial(read_file, file, path, split)
+    )
 
 
-def read_file(file: Path, path: str) -> Iterator[Found | Quarantined]:
+def read_file(
+    file: Path, path: str, split: Split = read_collection
+) -> Iterator[Found | Quarantined]:
     """The documents in a file or archive that has this `path` within its source."""
     path = printable(path)
     try:
@@ -71,13 +80,13 @@ def read_file(file: Path, path: str) -> Iterator[Found | Quarantined]:
         if not file.is_file():
             yield Quarantined(path, "not a file", "a pipe or device is not read")
         elif is_archive(file.name):
-            for member in read_archive(file):
+            for member in read_archive(file, split=split):
                 if is_archive(member.path):
                     member = Quarantined(member.path, "nested archive", "unpack the outer archive")
                 yield replace(member, path=_join(path, member.path))
         else:
             with file.open("rb") as stream:
-                yield from read_stream(stream, path, size)
+                yield from read_stream(stream, path, size, split=split)
     except OSError as error:
         yield _unreadable(path, error)
 

@@ -8,12 +8,13 @@ from datetime import datetime
 
 @dataclass(frozen=True)
 class Found:
-    """A file, by its POSIX path within the source. `url` is set where a dump states one."""
+    """A file, by its POSIX path within the source. A dump may state a `url` and a date."""
 
     path: str
     content: bytes
     url: str | None = None
     content_type: str | None = None
+    published: datetime | None = None
 
 
 @dataclass(frozen=True)

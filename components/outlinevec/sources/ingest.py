@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
@@ -12,14 +13,17 @@ from sqlmodel import Session, col, select
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.catalog import CatalogDocument, CatalogFile, CatalogLink, CatalogQuarantine
+from outlinevec.sources.dates import day_in_path
+from outlinevec.sources.dumps import read_collection
 from outlinevec.sources.files import list_path
 from outlinevec.sources.found import Found, Quarantined, Stored
-from outlinevec.sources.manifest import Entry
+from outlinevec.sources.manifest import Entry, first_identity
 from outlinevec.sources.pages import stated_day
 from outlinevec.sources.store import RawStore
-from outlinevec.sources.versions import quarantined_versions, record, stand_ins
+from outlinevec.sources.versions import quarantined_versions, record, rename, stand_ins
 
 _FILES_PER_COMMIT = 200
+_EDITION = 2  # of what a file gives: its documents and their dates. A new one reads all again.
 # The same file may fare better next time.
 _PASSING_FAULTS = ("unreadable", "damaged archive", "repeated name")
 
@@ -37,17 +41,20 @@ class Source:
     url: str | None = None
     exclude: Sequence[str] = ()
     share: float = 1.0
+    text_column: str | None = None
 
     def address(self, found: Found) -> str | None:
         if found.url or self.url is None:
             return found.url
-        return f"{self.url.rstrip('/')}/{quote(found.path)}".removesuffix("index.html")
+        address = f"{self.url.rstrip('/')}/{quote(found.path)}"
+        return address.removesuffix("index.html") if address.endswith("/index.html") else address
 
     def identity(self, found: Found) -> str:
         return self.address(found) or f"{self.name}/{found.path}"
 
     def takes(self, found: Found) -> bool:
-        return zlib.crc32(self.identity(found).encode(errors="replace")) < self.share * 2**32
+        drawn_by = first_identity(self.identity(found), found.path)
+        return zlib.crc32(drawn_by.encode(errors="replace")) < self.share * 2**32
 
     def excludes(self, path: str) -> bool:
         name = PurePosixPath(path).name
@@ -70,12 +77,13 @@ def ingest_source(
     source: Source, store: RawStore, session: Session, ignored: Collection[Path] = ()
 ) -> Intake:
     """Make the catalog mirror the source. One that cannot be read raises, and loses nothing."""
+    split = partial(read_collection, column=source.text_column)
     if isinstance(source.location, Path):
-        files = list_path(source.location, ignored)
+        files = list_path(source.location, ignored, split)
     else:
         from outlinevec.sources.s3 import list_prefix
 
-        files = list_prefix(source.location)
+        files = list_prefix(source.location, split)
     return _Mirror(source, store, session).update(files)
 
 
@@ -86,6 +94,9 @@ class _Mirror:
         self.seen: set[str] = set()
         self.documents: defaultdict[str | None, list[CatalogDocument]] = defaultdict(list)
         for document in present_documents(session, [source.name]):
+            whole = source.identity(Found(document.path, b""))
+            if whole != document.identity == first_identity(whole, document.path):
+                document = rename(document, whole, session)
             self.documents[document.file].append(document)
         self.quarantine: defaultdict[str | None, list[Quarantined]] = defaultdict(list)
         self.old_quarantine = session.exec(
@@ -98,7 +109,8 @@ class _Mirror:
         source, session, intake = self.source, self.session, self.intake
         rows = session.exec(select(CatalogFile).filter_by(source=source.name))
         known = {row.path: row for row in rows}
-        settings = zlib.crc32(ascii([source.url, [*source.exclude], source.share]).encode())
+        chosen = [source.url, [*source.exclude], source.share, source.text_column, _EDITION]
+        settings = zlib.crc32(ascii(chosen).encode())
         file_of: dict[str, str] = {}
         stamped: list[CatalogFile] = []  # kept back with their quarantine, which they vouch for
         for count, stored in enumerate(files, start=1):
@@ -166,7 +178,8 @@ class _Mirror:
                 self.seen.add(identity)
                 found = replace(item, url=source.address(item))
                 document, outcome = record(identity, source.name, found, self.store, self.session)
-                document.file, document.published = stored.path, stated_day(item.content)
+                day = item.published or stated_day(item.content) or day_in_path(item.path)
+                document.file, document.published = stored.path, day
                 self.intake.counts[outcome] += 1
         return quarantined
 

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from lxml import etree
 
 from outlinevec.sources.addresses import canonical, is_web
-from outlinevec.sources.dates import published_day
+from outlinevec.sources.dates import day_in_path, published_day
 
 _SUFFIXES = {
     "text/html": (".html", ".htm", ".xhtml", ".shtml"),
@@ -38,7 +38,14 @@ _DATA = "ancestor-or-self::*[self::pre or self::code or self::td or self::li]"
 _SHORT_LINE = 8
 _HEAD = 1 << 18
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*([\r\n].*?)[\r\n]\1", re.S)
-_DATE_KEY = re.compile(r"[\r\n]date *[:=]([^\r\n]*)")
+_HEADERS = re.compile(r"(From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+){3,}+)")
+_DATE_KEY = re.compile(
+    r"(?i)[\r\n](?:date|pub(?:lish(?:ed)?)?_?date|published(?:_at)?|created) *[:=]\s*"
+    r"(?:created: *)?([^\r\n#]*)"  # MkDocs' blogs nest it
+)
+_FEED_TYPES = re.compile(r"(?:rss|atom|rdf)\+xml|feed\+json")
+_FRONT = ("", "index.html")
+_POST_MARKS = "//meta[@property='og:type' and @content='article']/@content"
 _PUBLISHED = "//meta[@property='article:published_time' or @itemprop='datePublished']/@content"
 _LINKED_DATA = "//script[@type='application/ld+json']/text()"
 
@@ -100,6 +107,23 @@ class Page:
         days = {published_day(text) for text in stated}
         return days.pop() if len(days) == 1 else None
 
+    def feed(self, url: str) -> str | None:
+        """The first feed that a home page names for its posts. A post's own page has none."""
+        depth = len([step for step in urlsplit(url).path.split("/") if step not in _FRONT])
+        is_post = self._select(_POST_MARKS) or self.published() or day_in_path(urlsplit(url).path)
+        for link in [] if self.tree is None or (depth and is_post) else self.tree.iter("link"):
+            href, kind = link.get("href", "").strip(), link.get("type", "").lower()
+            if "alternate" in link.get("rel", "").lower() and _FEED_TYPES.search(kind) and href:
+                with suppress(ValueError):
+                    feed, here = (
+                        urljoin(url, href),
+                        url.partition("?")[0].removesuffix("index.html"),
+                    )
+                    covers = not depth or feed.startswith(here.rstrip("/"))
+                    if covers and "comment" not in f"{href} {link.get('title', '')}".lower():
+                        return feed
+        return None
+
     def own_address(self, url: str) -> str | None:
         """Its canonical link, if only the query differs: some sites give all their pages one."""
         for stated in self._select("//link[@rel='canonical']/@href")[:1]:
@@ -111,12 +135,12 @@ class Page:
 
 
 def stated_day(content: bytes) -> datetime | None:
-    """The date in a saved page's metadata, or in a file's front matter."""
+    """The date in a saved page's metadata, a file's front matter or a message's header."""
     wide = content.startswith(_MARKS[1:])
     head = content[:_HEAD].decode("utf-16" if wide else "utf-8-sig", "replace")
-    if matter := _FRONT_MATTER.match(head):
-        stated = _DATE_KEY.search(matter[2])
-        return published_day(stated[1].strip("\"' \t")) if stated else None
+    if matter := _FRONT_MATTER.match(head) or _HEADERS.match(head):
+        days = (published_day(text.strip("\"' \t")) for text in _DATE_KEY.findall(f"\n{matter[2]}"))
+        return next(filter(None, days), None)
     return Page.of(head.encode(), "").published() if "ublished" in head else None
 
 

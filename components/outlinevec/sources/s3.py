@@ -14,6 +14,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.archives import is_archive
+from outlinevec.sources.dumps import Split, read_collection
 from outlinevec.sources.files import read_file
 from outlinevec.sources.found import Found, Quarantined, Stored, is_hidden
 
@@ -22,7 +23,7 @@ _MAX_OBJECT_BYTES = 2 << 30  # an archive or a dump; a document has its own, low
 _CONFIG = Config(connect_timeout=10, read_timeout=30, retries={"mode": "standard"})
 
 
-def list_prefix(url: str) -> Iterator[Stored]:
+def list_prefix(url: str, split: Split = read_collection) -> Iterator[Stored]:
     """A prefix is taken as a folder: `reports` does not match `reports-old/`."""
     bucket, _, prefix = url.partition("://")[2].partition("/")
     folder = f"{prefix.rstrip('/')}/" if prefix else ""
@@ -41,14 +42,16 @@ def list_prefix(url: str) -> Iterator[Stored]:
                 path = "" if is_archive(key) else PurePosixPath(key).name
             if not any(map(is_hidden, path.split("/"))):
                 stamp = f"{item['ETag']} {item['Size']}"
-                yield Stored(path, stamp, partial(_read, client, bucket, item, path))
+                yield Stored(path, stamp, partial(_read, client, bucket, item, path, split))
     except (BotoCoreError, ClientError, ValueError) as error:
         raise OutlinevecError(f"{url}: {' '.join(str(error).split())}") from error
     if empty:
         raise OutlinevecError(f"{url} holds no objects")
 
 
-def _read(client: Any, bucket: str, item: Any, path: str) -> Iterator[Found | Quarantined]:
+def _read(
+    client: Any, bucket: str, item: Any, path: str, split: Split
+) -> Iterator[Found | Quarantined]:
     if item["Size"] > _MAX_OBJECT_BYTES:
         yield Quarantined(path, "too large", f"over {_MAX_OBJECT_BYTES:,} bytes; split it")
         return
@@ -64,6 +67,6 @@ def _read(client: Any, bucket: str, item: Any, path: str) -> Iterator[Found | Qu
             return
         except BotoCoreError as error:
             raise OutlinevecError(f"s3://{bucket}/{item['Key']}: {error}") from error
-        for found in read_file(copy, path):
+        for found in read_file(copy, path, split):
             is_object = isinstance(found, Found) and found.path == path
             yield replace(found, content_type=reply.get("ContentType")) if is_object else found

@@ -49,6 +49,19 @@ def record(
     return document, outcome
 
 
+def rename(document: CatalogDocument, identity: str, session: Session) -> CatalogDocument:
+    """Its versions go with it, and so do their quarantines."""
+    if session.get(CatalogDocument, identity):  # another source has that page
+        return document
+    session.add(renamed := CatalogDocument(**{**document.model_dump(), "identity": identity}))
+    session.flush()
+    for version in session.exec(select(CatalogVersion).filter_by(identity=document.identity)):
+        version.identity = identity
+    session.flush()
+    session.delete(document)
+    return renamed
+
+
 def stand_ins(session: Session) -> dict[str, str | None]:
     """For each document whose latest version is quarantined, the newest that is not, if any."""
     latest = and_(

@@ -52,4 +52,5 @@ def annotate_document(document: Document, name: str, windows: Sequence[int] = (-
         sentences=tuple(sentences),
         dependencies=tuple(sorted(kept.values(), key=attrgetter("target"))),
         url=document.url,
+        aliases=document.aliases,
     )

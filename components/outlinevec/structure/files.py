@@ -1,14 +1,19 @@
 """Annotates files and folders with no workspace. Links are resolved among the files given."""
 
 import os
+import tempfile
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from outlinevec.dialogues import turns_of
 from outlinevec.document import Annotation, Role
 from outlinevec.errors import OutlinevecError, UnreadableDocument
+from outlinevec.sources.dumps import read_collection
+from outlinevec.sources.found import Quarantined
+from outlinevec.sources.store import RawStore
 from outlinevec.structure.isolation import annotate_files
 from outlinevec.structure.links import LinkIndex
 
@@ -69,8 +74,10 @@ def annotate(path: str | Path, windows: Sequence[int] = (-1,)) -> list[Annotated
     return [sentence for document in result.documents() for sentence in document]
 
 
-def annotate_paths(paths: Sequence[Path], windows: Sequence[int] = (-1,)) -> AnnotatedFiles:
-    """Read each file once, however often `paths` name it."""
+def annotate_paths(
+    paths: Sequence[Path], windows: Sequence[int] = (-1,), column: str | None = None
+) -> AnnotatedFiles:
+    """Read each file once, however often `paths` name it. `column` is that of a dump's text."""
     if 0 in windows:
         raise OutlinevecError("a window of 0 is the sentence itself; -1 is the one before it")
     unread: dict[str, UnreadableDocument] = {}
@@ -79,19 +86,62 @@ def annotate_paths(paths: Sequence[Path], windows: Sequence[int] = (-1,)) -> Ann
         for file in _walk(path, unread) if os.path.isdir(path) else [path]:  # noqa: PTH112
             files.setdefault(os.path.abspath(file), file)  # noqa: PTH100  (links stay as given)
 
-    workers = min(len(files) // _FILES_PER_WORKER + 1, os.cpu_count() or 1, _MOST_WORKERS)
-    outcomes = annotate_files(((file, file.name) for file in files.values()), windows, workers)
     read: dict[str, Annotation] = {}
     index = LinkIndex()
-    for (location, file), outcome in zip(files.items(), outcomes, strict=True):
-        if isinstance(outcome, UnreadableDocument):
-            unread[str(file)] = outcome
-        else:
-            read[str(file)] = outcome
-            index.add(str(file), "", location, outcome.title, [outcome.url])
+    with tempfile.TemporaryDirectory() as scratch:
+        parts = [
+            part
+            for location, file in files.items()
+            for part in _parts(file, location, column, RawStore(Path(scratch)), unread)
+        ]
+        workers = min(len(parts) // _FILES_PER_WORKER + 1, os.cpu_count() or 1, _MOST_WORKERS)
+        jobs = ((part.file, PurePosixPath(part.name).name) for part in parts)
+        for part, outcome in zip(parts, annotate_files(jobs, windows, workers), strict=True):
+            if isinstance(outcome, UnreadableDocument):
+                unread[part.name] = outcome
+            else:
+                read[part.name] = outcome
+                index.add(
+                    part.name, "", part.location, outcome.title, [outcome.url], outcome.aliases
+                )
     for name, annotation in read.items():
         read[name] = index.resolve(annotation, name)
     return AnnotatedFiles(read, unread)
+
+
+@dataclass(frozen=True, slots=True)
+class _Part:
+    """A file, or one of the documents in it."""
+
+    name: str
+    location: str
+    file: Path
+
+
+def _parts(
+    file: Path,
+    location: str,
+    column: str | None,
+    store: RawStore,
+    unread: dict[str, UnreadableDocument],
+) -> list[_Part]:
+    """A file of dialogues stays whole, since its reader keeps them apart."""
+    parts: list[_Part] = []
+    whole = [_Part(str(file), location, file)]
+    if not (os.path.isfile(file) and os.access(file, os.R_OK)):  # noqa: PTH113  (the worker says why)
+        return whole
+    with file.open("rb") as stream:
+        if (pieces := read_collection(stream, file.name, column)) is None:
+            return whole
+        for piece in pieces:
+            name, place = (os.path.join(os.path.dirname(p), piece.path) for p in (file, location))  # noqa: PTH118, PTH120
+            if isinstance(piece, Quarantined):
+                unread[name] = UnreadableDocument(piece.reason, piece.detail)
+            elif not parts and turns_of(piece.content.decode(errors="replace")):
+                return whole
+            else:
+                parts.append(_Part(name, place, store.path(store.put(piece.content))))
+    return parts
 
 
 def _walk(folder: Path, unread: dict[str, UnreadableDocument]) -> list[Path]:

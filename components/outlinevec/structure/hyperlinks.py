@@ -35,7 +35,7 @@ def leaves_document(outline: Outline, link: Link) -> bool:
 
 def stand_in(link: Link) -> str:
     """What to call the linked document if the corpus lacks it; "" if nothing readable says."""
-    title = " ".join(link.title[:_LONGEST_STAND_IN].split())
-    if any(map(str.isalpha, title)) and not _NOT_A_TITLE.match(title):
+    title = link.title and " ".join(link.title[:_LONGEST_STAND_IN].split())
+    if title and any(map(str.isalpha, title)) and not _NOT_A_TITLE.match(title):
         return title
     return address_slug(link.href)

@@ -17,7 +17,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 from outlinevec.document import Annotation
 from outlinevec.errors import UnreadableDocument
@@ -25,6 +25,12 @@ from outlinevec.limits import MAX_SECONDS
 from outlinevec.structure import worker
 
 _Job = tuple[Path, str, Future[worker.Outcome]]
+_Assignment = tuple[SimpleQueue[_Job | None], Sequence[int]]  # jobs until None comes, and windows
+
+_READER = "outlinevec.reading:read_document"
+_IDLE_SECONDS = 60
+_idle: list["_Worker"] = []  # one is kept, so that a loop over files does not start one for each
+os.register_at_fork(after_in_child=_idle.clear)
 
 _AHEAD = 8  # documents in flight for each worker, so that one slow file does not idle the rest
 
@@ -35,37 +41,49 @@ def annotate_files(
     workers: int,
     *,
     seconds: float = MAX_SECONDS,
-    reader: str = "outlinevec.reading:read_document",
+    reader: str = _READER,
 ) -> Iterator[Annotation | UnreadableDocument]:
     """One result for each (path, name), in order. Links are left unresolved.
 
     A file that takes more than `seconds` gives the reason "timeout", and one that brings its
     worker down gives "crashed". `reader` names the function that workers read bytes with.
     """
-    team = [_Worker(reader, seconds) for _ in range(max(workers, 1))]
+    team = [_hire(reader, seconds) for _ in range(max(workers, 1))]
     jobs: SimpleQueue[_Job | None] = SimpleQueue()
-    # Daemons, because an executor's threads would hold up the exit until a hung file timed out.
-    threads = [
-        threading.Thread(target=member.serve, args=(jobs, windows), daemon=True) for member in team
-    ]
-    for thread in threads:
-        thread.start()
+    for member in team:
+        member.assignments.put((jobs, windows))
     pending: deque[Future[worker.Outcome]] = deque()
     try:
         for path, name in files:
             pending.append(Future())
             jobs.put((path.absolute(), name, pending[-1]))
             if len(pending) >= _AHEAD * len(team):
-                yield pending.popleft().result()
+                yield _taken(pending)
         while pending:
-            yield pending.popleft().result()
+            yield _taken(pending)
     finally:
         if not sys.is_finalizing():  # by then the threads are frozen, and the workers end with us
+            for _ in team:
+                jobs.put(None)
+            if not pending and (reader, seconds) == (_READER, MAX_SECONDS) and not _idle:
+                _idle.append(team.pop())
             for member in team:
                 member.dismiss()
-                jobs.put(None)
-            for thread in threads:
-                thread.join()
+            for member in team:
+                member.thread.join()
+
+
+def _taken(pending: deque[Future[worker.Outcome]]) -> worker.Outcome:
+    """It stays pending until it is there, since the wait may be interrupted."""
+    pending[0].result()
+    return pending.popleft().result()
+
+
+def _hire(reader: str, seconds: float) -> "_Worker":
+    if (reader, seconds) == (_READER, MAX_SECONDS):
+        with suppress(IndexError):
+            return _idle.pop()
+    return _Worker(reader, seconds)
 
 
 class _Worker:
@@ -77,16 +95,29 @@ class _Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._dismissed = False
         self._starting = threading.Lock()
+        self.assignments: SimpleQueue[_Assignment | None] = SimpleQueue()
+        # A daemon, because an executor's thread would hold up the exit until a hung file timed out.
+        self.thread = threading.Thread(target=self._serve, daemon=True)
+        self.thread.start()
 
-    def serve(self, jobs: SimpleQueue[_Job | None], windows: Sequence[int]) -> None:
-        """Take jobs until None comes. Linux ends the process if this thread ends first."""
-        while job := jobs.get():
-            path, name, result = job
-            try:
-                result.set_result(self._annotate(path, name, windows))
-            except Exception as error:  # noqa: BLE001  (raised again where the result is taken)
-                result.set_exception(error)
+    def _serve(self) -> None:
+        """Linux ends the process if this thread ends first."""
+        while assignment := self._next_assignment():
+            jobs, windows = assignment
+            while job := jobs.get():
+                path, name, result = job
+                try:
+                    result.set_result(self._annotate(path, name, windows))
+                except Exception as error:  # noqa: BLE001  (raised again where it is taken)
+                    result.set_exception(error)
         self._reap()
+
+    def _next_assignment(self) -> "_Assignment | None":
+        try:
+            return self.assignments.get(timeout=_IDLE_SECONDS)
+        except Empty:
+            self._reap()  # to give its memory back
+            return self.assignments.get()
 
     def _annotate(self, path: Path, name: str, windows: Sequence[int]) -> worker.Outcome:
         with self._starting:
@@ -115,6 +146,7 @@ class _Worker:
             self._dismissed = True
             if process := self._process:
                 process.kill()
+        self.assignments.put(None)
 
     def _reap(self) -> None:
         process, self._process = self._process, None

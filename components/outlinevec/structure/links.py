@@ -5,12 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from urllib.parse import unquote, urljoin, urlsplit
 
 from outlinevec.document import Annotation, Dependency
+from outlinevec.structure.link_names import PageNames
 
-_EXTENSION = re.compile(r"\.(?:[sx]?html?|md|mdx|markdown|txt)(?:\.gz)?$|\.gz$", re.IGNORECASE)
+_EXTENSION = re.compile(
+    r"\.(?:[sx]?html?|md|mdx|markdown|txt|rst|adoc|wiki|ipynb)(?:\.gz)?$|\.gz$", re.IGNORECASE
+)
 _FOLDER_PAGE = re.compile(r"(?:^|/)(?:_?index|readme)$", re.IGNORECASE)
+_SERVED = re.compile(r"\.[sx]?html?(?:\.gz)?$", re.IGNORECASE)
+_CODE_HOSTS = ("github.com/", "gitlab.com/")  # where a project shares its name with a post on it
 _TRACKING = re.compile(r"utm_|ref=|source=|fbclid=|gclid=")
 
 
@@ -29,10 +35,18 @@ class LinkIndex:
         self._places: defaultdict[str, list[_Place]] = defaultdict(list)
         self._files: dict[tuple[str, str], str] = {}
         self._pages: dict[tuple[str, str], str] = {}
+        self._aliases: dict[tuple[str, str], str] = {}
+        self._names = PageNames()
         self._urls: defaultdict[str, set[str]] = defaultdict(set)
 
     def add(
-        self, identity: str, source: str, path: str, title: str, urls: Sequence[str] = ()
+        self,
+        identity: str,
+        source: str,
+        path: str,
+        title: str,
+        urls: Sequence[str] = (),
+        aliases: Sequence[str] = (),
     ) -> None:
         """Enter a document at its POSIX `path` within `source`, and at any absolute `urls`."""
         path = _tidy(path)
@@ -41,6 +55,10 @@ class LinkIndex:
         # Of rivals for one address the least identity wins, whichever was added first.
         for table, key in ((self._files, path), (self._pages, _page(path))):
             table[source, key] = min(identity, table.get((source, key), identity))
+        pages = [_page(_tidy(alias)) for alias in aliases if "://" not in alias]
+        for page in filter(None, pages):
+            self._aliases[source, page] = min(identity, self._aliases.get((source, page), identity))
+        self._names.add(identity, source, _page(path), title, pages)
         for url in urls:
             if address := _url_key(url):
                 self._urls[address].add(identity)
@@ -53,7 +71,8 @@ class LinkIndex:
         for edge in annotation.dependencies:
             if edge.href is not None:
                 if edge.href not in found:
-                    found[edge.href] = self._find(edge.href, places, annotation.url)
+                    exact = self._find(edge.href, places, annotation.url)
+                    found[edge.href] = exact or self._find_named(edge.href, places, annotation.url)
                 linked = found[edge.href]
                 if linked == identity:
                     continue
@@ -90,6 +109,25 @@ class LinkIndex:
         # A mirror keeps each site in a folder named after its host.
         return self._find_file(f"/{parts.netloc}{path}", places)
 
+    def _find_named(self, href: str, places: Sequence[_Place], canonical: str) -> str | None:
+        """In a site's source files. Pages as they were served have their links' own paths."""
+        for place in places:
+            try:
+                parts = urlsplit(href.strip())
+            except ValueError:
+                return None
+            hosts = {_host(url) for url in (*place.urls, canonical) if url}
+            abroad = bool(parts.netloc) and _host(href) not in hosts
+            page = _page(_tidy(unquote(parts.path)))
+            if abroad and (hosts or _url_key(href).startswith(_CODE_HOSTS)):
+                continue
+            alias = None if abroad and "/" not in page else self._aliases.get((place.source, page))
+            if alias or (_SERVED.search(place.path) and "/" in href):
+                return alias
+            if found := self._names.find(place.source, page, place.path, abroad=abroad):
+                return found
+        return None
+
     def _find_file(self, path: str, places: Sequence[_Place]) -> str | None:
         for place in places:
             for candidate in _candidates(path, place.path):
@@ -114,11 +152,13 @@ def _candidates(path: str, origin: str) -> Iterator[str]:
             yield _tidy(posixpath.join(_page(origin), path))
 
 
+@lru_cache(maxsize=1 << 14)  # the pages of a site link to the same few addresses
 def _tidy(path: str) -> str:
     path = posixpath.normpath(path.lstrip("/"))
     return "" if path == "." else path
 
 
+@lru_cache(maxsize=1 << 14)
 def _page(path: str) -> str:
     """One name for guide, guide/, guide.md, guide.html and guide/index.html."""
     return _FOLDER_PAGE.sub("", _EXTENSION.sub("", path))
@@ -128,6 +168,7 @@ def _host(url: str) -> str:
     return _url_key(url).partition("/")[0]
 
 
+@lru_cache(maxsize=1 << 14)
 def _url_key(url: str) -> str:
     """An absolute address without what does not change the page; "" for any other."""
     try:

@@ -15,7 +15,7 @@ def match_key(text: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", text.casefold())
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Passage:
     """A block with its sentences (at least one), and where each starts in the block's text."""
 

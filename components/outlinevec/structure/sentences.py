@@ -35,6 +35,12 @@ _NEVER_LAST = re.compile(
 _RARELY_LAST = re.compile(
     r"(?<![\w.])(?:etc|al|ver|v|Inc|Ltd|Corp|Co|Jr|Sr|pp?|(?:[A-Za-z]\.)+[A-Za-z])\.$"
 )
+_CITED = re.compile(r" ?(?:\[[^\[\]]{1,40}\]|\(\d{4}[a-z]?\))+$")
+_TIME = re.compile(r"\b[ap]\.m\.$", re.I)
+_AFTER_TIME = re.compile(
+    r"\(?(?:UTC|GMT|MSK|Z(?:ulu)?|[A-Z]{1,3}T|(?:Eastern|Central|Mountain|Pacific)"
+    r"|[A-Z][a-z]+(?: [A-Z][a-z]+)? [Tt]ime|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day(?=[,.]))\b"
+)
 _COUNTRY = re.compile(r"(?<![\w.])(?:U\.S|U\.K|U\.N|E\.U)\.$")
 _ENUMERATOR = re.compile(
     r"(?:(?:Figure|Fig\.|Table|Listing|Step) )?"
@@ -106,6 +112,14 @@ def _is_boundary(text: str, start: int, end: int, following: int) -> bool:
         return False
     tail = text[max(start, end - 12) : end]
     if _NEVER_LAST.search(tail) or not _TERMINATED.search(tail):
+        return False
+    if cited := _CITED.search(text, max(start, end - 60), end):  # et al. [2019] showed
+        before = text[max(start, cited.start() - 12) : cited.start()]
+        if _NEVER_LAST.search(before) or (
+            _RARELY_LAST.search(before) and not text[following].isupper()
+        ):
+            return False
+    if _TIME.search(tail) and _AFTER_TIME.match(text, following):
         return False
     if _COUNTRY.search(tail):
         return _OPENING_WORD.match(text, following) is not None

@@ -5,7 +5,8 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 _EXTENSION = re.compile(
-    r"\.(?:[sx]?html?|md|mdx|markdown|rst|txt|text|pdf|docx?|pptx?|eml|php|aspx?|jsp|cfm|cgi)"
+    r"\.(?:[sx]?html?|md|mdx|markdown|rst|txt|text|pdf|docx?|pptx?|eml|php|aspx?|jsp|cfm|cgi"
+    r"|adoc|csv|epub|ipynb|json|mbox|msg|odt|rtf|tsv|(?:media)?wiki|xlsx|yara?|ya?ml)"
     r"(?:\.gz)?$|\.gz$",
     re.IGNORECASE,
 )

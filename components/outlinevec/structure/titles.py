@@ -38,7 +38,8 @@ def choose_title(document: Document, name: str, styled: Collection[int]) -> tupl
     blocks = document.blocks
     headline = _headline(blocks, styled, named=bool(file_title(name)))
     stored = " ".join(document.title[:_LONGEST_TITLE].split())
-    if _PRINTED_FROM.match(stored) or (_FILE_NAME.search(stored) and stored.count(" ") < 4):
+    is_file = _PRINTED_FROM.match(stored) or (_FILE_NAME.search(stored) and stored.count(" ") < 4)
+    if is_file and not document.exact_title:
         shown = headline is not None and blocks[headline].text == stored
         if not shown:
             stem = _FILE_NAME.sub("", _PRINTED_FROM.sub("", stored))
@@ -48,7 +49,9 @@ def choose_title(document: Document, name: str, styled: Collection[int]) -> tupl
     if headline is not None:
         lines = {headline: blocks[headline].text} | lines
     headings = [text for at, text in lines.items() if at == headline or marked_level(blocks[at])]
-    title = without_site_name(stored, document.site, document.url, headings)
+    title = stored
+    if not document.exact_title:
+        title = without_site_name(stored, document.site, document.url, headings)
 
     if not _is_placeholder(title):
         key = match_key(title)

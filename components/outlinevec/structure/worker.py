@@ -1,6 +1,7 @@
 """The process in which documents are read: a JSON line in, a JSON line out."""
 
 import ctypes
+import gc
 import json
 import os
 import pkgutil
@@ -30,14 +31,16 @@ def encode(outcome: Outcome) -> bytes:
         (edge.target, edge.kind, edge.text if edge.governor is None else edge.governor, edge.href)
         for edge in outcome.dependencies
     ]
-    return json.dumps([outcome.title, outcome.url, sentences, edges]).encode() + b"\n"
+    return (
+        json.dumps([outcome.title, outcome.url, outcome.aliases, sentences, edges]).encode() + b"\n"
+    )
 
 
 def decode(line: bytes) -> Outcome:
     fields = json.loads(line)
     if len(fields) == 2:
         return UnreadableDocument(*fields)
-    title, url, rows, edges = fields
+    title, url, aliases, rows, edges = fields
     sentences = tuple(Sentence(index, text, role) for index, (text, role) in enumerate(rows))
     dependencies = tuple(
         Dependency(target, kind, sentences[governor].text, governor)
@@ -45,7 +48,7 @@ def decode(line: bytes) -> Outcome:
         else Dependency(target, kind, governor, None, href)
         for target, kind, governor, href in edges
     )
-    return Annotation(title, sentences, dependencies, url)
+    return Annotation(title, sentences, dependencies, url, tuple(aliases))
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -61,9 +64,18 @@ def _read_bytes(path: Path) -> bytes:
         raise UnreadableDocument("unreadable", error.strerror or str(error)) from error
 
 
+def annotate_bytes(read: Reader, data: bytes, name: str, windows: Sequence[int]) -> Annotation:
+    """The collector waits: it would go through a page's many small objects again and again."""
+    gc.disable()
+    try:
+        return annotate_document(read(data, name), name, windows)
+    finally:
+        gc.enable()
+
+
 def _annotate(read: Reader, path: Path, name: str, windows: Sequence[int]) -> Outcome:
     try:
-        return annotate_document(read(_read_bytes(path), name), name, windows)
+        return annotate_bytes(read, _read_bytes(path), name, windows)
     except UnreadableDocument as error:
         return error
     except Exception as error:  # noqa: BLE001  (reported as this document's reason)

@@ -5,13 +5,15 @@ import io
 import json
 import zipfile
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 from outlinevec import limits, stix
+from outlinevec.decoding import decode_text
+from outlinevec.delimited import rows_of
 from outlinevec.errors import BadQuery, OutlinevecError, UnreadableDocument
-from outlinevec.reading.decoding import decode_text
 from outlinevec.reading.detection import decompress
 from outlinevec.tagging.entries import Catalog, Entry
 
@@ -99,16 +101,11 @@ def _lines(text: str) -> Iterator[Any]:
 
 
 def _rows(text: str) -> Iterator[dict[str, str]]:
-    header = text.partition("\n")[0]
-    if header.startswith("sep="):  # Excel's hint
-        text = text.partition("\n")[2]
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    rows = csv.DictReader(io.StringIO(text), delimiter=max(",;\t", key=header.count))
-    for row in rows:
-        if any(row.get(None, ())):
-            raise ValueError(f"line {rows.line_num} has more cells than the header; quote its text")
-        if any(row[name] for name in rows.fieldnames or ()):
-            yield row
+    header, *rows = rows_of(text) or [[]]
+    for number, row in enumerate(rows, 1):
+        if any(row[len(header) :]):
+            raise ValueError(f"row {number} has more cells than the header; quote its text")
+        yield dict(zip_longest(header, row[: len(header)], fillvalue=""))
 
 
 def _listed(origin: str, rows: Iterable[Any]) -> Iterator[Entry]:

@@ -34,6 +34,9 @@ def annotate(
             help="The sentence N places away governs; repeat for more. Without it, N is -1.",
         ),
     ] = None,
+    text_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Where a CSV or JSON dump has its text.")
+    ] = None,
 ) -> None:
     """Show which sentences govern each sentence of some documents. Needs no workspace."""
     from outlinevec.structure.files import annotate_paths
@@ -41,7 +44,7 @@ def annotate(
     if as_json and html:
         raise typer.BadParameter("give --json or --html, not both")
     refuse_overwriting("--html", html, paths)
-    result = annotate_paths(paths, window or (-1,))
+    result = annotate_paths(paths, window or (-1,), text_column)
     for path, error in result.unread.items():
         typer.echo(one_line(f"{path}: {error}"), err=True)
     if not result.read:

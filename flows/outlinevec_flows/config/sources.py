@@ -41,6 +41,7 @@ class SourceParams(Strict, FetchSettings):  # type: ignore[misc]
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     exclude: list[str] = Field(["LICENSE", "LICENSE.*", "_LICENSE.*", "*.css", "*.js"])
     share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    text_column: Annotated[str, Field(min_length=1)] | None = None
     split: Literal["train", "dev", "test"] | None = None
 
     @model_validator(mode="before")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import psutil
@@ -37,6 +38,20 @@ def device(params: Params | None) -> str:
             raise OutlinevecError(f"train.{key}.processes is above the {count} GPUs; lower it")
     gpus = map(torch.cuda.get_device_properties, range(count))
     return ", ".join(f"{gpu.name} ({gpu.total_memory / _GB:.0f} GB)" for gpu in gpus) + f"; {cpu}"
+
+
+def pandoc() -> str:
+    from outlinevec.reading.converted import INSTALL, find_pandoc
+    from outlinevec.reading.formats import PANDOC
+
+    known = ""
+    if program := find_pandoc():
+        known = subprocess.run(
+            [program, "--list-input-formats"], capture_output=True, text=True
+        ).stdout
+    if lacking := [label for name, label in PANDOC.items() if name not in known.split()]:
+        raise CheckWarning(f"to read {', '.join(lacking)}, {INSTALL}")
+    return str(program)
 
 
 def require_writable(path: Path) -> None:

@@ -18,9 +18,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from outlinevec.decoding import decode_text
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.reading import read_document
-from outlinevec.reading.decoding import decode_text
 from outlinevec.reading.detection import binary_format, decompress, text_format
 
 _PACKED_PAGES = "corpora/security-attack.tar.xz"
@@ -105,18 +105,18 @@ def _in_own_process(variant: str, files: Sequence[Path]) -> float:
 
 def _outlinevec(files: Sequence[Path]) -> float:
     """Everything from bytes to resolved links."""
-    from outlinevec.structure import annotate_document
     from outlinevec.structure.links import LinkIndex
+    from outlinevec.structure.worker import annotate_bytes
 
     def annotate(paths: Sequence[Path]) -> int:
         index, annotations = LinkIndex(), {}
         for path in paths:
             try:
-                document = read_document(path.read_bytes(), path.name)
+                annotation = annotate_bytes(read_document, path.read_bytes(), path.name, [-1])
             except UnreadableDocument as error:
                 print(f"{path}: {error}", file=sys.stderr)
                 continue
-            annotation = annotations[str(path)] = annotate_document(document, path.name)
+            annotations[str(path)] = annotation
             index.add(str(path), "", path.as_posix(), annotation.title, [annotation.url])
         return len([index.resolve(found, identity) for identity, found in annotations.items()])
 

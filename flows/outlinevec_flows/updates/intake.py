@@ -177,7 +177,7 @@ def _read(
 ) -> Intake:
     store, address = RawStore(workspace.raw), given.address()
     location = address or given.location(workspace)
-    source = Source(given.name, location, given.url, given.exclude, given.share)
+    source = Source(given.name, location, given.url, given.exclude, given.share, given.text_column)
     if not (is_web(address) if address else state.address):
         return ingest_source(source, store, session, {workspace.root / own for own in _OWN_FILES})
     rivals = {other.name for other in params.sources} - {given.name}

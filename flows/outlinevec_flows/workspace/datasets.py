@@ -3,7 +3,6 @@
 import logging
 import shutil
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -13,10 +12,14 @@ import pooch
 import requests
 from lxml import etree
 
-from outlinevec.errors import OutlinevecError
-from outlinevec.progress import Counter
+from outlinevec.errors import OutlinevecError, UnreadableDocument
+from outlinevec.progress import Counter, counted
 from outlinevec.sources.archives import SUFFIXES, is_archive, read_archive
+from outlinevec.sources.catalog import open_catalog
+from outlinevec.sources.dumps import unsplit
 from outlinevec.sources.found import Found, Quarantined
+from outlinevec.sources.web.fetching import Fetcher, Hosts
+from outlinevec.sources.web.settings import FetchSettings
 from outlinevec.storage import replacing, write_bytes
 from outlinevec_flows.config.datasets import Dataset, Download
 
@@ -25,6 +28,7 @@ log = logging.getLogger(__name__)
 MAX_DOWNLOAD_BYTES = 2 << 30
 _CHUNK_BYTES = 1 << 16
 _SECONDS_BETWEEN_PAGES = 0.2
+_NOT_TO_BE_HAD = ("HTTP 404", "HTTP 410", "robots.txt")  # any other fault may pass
 
 
 def copy_dataset(dataset: Dataset, origin: Path, folder: Path) -> None:
@@ -88,7 +92,7 @@ def _get(url: str, file: Path) -> None:
 
 
 def _members(archive: Path, origin: str) -> Iterator[Found]:
-    for member in read_archive(archive, whole_files=True):
+    for member in read_archive(archive, split=unsplit):
         if not isinstance(member, Quarantined):
             yield member
         elif member.path:
@@ -135,11 +139,18 @@ def _mirror(download: Download, sitemap: Path, folder: Path) -> None:
             name = path if path.suffix == ".html" else path / "index.html"
             pages[name] = f"{site.scheme}://{site.netloc}/{address.lstrip('/')}"
     log.info("%s lists %d pages", download.url, len(pages))
-    for name, url in pages.items():
-        time.sleep(_SECONDS_BETWEEN_PAGES)
-        try:
-            _get(url, folder / name)
-        except OutlinevecError as error:
-            log.warning("%s", error)
+    # It minds robots.txt and Retry-After. Its catalog keeps nothing but the pauses.
+    with open_catalog(sitemap.with_name("pauses.db")) as session:
+        pace = FetchSettings(delay_seconds=_SECONDS_BETWEEN_PAGES)
+        fetcher = Fetcher(download.url, pace, Hosts(), session)
+        for name, url in counted(pages.items(), len(pages), "pages mirrored"):
+            try:
+                write_bytes(folder / name, fetcher.get(url, {})[0].content)
+            except UnreadableDocument as error:
+                if error.reason not in _NOT_TO_BE_HAD:
+                    raise OutlinevecError(
+                        f"{url}: {error}; a part of a mirror is not kept, so try again later"
+                    ) from error
+                log.warning("left out %s: %s", url, error)
     if not any(folder.rglob("*.html")):
         raise OutlinevecError(f"no page of {download.url} could be downloaded")

@@ -4,6 +4,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from tests.sources.blog import answer
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_text
@@ -102,3 +103,16 @@ def test_two_downloads_of_one_name_are_both_fetched(publisher, tmp_path):
     parts = (Download(url=f"{url}/{name}/main.zip", members=["*.md"]) for name in "ab")
     download_dataset(dataset(*parts), tmp_path / "x")
     assert contents(tmp_path / "x") == {"a.md": "a", "b.md": "b"}
+
+
+def test_a_mirror_minds_robots_txt_and_is_whole_or_absent(blog, waits, tmp_path):
+    listed = "".join(f"<url><loc>{blog.url}/p/{name}</loc></url>" for name in "abc")
+    blog.pages = {"/map.xml": f"<urlset>{listed}</urlset>", "/p/a": "A", "/p/b": answer(429)}
+    blog.pages |= {"/robots.txt": "User-agent: *\nDisallow: /p/c", "/p/c": "C"}
+    wanted = dataset(Download(url=f"{blog.url}/map.xml", members=["p/*"], sitemap=True))
+    with pytest.raises(OutlinevecError, match=r"/p/b: HTTP 429.*not kept"):
+        download_dataset(wanted, tmp_path / "x")
+    assert not (tmp_path / "x").exists()
+    blog.pages["/p/b"] = [answer(429, Retry_After="2"), "B"]
+    download_dataset(wanted, tmp_path / "x")
+    assert contents(tmp_path / "x") == {"p/a/index.html": "A", "p/b/index.html": "B"}

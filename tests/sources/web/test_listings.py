@@ -50,9 +50,9 @@ def test_posts_without_pages_of_their_own_are_kept_apart():
     assert all(post.whole for post in posts)
 
 
-def test_a_date_of_change_is_not_a_date_of_publication():
+def test_a_date_of_change_stands_in_only_for_a_missing_date_of_publication():
     changed = '<link href="a"/><updated>2024-05-06T10:00:00Z</updated>'
-    assert read(atom(changed))[0].published is None
+    assert read(atom(changed))[0].published.year == 2024
     [post] = read(atom(f"{changed}<published>2023-01-02T10:00:00Z</published>"))
     assert post.published.year == 2023
     dated = '<dc:date xmlns:dc="http://purl.org/dc/elements/1.1/">2022-03-04</dc:date>'
@@ -85,7 +85,7 @@ def test_common_mistakes_in_xml_are_forgiven():
     [
         (rss("a", "b")[:-30], "stops before its end"),
         (article(), "neither"),
-        (opml("/a&#xD800;"), "in its XML"),
+        (opml("/a&#xD800;"), "in its entries"),
         ('<!DOCTYPE rss [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><rss>&b;</rss>', "entities"),
         ('<!DOCTYPE urlset [<!ENTITY a SYSTEM "a.txt">]><urlset>&a;</urlset>', "entities"),
         ('<!DOCTYPE opml [<!ENTITY a "aa">]><opml>&a;</opml>'.encode("utf-16"), "entities"),

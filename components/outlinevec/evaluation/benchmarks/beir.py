@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from outlinevec.corpus.splits import SPLITS, position
+from outlinevec.decoding import decode_text
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.evaluation.judged import JudgedRetrieval
 from outlinevec.evaluation.retrieval import Query
-from outlinevec.reading.decoding import decode_text
 
 MOST_PASSAGES = 200_000
 

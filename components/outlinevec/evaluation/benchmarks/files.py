@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from outlinevec.decoding import decode_text
 from outlinevec.errors import OutlinevecError
-from outlinevec.reading.decoding import decode_text
 from outlinevec.sources.files import read_path
 from outlinevec.sources.found import Quarantined
 
@@ -19,7 +19,7 @@ class Absent(OutlinevecError):
 def texts(folder: Path, pattern: str) -> Iterator[tuple[PurePosixPath, str]]:
     if not folder.is_dir():
         raise Absent(f"{folder.name} is not in data/benchmarks; `outlinevec data fetch` gets it")
-    for item in read_path(folder):
+    for item in read_path(folder, whole_files=True):
         if isinstance(item, Quarantined):
             raise ValueError(f"{item.path}: {item.reason}")
         path = PurePosixPath(item.path.removesuffix(".gz"))

@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from outlinevec.corpus.splits import SPLITS, position
+from outlinevec.decoding import decode_text
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.evaluation.benchmarks.techniques import Label, labelled_retrieval
 from outlinevec.evaluation.pairs import Pair
 from outlinevec.evaluation.similarity import Similarity
 from outlinevec.evaluation.task import HELD_OUT, Task
-from outlinevec.reading.decoding import decode_text
 
 SUFFIXES = (".csv", ".tsv", ".jsonl")
 _COLUMNS = {

@@ -32,6 +32,14 @@ _ON_A_SITE = _words(
     vote follow feedback prev previous next gallery slideshow carousel player pullquote pull-quote
     btn button tooltip donate"""
 )
+_FURNITURE = _words(
+    """about also and app area article bar block blog bottom box button card center column component
+    contact container content cta email entry form grid group header headline heading holder icon
+    info inner item latest law left like link list main media message module more most new news
+    notice outer page panel policy post preference primary privacy read recent reply right row
+    section secondary setting site stories story text the this title top video widget wrap wrapper
+    you your"""
+)
 _UNSEEN = re.compile(
     r"(?:^| )(?:sr-only|visually-?hidden|screen-reader-text|element-invisible|hidden|headerlink"
     r"|off-?screen|(?:tooltip|popover|rollover|hovercard)-?(?:text|content|body|box|block)"
@@ -117,7 +125,8 @@ def judge_block(node: Node, tag: str, attributes: Mapping[str, str], names: Name
         return Chrome.NONE
     if tag == "aside" and (names.note or role == "note"):
         return names.chrome
-    chrome = max(names.chrome, _TAGS.get(tag, Chrome.NONE))
+    is_subject = names.chrome and _names_a_subject(node, attributes.get("class", ""))
+    chrome = max(Chrome.NONE if is_subject else names.chrome, _TAGS.get(tag, Chrome.NONE))
     if tag == "header" and not names.chrome and _heads_a_section(node):
         return Chrome.NONE
     if Chrome.NONE < chrome < Chrome.CERTAIN and next(node.iter("pre"), None) is not None:
@@ -151,7 +160,27 @@ def _names_a_section(node: Node, identifier: str) -> bool:
         return True
     if heading is None or identifier.lower() == "comments":
         return False
-    return _letters(identifier) == _letters(text_of(heading))
+    return _letters(identifier) == _letters(text_of(heading)) or _names_a_subject(node, identifier)
+
+
+def _names_a_subject(node: Node, names: str) -> bool:
+    """Whether chrome's word has a partner that no site's furniture has, as "social-engineering".
+
+    The section's heading must have that word too, or else it must be one of an article's sections.
+    """
+    heading = next(node.iter("h2", "h3", "h4", "h5", "h6"), None)
+    if heading is None or node.tag not in ("section", "div"):
+        return False
+    suspects = [name for name in names.split() if read_names(name).chrome]
+    words = re.findall("[a-z]{3,}", re.sub("(?<=[a-z])(?=[A-Z])", "-", " ".join(suspects)).lower())
+    own = [word for word in words if not read_names(word).chrome and not _FURNITURE.fullmatch(word)]
+    if len(suspects) != 1 or not own:
+        return False
+    if any(word[:5] in text_of(heading).lower() for word in own):
+        return True
+    siblings = (*node.itersiblings("section"), *node.itersiblings("section", preceding=True))
+    in_text = next(node.iterancestors("article", "main"), None) is not None
+    return node.tag == "section" and in_text and bool(siblings) and names == node.get("id")
 
 
 def _letters(text: str) -> str:

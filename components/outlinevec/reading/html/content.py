@@ -17,6 +17,7 @@ _LINKS_OF_A_SITE = 8
 _SHORT_LINE = 40
 _LONGEST_WIDGET = 1000
 _DOMINANT_SHARE = 0.8
+_BEFORE_THE_LEAD, _LEAD_WORDS = 5, 6
 _PARTS = {"table", "tr", "ul", "ol", "dl", "li", "blockquote", "p", "figure"}
 
 
@@ -62,6 +63,8 @@ def select_content(marking: Marking, title: str) -> list[Run]:
         _drop_chrome(keep, prose, regions, Chrome.ON_A_SITE, headline)
         container = _container(runs, regions, keep, prose, headline)
         keep = [kept and container.holds(n) for n, kept in enumerate(keep)]
+        if (lead := _lead(runs, regions, headline, container)) is not None:
+            keep[lead] = True
         drop_clutter(runs, keep, headline)
     else:
         keep = [kept and not is_menu(run) for run, kept in zip(runs, keep, strict=True)]
@@ -103,6 +106,22 @@ def _headline(runs: Sequence[Run], regions: Sequence[Region], title: str) -> int
         if score > best_score + 1e-9:
             best, best_score = number, score
     return best
+
+
+def _lead(
+    runs: Sequence[Run], regions: Sequence[Region], headline: int | None, body: Region
+) -> int | None:
+    """The paragraph that sums an article up often stands between its headline and its body."""
+    if headline is None:
+        return None
+    for number in range(headline + 1, min(body.start, headline + 1 + _BEFORE_THE_LEAD)):
+        run = runs[number]
+        around = (r for r in regions if r.holds(number) and not r.holds(headline))
+        is_sentence = run.text.count(" ") >= _LEAD_WORDS and run.text.endswith(tuple('.!?。"”'))
+        is_prose = is_sentence and run.place.role == "body" and not is_link(run)
+        if is_prose and not any(region.chrome for region in around):
+            return number
+    return None
 
 
 def _drop(keep: list[bool], region: Region) -> None:

@@ -40,6 +40,14 @@ class Draft:
     def finish(self, place: Place) -> None:
         """Make a run of the pieces, if they hold any text."""
         pieces, self.pieces = self.pieces, []
+        if len(pieces) == 1 and pieces[0][2] is None and not pieces[0][1].code:  # as most are
+            marked, face, _ = pieces[0]
+            if text := " ".join(marked.split()):
+                self.runs.append(
+                    Run(marked, text, place, [], self.anchors, _uniform_style(face), 0)
+                )
+                self.anchors = []
+            return
         parts, targets, linked = [], [], 0
         lengths: dict[Face, int] = {}
         current = None

@@ -27,10 +27,11 @@ def join_blocks(runs: Sequence[Run]) -> tuple[Block, ...]:
 def _markup(run: Run, number: int) -> str:
     role = run.place.role
     tag = f"h{run.place.level}" if role == "heading" else "pre" if role == "code" else "p"
-    text = "<wbr>".join(
-        escape(run.marked[start : start + _LONGEST_TEXT], quote=False)
-        for start in range(0, len(run.marked), _LONGEST_TEXT)
-    )
+    if len(run.marked) <= _LONGEST_TEXT:
+        text = escape(run.marked, quote=False)
+    else:
+        starts = range(0, len(run.marked), _LONGEST_TEXT)
+        text = "<wbr>".join(escape(run.marked[n : n + _LONGEST_TEXT], quote=False) for n in starts)
     # The page number is the one attribute that unstructured hands back.
     return f'<{tag} data-page-number="{number}">{text}</{tag}>'
 

@@ -107,7 +107,8 @@ class _Marker:
         if (text := node.text) and (draft.pieces or keeps_space or not text.isspace()):
             draft.add(text, face, link)
         for child in node:
-            self.visit(child, place, face, link)
+            if child.tag != "a" or not self._plain_link(child, place, face):
+                self.visit(child, place, face, link)
             if (text := child.tail) and (draft.pieces or keeps_space or not text.isspace()):
                 draft.add(text, face, link)
 
@@ -121,6 +122,17 @@ class _Marker:
         held = len(self.runs) - start
         if held > 1 or (held and (attributes or tag not in _PLAIN)):
             self._close_region(node, tag, attributes, names, place, start)
+
+    def _plain_link(self, node: Node, place: Place, face: Face) -> bool:
+        """Deal with the commonest element, if it is only a text and another page's address."""
+        given, text = node.items(), node.text
+        if len(given) != 1 or len(node) or not text or text.isspace() or place.role == "code":
+            return False
+        name, href = given[0]
+        if name != "href" or not href.startswith(("/", "http")):
+            return False
+        self._draft.add(text, face, self._target({name: href}))
+        return True
 
     def _close_region(
         self,

@@ -16,11 +16,12 @@ from sqlmodel import Session
 
 from outlinevec import limits
 from outlinevec.errors import UnreadableDocument
-from outlinevec.sources.addresses import site
+from outlinevec.sources.addresses import is_web, site
 from outlinevec.sources.catalog import CatalogPause
 from outlinevec.sources.web.guard import allowed_addresses
+from outlinevec.sources.web.robots import read_robots
 from outlinevec.sources.web.settings import FetchSettings
-from outlinevec.sources.web.transfer import AGENT, Reply, request
+from outlinevec.sources.web.transfer import AGENT, Reply, proxy_for, request
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_REDIRECTS = 10
@@ -28,7 +29,6 @@ _BACK_OFF_SECONDS = (0.5, 1.0)
 _LONGEST_WAIT = timedelta(seconds=30)  # a longer pause is left to a later poll
 _LONGEST_PAUSE = timedelta(days=7)
 _PAUSE_IF_UNSTATED = timedelta(minutes=1)
-_ROBOTS_BYTES = 500 * 1024  # RFC 9309
 
 
 class Postponed(UnreadableDocument):
@@ -79,12 +79,14 @@ class Fetcher:
 
     def _retry(self, url: str, conditions: Mapping[str, str], for_robots: bool) -> Reply:
         settings = self.settings
-        addresses = allowed_addresses(url, {site(self.home), *settings.allow_hosts})
+        proxy = proxy_for(url) if is_web(url) else None
+        trusted = {site(self.home), *settings.allow_hosts}
+        addresses = allowed_addresses(url, trusted, proxied=proxy is not None)
         host, headers = site(url), {**conditions, **self._login(url)}
         self._await_pause(host)
         delay = settings.delay_seconds
         if delay is None:
-            delay = 0 if ip_address(addresses[0]).is_loopback else 1
+            delay = 0 if addresses and ip_address(addresses[0]).is_loopback else 1
         if settings.robots and not for_robots:
             delay = max(delay, self._crawl_delay(url))
         size = int(settings.max_megabytes * limits.MEGABYTE)
@@ -93,7 +95,7 @@ class Fetcher:
             self._await_pause(host)
             if not for_robots:
                 self._await_turn(host, delay)
-            reply = request(url, addresses, headers, settings.timeout_seconds, size)
+            reply = request(url, addresses, headers, settings.timeout_seconds, size, proxy)
             if reply.status >= 400 and (asked := _retry_after(reply)) is not None:
                 self._pause(host, asked)
             return reply
@@ -140,7 +142,7 @@ class Fetcher:
             return error if error.reason in ("timeout", "unreachable") else Protego.parse("")
         if _is_passing(reply):
             return UnreadableDocument(f"HTTP {reply.status}", "the server is failing")
-        return Protego.parse(reply.content[:_ROBOTS_BYTES].decode("utf-8-sig", "replace"))
+        return read_robots(reply.content)
 
     def _await_turn(self, host: str, delay: float) -> None:
         wait = delay - (time.monotonic() - self.hosts.last_request.get(host, -math.inf))

@@ -24,17 +24,29 @@ def _look_up(host: str) -> list[str]:
 
 
 def allowed_addresses(
-    url: str, trusted: Collection[str], resolve: Callable[[str], list[str]] = _look_up
+    url: str,
+    trusted: Collection[str],
+    resolve: Callable[[str], list[str]] = _look_up,
+    *,
+    proxied: bool = False,
 ) -> list[str]:
     """The IP addresses of `url`. Connect to these, since a second look-up may give others.
 
-    `trusted` has the sites that may be private, as `addresses.site` spells them.
+    `trusted` has the sites that may be private, as `addresses.site` spells them. Behind a
+    proxy this machine may know no outside names, and then only a trusted one is passed on.
     """
     if not is_web(url):
         raise Forbidden("only well-formed http and https links are followed")
     try:
         addresses = list(dict.fromkeys(resolve(urlsplit(url).hostname or "")))
     except OSError as error:
+        if proxied and site(url) in trusted:
+            return []
+        if proxied:
+            raise Forbidden(
+                f"{site(url)} cannot be looked up here, so the proxy might take it for a private "
+                "host; if you trust it, add it to `allow_hosts`"
+            ) from error
         raise UnreadableDocument("unreachable", f"{site(url)}: {error.strerror}") from error
     if site(url) not in trusted and not all(_is_public(ip_address(one)) for one in addresses):
         raise Forbidden(f"{site(url)} is not public; if it is yours, add it to `allow_hosts`")

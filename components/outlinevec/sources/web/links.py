@@ -57,9 +57,10 @@ class Links:
                 self._drop(link)
 
     def _drop(self, link: CatalogLink) -> None:
-        for child in self.under(link.key):
-            self._drop(child)
-        self._session.delete(self._under[link.parent].pop(link.key))
+        dropped = [link]
+        for one in dropped:  # a feed's pages may be a long chain
+            dropped += self.under(one.key)
+            self._session.delete(self._under[one.parent].pop(one.key))
 
     def fetch_again(self, identities: Collection[str]) -> None:
         """Forget that these documents were fetched, and the listings that hold them."""

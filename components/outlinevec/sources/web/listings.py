@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urljoin
@@ -10,10 +10,12 @@ from urllib.parse import urljoin
 from lxml import etree
 
 from outlinevec.errors import UnreadableDocument
+from outlinevec.sources.addresses import is_web, site
 from outlinevec.sources.dates import published_day
 from outlinevec.sources.found import Listed
 from outlinevec.sources.pages import as_utf8
-from outlinevec.sources.web.feeds import feed_items
+from outlinevec.sources.web.feeds import feed_items, with_ampersands
+from outlinevec.sources.web.json_feeds import json_feed_items
 
 _MAX_ITEMS = 100_000
 _HEAD_BYTES = 1 << 16
@@ -23,13 +25,21 @@ _ROOT = re.compile(
     re.S,
 )
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,80}encoding=["']([\w.-]+)""")
-_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[[^\]]{0,4000}\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\w+);)")
+_JSON_FEED = re.compile(r"""\s*\{.*?"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org""", re.S)
 
 
 def listing_kind(content: bytes, charset: str | None = None) -> str | None:
-    """The name of a listing's root element; None for anything else."""
-    root = _ROOT.match(_decode(content[:_HEAD_BYTES], charset))
-    return root["kind"] if root else None
+    """The name of a listing's root element, or "json"; None for anything else."""
+    head = _decode(content[:_HEAD_BYTES], charset)
+    if root := _ROOT.match(head):
+        return root["kind"]
+    return "json" if _JSON_FEED.match(head) else None
+
+
+def is_text_sitemap(content: bytes, charset: str | None, base: str) -> bool:
+    """Addresses of its own site, a line each. A list of indicators has other sites' addresses."""
+    lines = _decode(content[:_HEAD_BYTES], charset).split()[:100]
+    return 0 < len(lines) == len(list(_own_lines(" ".join(lines), base)))
 
 
 def is_opml(path: Path) -> bool:
@@ -43,20 +53,35 @@ def is_opml(path: Path) -> bool:
 def read_listing(content: bytes, charset: str | None, base: str) -> list[Listed]:
     """`base` is the listing's own address, without credentials."""
     text = _decode(content, charset)
+    if _JSON_FEED.match(text, 0, _HEAD_BYTES):
+        return _within_limits(json_feed_items, text, base)
+    if base and is_text_sitemap(content, charset, base):
+        return _within_limits(_own_lines, text, base)
     if not (root := _ROOT.match(text)):
-        raise UnreadableDocument("broken feed", "it is neither RSS, Atom, a sitemap nor OPML")
+        raise UnreadableDocument("broken feed", "it is neither a feed, a sitemap nor OPML")
     if "<!ENTITY" in root["prologue"]:
         raise UnreadableDocument("broken feed", "it declares XML entities, which are not expanded")
     text = text[root.end("prologue") :]  # so no parser sees a document type
     if not re.search(rf"</{root['tag']}\s*>|\A<[^<>]*/>", text):
         raise UnreadableDocument("broken feed", "it stops before its end")
     read = feed_items if root["kind"] in ("rss", "feed", "RDF") else _addresses
+    return _within_limits(read, text, base)
+
+
+def _own_lines(text: str, base: str) -> Iterator[Listed]:
+    home = site(base).removeprefix("www.")
+    return (Listed(u) for u in text.split() if is_web(u) and site(u).removeprefix("www.") == home)
+
+
+def _within_limits(
+    read: Callable[[str, str], Iterable[Listed]], text: str, base: str
+) -> list[Listed]:
     try:
         items = list(read(text, base))
     except UnreadableDocument:
         raise
     except Exception as error:  # lenient parsers fail in many ways
-        raise UnreadableDocument("broken feed", f"{type(error).__name__} in its XML") from error
+        raise UnreadableDocument("broken feed", f"{type(error).__name__} in its entries") from error
     if len(items) > _MAX_ITEMS:
         raise UnreadableDocument("too large", f"it lists over {_MAX_ITEMS:,} addresses")
     return items
@@ -78,9 +103,8 @@ def _decode(content: bytes, charset: str | None) -> str:
 
 
 def _addresses(text: str, base: str) -> Iterator[Listed]:
-    text = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text)
     parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
-    root = etree.fromstring(text.encode(), parser)
+    root = etree.fromstring(with_ampersands(text).encode(), parser)
     if root is None:
         raise UnreadableDocument("broken feed", "its XML cannot be read")
     for node in root.iter("{*}url", "{*}sitemap", "{*}outline"):

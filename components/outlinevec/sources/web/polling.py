@@ -3,14 +3,16 @@
 Each step is committed with the validators that would skip it, so a killed poll loses nothing.
 """
 
+import hashlib
+import io
 import re
 import time
 from collections import Counter, deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
-from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote, unquote, urlsplit
 
 from sqlmodel import Session, select
 
@@ -18,18 +20,21 @@ from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import counted
 from outlinevec.sources.addresses import canonical, is_web, public, site
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink
+from outlinevec.sources.dumps import read_collection
 from outlinevec.sources.found import Found, Listed, Quarantined
 from outlinevec.sources.ingest import Intake, Source
-from outlinevec.sources.pages import media_type
+from outlinevec.sources.pages import Page, as_utf8, media_type
 from outlinevec.sources.store import RawStore
+from outlinevec.sources.web.feeds import NEXT_PAGE
 from outlinevec.sources.web.fetching import Fetcher, Hosts, Postponed
 from outlinevec.sources.web.guard import Forbidden
 from outlinevec.sources.web.links import TOP, Links
-from outlinevec.sources.web.listings import listing_kind, read_listing
+from outlinevec.sources.web.listings import is_text_sitemap, listing_kind, read_listing
 from outlinevec.sources.web.posts import Posts
 from outlinevec.sources.web.settings import FetchSettings
 
 _MAX_DEPTH = 5
+_MAX_FEED_PAGES = 200
 _SITEMAPS_DOUBTED = 10  # asked for in each poll, by turns, though their index says nothing changed
 _MISSES_BEFORE_REST = 5
 _REST = timedelta(days=1)
@@ -90,28 +95,40 @@ class _Poll:
             (link, Fetcher(self.links.address(link), self.settings, self.hosts, self.session), 1)
             for link in self._stalest_first(TOP)
         )
-        pages, visited, any_read, doubted = [], set(), False, count()
+        pages, visited, any_read, doubted, paged = [], set(), False, count(), 0
         deadline = time.monotonic() + self.settings.max_minutes * 60
         while queue:
             link, fetcher, depth = queue.popleft()
             if link.url in visited:
                 continue
             visited.add(link.url)
+            if (paged := paged + (link.stamp == NEXT_PAGE and link.due)) > _MAX_FEED_PAGES:
+                paged = _MAX_FEED_PAGES  # the rest is for the next poll
+                self.intake.counts["waiting"] += 1
+                continue
             if depth > _MAX_DEPTH:
                 self.intake.faults.append(f"{link.url}: lists nest over {_MAX_DEPTH} deep")
                 continue
             fault = None
             if depth > 1 and time.monotonic() > deadline:
                 self.intake.counts["waiting"] += 1
-            elif link.due or not link.stamp or next(doubted) < _SITEMAPS_DOUBTED:
+            elif link.due or not link.stamp or self._doubts(link, doubted):
                 fault = self._visit(link, fetcher)
             if fault:
                 self.intake.faults.append(f"{link.url}: {fault}")
             children = self._stalest_first(link.key)
-            queue += [(child, fetcher, depth + 1) for child in children if child.is_listing]
+            inner = [child for child in children if child.is_listing]
+            queue += [(child, fetcher, depth + (child.stamp != NEXT_PAGE)) for child in inner]
             pages += [(child, fetcher) for child in children if not child.is_listing]
-            any_read |= not fault and not any(child.is_listing for child in children)
+            any_read |= not fault and all(child.stamp == NEXT_PAGE for child in inner)
         return pages, any_read
+
+    def _doubts(self, link: CatalogLink, turns: Iterator[int]) -> bool:
+        """Posts move on to a feed's next page, so it is read again while it brings new ones."""
+        if link.stamp == NEXT_PAGE:
+            before = [one for one in self.links.under(link.parent) if not one.is_listing]
+            return bool(before) and all(one.identity is None for one in before)
+        return next(turns) < _SITEMAPS_DOUBTED
 
     def _stalest_first(self, parent: str) -> list[CatalogLink]:
         return sorted(self.links.under(parent), key=lambda link: link.checked or _NEVER)
@@ -182,11 +199,14 @@ class _Poll:
         kind, charset = media_type(content_type)
         etag, modified = reply.headers.get("etag"), reply.headers.get("last-modified")
         is_listing, outcome = listing_kind(reply.content, charset) is not None, None
+        base, items = public(hops[-1]), None
         if link.parent == TOP:
+            items = None if is_listing else self._held(reply.content, kind, charset, base)
             named = _NAMED_AS_LISTING.search(urlsplit(link.url).path)
-            link.is_listing |= is_listing or bool(named or _SERVED_AS_LISTING.search(kind))
+            listed = is_listing or bool(items) or is_text_sitemap(reply.content, charset, base)
+            link.is_listing |= listed or bool(named or _SERVED_AS_LISTING.search(kind))
         if link.is_listing:
-            items = read_listing(reply.content, charset, public(hops[-1]))
+            items = items or read_listing(reply.content, charset, base)
             self.links.update(link.key, items, fetch_pages=self.settings.fetch_pages)
             if any(public(item.url) != item.url for item in items):
                 etag = modified = None  # their credentials are not kept, so it must be read again
@@ -197,6 +217,21 @@ class _Poll:
             outcome = self.posts.take(link, identities, reply.content, content_type)
         link.etag, link.modified = etag, modified
         return outcome
+
+    def _held(self, content: bytes, kind: str, charset: str | None, url: str) -> list[Listed]:
+        """What a configured address stands for: a home page's feed, or a dump's documents."""
+        if feed := Page.of(as_utf8(content, charset), kind).feed(url):
+            return [Listed(feed, is_listing=True)]
+        name, items = PurePosixPath(urlsplit(url).path).name or "dump", []
+        for part in read_collection(io.BytesIO(content), name, self.source.text_column) or ():
+            if isinstance(part, Quarantined):
+                if part.path == name:
+                    raise UnreadableDocument(part.reason, part.detail)
+                self.intake.quarantined[f"{url}#{part.path}"] = part
+            else:
+                stamp, anchor = hashlib.sha256(part.content).hexdigest(), quote(part.path)
+                items.append(Listed(url, stamp, part.published, False, part.content, True, anchor))
+        return items
 
 
 def _configured(location: Path | str) -> list[Listed]:

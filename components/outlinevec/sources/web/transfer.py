@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import socket
 import threading
 import zlib
@@ -11,16 +12,19 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
+import brotli
 import httpx
 
-from outlinevec.errors import UnreadableDocument
+from outlinevec.errors import OutlinevecError, UnreadableDocument
 
 AGENT = "outlinevec"
 _HEADERS = {
     "User-Agent": f"{AGENT}/{version('outlinevec')}",
     "Accept": "*/*",
-    "Accept-Encoding": "gzip",
+    "Accept-Encoding": "gzip, br",
     "Connection": "close",
 }
 
@@ -34,33 +38,63 @@ class Reply:
     content: bytes
 
 
+def proxy_for(url: str) -> str | None:
+    """By HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY."""
+    parts, proxies = urlsplit(url), getproxies_environment()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    names = parts.netloc.rpartition("@")[2], parts.hostname
+    if not proxy or any(proxy_bypass_environment(name, proxies) for name in names):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
 @cache
-def _transport() -> httpx.HTTPTransport:
+def _transport(proxy: str | None, *authorities: str | None) -> httpx.HTTPTransport:
+    """httpx reads `authorities` itself. They are here so that a change gives a new transport."""
     # A client would log each address with its credentials. Connections are not kept, since the
     # pool would know one by its IP address, and lend it to a host that its certificate is not for.
-    return httpx.HTTPTransport(limits=httpx.Limits(max_keepalive_connections=0))
+    try:
+        return httpx.HTTPTransport(limits=httpx.Limits(max_keepalive_connections=0), proxy=proxy)
+    except OSError as error:
+        named = "SSL_CERT_FILE" if authorities[0] else "SSL_CERT_DIR"
+        raise OutlinevecError(f"{named} names no usable certificates ({error})") from error
+    except (ValueError, ImportError, httpx.InvalidURL) as error:  # which may quote its password
+        raise OutlinevecError("write the proxy's variable as http://HOST:PORT") from error
 
 
 def request(
-    url: str, addresses: Sequence[str], headers: Mapping[str, str], seconds: float, size: int
+    url: str,
+    addresses: Sequence[str],
+    headers: Mapping[str, str],
+    seconds: float,
+    size: int,
+    proxy: str | None = None,
 ) -> Reply:
-    """GET `url` from the first of `addresses` that answers. Redirects are not followed."""
+    """GET `url` from the first of `addresses` that answers. Redirects are not followed.
+
+    A `proxy` is given the host's name, since its own rules and log go by that.
+    """
+    transport = _transport(proxy, *map(os.environ.get, ("SSL_CERT_FILE", "SSL_CERT_DIR")))
     try:
-        target = httpx.URL(url)
+        target = httpx.URL(url).copy_with(userinfo=b"")
+        hosts = [target.host] if proxy else addresses
         named = {**_HEADERS, **headers, "Host": target.netloc.decode()}
         with _deadline(seconds) as trace:
-            limits = httpx.Timeout(seconds, connect=seconds / len(addresses)).as_dict()
-            extras = {"trace": trace, "timeout": limits, "sni_hostname": target.raw_host.decode()}
+            limits = httpx.Timeout(seconds, connect=seconds / len(hosts)).as_dict()
+            own_name = {} if proxy else {"sni_hostname": target.raw_host.decode()}
+            extras = {"trace": trace, "timeout": limits, **own_name}
 
-            def send(address: str) -> Reply:
-                pinned = target.copy_with(host=address)
+            def send(host: str) -> Reply:
                 sent = httpx.Headers(named, encoding="latin-1")
-                return _read(httpx.Request("GET", pinned, headers=sent, extensions=extras), size)
+                asked = httpx.Request(
+                    "GET", target.copy_with(host=host), headers=sent, extensions=extras
+                )
+                return _read(transport.handle_request(asked), size)
 
-            for address in addresses[:-1]:
+            for host in hosts[:-1]:
                 with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                    return send(address)
-            return send(addresses[-1])
+                    return send(host)
+            return send(hosts[-1])
     except (httpx.TimeoutException, TimeoutError) as error:
         raise UnreadableDocument("timeout", f"no whole answer in {seconds:g} s") from error
     except (httpx.InvalidURL, UnicodeError) as error:
@@ -103,8 +137,7 @@ def _deadline(seconds: float) -> Iterator[Any]:
             raise TimeoutError
 
 
-def _read(sent: httpx.Request, size: int) -> Reply:
-    response = _transport().handle_request(sent)
+def _read(response: httpx.Response, size: int) -> Reply:
     response.headers.encoding = "latin-1"
     body = bytearray()
     try:
@@ -121,18 +154,34 @@ def _read(sent: httpx.Request, size: int) -> Reply:
 
 def _unpacked(content: bytes, encoding: str, size: int) -> bytes:
     try:
-        if content and encoding.lower() == "deflate":
-            stream = zlib.decompressobj(15 if content.startswith(b"x") else -15)
-            content = stream.decompress(content, size + 1)
-            _check_size(len(content), size)
-            if not stream.eof:
-                raise EOFError("it ends early")
+        for step in reversed(encoding.lower().replace(",", " ").split() if content else ()):
+            content = _undone(content, step, size)
         for _ in range(2):  # a .gz file may be compressed again on its way
             if content.startswith(b"\x1f\x8b"):
                 content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(size + 1)
                 _check_size(len(content), size)
-    except (EOFError, OSError, zlib.error) as error:
+    except (EOFError, OSError, zlib.error, brotli.error) as error:
         raise UnreadableDocument("truncated", f"damaged compressed data ({error})") from error
+    return content
+
+
+def _undone(content: bytes, encoding: str, size: int) -> bytes:
+    """Servers name gzip where there is none, and charsets too, so those change nothing here."""
+    if encoding == "deflate":
+        stream = zlib.decompressobj(15 if content.startswith(b"x") else -15)
+        content, whole = stream.decompress(content, size + 1), stream.eof
+    elif encoding == "br":
+        reader = brotli.Decompressor()
+        content, whole = reader.process(content, output_buffer_limit=size + 1), reader.is_finished()
+    elif encoding in ("zstd", "compress"):
+        raise UnreadableDocument(
+            "unsupported", f"the server sent {encoding}, which was not asked for"
+        )
+    else:
+        return content
+    _check_size(len(content), size)
+    if not whole:
+        raise EOFError("it ends early")
     return content
 
 

@@ -1,0 +1,26 @@
+"""Outlook's .msg files, through python-oxmsg, as unstructured reads them."""
+
+import struct
+
+from oxmsg import Message
+
+from outlinevec.document import Document
+from outlinevec.errors import UnreadableDocument
+from outlinevec.reading.html import read_markup
+from outlinevec.reading.mail import read_quoted, with_subject
+
+
+def read_outlook(data: bytes) -> Document:
+    try:
+        message = Message.load(data)
+        subject, html, text = message.subject, message.html_body, message.body
+        kind = message.message_class.lower()
+    except (OSError, ValueError, LookupError, TypeError, struct.error) as error:
+        raise UnreadableDocument(
+            "damaged", f"it is no sound Outlook message ({error!s:.200})"
+        ) from error
+    if not (html or text):
+        cause = "is encrypted or signed" if "smime" in kind else "has no body but in RTF, or none"
+        raise UnreadableDocument("unsupported", f"the message {cause}; save it as .eml")
+    plain = (text or "").replace("\r\n", "\n").rstrip("\0")
+    return with_subject(read_markup(html) if html else read_quoted(plain), subject.rstrip("\0"))

@@ -1,0 +1,55 @@
+"""A MISP event: its reports and texts are prose, and its other attributes a table."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from outlinevec.document import Document
+from outlinevec.reading.markdown import render_markdown
+from outlinevec.reading.writing import element, paragraphs, section, table, titled
+
+_PROSE_TYPES = ("text", "comment", "other", "email-body")
+_PROSE_WORDS = 4
+_HEADING = re.compile(r"(</?h)([1-6])\b")
+
+Item = dict[str, Any]
+
+
+def read_event(event: Item) -> Document:
+    parts = [_attributes(_live(event, "Attribute"))]
+    for report in _live(event, "EventReport"):
+        body = _HEADING.sub(_lowered, render_markdown(report.get("content") or ""))
+        parts.append(section(report.get("name"), body))
+    for item in _live(event, "Object"):
+        body = paragraphs(item.get("comment")) + _attributes(_live(item, "Attribute"))
+        parts.append(section(item.get("name"), body))
+    for galaxy in _live(event, "Galaxy"):
+        for cluster in _live(galaxy, "GalaxyCluster"):
+            parts.append(
+                element("h2", cluster.get("value")) + paragraphs(cluster.get("description"))
+            )
+    return titled(event["info"], "".join(parts))
+
+
+def _lowered(tag: re.Match[str]) -> str:
+    """A report's own headings go below its name."""
+    return f"{tag[1]}{min(6, int(tag[2]) + 2)}"
+
+
+def _live(parent: Item, key: str) -> list[Item]:
+    return [item for item in parent.get(key) or () if item.get("deleted") not in (True, "1")]
+
+
+def _attributes(attributes: Sequence[Item]) -> str:
+    prose, rows, remarks = [], [], []
+    for one in attributes:
+        value, comment = str(one.get("value") or ""), one.get("comment")
+        if one.get("type") in _PROSE_TYPES and len(value.split()) >= _PROSE_WORDS:
+            prose.append(paragraphs(value))
+        elif "\n" in value:  # a rule
+            prose.append(element("pre", value))
+        else:
+            rows.append((value, one.get("type")))
+        remarks.append(comment)
+    said = "".join(map(paragraphs, dict.fromkeys(remarks)))
+    return "".join(prose) + said + table([("Value", "Type"), *rows] if rows else [])

@@ -1,0 +1,86 @@
+"""STIX: an object's name governs its description, and a relationship is a link to its other end."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from html import escape
+
+from outlinevec import stix
+from outlinevec.document import Block, Document, Link
+from outlinevec.reading.markdown import render_markdown
+from outlinevec.reading.writing import bullets, element, link, section, titled
+from outlinevec.stix import Item
+
+_ABOUT = "about:"  # the anchor that opens a relationship's description, or ends one
+_CLAUSE = re.compile(r"\w[^.!?]*")
+
+
+def read_objects(objects: Sequence[Item], known: Mapping[str, str]) -> Document:
+    """`known` has the names of objects that are elsewhere, by their ids."""
+    current = stix.current(objects)
+    names = {**known, **{item["id"]: stix.name_of(item) for item in current if "id" in item}}
+    related = defaultdict(list)
+    for one in current:
+        if one["type"] == "relationship":
+            verb = one.get("relationship_type", "related-to").replace("-", " ")
+            related[one["source_ref"]].append((verb.capitalize(), one["target_ref"], one))
+            related[one["target_ref"]].append((f"What {verb} it", one["source_ref"], one))
+    subjects = [item for item in current if stix.is_subject(item)]
+    aliases = [f"/{item['id']}" for item in subjects]
+    if len(subjects) == 1:
+        body = _body(item := subjects[0], related[item["id"]], names, 2)
+        url = str(stix.own_reference(item).get("url", ""))
+        document = titled(stix.name_of(item), body, url, aliases)
+    else:
+        parts = (
+            element("h2", stix.name_of(s)) + _body(s, related[s["id"]], names, 3) for s in subjects
+        )
+        document = titled("", "".join(parts), aliases=aliases)
+    return replace(document, blocks=tuple(_linked(document.blocks, names)))
+
+
+def _body(
+    item: Item, related: Sequence[tuple[str, str, Item]], names: Mapping[str, str], level: int
+) -> str:
+    others = [
+        a for a in item.get("aliases") or item.get("x_mitre_aliases") or () if a != item.get("name")
+    ]
+    by_verb, bare = defaultdict(list), defaultdict(list)
+    for verb, other, relationship in related:
+        if names.get(other) and (text := _markdown(relationship.get("description"))):
+            by_verb[verb].append(f'<div id="{_ABOUT}{escape(other)}">{text}</div>')
+        elif names.get(other):
+            bare[verb].append(link(f"/{other}", names[other]))
+    bare["Refers to"] = [
+        link(f"/{r}", names[r]) for r in item.get("object_refs", ()) if names.get(r)
+    ]
+    return "".join(
+        [
+            *(_markdown(item.get(key)) for key in stix.PROSE),
+            element("pre", item.get("pattern")),
+            section("Other names", bullets(map(escape, others)), level),
+            section("Detection", _markdown(item.get("x_mitre_detection")), level),
+            *(
+                section(verb, bullets(bare[verb]) + "".join(by_verb[verb]), level)
+                for verb in sorted({*by_verb, *bare})
+            ),
+        ]
+    )
+
+
+def _markdown(text: object) -> str:
+    return render_markdown(stix.CITATION.sub("", str(text))) if text and str(text).strip() else ""
+
+
+def _linked(blocks: Sequence[Block], names: Mapping[str, str]) -> Iterator[Block]:
+    """A link governs one sentence, so each clause of a relationship's description gets its own."""
+    other = ""
+    for block in blocks:
+        opened = [anchor for anchor in block.anchors if anchor.startswith(_ABOUT)]
+        other = opened[-1].removeprefix(_ABOUT) if opened else "" if block.level else other
+        if other in names and block.role != "code":
+            spans = (found.span() for found in _CLAUSE.finditer(block.text))
+            added = (Link(start, end, f"/{other}", names[other]) for start, end in spans)
+            block = replace(block, links=(*block.links, *added))
+        yield block

@@ -1,0 +1,52 @@
+"""The messages of an mbox file, which is streamed."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO
+
+from outlinevec import limits
+from outlinevec.sources.dumps.names import Names
+from outlinevec.sources.found import Found, Quarantined
+
+_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?From \S.{0,200} \d\d?:\d\d.{0,30}\d{4}.{0,10}\r?\n")
+_ESCAPED = re.compile(rb"^>(>*From )")
+_MESSAGE_ID = re.compile(rb"(?im)^message-id:\s*(\S+)")
+
+
+def is_mailbox(head: bytes) -> bool:
+    found = _SEPARATOR.match(head)
+    return bool(found and re.match(rb"[!-9;-~]+:", head[found.end() :]))
+
+
+def messages(source: IO[bytes], path: str) -> Iterator[Found | Quarantined] | None:
+    """None if it has only one, which is then the file's own document."""
+    if not any(map(_SEPARATOR.match, islice(_lines(source), 1, None))):
+        return None
+    source.seek(0)
+    names = Names(path)
+
+    def piece(text: bytes) -> Found | Quarantined:
+        stated = _MESSAGE_ID.search(re.split(rb"\n\r?\n", text, maxsplit=1)[0])
+        name = names.of(stated and stated[1].decode("latin-1"), text.strip()) + ".eml"
+        if len(text) > limits.MAX_FILE_BYTES:
+            return Quarantined(name, "too large", "the message is past the limit")
+        return Found(name, text)
+
+    return map(piece, _texts(source))
+
+
+def _lines(source: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: source.readline(limits.MEGABYTE), b"")
+
+
+def _texts(source: IO[bytes]) -> Iterator[bytes]:
+    text = bytearray()
+    for line in _lines(source):
+        if _SEPARATOR.match(line):
+            if text:
+                yield bytes(text)
+            text = bytearray()
+        elif len(text) <= limits.MAX_FILE_BYTES:
+            text += _ESCAPED.sub(rb"\1", line) if line.startswith(b">") else line
+    yield bytes(text)

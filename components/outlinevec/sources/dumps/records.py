@@ -1,0 +1,140 @@
+"""Rows of CSV or JSON that each hold a document's text, perhaps with a title, date and address."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import chain, islice
+from typing import Any
+
+from outlinevec.sources.addresses import canonical, is_web
+from outlinevec.sources.dates import published_day
+from outlinevec.sources.dumps.names import Names
+from outlinevec.sources.found import Found, Quarantined
+
+Row = Mapping[str, object]
+
+_TEXT = ("text", "content", "body", "html", "markdown", "fulltext", "article", "pagecontent")
+_FORMS = ("contenthtml", "contenttext", "bodyhtml", "bodytext", "postcontent")  # of one text
+_TITLE = ("title", "headline", "subject", "name", "posttitle", "value")
+_DATE = (
+    "date",
+    "published",
+    "datepublished",
+    "publishedat",
+    "pubdate",
+    "postdate",
+    "createdat",
+    "created",
+)
+_URL = ("url", "link", "permalink", "canonicalurl", "sourceurl")
+_ID = ("id", "uuid", "guid")
+_SAMPLED, _PROSE_WORDS = 200, 8
+
+
+class Unclear(Exception):
+    """The user must name the text's column."""
+
+
+def rows_in(value: Any) -> list[Any]:
+    """An array's items; or an object's one array of objects, unless it has a text of its own."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else []
+    arrays = [
+        v for v in _flat(value).values() if isinstance(v, list) and v and isinstance(v[0], dict)
+    ]
+    own_text = any(_meaning(key) in _TEXT and isinstance(v, str) for key, v in value.items())
+    return arrays[0] if len(arrays) == 1 and not own_text else [value]
+
+
+def documents(
+    rows: Iterable[object], path: str, column: str | None
+) -> Iterator[Found | Quarantined] | None:
+    """None if no column holds prose. Raises Unclear if several do."""
+    flat = (_flat(row) if isinstance(row, dict) else None for row in rows)
+    sample = list(islice(flat, _SAMPLED))
+    texts = _text_columns([row for row in sample if row], column)
+    return _documents(chain(sample, flat), path, texts) if texts else None
+
+
+def piece(
+    path: str, title: str, text: str, day: object, url: str | None, markup: str | None = None
+) -> Found:
+    record = {"outlinevec": "record", "title": title, "text": text, "url": url, "format": markup}
+    return Found(path, json.dumps(record).encode(), url, published=_day(day))
+
+
+def _documents(
+    rows: Iterable[Row | None], path: str, texts: Sequence[str]
+) -> Iterator[Found | Quarantined]:
+    names, taken = Names(path), set[str | None]()
+    for number, row in enumerate(rows, 1):
+        if row is None:
+            yield Quarantined(f"{path}/row {number}", "damaged", "it is no JSON object")
+        elif not (text := next(filter(None, (_text(row.get(name)) for name in texts)), "")):
+            yield Quarantined(f"{path}/row {number}", "empty", f"it has no `{texts[0]}`")
+        else:
+            others = {name: value for name, value in row.items() if name not in texts}
+            title, stated = (str(_field(others, kind) or "").strip() for kind in (_TITLE, _URL))
+            url = canonical(stated) if is_web(stated) else None
+            name = names.of(_field(others, _ID), title or text)
+            yield piece(name, title, text, _field(others, _DATE), None if url in taken else url)
+            taken.add(url)
+
+
+def _text_columns(rows: Sequence[Row], chosen: str | None) -> list[str]:
+    """The text's column, or those of its several forms, best first."""
+    words: dict[str, list[int]] = {}
+    for row in rows:
+        for name, value in row.items():
+            if text := _text(value):
+                words.setdefault(name, []).append(len(text.split()))
+    if named := [name for name in words if name.lower() == (chosen or "").lower()]:
+        return named[:1]
+    if forms := [name for form in _FORMS for name in words if _meaning(name) == form]:
+        return forms
+    prose = [name for name, counts in words.items() if sum(counts) >= _PROSE_WORDS * len(counts)]
+    prose = [name for name in prose if _meaning(name) not in _TITLE]
+    likely = [name for name, counts in words.items() if _meaning(name) in _TEXT and max(counts) > 1]
+    if len(found := [name for name in likely if name in prose] or likely or prose) > 1:
+        listed = " or ".join(f"`{name}`" for name in found)
+        raise Unclear(
+            f"its text may be in {listed}; set `text_column` for its source, or give `annotate` "
+            "--text-column"
+        )
+    # With no title beside it, a column of remarks belongs to a table.
+    return found if likely or any(_meaning(name) in _TITLE + _ID for name in words) else []
+
+
+def _flat(row: Mapping[Any, Any], depth: int = 3) -> dict[str, object]:
+    flat: dict[str, object] = {}
+    for key, value in row.items():
+        if isinstance(value, dict) and depth:
+            flat |= {f"{key}.{name}": inner for name, inner in _flat(value, depth - 1).items()}
+        else:
+            flat[str(key).strip()] = value
+    return flat
+
+
+def _meaning(name: str) -> str:
+    """WordPress has `content.rendered`, and Elasticsearch `_source.content`."""
+    return re.sub(r"[\W_]", "", name.removesuffix(".rendered").rpartition(".")[2].lower())
+
+
+def _field(row: Row, kinds: Sequence[str]) -> object:
+    """Of several, the outermost: `author.name` is no title."""
+    own = {n: v for n, v in row.items() if isinstance(v, str | int | float) and v != ""}
+    outer = [
+        n for n in own if re.fullmatch(r"(?:_source\.|meta(?:data)?\.)?[^.]*(?:\.rendered)?", n)
+    ]
+    return next((own[name] for kind in kinds for name in outer if _meaning(name) == kind), None)
+
+
+def _text(value: object) -> str:
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _day(value: object) -> datetime | None:
+    if re.fullmatch(r"1\d{9}(?:\d{3}|\.\d+)?", text := str(value or "")):  # seconds since 1970
+        text = datetime.fromtimestamp(int(text[:10]), UTC).isoformat()
+    return published_day(text)
