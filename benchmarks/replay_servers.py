@@ -66,6 +66,7 @@ class S3:
         self._home = home
         self._command, self._endpoint = seaweedfs_command(which("weed") or "weed", home)
         os.environ.update(
+            AWS_EC2_METADATA_DISABLED="true",
             AWS_ENDPOINT_URL=self._endpoint,
             AWS_ACCESS_KEY_ID="replay",
             AWS_SECRET_ACCESS_KEY="made-up-for-the-replay",

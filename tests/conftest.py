@@ -8,7 +8,10 @@ import pytest
 from hypothesis import settings
 from tests.tiny_base import write_tiny_base
 
-import outlinevec  # noqa: F401  (switches telemetry off before any test imports a library)
+from outlinevec.telemetry import NO_INSTANCE_ROLE, switch_off
+
+switch_off()  # before any test imports a library
+os.environ.update(NO_INSTANCE_ROLE)
 
 # The test models are too small to gain from threads, and idle threads spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -20,6 +23,7 @@ for inherited in list(os.environ):
         del os.environ[inherited]
 
 pytest_plugins = [
+    "tests.released.unpacking",
     "tests.servers",
     "tests.small_corpus",
     "tests.sources.fixtures",

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.telemetry import switch_off
 
 if TYPE_CHECKING:
     from outlinevec.coreference.resolver import Coreference
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
     from outlinevec.tagging.tagger import TaggedSentence
 
 __all__ = ["OutlinevecError", "annotate", "coref", "load", "search", "tag"]
-
-switch_off()
 
 
 def load(model: str | Path = "champion", *, workspace: str | Path = ".") -> "Embedder":

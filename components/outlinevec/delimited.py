@@ -3,16 +3,30 @@
 import csv
 import io
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
+
+from outlinevec.telemetry import Shared
 
 _SAMPLED = 50
 
 
+@Shared
+@contextmanager
+def _any_field_size() -> Iterator[None]:
+    earlier = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(earlier)
+
+
+@_any_field_size
 def rows_of(text: str) -> list[list[str]]:
     """From the header on, without empty rows. Raises csv.Error."""
     if text.startswith("sep="):  # Excel's hint
         text = text.partition("\n")[2]
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
 
     def read(delimiter: str, most: int | None) -> list[list[str]]:
         rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)

@@ -13,6 +13,7 @@ from outlinevec.models.embedder import HEADER, Embedder, model_hash, version_nam
 from outlinevec.models.families import FAMILIES, MODELS
 from outlinevec.models.loading import find_header, load_folder, onnx_is_faster
 from outlinevec.registry.local import OVERALL, family_name, has_store, local_champion, local_version
+from outlinevec.telemetry import unreported
 from outlinevec.workspace import Workspace
 
 _VERSION = re.compile(r"([a-z][\w-]*)-([0-9a-f]{12})")
@@ -81,8 +82,9 @@ def find_registered(name: str, workspace: Workspace) -> FoundModel:
     if not has_store(workspace):
         raise _no_models(workspace)
 
-    from outlinevec.registry import versions
-    from outlinevec.registry.store import open_store
+    with unreported:
+        from outlinevec.registry import versions
+        from outlinevec.registry.store import open_store
 
     store = open_store(workspace)
     if start:
@@ -124,6 +126,7 @@ def _unadapted(base: BaseModel) -> FoundModel:
     return FoundModel(lambda: base.revision, load)
 
 
+@unreported
 def _at_uri(workspace: Workspace, uri: str) -> FoundModel:
     from mlflow.exceptions import MlflowException
     from mlflow.models import get_model_info

@@ -4,8 +4,9 @@ import glob
 import json
 import os
 import shutil
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,20 @@ def read_json(path: Path) -> Any:
         raise OutlinevecError(f"{path} is missing; `outlinevec run` builds it") from error
     except ValueError as error:
         raise OutlinevecError(f"{path} is damaged ({error}); delete it and run again") from error
+
+
+def database_damage(path: Path) -> str | None:
+    """What is wrong with a SQLite file. One that is only locked or out of reach is not damaged."""
+    if not path.exists() or not path.stat().st_size:
+        return "it is empty" if path.exists() else "it is missing"
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as connection:
+            [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.OperationalError:
+        return None
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        return str(error)
+    return None if verdict == "ok" else " ".join(verdict.split())
 
 
 def check_format(path: Path, found: object, supported: int) -> None:

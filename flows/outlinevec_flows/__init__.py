@@ -1,3 +1,5 @@
 """What drives the library: stages, Prefect flows and the command line."""
 
-import outlinevec  # noqa: F401  (switches telemetry off before any tool is imported)
+from outlinevec.telemetry import switch_off
+
+switch_off()  # before Prefect is imported, which starts a server before any code of a flow runs

@@ -34,19 +34,19 @@ class Reranker:
 
 
 def _convert(model: BaseModel, folder: Path) -> None:
-    import transformers
     from sentence_transformers import CrossEncoder
 
     from outlinevec.models.tracing import Untraceable, trace
+    from outlinevec.models.transformer import no_progress_bars
     from outlinevec.storage import read_json
 
     kinds = read_json(model.folder / "config.json").get("architectures") or ()
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         if not any(kind.endswith("ForSequenceClassification") for kind in kinds):
             raise ValueError("it has no trained head")
         options = {"use_safetensors": True, "dtype": "float32"}
-        network = CrossEncoder(str(model.folder), local_files_only=True, model_kwargs=options)
+        with no_progress_bars:
+            network = CrossEncoder(str(model.folder), local_files_only=True, model_kwargs=options)
         if network.num_labels != 1:
             raise ValueError(f"it gives {network.num_labels} scores")
         graph, _ = trace(network.eval(), list(network), Prompts(), "scores")

@@ -2,12 +2,15 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import model_hash
 from outlinevec.storage import read_json
+from outlinevec.telemetry import Shared, unreported
 
 # Configuration, vocabularies and safetensors; no pickles, and no copies for other runtimes.
 _WANTED = ["*.json", "*.txt", "*.model", "*.safetensors"]
@@ -101,12 +104,26 @@ def _cached(repository: str) -> Path | None:
     return folder if folder and any(folder.glob("*.safetensors")) else None
 
 
-def _download(repository: str) -> None:
-    from huggingface_hub import snapshot_download
+@Shared
+@contextmanager
+def _quiet_hub() -> Iterator[None]:
+    """The hub's client has read its switch at import, and that may have been long ago."""
+    from huggingface_hub import constants
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    earlier, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
     try:
-        with disable_progress_bars():
+        with unreported, disable_progress_bars():
+            yield
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = earlier
+
+
+def _download(repository: str) -> None:
+    from huggingface_hub import snapshot_download
+
+    try:
+        with _quiet_hub:
             found = snapshot_download(repository, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
     except Exception as error:  # the hub's client raises its transport's errors as well as its own
         cause = str(error).strip().partition("\n")[0]

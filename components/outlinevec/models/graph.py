@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Encoding, Tokenizer
 
 from outlinevec.models.embedder import Vectors
+from outlinevec.telemetry import unreported
+
+with unreported:
+    import onnxruntime
 
 NOTES = "outlinevec"  # the key in a graph's metadata
 TOKENIZER = "tokenizer.json"
@@ -42,9 +45,11 @@ class Graph:
         options.enable_cpu_mem_arena = False  # which would keep the longest text's memory
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+            with unreported:
+                session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors share no narrower base
             raise ValueError(str(error)) from error
+        self._session = session
         self._inputs = [given.name for given in self._session.get_inputs()]
         self.notes = Notes(**json.loads(self._session.get_modelmeta().custom_metadata_map[NOTES]))
         tokenizer.no_padding()

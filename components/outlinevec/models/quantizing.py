@@ -7,13 +7,16 @@ import tempfile
 from pathlib import Path
 
 import onnx
-import onnxruntime
-from onnxruntime.quantization import quantize_dynamic
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import GRAPH, HEADER, Embedder
 from outlinevec.models.graph import NOTES, TOKENIZER
 from outlinevec.storage import read_json, write_json
+from outlinevec.telemetry import unreported
+
+with unreported:
+    import onnxruntime
+    from onnxruntime.quantization import quantize_dynamic
 
 
 def write_int8(model: Embedder, folder: Path) -> None:
@@ -25,7 +28,7 @@ def write_int8(model: Embedder, folder: Path) -> None:
         notes = json.loads(next(p.value for p in graph.metadata_props if p.key == NOTES))
         onnx.helper.set_model_props(graph, {NOTES: json.dumps({**notes, "int8": True})})
         folder.mkdir(parents=True, exist_ok=True)
-        disabled = logging.root.manager.disable
+        disabled, handlers = logging.root.manager.disable, logging.root.handlers[:]
         logging.disable(logging.WARNING)  # its advice to do what `_folded` has done
         try:
             # With all 8 bits, a processor without VNNI would overflow.
@@ -35,6 +38,7 @@ def write_int8(model: Embedder, folder: Path) -> None:
             )
         finally:
             logging.disable(disabled)
+            logging.root.handlers = handlers  # `logging.warning` adds one
         shutil.copy(whole / TOKENIZER, folder)
         header = read_json(whole / HEADER)
     write_json(folder / HEADER, {**header, "version": f"{model.version}-int8"})

@@ -2,7 +2,8 @@
 
 import logging
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -20,6 +21,7 @@ from outlinevec.models.bases import BaseModel, Prompts, refuse_pickles
 from outlinevec.models.embedder import GRAPH, MAX_CHARACTERS, Embedder, Vectors
 from outlinevec.models.families import BASE
 from outlinevec.models.vector_cache import VectorCache
+from outlinevec.telemetry import Shared
 
 if TYPE_CHECKING:
     from outlinevec.models.graph import Graph
@@ -129,7 +131,8 @@ class TransformerEmbedder(Embedder):
     def _write(self, folder: Path) -> Mapping[str, object]:
         from outlinevec.models.tracing import write_graph
 
-        self.network.save(str(folder), create_model_card=False)
+        with no_progress_bars:
+            self.network.save(str(folder), create_model_card=False)
         for weights in folder.rglob("*.safetensors"):  # which only their owner could read
             shutil.copymode(folder / "modules.json", weights)
         if traced := self._traced(len(self.network)):
@@ -162,9 +165,21 @@ def open_base(base: BaseModel) -> SentenceTransformer:
     return network
 
 
+@Shared
+@contextmanager
+def no_progress_bars() -> Iterator[None]:
+    earlier = transformers.logging.set_tqdm_hook(
+        lambda make, given, named: make(*given, **{**named, "disable": True})
+    )
+    try:
+        yield
+    finally:
+        transformers.logging.set_tqdm_hook(earlier)
+
+
+@no_progress_bars
 def open_network(folder: Path) -> SentenceTransformer:
     """Load safetensors weights from a folder, running no code that the folder holds."""
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     refuse_pickles(folder, str(folder))
     try:
         options = {"use_safetensors": True, "dtype": "float32"}

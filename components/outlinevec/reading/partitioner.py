@@ -17,6 +17,8 @@ from functools import cache
 from types import ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
+from outlinevec.telemetry import unreported
+
 _TOKENIZER = "unstructured.nlp.tokenize"
 _TOKENIZER_FUNCTIONS = ("pos_tag", "sent_tokenize", "word_tokenize")
 _LOCK = threading.RLock()
@@ -124,6 +126,7 @@ def _replaced(owner: object, **replacements: object) -> Iterator[None]:
 
 
 @cache
+@unreported
 def _load(name: str) -> ModuleType:
     """Import a module of `unstructured.partition` without spaCy, which would bring in torch."""
     if _TOKENIZER in sys.modules:

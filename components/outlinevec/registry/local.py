@@ -3,12 +3,17 @@
 It reads MLflow's tables, and answers None wherever it is not sure, for MLflow to be asked.
 """
 
+import logging
 import sqlite3
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
+from outlinevec.registry import backups
 from outlinevec.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 OVERALL = "outlinevec"
 
@@ -29,7 +34,8 @@ def family_name(key: str) -> str:
 
 
 def has_store(workspace: Workspace) -> bool:
-    return workspace.tracking_url is not None or (workspace.state / "mlflow.db").exists()
+    own = (backups.own(workspace), backups.backup(workspace))
+    return workspace.tracking_url is not None or any(map(Path.exists, own))
 
 
 def local_champion(workspace: Workspace, name: str) -> tuple[Path, str] | None:
@@ -43,15 +49,34 @@ def local_version(workspace: Workspace, key: str, start: str) -> tuple[Path, str
 
 
 def _only(workspace: Workspace, query: str, *values: str) -> tuple[Path, str] | None:
-    database = workspace.state / "mlflow.db"
-    if workspace.tracking_url or not database.exists():
+    if workspace.tracking_url or not has_store(workspace):
         return None
     try:
-        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
-            ((location, model_hash, experiment),) = connection.execute(query, values)
-    except (sqlite3.Error, ValueError):  # other tables, or not just one version
+        rows = _rows(backups.own(workspace), query, values)
+    except (sqlite3.Error, UnicodeDecodeError):
+        copy, damage = backups.sound_copy(workspace)
+        if damage is None:  # it has other tables, or is locked
+            return None
+        _warn_once(f"{damage}, so {copy} is read; `outlinevec status` puts that in its place")
+        try:
+            rows = _rows(copy, query, values)
+        except sqlite3.Error:
+            return None
+    if len(rows) != 1:
         return None
+    [(location, model_hash, experiment)] = rows
     # The recorded paths are absolute, and the workspace may have been moved or copied since.
     former = experiment.rpartition("/")[0] + "/"
     folder = workspace.state / "artifacts" / unquote(location.removeprefix(former))
     return (folder, model_hash) if location.startswith(former) and folder.is_dir() else None
+
+
+def _rows(database: Path, query: str, values: tuple[str, ...]) -> list[tuple[str, str, str]]:
+    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+        return connection.execute(query, values).fetchall()
+
+
+@cache
+def _warn_once(message: str) -> None:
+    """A server asks every few seconds."""
+    log.warning("%s", message)

@@ -1,19 +1,15 @@
 """Where the settings put a team's MLflow and its artifacts, and whether those answer."""
 
 import os
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database, StoreAway
+from outlinevec.telemetry import unreported
 from outlinevec.workspace import Workspace
 
 TRACKING, ARTIFACTS = "OUTLINEVEC_MLFLOW_URL", "OUTLINEVEC_ARTIFACTS_URL"
 _SECONDS = 10
-
-
-def own(workspace: Workspace) -> Path:
-    return workspace.state / "mlflow.db"
 
 
 def team_tracking(workspace: Workspace) -> Database | str | None:
@@ -40,6 +36,7 @@ def team_artifacts() -> str | None:
     return url or None
 
 
+@unreported
 def require_server(url: str) -> None:
     """One request, with MLflow's own login and TLS settings."""
     from mlflow.exceptions import MlflowException
@@ -81,7 +78,9 @@ def require_bucket(url: str, setting: str, endpoint: str | None, **session: str)
     try:
         place = urlsplit(url)
         client = boto3.Session(**session).client("s3", endpoint_url=endpoint, config=config)
-        client.list_objects_v2(Bucket=place.netloc, Prefix=place.path.lstrip("/"), MaxKeys=1)
+        # With its slash, as a policy that allows only PREFIX/* asks.
+        prefix = f"{place.path.strip('/')}/".lstrip("/")
+        client.list_objects_v2(Bucket=place.netloc, Prefix=prefix, MaxKeys=1)
     except (BotoCoreError, ClientError, ValueError) as error:
         cause = " ".join(str(error).split())
         raise StoreAway(

@@ -3,25 +3,30 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-import mlflow
-from filelock import FileLock
-from mlflow import MlflowClient
-from mlflow.exceptions import MlflowException
 from sqlalchemy import NullPool, create_engine, text
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database, StoreAway
-from outlinevec.registry import places
+from outlinevec.registry import backups, places, schema
 from outlinevec.registry.local import has_store as has_store
+from outlinevec.telemetry import Shared, defaults_set, log_levels, unreported
 from outlinevec.workspace import Workspace
+
+with unreported:
+    import mlflow
+    from mlflow import MlflowClient
+    from mlflow.exceptions import MlflowException
+
+log = logging.getLogger(__name__)
 
 EXPERIMENT = "outlinevec"
 TUNING_EXPERIMENT = "outlinevec-tuning"
 
+_SQLITE = "sqlite:///"
 _KIND = "mlflow.experimentKind"
 _URI_VARIABLES = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI")
 _ARTIFACT_COLUMNS = {
@@ -36,6 +41,11 @@ _DEFAULTS = {
     # MLflow's own values wait four minutes for a server that is down.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+}
+_LEVELS = {
+    "mlflow": logging.ERROR,
+    "alembic": logging.ERROR,
+    "mlflow.store.db.utils": logging.CRITICAL,  # it logs what it raises
 }
 # By name, so that a workspace's own store imports no client that it does not use.
 _OUTAGES = {
@@ -72,31 +82,47 @@ class Store:
         return str(found.experiment_id)
 
 
+@Shared
 @contextmanager
-def _reporting_outages() -> Iterator[None]:
-    try:
+def _our_settings() -> Iterator[None]:
+    with unreported, defaults_set(_DEFAULTS), log_levels(_LEVELS):
         yield
+
+
+@contextmanager
+def _calling(uri: str) -> Iterator[None]:
+    """Around each call of MLflow: our settings, and `StoreAway` when the store has gone."""
+    try:
+        with _our_settings:
+            yield
     except StoreAway:
         raise
     except Exception as error:
         kinds = (kind for cause in places.causes(error) for kind in type(cause).__mro__)
         if _OUTAGES.isdisjoint(f"{kind.__module__}.{kind.__name__}" for kind in kinds):
             raise
+        file = f" {uri.removeprefix(_SQLITE)}" if uri.startswith(_SQLITE) else ""
         raise StoreAway(
-            f"MLflow's store cannot be used ({places.root_cause(error)}); `outlinevec doctor` "
-            "checks it, and the next run carries on from here"
+            f"MLflow's store{file} cannot be used ({places.root_cause(error)}); "
+            "`outlinevec doctor` checks it, and the next run carries on from here"
         ) from error
 
 
 class _Watched:
-    """A client whose calls raise `StoreAway` when the store has gone."""
+    """A client for `_calling`. No champion of a workspace's own store is without its backup."""
 
-    def __init__(self, uri: str) -> None:
-        self._client = MlflowClient(uri, uri)
+    def __init__(self, uri: str, own: Workspace | None) -> None:
+        self._client, self._uri, self._own = MlflowClient(uri, uri), uri, own
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._client, name)
-        return _reporting_outages()(found) if callable(found) else found
+        return _calling(self._uri)(found) if callable(found) else found
+
+    def set_registered_model_alias(self, name: str, alias: str, version: str) -> None:
+        with _calling(self._uri):
+            self._client.set_registered_model_alias(name, alias, version)
+        if self._own:
+            backups.renew_backup(self._own)
 
 
 @contextmanager
@@ -111,7 +137,7 @@ def as_default(uri: str) -> Iterator[None]:
     mlflow.set_tracking_uri(uri)
     mlflow.set_registry_uri(uri)
     try:
-        with _reporting_outages():
+        with _calling(uri):
             yield
     finally:
         mlflow.set_tracking_uri(tracking)
@@ -123,41 +149,65 @@ def as_default(uri: str) -> Iterator[None]:
 
 def open_store(workspace: Workspace) -> Store:
     """Raises `StoreAway`, within seconds, if the store or its bucket does not answer."""
-    for name in ("mlflow", "alembic"):
-        logging.getLogger(name).setLevel(logging.ERROR)
-    logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # it logs what it raises
-    for name, value in _DEFAULTS.items():
-        os.environ.setdefault(name, value)
     team, bucket = places.team_tracking(workspace), places.team_artifacts()
     if bucket:
         places.require_artifacts(bucket)
-    folder = (workspace.state / "artifacts").as_uri()
-
-    # Under a lock, since two first uses would both make the tables.
-    lock: AbstractContextManager[object] = nullcontext()
+    artifacts = bucket or (workspace.state / "artifacts").as_uri()
+    if team is None:
+        return _open_own(workspace, artifacts)
     if isinstance(team, Database):
         team.require_own("experiments")
-        uri, lock = team.uri, team.lock("tables")
-    elif team:
-        places.require_server(uri := team)
-    else:
-        workspace.state.mkdir(exist_ok=True)
-        uri, lock = f"sqlite:///{places.own(workspace)}", FileLock(workspace.state / "mlflow.lock")
-    with lock, _reporting_outages():
-        client = cast(MlflowClient, _Watched(uri))
-        store = Store(uri, client, bucket or (None if isinstance(team, str) else folder))
-        recorded = client.get_experiment(store.experiment()).artifact_location
-        former = recorded.removesuffix(f"/{EXPERIMENT}")
-        if former == store.artifacts or store.artifacts is None:
-            return store
-        if team and not bucket:  # the place that the team chose
-            return Store(uri, client, former)
-        if isinstance(team, str):
-            raise OutlinevecError(
-                f"the MLflow server {team} keeps artifacts in {former}; unset {places.ARTIFACTS}"
-            )
-        _relocate(uri, former, store.artifacts)
+        with team.lock("tables"), _calling(team.uri):  # two first uses would both make the tables
+            schema.require_current(team)
+            store, former = _opened(team.uri, artifacts)
+            if bucket and former != bucket:
+                _relocate(team.uri, former, bucket)
+        return store if bucket else Store(team.uri, store.client, former)  # the team's own place
+    places.require_server(team)
+    store, former = _opened(team, bucket)
+    if bucket and former != bucket:
+        raise OutlinevecError(
+            f"the MLflow server {team} keeps artifacts in {former}; unset {places.ARTIFACTS}"
+        )
     return store
+
+
+def _open_own(workspace: Workspace, artifacts: str) -> Store:
+    if backups.is_read_only(workspace):
+        return _open_read_only(workspace, artifacts)
+    workspace.state.mkdir(exist_ok=True)
+    uri = f"{_SQLITE}{backups.own(workspace)}"
+    with backups.locked(workspace), _calling(uri):
+        backups.mend(workspace)
+        if schema.is_older(uri, backups.own(workspace)):
+            schema.upgrade(workspace)
+        store, former = _opened(uri, artifacts, workspace)
+        if former != artifacts:
+            _relocate(uri, former, artifacts)
+        if not backups.backup(workspace).exists():
+            backups.copy_database(backups.own(workspace), backups.backup(workspace))
+    return store
+
+
+def _open_read_only(workspace: Workspace, artifacts: str) -> Store:
+    database, damage = backups.sound_copy(workspace)
+    if damage:
+        log.warning("%s, so %s is read; make the workspace writable to mend it", damage, database)
+    with _calling(uri := f"{_SQLITE}{database}"):
+        if schema.is_older(uri, database):
+            raise OutlinevecError(
+                f"{database} has an older MLflow's schema; make the workspace writable, and it is "
+                "backed up and upgraded"
+            )
+    return _opened(uri, artifacts)[0]
+
+
+def _opened(uri: str, artifacts: str | None, own: Workspace | None = None) -> tuple[Store, str]:
+    """With the place for artifacts that the store has recorded."""
+    with _calling(uri):
+        store = Store(uri, cast(MlflowClient, _Watched(uri, own)), artifacts)
+        recorded: str = store.client.get_experiment(store.experiment()).artifact_location
+    return store, recorded.removesuffix(f"/{EXPERIMENT}")
 
 
 def _relocate(uri: str, former: str, current: str) -> None:

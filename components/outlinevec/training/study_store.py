@@ -3,6 +3,8 @@
 Either has locks that the system releases when their holder dies.
 """
 
+import json
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
@@ -13,11 +15,13 @@ import optuna
 from filelock import FileLock, Timeout
 from optuna.exceptions import StorageInternalError
 from optuna.storages import BaseStorage, RDBStorage
-from optuna.storages.journal import JournalFileBackend, JournalStorage
-from optuna.storages.journal._file import BaseJournalFileLock
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 from sqlalchemy.exc import DBAPIError
 
 from outlinevec.postgres import Database
+from outlinevec.telemetry import log_levels
+
+log = logging.getLogger(__name__)
 
 Place = Path | Database
 
@@ -32,13 +36,42 @@ class StudyStore:
 
 @contextmanager
 def open_studies(place: Place) -> Iterator[StudyStore]:
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    if isinstance(place, Path):
-        locks = place.with_name("trials")
-        locks.mkdir(parents=True, exist_ok=True)
-        backend = JournalFileBackend(str(place), _JournalLock(locks / "journal"))
-        yield StudyStore(JournalStorage(backend), partial(_file_lock, locks))
-        return
+    with log_levels({"optuna": logging.ERROR}):
+        if isinstance(place, Path):
+            yield _open_journal(place)
+        else:
+            with _open_database(place) as store:
+                yield store
+
+
+def _open_journal(path: Path) -> StudyStore:
+    locks = path.with_name("trials")
+    locks.mkdir(parents=True, exist_ok=True)
+    backend = JournalFileBackend(str(path), _JournalLock(locks / "journal"))
+    with FileLock(locks / "journal"):
+        _cut_at_damage(path)
+    return StudyStore(JournalStorage(backend), partial(_file_lock, locks))
+
+
+def _cut_at_damage(path: Path) -> None:
+    """A journal's beginning is a journal. Optuna would append to a torn line, and fail for good."""
+    with path.open("r+b") as journal:
+        for number, line in enumerate(iter(journal.readline, b""), 1):
+            if not _is_entry(line):
+                journal.truncate(journal.tell() - len(line))
+                log.warning("%s is damaged from line %d; those trials are dropped", path, number)
+                return
+
+
+def _is_entry(line: bytes) -> bool:
+    try:
+        return line.endswith(b"\n") and "op_code" in json.loads(line)
+    except (ValueError, TypeError):
+        return False
+
+
+@contextmanager
+def _open_database(place: Database) -> Iterator[StudyStore]:
     try:
         with place.lock("tables"):
             place.require_own("studies")
@@ -78,7 +111,7 @@ def _file_lock(folder: Path, name: str, *, wait: bool = True) -> Iterator[bool]:
         yield had
 
 
-class _JournalLock(BaseJournalFileLock):
+class _JournalLock(JournalFileOpenLock):
     """Optuna's own lock is a file's presence, which a killed worker would leave behind."""
 
     def __init__(self, path: Path) -> None:

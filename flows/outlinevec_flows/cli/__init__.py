@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.telemetry import NO_INSTANCE_ROLE, switch_off
 from outlinevec_flows.cli import (
     annotate,
     bench,
@@ -85,6 +86,7 @@ app.command(hidden=True)(running.run_deployments)
 
 
 def main() -> None:
+    switch_off(NO_INSTANCE_ROLE)
     try:
         try:
             app(prog_name="outlinevec")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database
-from outlinevec.registry import places
+from outlinevec.registry import backups, places
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.team import DASK, studies_place
 from outlinevec_flows.diagnosis.host import CheckWarning, require_writable
@@ -27,7 +27,7 @@ def mlflow(workspace: Workspace) -> str:
     if isinstance(team, str):
         places.require_server(team)
         return team
-    return _postgres(team, "experiments") if team else _sqlite(workspace, places.own(workspace))
+    return _postgres(team, "experiments") if team else _sqlite(workspace, backups.own(workspace))
 
 
 def artifacts(workspace: Workspace) -> str:

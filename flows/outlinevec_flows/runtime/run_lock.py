@@ -11,6 +11,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.telemetry import NO_INSTANCE_ROLE, defaults_set
 from outlinevec.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,8 @@ def only_run(workspace: Workspace) -> Iterator[None]:
         held = lock.acquire()
     except Timeout as error:
         raise Busy(f"another run is using {workspace.root}; wait for it") from error
-    with held:
+    # A work pool's worker starts a flow without our command line, which sets this otherwise.
+    with held, defaults_set(NO_INSTANCE_ROLE):
         _clear_torn_files(workspace)
         yield
 

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 def promote(workspace: Workspace, params: Params) -> None:
     from outlinevec.evaluation.comparison import DevelopmentSets
     from outlinevec.evaluation.results import Results
+    from outlinevec.registry.backups import renew_backup
     from outlinevec.registry.gate import Gate
     from outlinevec.registry.store import open_store
     from outlinevec.registry.tracking import CORPUS
@@ -57,6 +58,7 @@ def promote(workspace: Workspace, params: Params) -> None:
     place = {"experiment": store.experiment(), "run": run}
     made = {"scores": results.rows, "decisions": list(map(asdict, decisions))}
     write_json(workspace.decided, {**place, **made})
+    renew_backup(workspace)
     try:
         refresh_index(workspace)
     except OutlinevecError as error:
