@@ -102,6 +102,10 @@ class Workspace:
         return self.reports / "report.html"
 
     @property
+    def validation(self) -> Path:
+        return self.reports / "validation.json"
+
+    @property
     def decided(self) -> Path:
         """What the last run's gate decided, and the MLflow run that holds its report."""
         return self.reports / "decisions.json"

@@ -9,8 +9,8 @@ from prefect.artifacts import create_markdown_artifact
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import read_json
 from outlinevec.workspace import Workspace
-from outlinevec_flows.config.files import read_retraining
-from outlinevec_flows.config.params import Params, read_params
+from outlinevec_flows.config.files import check_run, read_retraining
+from outlinevec_flows.config.params import Params
 from outlinevec_flows.deploy import catching_up
 from outlinevec_flows.deploy.links import link_report
 from outlinevec_flows.runtime.dvc_runner import CORPUS_STAGES, stage_graph
@@ -43,11 +43,11 @@ def retrain(workspace: str, force: bool = False) -> Outcome:
 
 
 def _retrain(workspace: Workspace, force: bool) -> Outcome:
-    params, config = read_params(workspace), read_retraining(workspace)
+    params, config = check_run(workspace), read_retraining(workspace)
     polled = step(intake.poll)(workspace, params)
     polled.require_some()
     if not arrivals.has_learned(workspace):
-        run_stages(workspace, stage_graph(workspace))
+        run_stages(workspace, stage_graph(workspace), intake.AS_POLLED)
         first = f"the first run, on {polled.documents} documents"
         return _decided(workspace, Outcome("kept", first, polled.documents, faults=polled.faults))
 
@@ -58,11 +58,14 @@ def _retrain(workspace: Workspace, force: bool) -> Outcome:
     if not force and documents < config.min_new_documents and terms < config.min_new_terms:
         needed = f"{config.min_new_documents} documents or {config.min_new_terms} terms"
         return replace(outcome, reason=f"{reason}; it takes {needed}")
+    if not force and not new.untried:
+        waiting = f"{documents} from before wait for more, since their model was not promoted"
+        return replace(outcome, reason=f"0 new documents; {waiting}", new_documents=0)
 
     from outlinevec_flows.updates.succession import place_champions  # which imports MLflow
 
     graph = stage_graph(workspace)
-    run_stages(workspace, _part(graph, CORPUS_STAGES))
+    run_stages(workspace, _part(graph, CORPUS_STAGES), intake.AS_POLLED)
     families = step(place_champions)(workspace, params, config, new.documents)
     run_stages(workspace, _part(graph, _training_stages(workspace, params, graph, families)))
     return _decided(workspace, outcome)

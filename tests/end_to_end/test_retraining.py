@@ -149,6 +149,18 @@ def test_a_failure_is_announced(team, story, monkeypatch):
     assert team.told()["status"] == "failed"
 
 
+def test_a_broken_gate_is_noticed_though_nothing_is_new(team, story):
+    gate = team.workspace.root / "configs/gate.yaml"
+    kept = gate.read_text()
+    gate.write_text("tolerances: {stbs: 0}")
+    try:
+        team.workspace.tool("prefect", "deployment", "run", "retrain/retrain")
+        told = team.told()
+    finally:
+        gate.write_text(kept)
+    assert (told["status"], "gate.yaml" in told["reason"]) == ("failed", True)
+
+
 def test_enough_posts_train_on_from_the_champion_even_after_a_torn_lock_file(team, story):
     outcome = story.enough
     assert (outcome["new_documents"], outcome["quarantined"]) == (13, {})

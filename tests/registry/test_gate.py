@@ -90,6 +90,7 @@ def test_champion_moves_only_on_a_sure_gain_and_each_decision_is_kept_once(regis
     assert registry.offer("poor").outcome == "kept"
     promoted = registry.offer("good")
     assert (promoted.basis, registry.holder()) == ("label-free tasks", "good")
+    assert "99.9% interval" in promoted.reason  # the third challenger
     assert registry.offer("good").reason == "already champion"
     stored = decisions(registry.store, NAME)
     assert [d.outcome for d in stored] == ["promoted", "kept", "kept", "promoted"]
@@ -123,6 +124,38 @@ def test_a_damaged_model_neither_wins_nor_stays(registry):
     registry.damage("fair")
     assert "the champion is damaged" in registry.offer("poor").reason
     assert registry.holder() == "poor"
+
+
+def test_a_damaged_champion_gives_way_to_the_best_that_is_left(registry):
+    registry.offer("fair")
+    registry.offer("good")
+    registry.damage("good")
+    assert registry.offer("poor", approval="manual").outcome == "awaiting approval"
+    assert registry.holder() == "good"
+    registry.offer("poor")
+    assert registry.holder() == "fair"
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("can't allocate memory"), OSError()])
+def test_a_champion_that_does_not_load_here_stops_the_gate(registry, monkeypatch, error):
+    def fail(*arguments):
+        raise error
+
+    registry.offer("good")
+    monkeypatch.setattr(StaticEmbedder, "read", fail)
+    with pytest.raises(outlinevec.OutlinevecError, match="not damaged"):
+        registry.offer("poor")
+    assert (registry.holder(), len(decisions(registry.store, NAME))) == ("good", 1)
+
+
+def test_a_champion_of_a_later_release_stops_the_gate(registry):
+    registry.offer("good")
+    logged = registry.versions["good"].source.removeprefix("models:/")
+    [header] = (registry.workspace.state / "artifacts").glob(f"**/{logged}/**/model.json")
+    header.write_text(header.read_text().replace('"format": 1', '"format": 99'))
+    with pytest.raises(outlinevec.OutlinevecError, match="upgrade outlinevec"):
+        registry.offer("poor")
+    assert registry.holder() == "good"
 
 
 def test_a_champion_that_cannot_be_fetched_is_not_taken_for_damaged(registry):

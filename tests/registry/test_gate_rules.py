@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from outlinevec.evaluation.results import Comparison
+from outlinevec.registry.attempts import Attempt
 from outlinevec.registry.rules import Rules
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import read_gate
@@ -26,7 +27,6 @@ SURE = gain("benchmarks", 0.05, 0.01)
         ([gain("benchmarks", 0, 0.0)], [], False, "no sure gain"),
         ([gain("benchmarks", 0.2)], [], False, "too few queries"),
         ([], [], False, "no development queries"),
-        ([gain("benchmarks", 0, -0.01), gain("recent posts", 0.1, 0.02)], [], True, "recent posts"),
         ([gain("benchmarks", 0, -0.01), gain("label-free tasks", 0.1, 0.02)], [], False, "no sure"),
         ([SURE, gain("links", -0.04)], [], False, "links is 0.040 below the champion"),
         ([SURE, gain("links", float("nan"))], [], False, "below the champion"),
@@ -40,6 +40,21 @@ def test_verdicts(against_champion, against_base, passed, said):
     verdict = RULES.judge("benchmarks", against_champion, against_base)
     assert verdict.passed == passed
     assert said in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("attempt", "passed", "said"),
+    [
+        (Attempt(1), False, "no sure gain"),
+        (Attempt(2), True, "recent posts +0.100 (99.8% interval"),
+        (Attempt(2, setback=0.01), False, "below an earlier champion"),
+        (Attempt(300), False, "challenger 300 of the year"),
+    ],
+)
+def test_a_gain_on_recent_posts(attempt, passed, said):
+    found = [gain("benchmarks", 0, -0.01), gain("recent posts", 0.1, 0.05)]
+    verdict = RULES.judge("benchmarks", found, [], attempt=attempt)
+    assert (verdict.passed, said in verdict.reason) == (passed, True)
 
 
 def test_without_benchmarks_the_label_free_tasks_decide():

@@ -24,6 +24,14 @@ def find_header(folder: Path) -> Path:
     return path
 
 
+def is_newer(folder: Path) -> bool:
+    """Whether a later release wrote it, whose files this one cannot check."""
+    try:
+        return bool(read_json(find_header(folder))["format"] > FORMAT)
+    except (OutlinevecError, LookupError, TypeError):
+        return False
+
+
 def onnx_is_faster() -> bool:
     """Unless torch may have a GPU. Asking torch itself would take seconds."""
     return not (Path("/dev/nvidiactl").exists() and find_spec("torch"))
@@ -46,7 +54,8 @@ def load_folder(folder: Path, *, onnx: bool = False) -> Embedder:
             model = family(header["key"]).load(path.parent, header)
     except (KeyError, TypeError, ValueError, OSError, RuntimeError, SafetensorError) as error:
         raise OutlinevecError(
-            f"the model in {folder} is damaged ({error!r:.200}); copy or train it again"
+            f"the model in {folder} is damaged, or memory is short ({error!r:.200}); "
+            "free some, or copy or train the model again"
         ) from error
     model.version = version
     return model

@@ -21,7 +21,8 @@ def approve(store: Store, name: str) -> Decision | None:
         if decision.outcome == "awaiting approval":
             of, _, number = decision.challenger.partition("/")
             reason = f"approved by hand: {decision.reason}"
-            return _move(store, name, numbered(store, of, int(number)), "promoted", reason)
+            version = numbered(store, of, int(number))
+            return _move(store, name, version, "promoted", reason, decision.setback)
     return None
 
 
@@ -39,7 +40,9 @@ def roll_back(store: Store, name: str) -> Decision:
     )
 
 
-def _move(store: Store, name: str, version: Version, outcome: Outcome, reason: str) -> Decision:
+def _move(
+    store: Store, name: str, version: Version, outcome: Outcome, reason: str, setback: float = 0.0
+) -> Decision:
     if isinstance(fault := open_sound(store, version), str):
         raise OutlinevecError(f"{version.label} cannot be champion: {fault}; choose another")
     holder, winner = champion(store, name), version_under(store, name, version)
@@ -50,5 +53,7 @@ def _move(store: Store, name: str, version: Version, outcome: Outcome, reason: s
         store.client.set_model_version_tag(name, str(former), WITHDRAWN, outcome)
     if WITHDRAWN in winner.tags:
         store.client.delete_model_version_tag(name, str(winner.number), WITHDRAWN)
-    decision = Decision(name, outcome, reason, _BASIS, version.label, winner.number, former)
+    decision = Decision(
+        name, outcome, reason, _BASIS, version.label, winner.number, former, setback=setback
+    )
     return enact(store, decision)

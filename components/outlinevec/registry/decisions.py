@@ -9,6 +9,7 @@ from typing import Any, Literal
 from mlflow.entities import Metric
 
 from outlinevec.evaluation.results import Comparison, in_order
+from outlinevec.registry.attempts import YEAR, Attempt
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import CHAMPION, champion
 
@@ -38,6 +39,7 @@ class Decision:
     against_champion: tuple[Comparison, ...] = ()
     against_base: tuple[Comparison, ...] = ()
     time: int = 0  # milliseconds since 1970
+    setback: float = 0.0  # of the challenger, if it passed; see `Attempt`
 
     @property
     def moves(self) -> bool:
@@ -62,7 +64,7 @@ def enact(store: Store, decision: Decision) -> Decision:
     stored = f"tags.decision = '{key}' AND attributes.status = 'FINISHED'"
     if not decision.moves and client.search_runs([experiment], stored, max_results=1):
         return decision
-    tags = {field: str(getattr(decision, field) or "") for field in (*_TEXTS, *_NUMBERS)}
+    tags = {field: str(getattr(decision, field) or "") for field in (*_TEXTS, *_NUMBERS, "setback")}
     title = f"{decision.name}: {decision.outcome}"
     run = client.create_run(experiment, decision.time, {**tags, "decision": key}, title).info.run_id
     metrics = [
@@ -98,6 +100,19 @@ def decisions(store: Store, name: str) -> list[Decision]:
     return found[::-1]
 
 
+def attempt_of(history: list[Decision], offer: Decision) -> Attempt:
+    """An offer that was made before, with the very same scores, keeps the number that it had."""
+    since = time.time_ns() // 10**6 - YEAR
+    judged = [one for one in history if one.against_champion and one.time > since]
+    asked = list(
+        dict.fromkeys(
+            (one.challenger, one.former, one.against_champion) for one in [*judged, offer]
+        )
+    )
+    number = 1 + asked.index((offer.challenger, offer.former, offer.against_champion))
+    return Attempt(number, next((one.setback for one in reversed(history) if one.moves), 0.0))
+
+
 def reigns(history: list[Decision]) -> dict[int | None, list[tuple[int, int | None]]]:
     """For each version, from when until when it was champion."""
     moves = [decision for decision in history if decision.moves]
@@ -117,4 +132,4 @@ def _read(run: Any) -> Decision:
     fields |= {field: int(tags[field]) if tags[field] else None for field in _NUMBERS}
     for side, found in sets.items():
         fields[side] = in_order([Comparison(name, **values) for name, values in found.items()])
-    return Decision(**fields, time=run.info.start_time)
+    return Decision(**fields, time=run.info.start_time, setback=float(tags.get("setback") or 0))

@@ -12,9 +12,9 @@ from outlinevec.evaluation.comparison import DevelopmentScores, DevelopmentSets,
 from outlinevec.evaluation.encoders import cached
 from outlinevec.evaluation.results import Comparison
 from outlinevec.models.embedder import Embedder
-from outlinevec.models.loading import load_folder
+from outlinevec.models.loading import is_newer, load_folder
 from outlinevec.models.vector_cache import VectorCache
-from outlinevec.registry.decisions import UNCHANGED, Decision, enact
+from outlinevec.registry.decisions import UNCHANGED, Decision, attempt_of, decisions, enact
 from outlinevec.registry.rules import Rules, Verdict
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import (
@@ -26,19 +26,33 @@ from outlinevec.registry.versions import (
     find_version,
     is_intact,
     version_under,
+    versions,
 )
+
+_CHANGED = "its files are not the ones that were registered"
 
 
 def open_sound(store: Store, version: Version) -> Embedder | str:
-    """The registered model, or what is wrong with it. A store that is away raises."""
+    """The registered model, or what is wrong with it.
+
+    Whole files that do not load raise, as a store that is away does: the model is not at fault.
+    """
     with fetched(store.uri, version.uri) as folder:
-        if not is_intact(version, folder):
-            return "its files are not the ones that were registered"
+        if not (is_intact(version, folder) or is_newer(folder)):
+            return _CHANGED
         try:
             model = load_folder(folder)
-        except OutlinevecError as error:
-            return str(error).replace(str(folder), version.uri)
-    return embedding_fault(model) or model
+            return embedding_fault(model) or model
+        except (OutlinevecError, MemoryError) as error:
+            cause = str(error.__cause__ or error).replace(str(folder), version.uri)
+            raise _stop(version, cause or "out of memory") from error
+
+
+def _stop(version: Version, cause: str) -> OutlinevecError:
+    return OutlinevecError(
+        f"{version.label} cannot be used here ({cause:.200}), though it is not damaged; "
+        "no champion was changed, so mend the cause and run again"
+    )
 
 
 class Gate:
@@ -57,7 +71,10 @@ class Gate:
         and the model that no later champion may be much worse than.
         """
         holder, made = champion(self._store, name), []
-        if base is not None and self._vacancy(holder):
+        if holder and self._vacancy(holder):  # a poor challenger must not inherit
+            challengers = [*challengers, *self._earlier_champions(name, challengers)]
+        waits = holder is not None and self._rules.approval == "manual"
+        if base is not None and self._vacancy(holder) and not waits:
             made.append(self._offer(name, base, holder, base))
             holder = champion(self._store, name)
 
@@ -85,6 +102,8 @@ class Gate:
         sides = self._compare(rival, holder), self._compare(rival, base)
         known = find_version(self._store, name, rival.model_hash or "")
         vacancy = self._vacancy(holder)
+        former = holder.number if holder else None
+        offer = Decision(name, "kept", "", "", rival.label, former, former, *sides)
         if isinstance(fault := self.marks(rival), str):
             verdict = Verdict(False, "loading", f"the challenger is damaged: {fault}")
         elif vacancy:
@@ -92,17 +111,17 @@ class Gate:
         elif known is not None and WITHDRAWN in known.tags:
             verdict = Verdict(False, "by hand", "the challenger was unseated by hand")
         else:
-            verdict = self._rules.judge(self._sets.basis, *sides, self._agreement(rival, base))
+            attempt = attempt_of(decisions(self._store, name), offer)
+            agreement = self._agreement(rival, base)
+            verdict = self._rules.judge(self._sets.basis, *sides, agreement, attempt)
 
-        reason, former = verdict.reason, holder.number if holder else None
+        reason = verdict.reason
         if name == OVERALL and base is None:
             reason += f"; with no base model, the best family on {self._sets.basis} wins"
-        decision = Decision(
-            name, "kept", reason, verdict.basis, rival.label, former, former, *sides
-        )
+        decision = replace(offer, reason=reason, basis=verdict.basis, setback=verdict.setback)
         if verdict.passed:
             winner = version_under(self._store, name, rival)
-            if self._rules.approval == "manual" and not vacancy:
+            if self._rules.approval == "manual" and holder is not None:
                 decision = replace(decision, outcome="awaiting approval")
             else:
                 decision = replace(decision, outcome="promoted", champion=winner.number)
@@ -111,8 +130,24 @@ class Gate:
     def _vacancy(self, holder: Version | None) -> str | None:
         if holder is None:
             return "the first champion"
-        fault = self.marks(holder)
+        if isinstance(fault := self.marks(holder), str) and fault != _CHANGED:
+            raise _stop(holder, fault)  # these very files embedded well when it was promoted
         return f"the champion is damaged: {fault}" if isinstance(fault, str) else None
+
+    def _earlier_champions(self, name: str, known: Sequence[Version]) -> list[Version]:
+        reigned = {one.former for one in decisions(self._store, name) if one.moves}
+        return [
+            version
+            for version in versions(self._store, name)
+            if version.number in reigned
+            and WITHDRAWN not in version.tags
+            and not any(_same(version, other) for other in known)
+        ]
+
+    def try_champions(self, names: Sequence[str]) -> None:
+        """Raise now, before anything is decided, if one of them cannot be scored."""
+        for name in names:
+            self._vacancy(champion(self._store, name))
 
     def marks(self, version: Version) -> DevelopmentScores | str:
         """A model's scores, or what is wrong with it."""

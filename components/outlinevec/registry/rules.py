@@ -6,6 +6,9 @@ from typing import Annotated, Literal
 
 from outlinevec.bounds import Bounds, Fraction, NonNegative
 from outlinevec.evaluation.results import MEANS, RECENT, SIMILARITY, Comparison
+from outlinevec.registry.attempts import Attempt
+
+UNSURE = "no sure gain"
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,7 @@ class Verdict:
     passed: bool
     basis: str
     reason: str
+    setback: float = 0.0  # as in `Attempt`, if the challenger passed
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Rules:
     similarity_floor: Fraction = 0.9
     agreement_floor: Fraction = 0.6
     approval: Literal["automatic", "manual"] = "automatic"
+    max_setback: NonNegative = 0.02
 
     def judge(
         self,
@@ -33,16 +38,23 @@ class Rules:
         against_champion: Sequence[Comparison],
         against_base: Sequence[Comparison],
         agreement: float | None = None,
+        attempt: Attempt = Attempt(),  # noqa: B008  (it is frozen)
     ) -> Verdict:
-        """A gain counts on the mean named `basis`, or on recent posts.
+        """A gain counts on the mean named `basis`, or after the first attempt on recent posts.
 
         `agreement` is the challenger's with the base model, where no labels judge it.
         """
-        deciding = [c for c in against_champion if c.name in (basis, RECENT)]
+        names = (basis, RECENT) if attempt.number > 1 else (basis,)
+        deciding = attempt.widened(
+            [c for c in against_champion if c.name in names], self.confidence
+        )
         won = next((c for c in deciding if c.low is not None and c.low > self.min_gain), None)
         if won is None:
-            shown = "; ".join(map(self._gain, deciding)) or "there are no development queries"
-            return Verdict(False, basis, f"no sure gain: {shown}")
+            shown = "; ".join(self._gain(c, attempt) for c in deciding)
+            if attempt.number > 1 and shown:
+                shown += f"; challenger {attempt.number} of the year must be this sure"
+            return Verdict(False, basis, f"{UNSURE}: {shown or 'there are no development queries'}")
+        setback = attempt.setback_after(next((c for c in deciding if c.name == basis), None))
         faults = [
             *self._losses(against_champion, "the champion"),
             *self._losses(against_base, "the base model"),
@@ -59,9 +71,15 @@ class Rules:
                 f"its cosines agree with the base model's at {agreement:.2f}, and below "
                 f"{self.agreement_floor:g} only labelled queries can vouch for a model"
             )
+        if won.name != basis and not setback <= self.max_setback:
+            faults.append(
+                f"{basis} may then be {setback:.3f} below an earlier champion, where "
+                f"{self.max_setback:g} is allowed"
+            )
+        gain = self._gain(won, attempt)
         if faults:
-            return Verdict(False, won.name, f"{self._gain(won)}, but {faults[0]}")
-        return Verdict(True, won.name, f"{self._gain(won)}, and no set is worse than allowed")
+            return Verdict(False, won.name, f"{gain}, but {faults[0]}")
+        return Verdict(True, won.name, f"{gain}, and no set is worse than allowed", setback)
 
     def _losses(self, comparisons: Sequence[Comparison], other: str) -> list[str]:
         return [
@@ -71,10 +89,10 @@ class Rules:
             and not c.gain >= -(allowed := self.tolerances.get(c.name, self.tolerance))
         ]
 
-    def _gain(self, comparison: Comparison) -> str:
+    def _gain(self, comparison: Comparison, attempt: Attempt) -> str:
         bounds = "too few queries for an interval"
         if comparison.low is not None:
-            bounds = (
-                f"{self.confidence:.0%} interval {comparison.low:+.3f} to {comparison.high:+.3f}"
-            )
+            level = 100 - float(f"{100 * (1 - attempt.level(self.confidence)):.1g}")
+            level = 100 * self.confidence if attempt.number == 1 else level
+            bounds = f"{level:.10g}% interval {comparison.low:+.3f} to {comparison.high:+.3f}"
         return f"{comparison.name} {comparison.gain:+.3f} ({bounds})"

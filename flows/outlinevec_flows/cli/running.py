@@ -19,12 +19,15 @@ from outlinevec_flows.runtime.processes import end_with_the_flow, keep_freed_mem
 def run(
     context: typer.Context,
     as_json: Annotated[bool, typer.Option("--json", help="Print scores and decisions.")] = False,
+    screen: Annotated[
+        bool, typer.Option("--screen", help="Quarantine new documents that are unlike the corpus.")
+    ] = False,
 ) -> None:
     """Run the whole pipeline here and now. What is up to date is skipped."""
     workspace = _with_prefect(context)
     from outlinevec_flows.pipeline import train_pipeline
 
-    results = train_pipeline(str(workspace.root))
+    results = train_pipeline(str(workspace.root), screen)
     if as_json:
         typer.echo(json.dumps(read_json(workspace.decided)))
         return
@@ -51,12 +54,12 @@ def retrain(
 
 def _with_prefect(context: typer.Context) -> Workspace:
     """Prefect reads its settings at import. Its own log goes to its server, not the terminal."""
-    from outlinevec_flows.config.files import check_workspace
+    from outlinevec_flows.config.files import check_run
     from outlinevec_flows.deploy.services import prefect_settings
     from outlinevec_flows.runtime.temporary_server import start_temporary_server
 
     workspace = upgraded(context.obj)
-    check_workspace(workspace)
+    check_run(workspace)
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.update(prefect_settings(workspace))
     if "PREFECT_API_URL" not in os.environ:

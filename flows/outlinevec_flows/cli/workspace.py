@@ -150,10 +150,12 @@ def ingest(
     workspace = Workspace.at(context.obj)
     params = read_params(workspace)
     if release:
-        count = intake.release(workspace, params, release)
+        with intake.between_runs(workspace):
+            count = intake.release(workspace, params, release)
         typer.echo(json.dumps({"released": count}) if as_json else f"{count} documents released")
         return
-    polled = intake.poll(workspace, params)
+    with intake.between_runs(workspace):
+        polled = intake.poll(workspace, params)
     if as_json:
         typer.echo(json.dumps(asdict(polled)))
     polled.require_some()

@@ -19,6 +19,7 @@ from outlinevec.corpus.settings import Expectation, ScreeningSettings
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.families import FAMILIES
 from outlinevec.registry.rules import Rules
+from outlinevec.storage import write_json
 from outlinevec.training.settings import Range
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params, read_params
@@ -32,6 +33,7 @@ from outlinevec_flows.config.strict_yaml import (
 )
 
 TABLES = ("documents", "sentences", "dependencies", "coverage")
+LABEL_FREE_SETS = ("sections", "masked", "links", "recent posts")
 
 
 Choices = Annotated[list[bool | int | float | str], Field(min_length=1)]
@@ -123,6 +125,28 @@ def check_workspace(workspace: Workspace) -> Params:
                 f"to try there, or set tune.{key}.trials to 0"
             )
     read_suites(workspace)
-    read_gate(workspace)
+    _check_tolerances(workspace, params)
     read_retraining(workspace)
     return params
+
+
+def _check_tolerances(workspace: Workspace, params: Params) -> None:
+    from outlinevec.evaluation.benchmarks import BENCHMARKS, own
+
+    listed = (own.task_name(name) for name in params.benchmarks if name not in BENCHMARKS)
+    sets = [*dict.fromkeys([*listed, *BENCHMARKS]), *LABEL_FREE_SETS]
+    try:
+        for name in read_gate(workspace).tolerances:
+            require_known("development set", name, sets)
+    except ValueError as error:
+        raise OutlinevecError(f"{workspace.configs / 'gate.yaml'}: tolerances: {error}") from error
+
+
+def check_run(workspace: Workspace) -> Params:
+    """`check_workspace` at a run's start: a suite that stops it has failed the validation."""
+    try:
+        read_suites(workspace)
+    except OutlinevecError as error:
+        write_json(workspace.validation, {"success": False, "error": str(error)})
+        raise
+    return check_workspace(workspace)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from outlinevec.corpus.shards import read_summary
 from outlinevec.evaluation.results import BENCHMARKS, LABEL_FREE, Comparison
 from outlinevec.models.families import BASE
+from outlinevec.registry.rules import UNSURE
 from outlinevec.registry.versions import OVERALL, numbered
 from outlinevec_flows.report.finished import FinishedRun
 
@@ -45,6 +46,12 @@ def advice(run: FinishedRun) -> Advice:
         )
     if run.contest[-1].outcome == "awaiting approval":
         return Advice(gain, "Read this report, and approve with `outlinevec models promote`.")
+    if not trained and decision and main and (main.low or 0) > 0 and UNSURE in decision.reason:
+        return Advice(
+            gain,
+            "After several challengers the gate asks for a surer gain. Add documents, or take this "
+            "model on your own judgement, with `outlinevec models promote`.",
+        )
     documents = read_summary(run.workspace.corpus).documents
     return Advice(gain, next_step(main, documents, promoted=trained))
 

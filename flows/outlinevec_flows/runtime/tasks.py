@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -44,11 +45,16 @@ def stage(runner: StageRunner, name: str, threads: int) -> None:
     runner.run(name, threads, pass_on)
 
 
-def run_stages(workspace: Workspace, graph: dict[str, set[str]]) -> None:
+def run_stages(
+    workspace: Workspace, graph: dict[str, set[str]], variables: Mapping[str, str] | None = None
+) -> None:
     """After a failure nothing more is started, but a stage that is running may finish."""
     waiting, done, start = list(graph), set[str](), time.monotonic()
     running: dict[PrefectFuture[None], str] = {}
-    with preloaded() as environment, StageRunner(workspace, environment) as runner:
+    with (
+        preloaded() as environment,
+        StageRunner(workspace, {**environment, **(variables or {})}) as runner,
+    ):
         while waiting or running:
             ready = [name for name in waiting if graph[name] <= done]
             alone = len(ready) == 1 and not running

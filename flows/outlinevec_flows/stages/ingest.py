@@ -1,6 +1,7 @@
 """Local sources into the manifest, and all else that the cached stages start from."""
 
 import logging
+import os
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
@@ -12,15 +13,20 @@ log = logging.getLogger(__name__)
 
 def ingest(workspace: Workspace, params: Params) -> None:
     from outlinevec.models.bases import Unavailable, find_base
-    from outlinevec_flows.config.files import check_workspace
+    from outlinevec.sources.manifest import read_manifest
+    from outlinevec_flows.config.files import check_run
     from outlinevec_flows.stages import all_stages
     from outlinevec_flows.stages.join import mark_untrained_parts
-    from outlinevec_flows.updates.intake import take_in
+    from outlinevec_flows.updates.intake import AS_POLLED, take_in
     from outlinevec_flows.updates.parents import reset_parents
     from outlinevec_flows.versioning.fingerprints import write_fingerprints
 
-    check_workspace(workspace)
-    if not take_in(workspace, params, remote=False):
+    check_run(workspace)
+    if AS_POLLED.items() <= os.environ.items():
+        documents = len(read_manifest(workspace.manifest))
+    else:
+        documents = take_in(workspace, params, remote=False)
+    if not documents:
         raise OutlinevecError(
             "the corpus is empty: the sources hold no files; add documents to "
             + ", ".join(str(source.location(workspace)) for source in params.sources)

@@ -42,6 +42,7 @@ def promote(workspace: Workspace, params: Params) -> None:
 
     rules = read_gate(workspace)
     gate = Gate(store, sets := DevelopmentSets.of(suite), suite.vectors, rules)
+    gate.try_champions([*map(family_name, trained), OVERALL])
     decisions = [d for key in trained for d in gate.contest(family_name(key), [registered[key]])]
     decisions += gate.contest(OVERALL, [registered[key] for key in trained], registered.get(BASE))
     for one in decisions:
@@ -63,7 +64,9 @@ def promote(workspace: Workspace, params: Params) -> None:
         refresh_index(workspace)
     except OutlinevecError as error:
         log.warning("the search index is not up to date: %s", error)
-    mark_learned(workspace)
+    reigning = {held.source for key in trained if (held := champion(store, family_name(key)))}
+    learners = {registered[key].source for key in trained if key in params.train}
+    mark_learned(workspace, refused=not learners <= reigning)
 
 
 STAGE = Stage(

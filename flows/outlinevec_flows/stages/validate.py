@@ -12,6 +12,16 @@ log = logging.getLogger(__name__)
 
 
 def validate(workspace: Workspace, params: Params) -> None:
+    write_json(workspace.validation, {"success": False, "error": "the validation did not finish"})
+    try:
+        _check(workspace)
+    except OutlinevecError as error:
+        write_json(workspace.validation, {"success": False, "error": str(error)})
+        raise
+    write_json(workspace.validation, {"success": True})
+
+
+def _check(workspace: Workspace) -> None:
     from outlinevec.corpus import validation
     from outlinevec_flows.config.files import read_suites
 
@@ -27,7 +37,6 @@ def validate(workspace: Workspace, params: Params) -> None:
             f"validation of {fatal[0]}{others}; see {docs / 'index.html'}, then mend the "
             f"documents or configs/expectations/{fatal[0].table}.yaml"
         )
-    write_json(workspace.reports / "validation.json", {"success": True})
     total = sum(map(len, suites.values()))
     log.info("%d of %d expectations hold", total - len(failures), total)
 

@@ -18,17 +18,38 @@ _LEARNED = "learned.json"
 
 @dataclass(frozen=True)
 class Arrival:
-    """`quarantined` counts by reason what was quarantined just now."""
+    """`quarantined` counts by reason what was quarantined just now.
+
+    `documents` are those that no champion has learned, and `untried` of them are new to any run.
+    """
 
     documents: list[str] = field(default_factory=list)
     terms: list[str] = field(default_factory=list)
     quarantined: dict[str, int] = field(default_factory=dict)
+    untried: int = 0
 
 
-def mark_learned(workspace: Workspace) -> None:
-    """A run's last act, so that after one that was cut short the same documents are still new."""
-    hashes = sorted({entry.content_hash for entry in read_manifest(workspace.manifest)})
-    write_json(workspace.state / _LEARNED, {"format": FORMAT, "content_hashes": hashes})
+def mark_learned(workspace: Workspace, *, refused: bool = False) -> None:
+    """A run's last act, so that after one that was cut short the same documents are still new.
+
+    Those of a refused challenger wait: they are not screened again, and count for the next one.
+    """
+    path, hashes = (
+        workspace.state / _LEARNED,
+        {e.content_hash for e in read_manifest(workspace.manifest)},
+    )
+    seen, waiting = _stored(workspace) if refused and path.exists() else (hashes, set())
+    waiting = hashes - (seen - waiting)
+    write_json(
+        path, {"format": FORMAT, "content_hashes": sorted(hashes), "waiting": sorted(waiting)}
+    )
+
+
+def _stored(workspace: Workspace) -> tuple[set[str], set[str]]:
+    """What the last finished run had, and those of them that wait."""
+    stored = read_json(path := workspace.state / _LEARNED)
+    check_format(path, stored["format"], FORMAT)
+    return set(stored["content_hashes"]), set(stored.get("waiting", ()))
 
 
 def has_learned(workspace: Workspace) -> bool:
@@ -37,12 +58,11 @@ def has_learned(workspace: Workspace) -> bool:
 
 def examine(workspace: Workspace, params: Params, config: RetrainConfig) -> Arrival:
     """Read the new documents, and quarantine those that are unlike the corpus."""
-    stored = read_json(path := workspace.state / _LEARNED)
-    check_format(path, stored["format"], FORMAT)
-    learned = set(stored["content_hashes"])
-    entries = [one for one in read_manifest(workspace.manifest) if one.content_hash not in learned]
+    (seen, waiting), manifest = _stored(workspace), list(read_manifest(workspace.manifest))
+    entries = [one for one in manifest if one.content_hash not in seen]
+    earlier = {one.identity for one in manifest if one.content_hash in waiting}
     if not entries:
-        return Arrival()
+        return Arrival(sorted(earlier))
 
     from outlinevec.corpus.examples import PreparedCorpus
     from outlinevec.corpus.screening import Profile, screen
@@ -61,4 +81,5 @@ def examine(workspace: Workspace, params: Params, config: RetrainConfig) -> Arri
         log.warning("quarantined %d new documents; `outlinevec status` lists them", len(verdicts))
     kept = {name: text for name, text in documents.items() if name not in verdicts}
     reasons = Counter(reason for reason, _ in verdicts.values())
-    return Arrival(sorted(kept), profile.new_terms(kept), dict(reasons.most_common()))
+    terms = profile.new_terms(kept)
+    return Arrival(sorted({*kept, *earlier}), terms, dict(reasons.most_common()), len(kept))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from sqlmodel import Session
 
 from outlinevec.errors import OutlinevecError
@@ -24,6 +24,7 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.config.sources import LISTED, SourceParams, is_url
 from outlinevec_flows.runtime.local_files import add_local_files
+from outlinevec_flows.runtime.run_lock import only_run
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,9 @@ _OWN_FILES = (
     *("configs", "data", "models", "reports", "state"),
 )
 _NAMED_IN_LOG = 10
+
+AS_POLLED = {"OUTLINEVEC_AS_POLLED": "1"}
+"""Tells the `ingest` stage to keep the manifest: what came since then has not been screened."""
 
 
 @dataclass(frozen=True)
@@ -104,8 +108,21 @@ def released(workspace: Workspace) -> set[str]:
 
 
 @contextmanager
+def between_runs(workspace: Workspace) -> Iterator[None]:
+    """Refuse during a run, whose corpus is screened. A run that starts meanwhile waits."""
+    with _lock(workspace):
+        with only_run(workspace):
+            pass
+        yield
+
+
+def _lock(workspace: Workspace) -> BaseFileLock:
+    return FileLock(workspace.state / "ingest.lock", is_singleton=True)
+
+
+@contextmanager
 def _catalog(workspace: Workspace) -> Iterator[Session]:
-    with FileLock(workspace.state / "ingest.lock"), open_catalog(workspace.catalog) as session:
+    with _lock(workspace), open_catalog(workspace.catalog) as session:
         yield session
 
 
