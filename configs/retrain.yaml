@@ -2,6 +2,11 @@
 schedule: "0 3 * * *"  # cron; null for none
 timezone: UTC
 
+# `status` and `doctor` fail when no retraining has ended well this long after one was due, or when
+# a source or feed has been failing for this long. Write null for never.
+overdue_hours: 12
+dead_feed_days: 14
+
 # It trains when this many documents are new or edited since the last training, or when they bring
 # this many new terms: words that the vocabulary lacks, and that three of them share.
 min_new_documents: 20

@@ -18,7 +18,7 @@ RUN apt-get update \
     && install -d -o outlinevec -g outlinevec /workspace
 COPY --from=build /opt/outlinevec /opt/outlinevec
 
-# Prefect's and MLflow's own commands do not import outlinevec, which switches reporting off.
+# Prefect's and MLflow's own commands do not switch reporting off, as outlinevec's does.
 ENV PATH=/opt/outlinevec/bin:$PATH \
     HF_HOME=/workspace/state/huggingface \
     DO_NOT_TRACK=true \

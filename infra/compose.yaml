@@ -99,9 +99,12 @@ services:
     environment:
       <<: *database
       PREFECT_SERVER_API_AUTH_STRING: ${PREFECT_API_AUTH_STRING:?choose USER:PASSWORD for Prefect}
+      # In memory, as by default, a restart would lose the lease of a run and never free its slot.
+      PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE: prefect.server.concurrency.lease_storage.filesystem
       PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://outlinevec@postgres/prefect
       PREFECT_SERVER_UI_API_URL: http://127.0.0.1:4200/api
-      PREFECT_SERVER_UI_STATIC_DIRECTORY: /home/outlinevec/ui
+      PREFECT_SERVER_UI_STATIC_DIRECTORY: /tmp/ui
+    volumes: [prefect:/home/outlinevec]
     ports: ["127.0.0.1:4200:4200"]
     healthcheck:
       <<: *patience
@@ -164,5 +167,6 @@ services:
 
 volumes:
   postgres:
+  prefect:
   s3:
   workspace:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from prefect import flow, runtime
 from prefect.artifacts import create_markdown_artifact
 
-from outlinevec.errors import OutlinevecError
 from outlinevec.storage import read_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import check_run, read_retraining
@@ -16,8 +15,8 @@ from outlinevec_flows.deploy.links import link_report
 from outlinevec_flows.runtime.dvc_runner import CORPUS_STAGES, stage_graph
 from outlinevec_flows.runtime.run_lock import Busy, only_run
 from outlinevec_flows.runtime.tasks import run_stages, step
-from outlinevec_flows.updates import arrivals, intake
-from outlinevec_flows.updates.outcomes import Outcome, notify
+from outlinevec_flows.updates import alarms, arrivals, intake
+from outlinevec_flows.updates.outcomes import Outcome, cause_of, notify
 from outlinevec_flows.workspace.upgrades import upgrade
 
 Graph = dict[str, set[str]]
@@ -28,15 +27,14 @@ def retrain(workspace: str, force: bool = False) -> Outcome:
     """Poll the sources, and train on from the champions if enough is new, or with `force`."""
     place = Workspace.at(workspace)
     try:
-        with only_run(place):
+        with only_run(place), alarms.watched_retraining(place):
             upgrade(place)
             catching_up.note_start(place)
             outcome = _retrain(place, force)
     except Busy as error:
         outcome = Outcome("skipped", str(error))
     except Exception as error:
-        told = isinstance(error, OutlinevecError | OSError)
-        _announce(Outcome("failed", str(error) if told else f"{type(error).__name__}; see the log"))
+        _announce(Outcome("failed", cause_of(error)))
         raise
     _announce(outcome)
     return outcome

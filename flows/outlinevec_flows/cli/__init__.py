@@ -20,6 +20,7 @@ from outlinevec_flows.cli import (
     running,
     search,
     serve,
+    services,
     tag,
     team,
     workspace,
@@ -35,6 +36,8 @@ app = typer.Typer(
 
 
 _SKINNY = "outlinevec-skinny"
+# The children of `up` outlive it on purpose, and the other two may run in an image with no shell.
+_UNWATCHED = ("up", "embed", "serve")
 
 
 def _is_skinny() -> bool:
@@ -58,6 +61,10 @@ def _choose_workspace(
     """Learn sentence embeddings from the structure of documents."""
     context.obj = folder
     show_progress()
+    if context.invoked_subcommand not in _UNWATCHED:
+        from outlinevec_flows.runtime.watchdog import children_watched
+
+        context.with_resource(children_watched())
 
 
 app.command()(workspace.init)
@@ -65,8 +72,9 @@ app.add_typer(workspace.data, name="data")
 app.command()(workspace.ingest)
 app.command()(running.run)
 app.command()(running.retrain)
-app.command()(running.up)
-app.command()(running.down)
+app.command()(services.up)
+app.command()(services.down)
+app.command()(services.unit)
 app.command()(team.deploy)
 app.command()(running.reproduce)
 app.command()(workspace.status)
@@ -82,7 +90,7 @@ app.command()(coref.coref)
 app.add_typer(models.app, name="models")
 app.add_typer(bench.app, name="bench")
 app.command(hidden=True)(running.stage)
-app.command(hidden=True)(running.run_deployments)
+app.command(hidden=True)(services.run_deployments)
 
 
 def main() -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 from dataclasses import asdict
-from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import typer
@@ -68,44 +67,6 @@ def _with_prefect(context: typer.Context) -> Workspace:
     return workspace
 
 
-def up(
-    context: typer.Context,
-    prefect_port: Annotated[int, typer.Option(min=1, max=65535)] = 4200,
-    mlflow_port: Annotated[int, typer.Option(min=1, max=65535)] = 5000,
-    serve_port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="The default is 8000, or else a free one.")
-    ] = None,
-) -> None:
-    """Start Prefect, the deployments, the MLflow UI and `serve` in the background."""
-    from outlinevec_flows.config.files import check_workspace, read_retraining
-    from outlinevec_flows.deploy import services
-    from outlinevec_flows.deploy.links import comparison_link
-
-    workspace = upgraded(context.obj)
-    check_workspace(workspace)
-    started = services.up(workspace, prefect_port, mlflow_port, serve_port)
-    prefect = started["prefect"].url
-    typer.echo(f"Prefect  {prefect}\nMLflow   {comparison_link(workspace)}")
-    typer.echo(f"Models   {started['server'].url}/v1\n")
-    due = read_retraining(workspace).next_run(datetime.now(UTC))
-    typer.echo(
-        f"The next retraining is at {due:%F %R %Z}." if due else "No retraining is scheduled."
-    )
-    typer.echo(
-        f"Start a run from {workspace.root}, or anywhere with PREFECT_API_URL={prefect}/api:"
-    )
-    typer.echo("  prefect deployment run train-pipeline/train-pipeline --watch")
-    typer.echo(f"Stop with: {command(context.obj, 'down')}")
-
-
-def down(context: typer.Context) -> None:
-    """Stop what `up` started."""
-    from outlinevec_flows.deploy import services
-
-    stopped = services.down(Workspace.at(context.obj))
-    typer.echo(f"Stopped {', '.join(stopped)}" if stopped else "Nothing was running")
-
-
 def reproduce(
     context: typer.Context,
     paper: Annotated[
@@ -140,10 +101,3 @@ def stage(
     if bool((found := find_stage(name)).foreach) != (key is not None):
         raise typer.BadParameter(f"{name} takes {'a' if found.foreach else 'no'} key")
     found.run(workspace, read_params(workspace), *([key] if key else []))
-
-
-def run_deployments(context: typer.Context) -> None:
-    """Serve the deployments. `up` calls this."""
-    from outlinevec_flows.deploy import deployments
-
-    deployments.serve(Workspace.at(context.obj))

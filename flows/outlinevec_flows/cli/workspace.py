@@ -167,13 +167,16 @@ def status(
     context: typer.Context,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Count the documents, list the quarantine and failing sources, and name the champion."""
+    """Count the documents, list the quarantine and failing sources, and name the champion.
+
+    Fails if a retraining is overdue, or a feed has long been dead.
+    """
     from outlinevec_flows.workspace.status import read_status
 
     now = read_status(Workspace.at(context.obj))
     if as_json:
         typer.echo(json.dumps(asdict(now)))
-        return
+        raise typer.Exit(1 if now.alarms else 0)
     reasons = Counter(item.reason for item in now.quarantine)
     counted = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
     typer.echo(f"documents    {now.documents}")
@@ -190,3 +193,7 @@ def status(
     typer.echo(f"champion     {f'{best.family} ({best.uri})' if best else 'none yet'}")
     for name, url in now.services.items():
         typer.echo(f"{name:<12} {url}")
+    if now.last_retraining:
+        typer.echo(f"retraining   last ended well at {now.last_retraining}")
+    if now.alarms:
+        raise OutlinevecError(" | ".join(now.alarms))

@@ -53,6 +53,8 @@ class RetrainConfig(Strict):
     learning_rate_share: Positive = 0.5
     new_share: Share = 0.3
     screening: Section[ScreeningSettings] | None = ScreeningSettings()
+    overdue_hours: Positive | None = 12
+    dead_feed_days: Positive | None = 14
 
     @model_validator(mode="after")
     def _usable(self) -> Self:

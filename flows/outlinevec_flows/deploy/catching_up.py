@@ -9,19 +9,16 @@ from prefect.client.schemas import filters
 from prefect.client.schemas.objects import StateType
 from prefect.states import Cancelled
 
-from outlinevec.storage import check_format, read_json, write_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import read_retraining
+from outlinevec_flows.deploy import timetable
 
-FORMAT = 1
-_STARTED = "retrain.json"
 _CATCH_UP = "catch-up"
 
 
 def note_start(workspace: Workspace) -> None:
     """This run stands for every scheduled one that is due, so those are cancelled."""
-    now = datetime.now(UTC)
-    write_json(workspace.state / _STARTED, {"format": FORMAT, "started": now.isoformat()})
+    timetable.note_started(workspace, now := datetime.now(UTC))
     if (deployment := runtime.deployment.id) is None:
         return
     due = filters.FlowRunFilter(
@@ -39,10 +36,9 @@ def note_start(workspace: Workspace) -> None:
 
 def catch_up(workspace: Workspace, deployment: UUID) -> None:
     """Ask for a run now if one fell due since the last. Prefect forgets those when it is down."""
-    if not (record := workspace.state / _STARTED).exists():
+    last = timetable.last_retrainings(workspace).started or timetable.scheduled_since(workspace)
+    if last is None:
         return
-    check_format(record, (stored := read_json(record))["format"], FORMAT)
-    last = datetime.fromisoformat(stored["started"])
     if (due := read_retraining(workspace).next_run(last)) and due <= datetime.now(UTC):
         with get_client(sync_client=True) as client:
             client.create_flow_run_from_deployment(deployment, tags=[_CATCH_UP])

@@ -1,5 +1,6 @@
 """The Prefect server, the deployments, the MLflow UI and `serve`, in the background."""
 
+import logging
 import os
 import socket
 import subprocess
@@ -10,16 +11,22 @@ from pathlib import Path
 
 import httpx
 import psutil
+from pydantic import TypeAdapter, ValidationError
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.storage import read_json, write_json, write_text
+from outlinevec.storage import write_json, write_text
 from outlinevec.workspace import Workspace
+from outlinevec_flows.deploy import timetable
 from outlinevec_flows.runtime.processes import child_environment, stop_tree, tool
 from outlinevec_flows.runtime.temporary_server import stop_orphans
+from outlinevec_flows.runtime.watchdog import stop_marked
+
+log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 _SERVE_PORT = 8000
 _PATIENCE = 240
+_SERVICE_OF = "OUTLINEVEC_SERVICE_OF"  # finds a service that has lost its parent or its record
 _MARK = "# Written by `outlinevec up`, and removed by `outlinevec down`.\n"
 
 
@@ -38,14 +45,34 @@ class Service:
         except psutil.NoSuchProcess:
             return None
 
+    def serves(self, workspace: Workspace) -> bool:
+        """A copy of a workspace has the record of the original's services."""
+        try:
+            return (process := self.process()) is not None and workspace.root.samefile(
+                process.cwd()
+            )
+        except psutil.AccessDenied:  # another user's
+            return True
+        except (psutil.NoSuchProcess, FileNotFoundError):
+            return False
+
 
 def _record(workspace: Workspace) -> Path:
     return workspace.state / "services.json"
 
 
+def _recorded(workspace: Workspace) -> list[Service]:
+    try:
+        return TypeAdapter(list[Service]).validate_json(_record(workspace).read_bytes())
+    except FileNotFoundError:
+        return []
+    except ValidationError:
+        log.warning("%s is damaged; `outlinevec up` or `down` clears it", _record(workspace))
+        return []
+
+
 def running(workspace: Workspace) -> dict[str, Service]:
-    rows = read_json(_record(workspace)) if _record(workspace).exists() else []
-    return {service.name: service for row in rows if (service := Service(**row)).process()}
+    return {one.name: one for one in _recorded(workspace) if one.serves(workspace)}
 
 
 def mlflow_ui(workspace: Workspace) -> str | None:
@@ -79,6 +106,7 @@ def up(
 
     own_mlflow = workspace.mlflow_server is None
     if len(services := running(workspace)) == 3 + own_mlflow:
+        timetable.note_scheduled(workspace)
         return services
     down(workspace)
     _require_free(prefect_port, "--prefect-port")
@@ -95,10 +123,10 @@ def up(
         **child_environment(),
         **prefect_settings(workspace),
         "PREFECT_API_URL": api,
+        _SERVICE_OF: str(workspace.root),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # a dozen processes that nothing here uses
-        "MLFLOW_BACKEND_STORE_URI": open_store(
-            workspace
-        ).uri,  # a command line would show a password
+        # Here, since a command line would show a password.
+        "MLFLOW_BACKEND_STORE_URI": open_store(workspace).uri,
     }
     services = {}
 
@@ -128,6 +156,7 @@ def up(
     except BaseException:
         down(workspace)
         raise
+    timetable.note_scheduled(workspace)
     # Prefect's own command reads this file from the folder that it is run in.
     if not (settings := workspace.root / "prefect.toml").exists():
         write_text(settings, f'{_MARK}[api]\nurl = "{api}"\n')
@@ -137,18 +166,34 @@ def up(
 def down(workspace: Workspace) -> list[str]:
     """Stop what `up` started, the deployment before its server, and return their names."""
     services = running(workspace)
+    _record(workspace).unlink(missing_ok=True)  # first, so that `supervise` knows it is meant
     for service in reversed(services.values()):
         if process := service.process():
             stop_tree(process)
-    _record(workspace).unlink(missing_ok=True)
+    stop_marked(_SERVICE_OF, str(workspace.root))
     stop_orphans(workspace)
     _forget_server(workspace)
     return list(services)
 
 
+def supervise(workspace: Workspace, services: dict[str, Service]) -> None:
+    """Return once `down` has been run. Raises if a service stops without it."""
+    while not (stopped := [name for name, one in services.items() if not one.process()]):
+        time.sleep(1)
+    if _recorded(workspace) == list(services.values()):
+        raise OutlinevecError(f"{stopped[0]} has stopped; see {_log(workspace, stopped[0])}")
+
+
+def stop_own(workspace: Workspace) -> None:
+    """Like `down`, unless a later `up` has taken over."""
+    processes = filter(None, (one.process() for one in _recorded(workspace)))
+    if all(process.ppid() == os.getpid() for process in processes) and _record(workspace).exists():
+        down(workspace)
+
+
 def _forget_server(workspace: Workspace) -> None:
     settings = workspace.root / "prefect.toml"
-    if settings.exists() and settings.read_text().startswith(_MARK):
+    if settings.exists() and settings.read_bytes().startswith(_MARK.encode()):
         settings.unlink()
 
 
@@ -176,14 +221,16 @@ def _start(
     workspace: Workspace, name: str, url: str, command: list[str], environment: dict[str, str]
 ) -> Service:
     _log(workspace, name).parent.mkdir(parents=True, exist_ok=True)
-    with _log(workspace, name).open("wb") as log:
+    if _log(workspace, name).exists():  # it says why a supervised service stopped
+        _log(workspace, name).replace(_log(workspace, f"{name}.earlier"))
+    with _log(workspace, name).open("wb") as output:
         process = psutil.Popen(
             command,
             cwd=workspace.root,
             env=environment,
             stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
+            stdout=output,
+            stderr=output,
             start_new_session=True,
         )
     return Service(name, url, process.pid, process.create_time())

@@ -27,9 +27,11 @@ _OF_WORKSPACE = {
     "prefect": stores.prefect,
     "dask": stores.dask,
     "corpus": data.corpus,
+    "retraining": data.retraining,
 }
 _OF_PARAMS = {
     "sources": data.sources,
+    "feeds": data.feeds,
     "benchmarks": data.benchmarks,
     "base models": data.base_models,
 }

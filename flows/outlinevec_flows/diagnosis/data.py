@@ -10,7 +10,9 @@ from outlinevec.sources.store import RawStore
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.config.sources import is_url
+from outlinevec_flows.deploy import timetable
 from outlinevec_flows.diagnosis.host import CheckWarning
+from outlinevec_flows.updates import alarms
 
 
 def sources(workspace: Workspace, params: Params) -> str:
@@ -32,6 +34,29 @@ def sources(workspace: Workspace, params: Params) -> str:
     remote = sum(is_url(source.path) for source in params.sources)
     polled = f", {remote} remote (not polled)" if remote else ""
     return f"{len(params.sources) - remote} local{polled}"
+
+
+def feeds(workspace: Workspace, params: Params) -> str:
+    try:
+        # Opening a catalog would make its tables, and nothing has failed where nothing was polled.
+        dead = alarms.dead_feeds(workspace, params) if alarms.was_polled(workspace) else []
+    except OutlinevecError as error:
+        raise CheckWarning(f"not checked: {error}") from error
+    if dead:
+        raise OutlinevecError(" | ".join(dead))
+    return "none has been failing for long"
+
+
+def retraining(workspace: Workspace) -> str:
+    if late := alarms.overdue(workspace):
+        raise OutlinevecError(late)
+    last = timetable.last_retrainings(workspace)
+    if last.failure:
+        raise CheckWarning(f"the last one failed: {last.failure}")
+    state = "on time" if timetable.scheduled_since(workspace) else "not handed to a scheduler"
+    return state + (
+        f"; the last ended well at {last.ended_well:%F %R %Z}" if last.ended_well else ""
+    )
 
 
 def corpus(workspace: Workspace) -> str:

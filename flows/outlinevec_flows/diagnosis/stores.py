@@ -87,10 +87,16 @@ def dvc_remote(workspace: Workspace) -> str:
 def prefect(workspace: Workspace) -> str:
     if not os.environ.get("PREFECT_API_URL"):
         return "the workspace's own server"
-    from outlinevec_flows.deploy.work_pools import api_url, server
+    from outlinevec_flows.deploy import work_pools
 
-    with server():
-        return api_url()
+    with work_pools.server() as client:
+        if work_pools.is_stuck(client):
+            raise OutlinevecError(
+                "a run that is gone holds the flows' one slot; `outlinevec deploy` frees it"
+            )
+        if work_pools.forgets_leases(client):
+            raise CheckWarning(work_pools.FORGETFUL)
+    return work_pools.api_url()
 
 
 def dask(workspace: Workspace) -> str:

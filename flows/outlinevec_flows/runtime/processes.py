@@ -53,8 +53,12 @@ def stop_tree(process: psutil.Process, patience: float = 10) -> None:
     family = [process]
     with suppress(psutil.NoSuchProcess):
         family += process.children(recursive=True)
+    stop_all(family, patience)
+
+
+def stop_all(processes: list[psutil.Process], patience: float) -> None:
     for stop in (psutil.Process.terminate, psutil.Process.kill):
-        for member in family:
+        for member in processes:
             with suppress(psutil.NoSuchProcess):
                 stop(member)
-        _, family = psutil.wait_procs(family, timeout=patience)
+        _, processes = psutil.wait_procs(processes, timeout=patience)

@@ -1,14 +1,16 @@
 """The Prefect server of a single run, for when none is up."""
 
+import atexit
 import os
 import signal
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.pool import ThreadPool
 
 import psutil
 
 from outlinevec.workspace import Workspace
 from outlinevec_flows.runtime.processes import stop_tree
+from outlinevec_flows.runtime.watchdog import children_watched
 
 _OWNER = "OUTLINEVEC_OWNER"
 _TEMPORARY_SERVER = "prefect.server.api.server:create_app"
@@ -24,12 +26,15 @@ def start_temporary_server(workspace: Workspace) -> None:
 
     stop_orphans(workspace)
     os.environ[_OWNER] = str(os.getpid())
+    # Prefect stops the server at exit, after the command has ended, and before this does.
+    atexit.register((watch := ExitStack()).close)
+    watch.enter_context(children_watched())
     with ThreadPool(1) as thread:
         thread.apply(start)
 
 
 def stop_orphans(workspace: Workspace) -> None:
-    """A run that is killed leaves its temporary Prefect server behind."""
+    """For a server whose run was killed with its watchdog, or was an earlier release's."""
     for process in psutil.process_iter(["cmdline"]):
         if _TEMPORARY_SERVER in (process.info["cmdline"] or ()):
             with suppress(psutil.Error):  # it has ended, or is another user's

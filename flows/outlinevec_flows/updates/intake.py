@@ -25,6 +25,7 @@ from outlinevec_flows.config.params import Params
 from outlinevec_flows.config.sources import LISTED, SourceParams, is_url
 from outlinevec_flows.runtime.local_files import add_local_files
 from outlinevec_flows.runtime.run_lock import only_run
+from outlinevec_flows.updates.alarms import note_failures
 
 log = logging.getLogger(__name__)
 
@@ -157,6 +158,7 @@ def _read_sources(workspace: Workspace, params: Params, *, remote: bool) -> Poll
                 _report(given, intake)
             session.commit()
             faults += [f"source {given.name}: {fault}" for fault in state.faults]
+        note_failures(workspace, params, session)
         for fault in faults if read else ():
             log.warning("%s (its earlier documents are kept)", fault)
         documents = _publish(workspace, params, session, empty=bool(read) and not faults)

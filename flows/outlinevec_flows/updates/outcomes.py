@@ -1,4 +1,4 @@
-"""How a retraining ended, for people, for scripts and for a webhook."""
+"""How a retraining ended, for people, for scripts, for a webhook and for a monitor."""
 
 import logging
 import os
@@ -8,11 +8,14 @@ from typing import Any, Literal
 
 import httpx
 
+from outlinevec.errors import OutlinevecError
+from outlinevec.telemetry import log_levels
 from outlinevec_flows.runtime.console import one_line
 
 log = logging.getLogger(__name__)
 
 WEBHOOK = "OUTLINEVEC_WEBHOOK_URL"
+HEARTBEAT = "OUTLINEVEC_HEARTBEAT_URL"
 _SECONDS = 10
 _LISTED = 20
 
@@ -46,18 +49,33 @@ class Outcome:
         return f"## Retraining: {self.status}\n\n" + "".join(f"    {s}\n" for s in self.lines())
 
 
+def cause_of(error: Exception) -> str:
+    """Only our own messages and the system's are known to hold no secret."""
+    told = isinstance(error, OutlinevecError | OSError)
+    return str(error) if told else f"{type(error).__name__}; see the log"
+
+
 def notify(outcome: Outcome, run: str | None) -> None:
-    """A webhook that fails does not fail the run. Its address is a secret, and is never shown."""
-    if not (url := os.environ.get(WEBHOOK)):
-        return
-    logging.getLogger("httpx").setLevel(logging.WARNING)
     # Chat services show `text`, and read <…> in it as links and mentions.
     text = "\n".join(outcome.lines()).replace("&", "&amp;").replace("<", "&lt;")
     body = {"text": f"outlinevec retrain {text}", "run": run, **asdict(outcome)}
+    _call("webhook", WEBHOOK, "POST", body)
+
+
+def beat() -> None:
+    """Tell a monitor that all is well. It is the monitor that raises the alarm, at silence."""
+    _call("heartbeat", HEARTBEAT, "GET", None)
+
+
+def _call(what: str, setting: str, method: str, body: dict[str, Any] | None) -> None:
+    """A call that fails does not fail the run. The address is a secret, and is never shown."""
+    if not (url := os.environ.get(setting)):
+        return
     try:
-        answer = httpx.post(url, json=body, timeout=_SECONDS)
+        with log_levels({"httpx": logging.WARNING}):
+            answer = httpx.request(method, url, json=body, timeout=_SECONDS)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        log.warning("the webhook in %s failed: %s", WEBHOOK, type(error).__name__)
+        log.warning("the %s in %s failed: %s", what, setting, type(error).__name__)
         return
     if not answer.is_success:
-        log.warning("the webhook in %s answered %d", WEBHOOK, answer.status_code)
+        log.warning("the %s in %s answered %d", what, setting, answer.status_code)

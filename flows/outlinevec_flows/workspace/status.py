@@ -7,7 +7,8 @@ from outlinevec.registry.versions import OVERALL, champion
 from outlinevec.sources.found import Quarantined
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
-from outlinevec_flows.deploy import services
+from outlinevec_flows.deploy import services, timetable
+from outlinevec_flows.updates.alarms import dead_feeds, overdue
 from outlinevec_flows.updates.catalog_status import FailingSource, read_catalog
 
 
@@ -26,10 +27,13 @@ class Status:
     services: dict[str, str]
     quarantine: list[Quarantined]
     failing: list[FailingSource]
+    last_retraining: str | None  # when one last ended well, in ISO 8601
+    alarms: list[str]
 
 
 def read_status(workspace: Workspace) -> Status:
-    catalog = read_catalog(workspace, read_params(workspace))
+    catalog = read_catalog(workspace, params := read_params(workspace))
+    last, late = timetable.last_retrainings(workspace).ended_well, overdue(workspace)
     best = champion(open_store(workspace), OVERALL) if has_store(workspace) else None
     return Status(
         catalog.documents,
@@ -38,4 +42,6 @@ def read_status(workspace: Workspace) -> Status:
         {name: service.url for name, service in services.running(workspace).items()},
         catalog.quarantine,
         catalog.failing,
+        last.isoformat(timespec="seconds") if last else None,
+        [*([late] if late else []), *dead_feeds(workspace, params)],
     )

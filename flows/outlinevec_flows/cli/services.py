@@ -1,0 +1,112 @@
+"""Commands that keep the flows, the MLflow UI and the champion's server running."""
+
+import shlex
+import signal
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from outlinevec.workspace import Workspace
+from outlinevec_flows.cli.hints import command
+from outlinevec_flows.cli.workspace import upgraded
+
+Port = Annotated[int, typer.Option(min=1, max=65535)]
+ServePort = Annotated[
+    int | None, typer.Option(min=1, max=65535, help="The default is 8000, or else a free one.")
+]
+
+
+def up(
+    context: typer.Context,
+    prefect_port: Port = 4200,
+    mlflow_port: Port = 5000,
+    serve_port: ServePort = None,
+    foreground: Annotated[
+        bool, typer.Option("--foreground", help="Stay, and fail if one of them stops.")
+    ] = False,
+) -> None:
+    """Start Prefect, the deployments, the MLflow UI and `serve` in the background."""
+    from outlinevec_flows.config.files import check_workspace, read_retraining
+    from outlinevec_flows.deploy import services
+    from outlinevec_flows.deploy.links import comparison_link
+    from outlinevec_flows.runtime.watchdog import children_watched
+
+    workspace = upgraded(context.obj)
+    check_workspace(workspace)
+    if foreground:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        services.down(workspace)  # those of an earlier `up` would not be this process's to end
+        context.with_resource(children_watched())
+        context.call_on_close(lambda: services.stop_own(workspace))
+    started = services.up(workspace, prefect_port, mlflow_port, serve_port)
+    prefect = started["prefect"].url
+    typer.echo(f"Prefect  {prefect}\nMLflow   {comparison_link(workspace)}")
+    typer.echo(f"Models   {started['server'].url}/v1\n")
+    due = read_retraining(workspace).next_run(datetime.now(UTC))
+    typer.echo(
+        f"The next retraining is at {due:%F %R %Z}." if due else "No retraining is scheduled."
+    )
+    typer.echo(
+        f"Start a run from {workspace.root}, or anywhere with PREFECT_API_URL={prefect}/api:"
+    )
+    typer.echo("  prefect deployment run train-pipeline/train-pipeline --watch")
+    typer.echo(f"Stop with: {command(context.obj, 'down')}")
+    if foreground:
+        services.supervise(workspace, started)
+    else:
+        typer.echo(f"To have it outlast a restart of the machine: {command(context.obj, 'unit')}")
+
+
+def down(context: typer.Context) -> None:
+    """Stop what `up` started. No retraining is overdue after that."""
+    from outlinevec_flows.deploy import services, timetable
+
+    stopped = services.down(workspace := Workspace.at(context.obj))
+    timetable.note_unscheduled(workspace)
+    typer.echo(f"Stopped {', '.join(stopped)}" if stopped else "Nothing was running")
+
+
+def unit(
+    context: typer.Context,
+    manager: Annotated[
+        Literal["systemd", "launchd"] | None,
+        typer.Option("--for", help="The default is launchd on macOS, and else systemd."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write it here, and not to stdout.")
+    ] = None,
+    prefect_port: Port = 4200,
+    mlflow_port: Port = 5000,
+    serve_port: Port = 8000,
+) -> None:
+    """Write a unit with which systemd or launchd keeps `up` running. It installs nothing."""
+    from outlinevec.storage import write_text
+    from outlinevec_flows.cli.output import refuse_overwriting
+    from outlinevec_flows.deploy import units
+
+    workspace = Workspace.at(context.obj)
+    ports = {"prefect": prefect_port, "mlflow": mlflow_port, "serve": serve_port}
+    launchd = manager == "launchd" if manager else sys.platform == "darwin"
+    make = units.launchd_job if launchd else units.systemd_unit
+    made = make(workspace, [f"--{name}-port={port}" for name, port in ports.items()])
+    if out:
+        refuse_overwriting("--out", out, [workspace.params])
+        write_text(out, made.text)
+    else:
+        typer.echo(made.text, nl=False)
+    lines = [
+        f"Put OUTLINEVEC_HEARTBEAT_URL and other settings in {units.settings_file(workspace)}.",
+        f"To start it, save the unit as {shlex.quote(str(made.path))} (--out does that), and run:",
+        *(f"  {line}" for line in made.commands),
+    ]
+    typer.echo("\n".join(lines), err=True)
+
+
+def run_deployments(context: typer.Context) -> None:
+    """Serve the deployments. `up` calls this."""
+    from outlinevec_flows.deploy import deployments
+
+    deployments.serve(Workspace.at(context.obj))
