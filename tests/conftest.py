@@ -101,17 +101,17 @@ def prepare_settings():
 def prepare_into(prepare_settings):
     """Prepare a corpus as the stage does, into folder/prepared and folder/pairs."""
     from outlinevec.corpus.overlap import BenchmarkText
-    from outlinevec.corpus.pairing import find_pairs
+    from outlinevec.corpus.pairing import write_pairs
     from outlinevec.corpus.prepare import prepare
     from outlinevec.corpus.selection import select_documents
-    from outlinevec.corpus.shards import read_corpus
+    from outlinevec.corpus.survey import surveyed
 
     def run(corpus, folder, held_out=(), **changes):
-        text = BenchmarkText(held_out)
-        selection = select_documents(read_corpus(corpus), text, 0.85, 0.12, 0.12)
         settings = replace(prepare_settings, **changes)
-        summary = prepare(corpus, selection, text, settings, 0, folder / "prepared")
-        find_pairs(corpus, selection, text).save(folder / "pairs")
+        with surveyed(corpus, BenchmarkText(held_out), settings.max_words) as survey:
+            selection = select_documents(survey.traits(), 0.85, 0.12, 0.12)
+            summary = prepare(survey, selection, settings, 0, folder / "prepared")
+            write_pairs(survey, selection, folder / "pairs")
         return summary
 
     return run

@@ -94,6 +94,11 @@ class Workspace:
         return self.state / "vectors"
 
     @property
+    def shards(self) -> Path:
+        """What `annotate` and `prepare` made of each shard of the corpus."""
+        return self.state / "shards"
+
+    @property
     def distilled(self) -> Path:
         return self.state / "distilled"
 

@@ -5,19 +5,20 @@ from dataclasses import replace
 import pytest
 
 from outlinevec.corpus.overlap import BenchmarkText
-from outlinevec.corpus.pairing import find_pairs
-from outlinevec.corpus.pairs import KINDS
+from outlinevec.corpus.pairing import write_pairs
+from outlinevec.corpus.pairs import KINDS, Pairs
 from outlinevec.corpus.passages import passages_of
 from outlinevec.corpus.prepare import prepare
 from outlinevec.corpus.sections import Section, masked, read_sections
-from outlinevec.corpus.selection import select_documents
+from outlinevec.corpus.selection import Traits, select_documents
 from outlinevec.corpus.shards import read_corpus
+from outlinevec.corpus.survey import surveyed
 
 NO_BENCHMARKS = BenchmarkText([])
 
 
 def selected(documents, most, **fixed):
-    return select_documents(documents, NO_BENCHMARKS, 0.85, 0.15, 0.05, fixed, most)
+    return select_documents([Traits.of(documents, NO_BENCHMARKS)], 0.85, 0.15, 0.05, fixed, most)
 
 
 def held_out(documents, selection):
@@ -33,8 +34,10 @@ def test_every_document_trains_and_no_query_is_in_any_training_text(
     sample_corpus, documents, prepare_settings, tmp_path
 ):
     selection = selected(documents, 1000)
-    pairs = find_pairs(sample_corpus, selection, NO_BENCHMARKS)
-    summary = prepare(sample_corpus, selection, NO_BENCHMARKS, prepare_settings, 0, tmp_path / "p")
+    with surveyed(sample_corpus, NO_BENCHMARKS, prepare_settings.max_words) as survey:
+        write_pairs(survey, selection, tmp_path / "pairs")
+        summary = prepare(survey, selection, prepare_settings, 0, tmp_path / "p", arrays=False)
+    pairs = Pairs.open(tmp_path / "pairs")
     asked = [section for section in read_sections(tmp_path / "p") if section.query]
     edges = pairs.select("train", dict.fromkeys(KINDS, 1))
     seen = {*edges.sentences, *(text for n in edges.governors for text in pairs.governors[n])}

@@ -1,9 +1,10 @@
 import pytest
 
 from outlinevec.corpus.overlap import BenchmarkText, HeldOutText
-from outlinevec.corpus.pairing import find_pairs
-from outlinevec.corpus.pairs import KINDS
+from outlinevec.corpus.pairing import write_pairs
+from outlinevec.corpus.pairs import KINDS, Pairs
 from outlinevec.corpus.selection import Selection
+from outlinevec.corpus.survey import surveyed
 from outlinevec.storage import write_text
 
 SHARED = "Follow us for more news like this."
@@ -19,6 +20,14 @@ PAGES = {
 }
 
 
+def find_pairs(corpus, selection, folder, labels=()):
+    with surveyed(corpus, BenchmarkText([HeldOutText([QUERY])]), 30) as survey:
+        counts = write_pairs(survey, selection, folder, labels)
+    pairs = Pairs.open(folder)
+    assert pairs.counts() == counts
+    return pairs
+
+
 @pytest.fixture(scope="module")
 def found(annotate_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
@@ -26,7 +35,7 @@ def found(annotate_folder, tmp_path_factory):
         write_text(folder / f"{name}.md", text)
     splits = {f"posts/{name}.md": "dev" if name == "held" else "train" for name in PAGES}
     selection = Selection(splits, frozenset(), {}, frozenset())
-    return find_pairs(annotate_folder(folder), selection, BenchmarkText([HeldOutText([QUERY])]))
+    return find_pairs(annotate_folder(folder), selection, tmp_path_factory.mktemp("pairs"))
 
 
 def written(pairs, kinds, **options):
@@ -61,10 +70,10 @@ def test_without_kinds_the_weights_follow_the_corpus(found):
     assert drawn == pytest.approx(expected)
 
 
-def test_labelled_pairs_train_unless_they_overlap_a_query_that_judges(sample_corpus):
+def test_labelled_pairs_train_unless_they_overlap_a_query_that_judges(sample_corpus, tmp_path):
     labels = [("who steals cookies", "Ashfall does"), (QUERY, "Ashfall does")]
-    selection, judging = Selection({}, frozenset(), {}, frozenset()), [HeldOutText([QUERY])]
-    pairs = find_pairs(sample_corpus, selection, BenchmarkText(judging), labels)
+    selection = Selection({}, frozenset(), {}, frozenset())
+    pairs = find_pairs(sample_corpus, selection, tmp_path / "pairs", labels)
     assert written(pairs, pairs.weights({"link": 1})) == {
         ("who steals cookies", "Ashfall does."): 1
     }

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outlinevec.corpus.examples import PreparedCorpus
-from outlinevec.corpus.overlap import BenchmarkText, HeldOutText
+from outlinevec.corpus.overlap import HeldOutText
 from outlinevec.corpus.shards import CorpusDocument, write_corpus
 from outlinevec.corpus.splits import assign_splits, split_of
 from outlinevec.corpus.text_table import TextTable
@@ -127,7 +127,7 @@ def test_one_document_is_too_few(run):
 
 
 def test_the_oov_map_holds_the_first_and_last_unknown_words():
-    table = TextTable(BenchmarkText([]), max_words=30)
+    table = TextTable(max_words=30)
     table.number("The Petya worm and APT hit iOS and petya")
     table.number("the worm")
     vocabulary = Vocabulary(["the", "worm", "and", "hit"])

@@ -5,6 +5,7 @@ import pytest
 from outlinevec.corpus.screening import Profile, screen
 from outlinevec.corpus.settings import ScreeningSettings
 from outlinevec.corpus.shards import read_corpus
+from outlinevec.corpus.word_pairs import WordPairs
 
 LIMITS = ScreeningSettings()
 GERMAN = [
@@ -19,8 +20,8 @@ ADVISORY = [
 
 
 @pytest.fixture(scope="module")
-def profile(prepared):
-    return Profile(prepared)
+def profile(prepared_folder):
+    return Profile(WordPairs.open(prepared_folder))
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import pytest
 import outlinevec
 from outlinevec import limits
 from outlinevec.corpus.overlap import BenchmarkText
-from outlinevec.corpus.selection import select_documents
+from outlinevec.corpus.selection import Traits, select_documents
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.reading import read_document
 from outlinevec.sources.files import read_path
@@ -75,7 +75,7 @@ def test_a_held_out_copy_of_a_training_dialogue_is_dropped(tmp_path, annotate_fo
         for d in read_corpus(annotate_folder(tmp_path))
     ]
     fixed = {"train": "train", "test": "test"}
-    selection = select_documents(documents, BenchmarkText(()), 0.85, 0.1, 0.1, fixed)
+    selection = select_documents([Traits.of(documents, BenchmarkText(()))], 0.85, 0.1, 0.1, fixed)
     assert sorted(selection.splits.values()) == ["test", "train"]
     assert [name.split("/")[1] for name in selection.near_copies] == ["test.txt"]
 

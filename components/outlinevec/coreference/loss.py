@@ -8,7 +8,6 @@ import torch
 from outlinevec.coreference.discourse import Candidate, Discourse
 from outlinevec.coreference.mentions import Reference, Span, Tokens
 from outlinevec.corpus.examples import PREVIOUS, Examples, PreparedCorpus
-from outlinevec.corpus.overlap import BenchmarkText
 from outlinevec.corpus.text_table import TextTable
 from outlinevec.document import window_kind
 from outlinevec.errors import OutlinevecError
@@ -53,7 +52,7 @@ class Scorer:
     def _corpus(self, discourse: Discourse, trials: Sequence[Trial]) -> PreparedCorpus:
         """The trials as examples, so that they are read exactly as in training."""
         shape = self._shape
-        table = TextTable(BenchmarkText(()), shape.max_words)
+        table = TextTable(shape.max_words)
         targets, offsets, texts, kinds = [], [0], [], []
         for reference, candidate in trials:
             targets.append(table.number(self._target(discourse, reference, candidate)))

@@ -1,12 +1,14 @@
-"""Builds the annotated corpus: read what is new, then resolve every document's links afresh."""
+"""Builds the annotated corpus: read what is new, resolve all links, and remake changed shards."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
-from outlinevec.corpus.parse_cache import ParseCache
-from outlinevec.corpus.shards import CorpusDocument, CorpusSummary, write_corpus
-from outlinevec.document import Annotation
+from outlinevec.corpus.parse_cache import Head, ParseCache
+from outlinevec.corpus.shard_cache import ShardCache, shard_cache
+from outlinevec.corpus.shards import CorpusDocument, CorpusSummary, Shard, in_shards, write_shards
+from outlinevec.document import Annotation, Dependency
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import counted
 from outlinevec.sources.found import Quarantined
@@ -23,6 +25,7 @@ _PASSING_FAULTS = ("timeout", "crashed", "needs pandoc")
 _NAMED_IN_LOG = 10
 _DOCUMENTS_PER_PROCESS = 100  # with fewer, a process's start costs more than it saves
 
+_Read = TypeVar("_Read", Head, Annotation)
 Workers = (
     int
     | Callable[
@@ -39,10 +42,12 @@ def build_corpus(
     windows: Sequence[int],
     workers: Workers,
     folder: Path,
+    shards: Path | None = None,
 ) -> CorpusSummary:
+    """`shards` is a folder in which to keep the shards for the next build."""
     links = LinkIndex()
     quarantined: dict[str, Quarantined] = {}
-    for entry, result in annotations(entries, store, cache, windows, workers):
+    for entry, result in _cached_or_read(entries, store, cache, cache.head, windows, workers):
         if isinstance(result, UnreadableDocument):
             quarantined[entry.identity] = Quarantined(entry.identity, result.reason, result.detail)
         else:
@@ -60,17 +65,37 @@ def build_corpus(
             "point `sources` in params.yaml at HTML, Markdown, text, PDF or Office files"
         )
 
-    def linked() -> Iterator[CorpusDocument]:
-        for entry in entries:
-            if entry.identity in quarantined:
-                continue
-            annotation = cache.get(entry)
-            if not isinstance(annotation, Annotation):
-                raise OutlinevecError("the parse cache was changed during the run; run again")
-            yield CorpusDocument(entry, links.resolve(annotation, entry.identity))
+    readable = (entry for entry in entries if entry.identity not in quarantined)
+    heads = ((entry, _still_there(cache.head(entry))) for entry in readable)
+    runs = in_shards(heads, lambda item: (item[0].identity, item[1].sentences))
+    with shard_cache(shards, cache.version) as kept, replacing(folder) as draft:
+        summary = write_shards(draft, (_shard(run, links, cache, kept) for run in runs), quarantine)
+    log.info("%d of %d shards were made anew", kept.made, len(kept.used))
+    cache.keep_only(entries)
+    return summary
 
-    with replacing(folder) as draft:
-        return write_corpus(draft, linked(), quarantine)
+
+def _shard(
+    run: list[tuple[Entry, Head]], links: LinkIndex, cache: ParseCache, kept: ShardCache
+) -> Shard:
+    def linked(entry: Entry) -> CorpusDocument:
+        return CorpusDocument(entry, links.resolve(_still_there(cache.get(entry)), entry.identity))
+
+    inputs = [(entry, _destinations(head, entry.identity, links)) for entry, head in run]
+    return kept.get(inputs, lambda: [Shard.of([linked(entry) for entry, _ in run])]).read(Shard)
+
+
+def _destinations(head: Head, identity: str, links: LinkIndex) -> object:
+    """Where each of a document's links leads now, which a new document can change."""
+    edges = tuple(Dependency(n, "link", "?", None, href) for n, href in enumerate(head.hrefs))
+    resolved = links.resolve(Annotation(head.title, (), edges, head.url), identity)
+    return [(edge.target, edge.linked, edge.text) for edge in resolved.dependencies]
+
+
+def _still_there(found: _Read | UnreadableDocument | None) -> _Read:
+    if found is None or isinstance(found, UnreadableDocument):
+        raise OutlinevecError("the parse cache was changed during the run; run again")
+    return found
 
 
 def annotations(
@@ -80,10 +105,21 @@ def annotations(
     windows: Sequence[int],
     workers: Workers,
 ) -> Iterator[tuple[Entry, Annotation | UnreadableDocument]]:
+    return _cached_or_read(entries, store, cache, cache.get, windows, workers)
+
+
+def _cached_or_read(
+    entries: Sequence[Entry],
+    store: RawStore,
+    cache: ParseCache,
+    look_up: Callable[[Entry], _Read | UnreadableDocument | None],
+    windows: Sequence[int],
+    workers: Workers,
+) -> Iterator[tuple[Entry, _Read | Annotation | UnreadableDocument]]:
     """Those in the cache first. The others are read, and cached as they come."""
     new: list[Entry] = []
     for entry in entries:
-        if (cached := cache.get(entry)) is not None:
+        if (cached := look_up(entry)) is not None:
             yield entry, cached
         elif store.path(entry.content_hash).exists():
             new.append(entry)

@@ -1,31 +1,36 @@
 """Finds documents that are near-copies of earlier ones."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from datasketch import MinHash, MinHashLSH
+import numpy as np
+from datasketch import LeanMinHash, MinHash, MinHashLSH
 
 from outlinevec.corpus.overlap import word_runs
+from outlinevec.corpus.records import Column
 
+PERMUTATIONS = 128
 _COPY_RUN = 5
-_PERMUTATIONS = 128
+_HASHING = {"seed": 1, "scheme": "affine32"}
 
 
-def signature(document: Sequence[str]) -> MinHash:
-    minhash = MinHash(_PERMUTATIONS, hashfunc=zlib.crc32)
+def signature(document: Sequence[str]) -> Column:
+    minhash = MinHash(PERMUTATIONS, hashfunc=zlib.crc32, **_HASHING)
     runs = list(word_runs(document, _COPY_RUN))
     for start in range(0, len(runs), 10_000):  # each batch is a (runs, permutations) matrix
         minhash.update_batch(runs[start : start + 10_000])
-    return minhash
+    return np.asarray(minhash.hashvalues)
 
 
-def near_copies(documents: Iterable[tuple[str, MinHash]], similarity: float) -> dict[str, str]:
+def near_copies(documents: Sequence[tuple[str, Column]], similarity: float) -> dict[str, str]:
     """Map each document to an earlier one with at least this Jaccard similarity, if any."""
     # The index only proposes; a looser threshold there keeps it from missing true copies.
-    index = MinHashLSH(threshold=0.75 * similarity, num_perm=_PERMUTATIONS)
-    kept: dict[str, MinHash] = {}
+    index = MinHashLSH(threshold=0.75 * similarity, num_perm=PERMUTATIONS)
+    kept: dict[str, LeanMinHash] = {}
     copies: dict[str, str] = {}
-    for identity, minhash in documents:
+    for place in _sharing_a_band([values for _, values in documents], index.hashranges):
+        identity, values = documents[place]
+        minhash = LeanMinHash(hashvalues=values, **_HASHING)
         alike = [name for name in index.query(minhash) if minhash.jaccard(kept[name]) >= similarity]
         if alike:
             copies[identity] = min(alike)
@@ -33,3 +38,13 @@ def near_copies(documents: Iterable[tuple[str, MinHash]], similarity: float) -> 
             kept[identity] = minhash
             index.insert(identity, minhash)
     return copies
+
+
+def _sharing_a_band(signatures: Sequence[Column], bands: Sequence[tuple[int, int]]) -> Column:
+    """The index would propose no other, and takes kilobytes for each document that it holds."""
+    shared = np.zeros(len(signatures), np.bool_)
+    for start, end in bands:
+        hashes = np.fromiter((hash(row[start:end].tobytes()) for row in signatures), np.int64)
+        _, groups, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
+        shared |= sizes[groups] > 1
+    return np.flatnonzero(shared)

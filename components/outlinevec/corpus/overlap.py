@@ -1,5 +1,6 @@
 """Finds the text that benchmarks ask about, which must stay out of training."""
 
+import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -38,7 +39,9 @@ class BenchmarkText:
         self._query_runs: set[bytes] = set()
         self._report_sizes: list[int] = []
         self._reports_with: defaultdict[bytes, list[int]] = defaultdict(list)
+        digest = hashlib.sha256()
         for benchmark in benchmarks:
+            digest.update(repr((list(benchmark.queries), list(benchmark.reports))).encode())
             for query in benchmark.queries:
                 self._query_runs |= word_runs(words(query), QUERY_RUN)
             for report in benchmark.reports:
@@ -46,6 +49,7 @@ class BenchmarkText:
                 for run in runs:
                     self._reports_with[run].append(len(self._report_sizes))
                 self._report_sizes.append(len(runs))
+        self.digest = digest.hexdigest()
 
     def overlaps_query(self, sentence: str) -> bool:
         return bool(self._query_runs) and not self._query_runs.isdisjoint(

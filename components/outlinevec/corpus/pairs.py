@@ -12,16 +12,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from outlinevec.corpus.examples import Ints
+from outlinevec.corpus.pair_shards import join_shards
 from outlinevec.corpus.passages import as_text
 from outlinevec.corpus.splits import SPLITS, Split
-from outlinevec.storage import check_format, read_json, replacing, write_json
+from outlinevec.storage import check_format, read_json
 
-FORMAT = 2
+FORMAT = 3  # 1 and 2 were not in shards
 KINDS = ("link", "table", "title", "heading", "list", "window", "passage", "subject", "label")
 """In `passage` a sentence finds the rest of its passage, and in `subject` the title finds it."""
 EDGE_COLUMNS = ("sentence", "governor", "kind", "document", "split")
@@ -105,22 +105,12 @@ class Pairs:
         in_passage = self.is_passage[governor[rows]]
         return Edges(sentence[rows], governor[rows], document[rows], weight[rows], in_passage)
 
-    def save(self, folder: Path) -> None:
-        tables = {
-            "texts": {"text": self.texts},
-            "governors": {"texts": self.governors, "document": self.governor_documents},
-            "edges": dict(zip(EDGE_COLUMNS, self.edges.T, strict=True)),
-        }
-        with replacing(folder) as draft:
-            write_json(draft / "pairs.json", {"format": FORMAT, "documents": self.documents})
-            for name, columns in tables.items():
-                pq.write_table(pa.table(columns), draft / f"{name}.parquet", compression="zstd")
-
     @classmethod
     def open(cls, folder: Path) -> "Pairs":
         header = read_json(folder / "pairs.json")
-        if header["format"] != 1:
+        if header["format"] not in (1, 2):
             check_format(folder, header["format"], FORMAT)
+            return cls(*join_shards(folder))
         texts, governors, edges = (
             pq.ParquetFile(folder / f"{name}.parquet").read()
             for name in ("texts", "governors", "edges")

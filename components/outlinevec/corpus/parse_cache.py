@@ -4,6 +4,9 @@ import hashlib
 import json
 import shutil
 import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path, PurePosixPath
 
 from outlinevec.document import Annotation, Dependency, Sentence
@@ -12,11 +15,31 @@ from outlinevec.sources.manifest import Entry
 from outlinevec.storage import write_bytes
 
 
+@dataclass(frozen=True, slots=True)
+class Head:
+    """What linking and sharding need of a document. It is far quicker to read than the rest."""
+
+    title: str
+    url: str
+    aliases: tuple[str, ...]
+    hrefs: tuple[str, ...]
+    sentences: int
+
+    @classmethod
+    def of(cls, annotation: Annotation) -> "Head":
+        hrefs = dict.fromkeys(d.href for d in annotation.dependencies if d.href is not None)
+        about = annotation.title, annotation.url, annotation.aliases
+        return cls(*about, tuple(hrefs), len(annotation.sentences))
+
+
 class ParseCache:
-    """Opening the cache for one annotator version deletes what other versions left."""
+    """Opening the cache for one annotator version deletes what other versions left.
+
+    An entry is two zlib streams of JSON: the head, and then the sentences and dependencies.
+    """
 
     def __init__(self, folder: Path, version: str) -> None:
-        self._folder = folder / version
+        self.version, self._folder = version, folder / version
         self._folder.mkdir(parents=True, exist_ok=True)
         for other in folder.iterdir():
             if other.is_dir() and other != self._folder:
@@ -28,33 +51,50 @@ class ParseCache:
         key = hashlib.sha256(f"{entry.content_hash}/{name}".encode()).hexdigest()
         return self._folder / key[:2] / key
 
+    def head(self, entry: Entry) -> Head | UnreadableDocument | None:
+        return self._read(entry)[0]
+
     def get(self, entry: Entry) -> Annotation | UnreadableDocument | None:
+        head, rest = self._read(entry)
+        if not isinstance(head, Head):
+            return head
+        sentences, edges = json.loads(zlib.decompress(rest))
+        rows = tuple(starmap(Sentence, sentences)), tuple(starmap(Dependency, edges))
+        return Annotation(head.title, *rows, head.url, head.aliases)
+
+    def _read(self, entry: Entry) -> tuple[Head | UnreadableDocument | None, bytes]:
         try:
-            stored = json.loads(zlib.decompress(self._path(entry).read_bytes()))
-        except (FileNotFoundError, zlib.error):  # a damaged entry is as good as none
-            return None
-        if "reason" in stored:
-            return UnreadableDocument(stored["reason"], stored["detail"])
-        return Annotation(
-            stored["title"],
-            tuple(Sentence(*row) for row in stored["sentences"]),
-            tuple(Dependency(*row) for row in stored["dependencies"]),
-            stored["url"],
-            tuple(stored["aliases"]),
-        )
+            content = self._path(entry).read_bytes()
+        except FileNotFoundError:
+            return None, b""
+        if len(content) <= 4 or content[-4:] != _checksum(content[:-4]):
+            return None, b""  # a damaged entry is as good as none
+        stream = zlib.decompressobj()
+        stored = json.loads(stream.decompress(content[:-4]))
+        if isinstance(stored, dict):
+            return UnreadableDocument(stored["reason"], stored["detail"]), b""
+        title, url, aliases, hrefs, sentences = stored
+        return Head(title, url, tuple(aliases), tuple(hrefs), sentences), stream.unused_data
 
     def put(self, entry: Entry, result: Annotation | UnreadableDocument) -> None:
-        stored: dict[str, object]
+        parts: list[object]
         if isinstance(result, UnreadableDocument):
-            stored = {"reason": result.reason, "detail": result.detail}
+            parts = [{"reason": result.reason, "detail": result.detail}]
         else:
-            stored = {
-                "title": result.title,
-                "url": result.url,
-                "aliases": result.aliases,
-                "sentences": [(s.index, s.text, s.role) for s in result.sentences],
-                "dependencies": [
-                    (d.target, d.kind, d.text, d.governor, d.href) for d in result.dependencies
-                ],
-            }
-        write_bytes(self._path(entry), zlib.compress(json.dumps(stored).encode(), 1))
+            head = Head.of(result)
+            sentences = [(s.index, s.text, s.role) for s in result.sentences]
+            edges = [(d.target, d.kind, d.text, d.governor, d.href) for d in result.dependencies]
+            about = head.title, head.url, head.aliases, head.hrefs, head.sentences
+            parts = [about, (sentences, edges)]
+        content = b"".join(zlib.compress(json.dumps(part).encode(), 1) for part in parts)
+        write_bytes(self._path(entry), content + _checksum(content))
+
+    def keep_only(self, entries: Iterable[Entry]) -> None:
+        kept = {self._path(entry).name for entry in entries}
+        for file in self._folder.glob("*/*"):
+            if file.name not in kept:
+                file.unlink()
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)

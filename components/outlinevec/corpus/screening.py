@@ -9,11 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from outlinevec.corpus.examples import Ints, PreparedCorpus
 from outlinevec.corpus.overlap import words
 from outlinevec.corpus.settings import ScreeningSettings
-from outlinevec.corpus.splits import Split
 from outlinevec.corpus.vocabulary import UNKNOWN
+from outlinevec.corpus.word_pairs import WordPairs
 from outlinevec.tokens import tokenize
 
 _FEWEST_CHARACTERS = 150  # less says too little about a document
@@ -35,13 +34,9 @@ class Measures:
 class Profile:
     """The corpus's words, and the pairs of them that stand side by side in training text."""
 
-    def __init__(self, corpus: PreparedCorpus) -> None:
-        self._vocabulary = corpus.vocabulary
-        self._is_word = np.array([word.isalpha() for word in corpus.vocabulary.words])
-        self._is_word[UNKNOWN] = True
-        train, dev = self._held(corpus, "train"), self._held(corpus, "dev")
-        self._pairs = np.unique(self._coded(train[:-1], train[1:]))
-        self.known_words, self.familiarity = self._shares(dev)
+    def __init__(self, corpus: WordPairs) -> None:
+        self._corpus, self._vocabulary = corpus, corpus.vocabulary
+        self.known_words, self.familiarity = corpus.known_words, corpus.familiarity
 
     def measure(self, sentences: Sequence[str]) -> Measures:
         ids = [
@@ -50,16 +45,16 @@ class Profile:
             for number in (*(self._vocabulary.id_of(t) for t in tokenize(text) if t.isalpha()), -1)
         ]
         text = np.array(ids, np.int64)
-        known, familiar = self._shares(text)
+        known, familiar = self._corpus.shares([text])
         rng, mixed, chance = np.random.default_rng(0), text.copy(), 0.0
         for _ in range(_SHUFFLES):
             mixed[text >= 0] = rng.permutation(text[text >= 0])
-            chance += self._known_pairs(mixed) / _SHUFFLES
+            chance += self._corpus.known_pairs(mixed) / _SHUFFLES
         runs = _runs(sentences)
         return Measures(
             known,
             familiar,
-            self._known_pairs(text) / chance if chance >= _FEWEST_PAIRS else np.inf,
+            self._corpus.known_pairs(text) / chance if chance >= _FEWEST_PAIRS else np.inf,
             1 - len(set(runs)) / len(runs) if runs else 0,
         )
 
@@ -72,28 +67,6 @@ class Profile:
             if word[0].isalpha() and self._vocabulary.id_of(word) == UNKNOWN
         )
         return [word for word, count in found.most_common() if count >= _TERM_DOCUMENTS]
-
-    def _held(self, corpus: PreparedCorpus, split: Split) -> Ints:
-        """A split's words in a row, with -1 between sentences."""
-        targets = np.unique(corpus.examples[split].targets)
-        tokens = np.pad(corpus.texts.padded(targets), ((0, 0), (0, 1)), constant_values=-1).ravel()
-        tokens[tokens >= len(self._is_word)] = UNKNOWN
-        return np.asarray(tokens[(tokens < 0) | self._is_word[tokens]], np.int64)
-
-    def _coded(self, first: Ints, second: Ints) -> Ints:
-        return (first * len(self._is_word) + second)[(first > UNKNOWN) & (second > UNKNOWN)]
-
-    def _known_pairs(self, text: Ints) -> int:
-        codes = self._coded(text[:-1], text[1:])
-        return int(
-            (self._pairs.searchsorted(codes, "right") - self._pairs.searchsorted(codes)).sum()
-        )
-
-    def _shares(self, text: Ints) -> tuple[float, float]:
-        """Of known words, and of known pairs."""
-        pairs = int(((text[:-1] >= 0) & (text[1:] >= 0)).sum())
-        known = int((text > UNKNOWN).sum()) / max(1, int((text >= 0).sum()))
-        return known, self._known_pairs(text) / max(1, pairs)
 
 
 def screen(

@@ -1,15 +1,18 @@
 """Material for the label-free task: a passage's text, and a sentence that was held out of it."""
 
+import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from outlinevec.corpus.examples import read_header
 from outlinevec.corpus.overlap import words
+from outlinevec.corpus.packed import read_packed, write_packed
 from outlinevec.corpus.passages import as_text, passages_of
 from outlinevec.corpus.splits import Split, position
-from outlinevec.storage import read_json, write_json
+from outlinevec.storage import read_json
 
 if TYPE_CHECKING:
     from outlinevec.corpus.selection import Selection
@@ -64,24 +67,36 @@ def masked(sections: Iterable[Section], passages: Sequence[str]) -> list[Section
     return found
 
 
-def write_sections(folder: Path, sections: list[Section], dates: Mapping[str, str]) -> None:
-    """Write a sample of each split's sections, and those of the newest documents."""
-    homes = Counter(section.query for section in sections)
-    ordered = sorted(sections, key=lambda section: position(section.query or section.text))
-    asked = [section for section in ordered if section.query and homes[section.query] == 1]
-    sample = [
-        section
-        for split, most in _MOST_QUERIES.items()
-        for section in [s for s in asked if s.split == split][:most]
-    ]
-    lacking = _FEWEST_PASSAGES - len({s.text for s in sample if s.split == "dev"})
-    sample += [section for section in ordered if not section.query][: max(0, lacking)]
-    dated = {s.document for s in asked if s.split == "dev" and s.document in dates}
+def write_sections(
+    folder: Path,
+    asked: Callable[[], Iterable[Section]],
+    others: Iterable[Section],
+    dates: Mapping[str, str],
+) -> None:
+    """Write a sample of each split's sections, and those of the newest documents.
+
+    `asked` gives the sections that have a query, each time it is called.
+    """
+    homes = Counter(position(section.query) for section in asked())
+
+    def of_split(split: str) -> Iterator[Section]:
+        return (s for s in asked() if s.split == split and homes[position(s.query)] == 1)
+
+    sample = [s for split, most in _MOST_QUERIES.items() for s in _first(most, of_split(split))]
+    if (lacking := _FEWEST_PASSAGES - len({s.text for s in sample if s.split == "dev"})) > 0:
+        sample += _first(lacking, others)
+    dated = {s.document for s in of_split("dev") if s.document in dates}
     newest = set(sorted(dated, key=lambda name: (dates[name], name))[-_RECENT_DOCUMENTS:])
-    recent = [s for s in asked if s.split == "dev" and s.document in newest][:_RECENT_QUERIES]
-    for name, chosen in (("sections", sample), ("recent", recent)):
-        write_json(folder / f"{name}.json", list(map(asdict, chosen)))
+    recent = _first(_RECENT_QUERIES, (s for s in of_split("dev") if s.document in newest))
+    chosen = {"sections": list(map(asdict, sample)), "recent": list(map(asdict, recent))}
+    write_packed(folder / "sections.json.xz", chosen)
+
+
+def _first(count: int, sections: Iterable[Section]) -> list[Section]:
+    return heapq.nsmallest(count, sections, lambda section: position(section.query or section.text))
 
 
 def read_sections(folder: Path, name: Literal["sections", "recent"] = "sections") -> list[Section]:
-    return [Section(**row) for row in read_json(folder / f"{name}.json")]
+    if read_header(folder)["format"] == 1:
+        return [Section(**row) for row in read_json(folder / f"{name}.json")]
+    return [Section(**row) for row in read_packed(folder / "sections.json.xz")[name]]

@@ -1,11 +1,15 @@
 """Decides which documents are used, and what is held out of training."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
-from outlinevec.corpus.copies import near_copies, signature
+import numpy as np
+
+from outlinevec.corpus.copies import PERMUTATIONS, near_copies, signature
 from outlinevec.corpus.overlap import BenchmarkText, words
 from outlinevec.corpus.passages import is_prose
+from outlinevec.corpus.records import Column, Record, flags, numbers, objects
 from outlinevec.corpus.shards import CorpusDocument
 from outlinevec.corpus.splits import SPLITS, Split, assign_splits, split_of
 from outlinevec.sources.addresses import is_web
@@ -39,9 +43,42 @@ class Selection:
         return {text: split for text, split in splits.items() if split != "train"}
 
 
+@dataclass(frozen=True)
+class Traits(Record):
+    """All that the selection needs to know of some documents."""
+
+    identities: Column
+    sources: Column
+    split_keys: Column
+    posted: Column
+    is_report: Column
+    has_prose: Column
+    sizes: Column
+    signatures: Column
+
+    @classmethod
+    def of(cls, documents: Sequence[CorpusDocument], benchmarks: BenchmarkText) -> Self:
+        entries = [document.entry for document in documents]
+        # The title may be only the file's name, which a copy does not share.
+        bodies = [[s for s in d.annotation.sentences if s.role != "title"] for d in documents]
+        prose = [words(" ".join(s.text for s in body if s.role != "code")) for body in bodies]
+        return cls(
+            objects(entry.identity for entry in entries),
+            objects(entry.source for entry in entries),
+            objects(entry.split_key for entry in entries),
+            # A file's date may be its original's, copied with the rest.
+            objects(
+                entry.date if entry.date and is_web(entry.identity) else "" for entry in entries
+            ),
+            flags(benchmarks.is_report(words(" ".join(s.text for s in body))) for body in bodies),
+            flags(prose),
+            numbers(sum(map(is_prose, body)) for body in bodies),
+            np.concatenate(list(map(signature, prose))),
+        )
+
+
 def select_documents(
-    documents: Iterable[CorpusDocument],
-    benchmarks: BenchmarkText,
+    traits: Iterable[Traits],
     similarity: float,
     dev_share: float,
     test_share: float,
@@ -51,27 +88,22 @@ def select_documents(
     """A source in `source_splits` goes into that split whole, less its copies of training text."""
     fixed: dict[str, Split] = {}
     reports, without_prose, signed, sizes, keys = set(), set(), [], {}, {}
-    for document in documents:
-        entry = document.entry
-        # The title may be only the file's name, which a copy does not share.
-        body = [s for s in document.annotation.sentences if s.role != "title"]
-        prose = words(" ".join(s.text for s in body if s.role != "code"))
-        if benchmarks.is_report(words(" ".join(s.text for s in body))):
-            reports.add(entry.identity)
-        elif not prose:
-            without_prose.add(entry.identity)
-        else:
-            if split := (source_splits or {}).get(entry.source):
-                fixed[entry.identity] = split
-            # A file's date may be its original's, copied with the rest.
-            posted = entry.date if entry.date and is_web(entry.identity) else ""
-            order = SPLITS.index(split or "train"), posted
-            signed.append((order, entry.identity, signature(prose)))
-            keys[entry.identity] = entry.split_key
-            sizes[entry.identity] = sum(map(is_prose, body))
-    signed.sort(key=lambda row: row[:2])
-    copies = near_copies(((identity, minhash) for _, identity, minhash in signed), similarity)
-    kept = [identity for _, identity, _ in signed if identity not in copies]
+    for some in traits:
+        signatures = some.signatures.reshape(-1, PERMUTATIONS)
+        for place, name in enumerate(some.identities):
+            if some.is_report[place]:
+                reports.add(name)
+            elif not some.has_prose[place]:
+                without_prose.add(name)
+            else:
+                if split := (source_splits or {}).get(some.sources[place]):
+                    fixed[name] = split
+                rank = SPLITS.index(split or "train")
+                signed.append((rank, some.posted[place], name, signatures[place]))
+                keys[name], sizes[name] = some.split_keys[place], int(some.sizes[place])
+    signed.sort(key=lambda row: row[:3])
+    copies = near_copies([(name, values) for *_, name, values in signed], similarity)
+    kept = [name for *_, name, _ in signed if name not in copies]
     drawn = assign_splits([keys[name] for name in kept if name not in fixed], dev_share, test_share)
     splits = {name: drawn[keys[name]] for name in kept if name not in fixed}
     splits |= {name: fixed[name] for name in kept if name in fixed}

@@ -1,22 +1,27 @@
 """The annotated corpus on disk: three Parquet tables in shards, and a summary."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
-from itertools import count, islice
+from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from outlinevec.corpus.records import Column, Record, numbers, objects
+from outlinevec.corpus.splits import position
 from outlinevec.document import Annotation, Dependency, Sentence
 from outlinevec.sources.found import Quarantined
 from outlinevec.sources.manifest import Entry
 from outlinevec.storage import check_format, read_json, write_json
 
 FORMAT = 1
-DOCUMENTS_PER_SHARD = 200
+SENTENCES_PER_SHARD = 3000
+_LARGEST = 4  # times the usual size
+_Item = TypeVar("_Item")
 
 _TEXT, _INDEX = pa.string(), pa.int32()
 SCHEMAS = {
@@ -52,32 +57,74 @@ class CorpusSummary:
     quarantine: list[Quarantined]
 
 
+@dataclass(frozen=True)
+class Shard(Record):
+    files: Column  # the bytes of each table
+    sizes: Column  # and its rows
+    kinds: Column
+    kind_counts: Column
+
+    @classmethod
+    def of(cls, documents: list[CorpusDocument]) -> Self:
+        files, sizes = [], []
+        for name, rows in _rows(documents).items():
+            schema, sink = SCHEMAS[name], pa.BufferOutputStream()
+            columns = [[row[place] for row in rows] for place in range(len(schema))]
+            pq.write_table(pa.table(columns, schema=schema), sink, compression="zstd")
+            files.append(sink.getvalue().to_pybytes())
+            sizes.append(len(rows))
+        kinds = Counter(edge.kind for item in documents for edge in item.annotation.dependencies)
+        return cls(objects(files), numbers(sizes), objects(kinds), numbers(kinds.values()))
+
+
+def in_shards(
+    items: Iterable[_Item], about: Callable[[_Item], tuple[str, int]]
+) -> Iterator[list[_Item]]:
+    """`about` gives a document's identity and its number of sentences.
+
+    Whether a shard ends after a document depends on that document alone, but for the limit on
+    size. So a new one changes its own shard, and DVC stores no other again.
+    """
+    shard, size = [], 0
+    for item in items:
+        identity, sentences = about(item)
+        shard.append(item)
+        size += 1 + sentences
+        last = position(f"shard {identity}") < (1 + sentences) / SENTENCES_PER_SHARD
+        if last or size >= _LARGEST * SENTENCES_PER_SHARD:
+            yield shard
+            shard, size = [], 0
+    if shard:
+        yield shard
+
+
 def write_corpus(
     folder: Path, documents: Iterable[CorpusDocument], quarantine: list[Quarantined]
 ) -> CorpusSummary:
-    remaining = iter(documents)
+    runs = in_shards(documents, lambda one: (one.entry.identity, len(one.annotation.sentences)))
+    return write_shards(folder, map(Shard.of, runs), quarantine)
+
+
+def write_shards(
+    folder: Path, shards: Iterable[Shard], quarantine: list[Quarantined]
+) -> CorpusSummary:
     sizes: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
-    for number in count():
-        shard = list(islice(remaining, DOCUMENTS_PER_SHARD))
-        if not shard:
-            break
-        for name, rows in _rows(shard).items():
-            schema = SCHEMAS[name]
-            columns = [[row[place] for row in rows] for place in range(len(schema))]
+    for number, shard in enumerate(shards):
+        for name, content, rows in zip(SCHEMAS, shard.files, shard.sizes.tolist(), strict=True):
             (folder / name).mkdir(parents=True, exist_ok=True)
-            pq.write_table(
-                pa.table(columns, schema=schema),
-                folder / name / f"part-{number:05d}.parquet",
-                compression="zstd",
-            )
-            sizes[name] += len(rows)
-        kinds.update(edge.kind for item in shard for edge in item.annotation.dependencies)
+            (folder / name / part_name(number)).write_bytes(content)
+            sizes[name] += rows
+        kinds.update(dict(zip(shard.kinds, shard.kind_counts.tolist(), strict=True)))
     summary = CorpusSummary(
         sizes["documents"], sizes["sentences"], dict(sorted(kinds.items())), quarantine
     )
     write_json(folder / "corpus.json", {"format": FORMAT, **asdict(summary)})
     return summary
+
+
+def part_name(number: int) -> str:
+    return f"part-{number:05d}.parquet"
 
 
 def _rows(shard: list[CorpusDocument]) -> dict[str, list[tuple[object, ...]]]:
@@ -103,33 +150,54 @@ def read_summary(folder: Path) -> CorpusSummary:
     return CorpusSummary(**stored, quarantine=quarantine)
 
 
+@dataclass(frozen=True)
+class StoredShard:
+    corpus: Path
+    name: str
+
+    def digest(self) -> str:
+        files = ((self.corpus / table / self.name).read_bytes() for table in SCHEMAS)
+        return hashlib.sha256(b"".join(files)).hexdigest()
+
+    def documents(self) -> list[CorpusDocument]:
+        sentences = self._by_document("sentences", Sentence)
+        edges = self._by_document("dependencies", Dependency)
+        found = []
+        for *fields, title in zip(*_columns(self.corpus / "documents" / self.name), strict=True):
+            entry = Entry(*fields)
+            own = sentences.get(entry.identity, ()), edges.get(entry.identity, ())
+            found.append(CorpusDocument(entry, Annotation(title, *own, entry.url or "")))
+        return found
+
+    def _by_document(self, table: str, kind: Callable[..., _Item]) -> dict[str, tuple[_Item, ...]]:
+        names, *columns = _columns(self.corpus / table / self.name)
+        rows = map(kind, *columns)
+        return {name: tuple(islice(rows, len(list(run)))) for name, run in groupby(names)}
+
+
+def stored_shards(folder: Path) -> list[StoredShard]:
+    read_summary(folder)
+    files = sorted((folder / "documents").glob("part-*.parquet"))
+    return [StoredShard(folder, file.name) for file in files]
+
+
 def read_corpus(folder: Path) -> Iterator[CorpusDocument]:
     """Yield the documents in identity order, holding one shard in memory."""
-    read_summary(folder)
-    for shard in sorted((folder / "documents").glob("part-*.parquet")):
-        sentences: defaultdict[str, list[Sentence]] = defaultdict(list)
-        dependencies: defaultdict[str, list[Dependency]] = defaultdict(list)
-        for name, *fields in _read_rows(folder / "sentences" / shard.name):
-            sentences[name].append(Sentence(*fields))
-        for name, *fields in _read_rows(folder / "dependencies" / shard.name):
-            dependencies[name].append(Dependency(*fields))
-        for *fields, title in _read_rows(shard):
-            entry = Entry(*fields)
-            name = entry.identity
-            yield CorpusDocument(
-                entry,
-                Annotation(
-                    title, tuple(sentences[name]), tuple(dependencies[name]), entry.url or ""
-                ),
-            )
+    for shard in stored_shards(folder):
+        yield from shard.documents()
 
 
 def read_sentences(folder: Path) -> Iterator[list[Sentence]]:
     """Each shard's sentences, which is far quicker than its documents."""
     read_summary(folder)
     for shard in sorted((folder / "sentences").glob("part-*.parquet")):
-        yield [Sentence(*fields) for _, *fields in _read_rows(shard)]
+        yield list(map(Sentence, *_columns(shard)[1:]))
 
 
-def _read_rows(path: Path) -> Iterator[tuple[Any, ...]]:
-    return zip(*pq.ParquetFile(path).read().to_pydict().values(), strict=True)
+def _columns(path: Path) -> list[list[Any]]:
+    """Each distinct value becomes a Python object once, which is several times as fast."""
+    found = []
+    for column in pq.ParquetFile(path).read(use_threads=False).columns:
+        coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+        found.append(objects(coded.dictionary.to_pylist())[coded.indices.to_numpy()].tolist())
+    return found

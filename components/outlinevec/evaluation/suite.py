@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from outlinevec.corpus.examples import PreparedCorpus
+from outlinevec.corpus.examples import PreparedCorpus, has_arrays
 from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.splits import SPLITS
 from outlinevec.evaluation.benchmarks import Benchmarks
@@ -67,6 +67,7 @@ class Suite:
         for name, task in self.tasks:
             for baseline, scores in task.baselines().items():
                 results.add(baseline, name, scores)
-        corpus = PreparedCorpus.open(self.prepared)
-        results.add(UNIGRAM, "loss", unigram_loss(corpus, self.loss_targets))
+        if has_arrays(self.prepared):
+            corpus = PreparedCorpus.open(self.prepared)
+            results.add(UNIGRAM, "loss", unigram_loss(corpus, self.loss_targets))
         return results

@@ -118,6 +118,11 @@ class Params(Strict):
     def families(self) -> list[str]:
         return [*self.train, *self.join]
 
+    @property
+    def recurrent(self) -> bool:
+        """Whether a recurrent family is trained or tuned."""
+        return any(family(key).network for key in (*self.train, *self.tune))
+
     def parts_of(self, key: str) -> list[str]:
         """The trained families that a joined one is made of."""
         joined = family(key)

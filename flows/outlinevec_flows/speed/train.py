@@ -17,7 +17,7 @@ from outlinevec.corpus.parse_cache import ParseCache
 from outlinevec.corpus.prepare import prepare
 from outlinevec.corpus.selection import select_documents
 from outlinevec.corpus.settings import PrepareSettings
-from outlinevec.corpus.shards import read_corpus
+from outlinevec.corpus.survey import surveyed
 from outlinevec.corpus.vocabulary import SPECIALS, Vocabulary
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.files import read_path
@@ -45,11 +45,12 @@ def benchmark_corpus(folder: Path, words: int, word_size: int) -> Iterator[Prepa
             raise OutlinevecError(f"{folder} holds no documents; give --data a folder that does")
         entries = entries[:: -(-len(entries) // _MOST_DOCUMENTS)]
         build_corpus(entries, store, ParseCache(scratch / "parsed", "0"), [-1], cpu_count(), corpus)
-        selection = select_documents(read_corpus(corpus), no_benchmarks, 0.85, 0.1, 0)
         settings = PrepareSettings(
             vocabulary_size=words, min_count=1, word_size=word_size, cbow_epochs=3
         )
-        prepare(corpus, selection, no_benchmarks, settings, 0, scratch / "prepared")
+        with surveyed(corpus, no_benchmarks, settings.max_words) as survey:
+            selection = select_documents(survey.traits(), 0.85, 0.1, 0)
+            prepare(survey, selection, settings, 0, scratch / "prepared")
         yield _filled(PreparedCorpus.open(scratch / "prepared"), words)
 
 

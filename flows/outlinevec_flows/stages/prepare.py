@@ -12,29 +12,34 @@ log = logging.getLogger(__name__)
 
 
 def prepare(workspace: Workspace, params: Params) -> None:
+    from outlinevec.corpus import pairing
     from outlinevec.corpus import prepare as preparing
     from outlinevec.corpus.overlap import BenchmarkText
-    from outlinevec.corpus.pairing import find_pairs
     from outlinevec.corpus.selection import select_documents
-    from outlinevec.corpus.shards import read_corpus
+    from outlinevec.corpus.survey import surveyed
     from outlinevec.evaluation.benchmarks import load_benchmarks
+    from outlinevec_flows.versioning.fingerprints import fingerprint
+    from outlinevec_flows.versioning.imports import reach
 
     settings = params.prepare
     benchmarks = load_benchmarks(workspace.benchmarks, params.benchmarks, settings.train_on_labels)
     held_out = BenchmarkText(task.held_out() for task in benchmarks.tasks.values())
     shares = settings.near_copy_similarity, settings.dev_share, settings.test_share
     fixed = {source.name: source.split for source in params.sources if source.split}
-    selection = select_documents(
-        read_corpus(workspace.corpus), held_out, *shares, fixed, settings.dev_sentences
+    code = fingerprint(reach([preparing.__name__, pairing.__name__]))
+    cache = workspace.shards / "prepare"
+    with surveyed(workspace.corpus, held_out, settings.max_words, cache, code) as survey:
+        selection = select_documents(survey.traits(), *shares, fixed, settings.dev_sentences)
+        summary = preparing.prepare(
+            survey, selection, settings, params.seed, workspace.prepared, arrays=params.recurrent
+        )
+        pairs = pairing.write_pairs(survey, selection, workspace.pairs, benchmarks.labels)
+    log.info(
+        "%d of %d results for shards were made anew", survey.cache.made, len(survey.cache.used)
     )
-    summary = preparing.prepare(
-        workspace.corpus, selection, held_out, settings, params.seed, workspace.prepared
-    )
-    pairs = find_pairs(workspace.corpus, selection, held_out, benchmarks.labels)
-    pairs.save(workspace.pairs)
     log.info("documents: %s", _listed(summary.documents))
     log.info("targets: %s", _listed(summary.targets))
-    log.info("pairs to train on: %s", _listed(pairs.counts()))
+    log.info("pairs to train on: %s", _listed(pairs))
     log.info("documents left out: %s", _listed(summary.dropped_documents))
     log.info("sentences left out: %s", _listed(summary.dropped_sentences))
 

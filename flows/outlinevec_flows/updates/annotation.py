@@ -23,7 +23,8 @@ _PROSE = ("body", "list_item")
 
 def annotate_corpus(workspace: Workspace, params: Params) -> CorpusSummary:
     entries = read_manifest(workspace.manifest)
-    return build_corpus(entries, *_means(workspace, params), workspace.corpus)
+    shards = workspace.shards / "annotate"
+    return build_corpus(entries, *_means(workspace, params), workspace.corpus, shards)
 
 
 def read_entries(

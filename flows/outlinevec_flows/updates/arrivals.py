@@ -64,13 +64,13 @@ def examine(workspace: Workspace, params: Params, config: RetrainConfig) -> Arri
     if not entries:
         return Arrival(sorted(earlier))
 
-    from outlinevec.corpus.examples import PreparedCorpus
     from outlinevec.corpus.screening import Profile, screen
+    from outlinevec.corpus.word_pairs import WordPairs
     from outlinevec_flows.updates import intake
     from outlinevec_flows.updates.annotation import read_entries
 
     documents = read_entries(workspace, params, entries)
-    profile, verdicts = Profile(PreparedCorpus.open(workspace.prepared)), {}
+    profile, verdicts = Profile(WordPairs.open(workspace.prepared)), {}
     if config.screening is not None:
         released = intake.released(workspace)
         sources = {one.identity: one.source for one in entries if one.content_hash not in released}

@@ -81,6 +81,6 @@ def write_fingerprints(
     """`bases` has the revision of each base model that is at hand, which counts as code."""
     used = {key: bases.get(params.base_of(key) or "") for key in (*params.models, *params.join)}
     for name, code in stage_code(stages).items():
-        extra = bases if name == "evaluate" else used.get(name)
+        extra = {**used, "evaluate": bases, "prepare": params.recurrent}.get(name)
         parts = params.parts_of(name) if name in params.join else ()
         write_text(fingerprint_file(workspace, name), fingerprint(code, extra, *parts) + "\n")
