@@ -55,8 +55,9 @@ def test_recent_posts_are_the_newest_dated_development_documents(tmp_path):
     sections = [Section("dev", f"d{n}", f"query {n}", "text") for n in range(50)]
     sections.append(Section("test", "t", "query", "text"))
     dates = {"t": "2099-01-01", **{f"d{n}": f"{2000 + n}-01-01" for n in range(40)}}
-    write_sections(tmp_path, sections, dates)
+    (tmp_path / "prepared.json").write_text(json.dumps({"format": 2}))
+    write_sections(tmp_path, lambda: sections, [], dates)
     assert {s.document for s in read_sections(tmp_path, "recent")} == {
         f"d{n}" for n in range(10, 40)
     }
-    assert len(json.loads((tmp_path / "sections.json").read_text())) == 51
+    assert len(read_sections(tmp_path)) == 51
