@@ -13,6 +13,7 @@ from outlinevec.telemetry import NO_INSTANCE_ROLE, SWITCHES, Shared, defaults_se
 # It gets none of the tests' switches, so it refuses itself any connection.
 HOST = """
 import csv, json, logging, os, random, signal, sys
+import alembic, rich.style  # their own imports add a null handler, and draw a random number
 
 def refuse(event, details):
     if event in ("socket.connect", "socket.getaddrinfo"):

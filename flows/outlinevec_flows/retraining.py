@@ -34,7 +34,7 @@ def retrain(workspace: str, force: bool = False) -> Outcome:
     except Busy as error:
         outcome = Outcome("skipped", str(error))
     except Exception as error:
-        _announce(Outcome("failed", cause_of(error)))
+        _announce(Outcome("failed", cause_of(place, error)))
         raise
     _announce(outcome)
     return outcome

@@ -14,6 +14,7 @@ import psutil
 import pytest
 from prefect.settings import temporary_settings
 from sqlalchemy import text
+from tests.infra.test_infra import COMPOSE
 from tests.servers import (
     PASSWORD,
     S3_SECRET,
@@ -28,7 +29,7 @@ from tests.workspaces import Place
 import outlinevec
 from outlinevec.postgres import Database
 from outlinevec_flows.deploy.work_pools import register
-from outlinevec_flows.diagnosis import examine
+from outlinevec_flows.diagnosis import examine, stores
 from outlinevec_flows.runtime.processes import tool
 from outlinevec_flows.workspace.creation import create_workspace
 
@@ -36,6 +37,7 @@ pytestmark = pytest.mark.slow
 
 LOGIN = "team:prefect-Zt52-hush"
 SECRETS = re.compile("|".join((PASSWORD, S3_SECRET, LOGIN.partition(":")[2])).encode())
+LEASES = "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE"
 STORES = ("CATALOG", "MLFLOW", "OPTUNA")
 
 
@@ -55,6 +57,7 @@ def prefect(databases, tmp_path, monkeypatch):
             **os.environ,
             "https_proxy": f"http://127.0.0.1:{proxy.getsockname()[1]}",
             "PREFECT_SERVER_API_AUTH_STRING": LOGIN,
+            LEASES: COMPOSE["services"]["prefect"]["environment"][LEASES],
             "PREFECT_SERVER_DATABASE_CONNECTION_URL": databases["PREFECT"].replace(
                 "://", "+asyncpg://"
             ),
@@ -124,6 +127,17 @@ def test_the_pipeline_runs_on_a_teams_services(
         for each in deployed.values()
     }
     assert (limit, len(deployed["retrain"]["schedules"])) == (1, 1)
+    # A job would otherwise begin by copying its folder, which in the image is the workspace.
+    step = {"prefect.deployments.steps.set_working_directory": {"directory": str(place.root)}}
+    assert [each["pull_steps"] for each in deployed.values()] == [[step]] * 2
+
+    slot = f"/v2/concurrency_limits/{deployed['retrain']['global_concurrency_limit']['id']}"
+    prefect.patch(slot, json={"active_slots": 1}).raise_for_status()  # as a lost lease leaves it
+    with temporary_settings(logged_in):
+        with pytest.raises(outlinevec.OutlinevecError, match="holds the flows' one slot"):
+            stores.prefect(workspace)
+        register(workspace, "team")
+    assert prefect.get(slot).json()["active_slots"] == 0
     prefect.delete(f"/deployments/{deployed['retrain']['id']}")  # whose hour may be now
 
     run = ask(

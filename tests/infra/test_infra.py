@@ -86,6 +86,12 @@ def test_every_name_in_the_compose_file_is_there():
             assert needs[name]["condition"] != "service_healthy" or "healthcheck" in SERVICES[name]
 
 
+def test_prefects_leases_outlast_its_container():
+    server = SERVICES["prefect"]
+    assert server["environment"]["PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE"].endswith(".filesystem")
+    assert server["volumes"] == ["prefect:/home/outlinevec"]
+
+
 def test_the_gpu_worker_has_a_gpu_and_settings_that_the_code_reads():
     worker = SERVICES["gpu-worker"]
     [device] = worker["deploy"]["resources"]["reservations"]["devices"]

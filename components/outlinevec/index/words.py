@@ -1,11 +1,13 @@
 """BM25 and phrases, by tantivy. Queries are built from terms, so no text is ever query syntax."""
 
 import math
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import tantivy
@@ -88,7 +90,14 @@ def writing_words(folder: Path) -> Iterator[WordWriter]:
 
 class WordIndex:
     def __init__(self, folder: Path) -> None:
-        index = tantivy.Index.open(str(folder / _WORDS))
+        place = folder / _WORDS
+        if not os.access(place, os.W_OK):  # even a reader takes a lock file there
+            self._links = TemporaryDirectory()
+            for file in place.resolve().iterdir():
+                if file.suffix != ".lock":
+                    Path(self._links.name, file.name).symlink_to(file)
+            place = Path(self._links.name)
+        index = tantivy.Index.open(str(place))
         index.config_reader("manual")
         self._schema, self._searcher = index.schema, index.searcher()
 

@@ -1,7 +1,7 @@
 """The backup of a workspace's own registry, in state/backups/, and the way back from it.
 
-The folder holds the backup and at most two other copies: a damaged registry, and one from before
-an upgrade of its schema. Those last until the backup is next renewed.
+Beside it may lie a damaged database that was set aside, and the registry from before an upgrade of
+its schema. Those last until the backup is next renewed.
 """
 
 import logging
@@ -46,7 +46,7 @@ def renew_backup(workspace: Workspace) -> None:
     with locked(workspace):
         mend(workspace)
         copy_database(own(workspace), newest := backup(workspace))
-        for older in set(newest.parent.glob("*mlflow.*")) - {newest}:
+        for older in set(newest.parent.iterdir()) - {newest}:
             older.unlink()
 
 

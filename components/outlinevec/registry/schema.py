@@ -18,7 +18,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database
 from outlinevec.registry import backups
 from outlinevec.storage import remove_drafts, scratch_for
-from outlinevec.telemetry import SWITCHES
+from outlinevec.telemetry import SWITCHES, unreported
 from outlinevec.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -27,8 +27,9 @@ log = logging.getLogger(__name__)
 @cache
 def revisions() -> list[str]:
     """Those that the installed MLflow knows, newest first."""
-    scripts = ScriptDirectory(str(files("mlflow.store.db_migrations")))
-    return [script.revision for script in scripts.walk_revisions()]
+    with unreported:  # the scripts import MLflow
+        scripts = ScriptDirectory(str(files("mlflow.store.db_migrations")))
+        return [script.revision for script in scripts.walk_revisions()]
 
 
 def is_older(uri: str, name: object) -> bool:

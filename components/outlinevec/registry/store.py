@@ -13,6 +13,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database, StoreAway
 from outlinevec.registry import backups, places, schema
 from outlinevec.registry.local import has_store as has_store
+from outlinevec.storage import database_damage
 from outlinevec.telemetry import Shared, defaults_set, log_levels, unreported
 from outlinevec.workspace import Workspace
 
@@ -66,6 +67,7 @@ class Store:
     uri: str = field(repr=False)
     client: MlflowClient
     artifacts: str | None
+    read_only: bool = False
 
     def experiment(self, name: str = EXPERIMENT) -> str:
         if not self.client.get_experiment_by_name(name):
@@ -75,6 +77,8 @@ class Store:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another process was first
                     raise
         found: Any = self.client.get_experiment_by_name(name)
+        if self.read_only:
+            return str(found.experiment_id)
         if found.lifecycle_stage == "deleted":
             self.client.restore_experiment(found.experiment_id)
         if _KIND not in found.tags:  # or else the UI opens it as one of language models' traces
@@ -184,7 +188,7 @@ def _open_own(workspace: Workspace, artifacts: str) -> Store:
         store, former = _opened(uri, artifacts, workspace)
         if former != artifacts:
             _relocate(uri, former, artifacts)
-        if not backups.backup(workspace).exists():
+        if database_damage(backups.backup(workspace)):  # or there is none yet
             backups.copy_database(backups.own(workspace), backups.backup(workspace))
     return store
 
@@ -199,7 +203,7 @@ def _open_read_only(workspace: Workspace, artifacts: str) -> Store:
                 f"{database} has an older MLflow's schema; make the workspace writable, and it is "
                 "backed up and upgraded"
             )
-    return _opened(uri, artifacts)[0]
+        return Store(uri, cast(MlflowClient, _Watched(uri, None)), artifacts, read_only=True)
 
 
 def _opened(uri: str, artifacts: str | None, own: Workspace | None = None) -> tuple[Store, str]:

@@ -11,9 +11,14 @@ from sqlmodel import Field, Session, SQLModel, create_engine
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database
+from outlinevec.storage import database_damage
 
 REVISION = "0002"
 VERSION_TABLE = "outlinevec_version"  # MLflow and Optuna, in the same database, use Alembic too
+REBUILD = (
+    "put back a copy, or move it aside, and `outlinevec ingest` makes a new one from the sources "
+    "and the manifest, without the history and the quarantine"
+)
 _MIGRATION_LOCK = 0x6F75746C
 
 
@@ -143,9 +148,8 @@ def open_catalog(place: Path | str) -> Iterator[Session]:
         if isinstance(name, Database):
             raise name.away(error) from error
         cause = str(error.orig).partition("\n")[0]
-        raise OutlinevecError(
-            f"the catalog {name} cannot be used ({cause}); check the disk, or restore the file"
-        ) from error
+        remedy = REBUILD if database_damage(name) else "check the disk, and access to the file"
+        raise OutlinevecError(f"the catalog {name} cannot be used ({cause}); {remedy}") from error
     finally:
         engine.dispose()
 

@@ -4,12 +4,14 @@ import sys
 from importlib.metadata import distributions
 from importlib.metadata import version as installed_version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.telemetry import NO_INSTANCE_ROLE, switch_off
+from outlinevec.workspace import Workspace
 from outlinevec_flows.cli import (
     annotate,
     bench,
@@ -27,7 +29,24 @@ from outlinevec_flows.cli import (
 )
 from outlinevec_flows.runtime.console import ERROR, end_progress, one_line, show_progress
 
+
+class _Commands(TyperGroup):
+    def invoke(self, context: Any) -> Any:
+        """An error that nobody foresaw keeps its traceback, unless a damaged file explains it."""
+        try:
+            return super().invoke(context)
+        except (OutlinevecError, typer.Exit, typer.Abort, typer.TyperException, ImportError):
+            raise
+        except Exception as error:
+            from outlinevec_flows.runtime.damage import explanation
+
+            if context.obj and (found := explanation(Workspace(context.obj.resolve()), error)):
+                raise OutlinevecError(found) from error
+            raise
+
+
 app = typer.Typer(
+    cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

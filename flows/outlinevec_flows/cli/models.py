@@ -57,7 +57,7 @@ def promote(
     from outlinevec.registry import by_hand
     from outlinevec.registry.versions import NAMES, OVERALL
 
-    store = _store(workspace := Workspace.at(context.obj))
+    store = _store(workspace := Workspace.at(context.obj), writing=True)
     if model is None:
         made = [decision for name in NAMES if (decision := by_hand.approve(store, name))]
         if not made:
@@ -82,7 +82,7 @@ def rollback(
     name, number = _parsed(model)
     if number is not None:
         raise OutlinevecError(f"rollback takes no version; use `outlinevec models promote {model}`")
-    store = _store(workspace := Workspace.at(context.obj))
+    store = _store(workspace := Workspace.at(context.obj), writing=True)
     _moved(workspace, [roll_back(store, name)])
 
 
@@ -135,12 +135,14 @@ def export(
     typer.echo(f"Wrote {model.version} to {folder}; {usage}")
 
 
-def _store(workspace: Workspace) -> "Store":
+def _store(workspace: Workspace, *, writing: bool = False) -> "Store":
     from outlinevec.registry.store import has_store, open_store
 
     if not has_store(workspace):
         raise OutlinevecError(f"{workspace.root} has no models yet; `outlinevec run` trains them")
-    return open_store(workspace)
+    if (store := open_store(workspace)).read_only and writing:
+        raise OutlinevecError(f"{workspace.state} is read-only; make the workspace writable")
+    return store
 
 
 def _parsed(model: str) -> tuple[str, int | None]:

@@ -18,7 +18,7 @@ from outlinevec.storage import write_json, write_text
 from outlinevec.workspace import Workspace
 from outlinevec_flows.deploy import timetable
 from outlinevec_flows.runtime.processes import child_environment, stop_tree, tool
-from outlinevec_flows.runtime.temporary_server import stop_orphans
+from outlinevec_flows.runtime.temporary_server import set_aside_if_damaged, stop_orphans
 from outlinevec_flows.runtime.watchdog import stop_marked
 
 log = logging.getLogger(__name__)
@@ -109,6 +109,7 @@ def up(
         timetable.note_scheduled(workspace)
         return services
     down(workspace)
+    set_aside_if_damaged(workspace)
     _require_free(prefect_port, "--prefect-port")
     if own_mlflow:
         _require_free(mlflow_port, "--mlflow-port")

@@ -27,6 +27,7 @@ _OF_WORKSPACE = {
     "prefect": stores.prefect,
     "dask": stores.dask,
     "corpus": data.corpus,
+    "files": data.files,
     "retraining": data.retraining,
 }
 _OF_PARAMS = {

@@ -1,17 +1,20 @@
 """Checks of what a run reads. No remote source is polled, and nothing is downloaded."""
 
 import os
+from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.models.bases import Unavailable, find_base
 from outlinevec.sources.manifest import read_manifest
 from outlinevec.sources.store import RawStore
+from outlinevec.storage import database_damage
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.config.sources import is_url
 from outlinevec_flows.deploy import timetable
 from outlinevec_flows.diagnosis.host import CheckWarning
+from outlinevec_flows.runtime.damage import damaged_files
 from outlinevec_flows.updates import alarms
 
 
@@ -37,8 +40,10 @@ def sources(workspace: Workspace, params: Params) -> str:
 
 
 def feeds(workspace: Workspace, params: Params) -> str:
+    if isinstance(catalog := workspace.catalog, Path) and database_damage(catalog):
+        return "none is known to be failing"
     try:
-        # Opening a catalog would make its tables, and nothing has failed where nothing was polled.
+        # Opening a new database would make its tables.
         dead = alarms.dead_feeds(workspace, params) if alarms.was_polled(workspace) else []
     except OutlinevecError as error:
         raise CheckWarning(f"not checked: {error}") from error
@@ -57,6 +62,12 @@ def retraining(workspace: Workspace) -> str:
     return state + (
         f"; the last ended well at {last.ended_well:%F %R %Z}" if last.ended_well else ""
     )
+
+
+def files(workspace: Workspace) -> str:
+    if found := list(damaged_files(workspace)):
+        raise OutlinevecError(" | ".join(found))
+    return "none is damaged"
 
 
 def corpus(workspace: Workspace) -> str:

@@ -1,13 +1,13 @@
 """Checks of the stores and servers: the workspace's own, or those that the settings name."""
 
 import os
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database
-from outlinevec.registry import backups, places
+from outlinevec.registry import backups, places, schema
+from outlinevec.sources.catalog import REBUILD
+from outlinevec.storage import database_damage
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.team import DASK, studies_place
 from outlinevec_flows.diagnosis.host import CheckWarning, require_writable
@@ -19,7 +19,9 @@ def catalog(workspace: Workspace) -> str:
     place = workspace.catalog
     if isinstance(place, str):
         return _postgres(Database.parse("OUTLINEVEC_CATALOG_URL", place))
-    return _sqlite(workspace, place)
+    if place.exists() and (damage := database_damage(place)):
+        raise OutlinevecError(f"{place} is damaged ({damage:.200}); {REBUILD}")
+    return _local(workspace, place)
 
 
 def mlflow(workspace: Workspace) -> str:
@@ -27,7 +29,16 @@ def mlflow(workspace: Workspace) -> str:
     if isinstance(team, str):
         places.require_server(team)
         return team
-    return _postgres(team, "experiments") if team else _sqlite(workspace, backups.own(workspace))
+    if team:
+        found = _postgres(team, "experiments")
+        schema.require_current(team)
+        return found
+    copy, damage = backups.sound_copy(workspace)
+    if damage:
+        raise OutlinevecError(f"{damage}; `outlinevec status` restores it from {copy}")
+    if (copy := backups.backup(workspace)).exists() and (damage := database_damage(copy)):
+        raise CheckWarning(f"{copy} is damaged ({damage:.200}); `outlinevec status` renews it")
+    return _local(workspace, backups.own(workspace))
 
 
 def artifacts(workspace: Workspace) -> str:
@@ -120,19 +131,3 @@ def _local(workspace: Workspace, path: Path) -> str:
     require_writable(path)
     shown = path.relative_to(workspace.root) if path.is_relative_to(workspace.root) else path
     return str(shown) + ("" if path.exists() else ", which the first run makes")
-
-
-def _sqlite(workspace: Workspace, path: Path) -> str:
-    if path.exists():
-        try:
-            with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
-                [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()
-        except sqlite3.OperationalError as error:  # locked, or left in the middle of a write
-            raise CheckWarning(
-                f"{path} cannot be checked now ({error}); try after a run"
-            ) from error
-        except sqlite3.DatabaseError as error:
-            verdict = str(error)
-        if verdict != "ok":
-            raise OutlinevecError(f"{path} is damaged ({' '.join(verdict.split())}); restore it")
-    return _local(workspace, path)

@@ -1,6 +1,7 @@
 """The Prefect server of a single run, for when none is up."""
 
 import atexit
+import logging
 import os
 import signal
 from contextlib import ExitStack, suppress
@@ -8,9 +9,12 @@ from multiprocessing.pool import ThreadPool
 
 import psutil
 
+from outlinevec.storage import database_damage
 from outlinevec.workspace import Workspace
 from outlinevec_flows.runtime.processes import stop_tree
 from outlinevec_flows.runtime.watchdog import children_watched
+
+log = logging.getLogger(__name__)
 
 _OWNER = "OUTLINEVEC_OWNER"
 _TEMPORARY_SERVER = "prefect.server.api.server:create_app"
@@ -25,12 +29,28 @@ def start_temporary_server(workspace: Workspace) -> None:
         SubprocessASGIServer().start()
 
     stop_orphans(workspace)
+    set_aside_if_damaged(workspace)
     os.environ[_OWNER] = str(os.getpid())
     # Prefect stops the server at exit, after the command has ended, and before this does.
     atexit.register((watch := ExitStack()).close)
     watch.enter_context(children_watched())
     with ThreadPool(1) as thread:
         thread.apply(start)
+
+
+def set_aside_if_damaged(workspace: Workspace) -> None:
+    """Prefect's database holds only the history of runs, and no server starts on a damaged one."""
+    home, aside = workspace.state / "prefect", workspace.state / "backups/prefect.damaged.db"
+    if not (database := home / "prefect.db").exists() or not (damage := database_damage(database)):
+        return
+    aside.parent.mkdir(exist_ok=True)
+    # The memo says what was registered in that database.
+    for stale in (*home.glob("prefect.db-*"), home / "memo_store.toml"):
+        stale.unlink(missing_ok=True)
+    database.replace(aside)
+    log.warning(
+        "%s is damaged (%.200s); it is now %s, and a new one is made", database, damage, aside
+    )
 
 
 def stop_orphans(workspace: Workspace) -> None:

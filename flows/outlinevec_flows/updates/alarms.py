@@ -75,7 +75,7 @@ def watched_retraining(workspace: Workspace) -> Iterator[None]:
         yield
     except Exception as error:
         with suppress(OSError):  # a full disk must not hide the error that it caused
-            timetable.note_ended(workspace, cause_of(error))
+            timetable.note_ended(workspace, cause_of(workspace, error))
         raise
     timetable.note_ended(workspace, None)
     for line in (dead := dead_feeds(workspace, read_params(workspace))):

@@ -1,11 +1,13 @@
 """How many documents the sources have given, and what could not be taken in."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from sqlmodel import col, select
 
 from outlinevec.corpus.shards import read_summary
-from outlinevec.sources.catalog import CatalogSource, has_catalog, open_catalog
+from outlinevec.errors import OutlinevecError
+from outlinevec.sources.catalog import REBUILD, CatalogSource, has_catalog, open_catalog
 from outlinevec.sources.found import Quarantined
 from outlinevec.sources.ingest import current_quarantine, present_documents
 from outlinevec.workspace import Workspace
@@ -28,12 +30,20 @@ class CatalogStatus:
     failing: list[FailingSource]
 
 
+def _is_empty(path: Path) -> bool:
+    """SQLite would take it for a new catalog, with no documents."""
+    return path.exists() and not path.stat().st_size
+
+
 def read_catalog(workspace: Workspace, params: Params) -> CatalogStatus:
     sources = [source.name for source in params.sources]
     identities: set[str] = set()
     quarantine: list[Quarantined] = []
     failing: list[FailingSource] = []
-    if has_catalog(workspace.catalog):
+    place = workspace.catalog
+    if isinstance(place, Path) and workspace.manifest.exists() and _is_empty(place):
+        raise OutlinevecError(f"{place} is damaged (it is empty); {REBUILD}")
+    if has_catalog(place):
         with open_catalog(workspace.catalog) as session:
             identities = {row.identity for row in present_documents(session, sources)}
             quarantine = current_quarantine(session, sources)

@@ -10,7 +10,9 @@ import httpx
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.telemetry import log_levels
+from outlinevec.workspace import Workspace
 from outlinevec_flows.runtime.console import one_line
+from outlinevec_flows.runtime.damage import explanation
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +51,10 @@ class Outcome:
         return f"## Retraining: {self.status}\n\n" + "".join(f"    {s}\n" for s in self.lines())
 
 
-def cause_of(error: Exception) -> str:
+def cause_of(workspace: Workspace, error: Exception) -> str:
     """Only our own messages and the system's are known to hold no secret."""
+    if not isinstance(error, OutlinevecError) and (found := explanation(workspace, error)):
+        return found
     told = isinstance(error, OutlinevecError | OSError)
     return str(error) if told else f"{type(error).__name__}; see the log"
 
