@@ -56,6 +56,11 @@ def name_of(item: Item) -> str:
     return str(item.get("name") or item.get("abstract") or item.get("value") or "")
 
 
+def parents(objects: Iterable[Item]) -> dict[str, Item]:
+    """By a sub-technique's id, the relationship that names its technique."""
+    return {o["source_ref"]: o for o in objects if o.get("relationship_type") == "subtechnique-of"}
+
+
 def is_subject(item: Item) -> bool:
     """Whether it says something of its own, and not only who made or may see the others."""
     if item["type"] in ("relationship", "sighting", "marking-definition", "extension-definition"):

@@ -27,6 +27,7 @@ def read_objects(objects: Sequence[Item], known: Mapping[str, str]) -> Document:
             related[one["source_ref"]].append((verb.capitalize(), one["target_ref"], one))
             related[one["target_ref"]].append((f"What {verb} it", one["source_ref"], one))
     subjects = [item for item in current if stix.is_subject(item)]
+    parents = {part: one["target_ref"] for part, one in stix.parents(current).items()}
     aliases = [f"/{item['id']}" for item in subjects]
     if len(subjects) == 1:
         body = _body(item := subjects[0], related[item["id"]], names, 2)
@@ -37,7 +38,7 @@ def read_objects(objects: Sequence[Item], known: Mapping[str, str]) -> Document:
             element("h2", stix.name_of(s)) + _body(s, related[s["id"]], names, 3) for s in subjects
         )
         document = titled("", "".join(parts), aliases=aliases)
-    return replace(document, blocks=tuple(_linked(document.blocks, names)))
+    return replace(document, blocks=tuple(_linked(document.blocks, names, parents)))
 
 
 def _body(
@@ -46,13 +47,14 @@ def _body(
     others = [
         a for a in item.get("aliases") or item.get("x_mitre_aliases") or () if a != item.get("name")
     ]
-    by_verb, bare = defaultdict(list), defaultdict(list)
+    # As list items, relationships stay out of the lead that stands for the object in training.
+    by_verb = defaultdict(list)
     for verb, other, relationship in related:
         if names.get(other) and (text := _markdown(relationship.get("description"))):
             by_verb[verb].append(f'<div id="{_ABOUT}{escape(other)}">{text}</div>')
         elif names.get(other):
-            bare[verb].append(link(f"/{other}", names[other]))
-    bare["Refers to"] = [
+            by_verb[verb].append(f'<div id="{_ABOUT}{escape(other)}">{escape(names[other])}</div>')
+    by_verb["Refers to"] = [
         link(f"/{r}", names[r]) for r in item.get("object_refs", ()) if names.get(r)
     ]
     return "".join(
@@ -61,10 +63,7 @@ def _body(
             element("pre", item.get("pattern")),
             section("Other names", bullets(map(escape, others)), level),
             section("Detection", _markdown(item.get("x_mitre_detection")), level),
-            *(
-                section(verb, bullets(bare[verb]) + "".join(by_verb[verb]), level)
-                for verb in sorted({*by_verb, *bare})
-            ),
+            *(section(verb, bullets(by_verb[verb]), level) for verb in sorted(by_verb)),
         ]
     )
 
@@ -73,14 +72,20 @@ def _markdown(text: object) -> str:
     return render_markdown(stix.CITATION.sub("", str(text))) if text and str(text).strip() else ""
 
 
-def _linked(blocks: Sequence[Block], names: Mapping[str, str]) -> Iterator[Block]:
-    """A link governs one sentence, so each clause of a relationship's description gets its own."""
+def _linked(
+    blocks: Sequence[Block], names: Mapping[str, str], parents: Mapping[str, str]
+) -> Iterator[Block]:
+    """A link governs one sentence, so each clause of a relationship's description gets its own.
+
+    What is said of a sub-technique is also said of its technique, as on ATT&CK's pages.
+    """
     other = ""
     for block in blocks:
         opened = [anchor for anchor in block.anchors if anchor.startswith(_ABOUT)]
         other = opened[-1].removeprefix(_ABOUT) if opened else "" if block.level else other
         if other in names and block.role != "code":
-            spans = (found.span() for found in _CLAUSE.finditer(block.text))
-            added = (Link(start, end, f"/{other}", names[other]) for start, end in spans)
+            spans = [found.span() for found in _CLAUSE.finditer(block.text)]
+            ends = [end for end in (other, parents.get(other, "")) if end in names]
+            added = (Link(*span, f"/{end}", names[end]) for end in ends for span in spans)
             block = replace(block, links=(*block.links, *added))
         yield block

@@ -23,8 +23,12 @@ def of_stix(objects: Sequence[Item], path: str) -> Iterator[Found | Quarantined]
             for end in {item["source_ref"], item["target_ref"]}:
                 touching[end].append({key: item[key] for key in _OF_A_RELATIONSHIP if key in item})
 
+    parents = stix.parents(one for listed in touching.values() for one in listed)
+
     def bundle(subjects: list[Item]) -> bytes:
         own = [one for item in subjects for one in touching[item["id"]]]
+        above = dict.fromkeys(one["target_ref"] for one in own if one["target_ref"] in parents)
+        own += [parents[part] for part in above if parents[part] not in own]
         ends = [one[end] for one in own for end in ("source_ref", "target_ref")]
         ends += [ref for item in subjects for ref in item.get("object_refs", ())]
         known = (by_id[end] for end in dict.fromkeys(ends) if end in by_id)
