@@ -323,3 +323,30 @@ def test_a_mailbox_and_attached_messages(read):
         *("title: For you", "body: See below.", "heading: Alert", "body: Patch it."),
         *("title: Later", "body: From now on, rest."),
     ]
+
+
+def test_what_uses_a_sub_technique_links_to_its_technique_and_is_no_part_of_the_lead(read):
+    def relationship(source, verb, target, **more):
+        ends = {"source_ref": source["id"], "target_ref": target["id"]}
+        return stix("relationship", verb, relationship_type=verb, **ends, **more)
+
+    tool, whole = stix("tool", "Reed", description="A loader."), stix("attack-pattern", "Tasks")
+    part = stix("attack-pattern", "Cron")
+    uses = relationship(tool, "uses", part, description="It wrote a crontab.")
+    objects = [tool, whole, part, uses, relationship(part, "subtechnique-of", whole)]
+    found = read("kb.json", {"type": "bundle", "objects": objects})
+    assert lines(found)[:4] == [
+        *("title: Reed", "body: A loader.", "heading: Uses", "list_item: It wrote a crontab.")
+    ]
+    assert governors(found[:4], "It wrote a crontab.", "link") == ["Cron", "Tasks"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "<table><tr><th>A<th>B<tr><td>x&#xfdd2;y<td> <a href='/z'> z </a> </table>",
+        "| A | B |\n| x\ufdd2y | z |\n| q | r |\n",
+    ],
+)
+def test_cells_stay_apart_whatever_they_hold(table):
+    assert [b.text for b in read_document(table.encode(), "t").blocks][:4] == ["A", "B", "xy", "z"]

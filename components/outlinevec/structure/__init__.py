@@ -45,8 +45,9 @@ def annotate_document(document: Document, name: str, windows: Sequence[int] = (-
     code = {sentence.index for sentence in sentences if sentence.role == "code"}
     kept: dict[tuple[int, str, str, str | None], Dependency] = {}
     for edge in chain(*(rule(outline) for rule in RULES), neighbours(outline, windows)):
-        if edge.target != edge.governor and edge.target not in code and edge.governor not in code:
-            kept.setdefault((edge.target, edge.kind, edge.text, edge.href), edge)
+        target, governor = edge.target, edge.governor
+        if target != governor and not (code and (target in code or governor in code)):
+            kept.setdefault((target, edge.kind, edge.text, edge.href), edge)
     return Annotation(
         title=sentences[0].text if sentences and sentences[0].role == "title" else "",
         sentences=tuple(sentences),

@@ -24,7 +24,8 @@ def hyperlinks(outline: Outline) -> Iterator[Dependency]:
 def fragment(outline: Outline, link: Link) -> str | None:
     """The anchor that `link` names if it stays within the document, else None."""
     address, _, anchor = link.href.partition("#")
-    is_here = not address or address == outline.document.url or unquote(address) == outline.name
+    name = unquote(address) if "%" in address else address
+    is_here = not address or address == outline.document.url or name == outline.name
     return anchor if is_here else None
 
 

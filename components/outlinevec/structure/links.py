@@ -3,10 +3,11 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from urllib.parse import unquote, urljoin, urlsplit
+from itertools import accumulate
+from urllib.parse import SplitResult, unquote, urljoin, urlsplit
 
 from outlinevec.document import Annotation, Dependency
 from outlinevec.structure.link_names import PageNames
@@ -37,6 +38,7 @@ class LinkIndex:
         self._pages: dict[tuple[str, str], str] = {}
         self._aliases: dict[tuple[str, str], str] = {}
         self._names = PageNames()
+        self._last_steps: set[str] = set()
         self._urls: defaultdict[str, set[str]] = defaultdict(set)
 
     def add(
@@ -55,6 +57,7 @@ class LinkIndex:
         # Of rivals for one address the least identity wins, whichever was added first.
         for table, key in ((self._files, path), (self._pages, _page(path))):
             table[source, key] = min(identity, table.get((source, key), identity))
+        self._last_steps.add(_page(path).rpartition("/")[2])
         pages = [_page(_tidy(alias)) for alias in aliases if "://" not in alias]
         for page in filter(None, pages):
             self._aliases[source, page] = min(identity, self._aliases.get((source, page), identity))
@@ -87,7 +90,7 @@ class LinkIndex:
     def _find(self, href: str, places: Sequence[_Place], canonical: str) -> str | None:
         bases = [url for place in places for url in place.urls] + [canonical] * bool(canonical)
         try:
-            parts = urlsplit(href.strip())
+            parts = _split(href)
             addresses = [href] if parts.netloc else [urljoin(base, href) for base in bases]
         except ValueError:  # defanged and malformed addresses point nowhere
             return None
@@ -113,7 +116,7 @@ class LinkIndex:
         """In a site's source files. Pages as they were served have their links' own paths."""
         for place in places:
             try:
-                parts = urlsplit(href.strip())
+                parts = _split(href)
             except ValueError:
                 return None
             hosts = {_host(url) for url in (*place.urls, canonical) if url}
@@ -129,27 +132,43 @@ class LinkIndex:
         return None
 
     def _find_file(self, path: str, places: Sequence[_Place]) -> str | None:
+        if (step := _last_step(path)) and step not in self._last_steps:
+            return None
         for place in places:
-            for candidate in _candidates(path, place.path):
-                key = (place.source, candidate)
-                if found := self._files.get(key) or self._pages.get((key[0], _page(candidate))):
+            source = place.source
+            for file, page in _candidates(path, place.path):
+                if found := self._files.get((source, file)) or self._pages.get((source, page)):
                     return found
         return None
 
 
-def _candidates(path: str, origin: str) -> Iterator[str]:
-    """The paths within a source that `path`, written in the file at `origin`, may mean."""
+def _candidates(path: str, origin: str) -> list[tuple[str, str]]:
+    """The files of a source that `path`, written in the one at `origin`, may mean; and their pages."""
     if not path:
-        yield origin
+        files = [origin]
     elif path.startswith("/"):
         # The site's root is unknown: it may be any folder above the linking page.
-        folders = origin.split("/")[:-1]
-        for depth in range(len(folders) + 1):
-            yield _tidy("/".join(folders[:depth]) + path)
+        if ".." not in path and (page := _page(file := _tidy(path))):
+            return [(folder + file, folder + page) for folder in _folders(origin)]
+        files = [_tidy(folder + path) for folder in _folders(origin)]
     else:
-        yield _tidy(posixpath.join(posixpath.dirname(origin), path))
+        files = [_tidy(posixpath.join(posixpath.dirname(origin), path))]
         if path.startswith("../"):  # site generators serve guide.md as guide/
-            yield _tidy(posixpath.join(_page(origin), path))
+            files.append(_tidy(posixpath.join(_page(origin), path)))
+    return [(file, _page(file)) for file in files]
+
+
+@lru_cache(maxsize=1 << 14)
+def _last_step(path: str) -> str:
+    """The name that a page must have for `path` to mean it; "" if the linking page decides."""
+    step = _page(_tidy(path)).rpartition("/")[2]
+    return "" if step == ".." else step
+
+
+@lru_cache(maxsize=16)
+def _folders(path: str) -> tuple[str, ...]:
+    """Those above it, from the top down, each with its slash."""
+    return tuple(accumulate((f"{step}/" for step in path.split("/")[:-1]), initial=""))
 
 
 @lru_cache(maxsize=1 << 14)  # the pages of a site link to the same few addresses
@@ -164,6 +183,11 @@ def _page(path: str) -> str:
     return _FOLDER_PAGE.sub("", _EXTENSION.sub("", path))
 
 
+@lru_cache(maxsize=1 << 14)
+def _split(url: str) -> SplitResult:
+    return urlsplit(url.strip())
+
+
 def _host(url: str) -> str:
     return _url_key(url).partition("/")[0]
 
@@ -172,7 +196,7 @@ def _host(url: str) -> str:
 def _url_key(url: str) -> str:
     """An absolute address without what does not change the page; "" for any other."""
     try:
-        parts = urlsplit(url.strip())
+        parts = _split(url)
     except ValueError:
         return ""
     if not parts.netloc:

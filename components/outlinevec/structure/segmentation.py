@@ -43,10 +43,11 @@ def segment(document: Document, name: str) -> Outline:
             continue
         role = "heading" if at in promoted else _role(block)
         spans = _spans(block.text, role)
-        first = len(sentences)
+        first, starts = len(sentences), []
         for start, end in spans:
             sentences.append(Sentence(len(sentences), block.text[start:end], role))
-        passages.append(Passage(block, sentences[first:], [start for start, _ in spans]))
+            starts.append(start)
+        passages.append(Passage(block, sentences[first:], starts))
     return Outline(document, name, sentences, passages, styled, listed)
 
 

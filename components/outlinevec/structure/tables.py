@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from outlinevec.document import Cell, Dependency
 from outlinevec.structure.hyperlinks import leaves_document, stand_in
@@ -21,30 +21,36 @@ class _Entry:
     """A cell's content. `labels` is what it governs with: (text, sentence index, href)."""
 
     cell: Cell
-    passages: list[Passage] = field(default_factory=list)
-    words: int = 0
+    passages: list[Passage]
+    words: int
     labels: list[tuple[str, int | None, str | None]] | None = None
 
     @property
     def is_prose(self) -> bool:
-        closed = self.passages[0].block.text.endswith((".", "!", "。"))
-        is_name = self.passages[0].block.text.istitle()  # Example Holdings, Inc.
-        return self.words > _LONGEST_KEY or (closed and self.words >= 3 and not is_name)
+        if not 3 <= self.words <= _LONGEST_KEY:
+            return self.words > _LONGEST_KEY
+        text = self.passages[0].block.text
+        return text.endswith((".", "!", "。")) and not text.istitle()  # Example Holdings, Inc.
 
 
 def tables(outline: Outline) -> Iterator[Dependency]:
     found: defaultdict[int, dict[tuple[int, int], _Entry]] = defaultdict(dict)
     for passage in outline.passages:
         if cell := passage.block.cell:
-            entry = found[cell.table_id].setdefault((cell.row, cell.column), _Entry(cell))
-            entry.passages.append(passage)
-            entry.words += passage.block.text.count(" ") + 1
+            entries, words = found[cell.table_id], passage.block.text.count(" ") + 1
+            if entry := entries.get(place := (cell.row, cell.column)):
+                entry.passages.append(passage)
+                entry.words += words
+            else:
+                entries[place] = _Entry(cell, [passage], words)
     for entries in found.values():
         rows: defaultdict[int, list[_Entry]] = defaultdict(list)
         for place in sorted(entries):
             rows[place[0]].append(entries[place])
         for entry, governors in _governing_cells(list(rows.values())):
-            labels = [label for governor in governors for label in _labels(outline, governor)]
+            labels = []
+            for governor in governors:
+                labels += _labels(outline, governor) if governor.labels is None else governor.labels
             for passage in entry.passages:
                 for sentence in passage.sentences:
                     for text, index, href in labels:
@@ -118,17 +124,16 @@ def _keys(row: list[_Entry]) -> list[_Entry]:
 
 
 def _labels(outline: Outline, entry: _Entry) -> list[tuple[str, int | None, str | None]]:
-    if entry.labels is None:
-        passage = entry.passages[0]
-        sentence = passage.sentences[0]
-        # An empty span is a citation mark: it supports the cell and does not name it.
-        links = [
-            link
-            for link in passage.block.links
-            if link.end > link.start and leaves_document(outline, link)
-        ]
-        entry.labels = [(stand_in(link), None, link.href) for link in links[:_MOST_LINKS]]
-        # A cell such as ".003" only continues the one before it.
-        if any(map(str.isalpha if sentence.text[0] == "." else str.isalnum, sentence.text)):
-            entry.labels.insert(0, (sentence.text, sentence.index, None))
+    passage = entry.passages[0]
+    sentence = passage.sentences[0]
+    # An empty span is a citation mark: it supports the cell and does not name it.
+    links = [
+        link
+        for link in passage.block.links
+        if link.end > link.start and leaves_document(outline, link)
+    ]
+    entry.labels = [(stand_in(link), None, link.href) for link in links[:_MOST_LINKS]]
+    # A cell such as ".003" only continues the one before it.
+    if any(map(str.isalpha if sentence.text[0] == "." else str.isalnum, sentence.text)):
+        entry.labels.insert(0, (sentence.text, sentence.index, None))
     return entry.labels

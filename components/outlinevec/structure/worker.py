@@ -65,10 +65,13 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def annotate_bytes(read: Reader, data: bytes, name: str, windows: Sequence[int]) -> Annotation:
-    """The collector waits: it would go through a page's many small objects again and again."""
+    """For a process that does nothing else: its collector goes through each object only once."""
     gc.disable()
     try:
-        return annotate_document(read(data, name), name, windows)
+        annotation = annotate_document(read(data, name), name, windows)
+        gc.collect()
+        gc.freeze()  # what is left is in no dead cycle, and is still freed when it is let go
+        return annotation
     finally:
         gc.enable()
 

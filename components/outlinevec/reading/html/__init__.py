@@ -25,7 +25,7 @@ def read_markup(html: str) -> Document:
 
 def _marked(html: str) -> tuple[Page, Marking]:
     page = parse_page(without_shortcodes(html))
-    unfold(page.root)
+    unfold(page.root, html)
     return page, mark_page(page)
 
 

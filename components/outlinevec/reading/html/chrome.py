@@ -78,6 +78,9 @@ class Names(NamedTuple):
     note: bool = False
 
 
+NAMELESS = Names()
+
+
 @lru_cache(maxsize=4096)
 def read_names(names: str) -> Names:
     """Judge a class attribute or an id."""
@@ -98,7 +101,8 @@ def read_names(names: str) -> Names:
         chrome = Chrome.LIKELY
     elif _ON_A_SITE.search(names):
         chrome = Chrome.ON_A_SITE
-    return Names(chrome, role, bool(_BODY.search(names)), bool(_NOTE.search(names)))
+    said = Names(chrome, role, bool(_BODY.search(names)), bool(_NOTE.search(names)))
+    return NAMELESS if said == NAMELESS else said
 
 
 def is_hidden(attributes: Mapping[str, str], names: Names) -> bool:

@@ -8,6 +8,7 @@ them is a document, and is kept whole.
 import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from operator import mul
 
 from outlinevec.reading.html.clutter import drop_clutter, is_link, is_menu
 from outlinevec.reading.html.runs import Chrome, Marking, Region, Run
@@ -25,7 +26,7 @@ class _Tally:
     """Sums a figure for each run over any region."""
 
     def __init__(self, figures: Iterable[float]) -> None:
-        self._sums = [0.0, *accumulate(figures)]
+        self._sums = list(accumulate(figures, initial=0.0))
         self.total = self._sums[-1]
 
     def __call__(self, region: Region) -> float:
@@ -62,7 +63,8 @@ def select_content(marking: Marking, title: str) -> list[Run]:
     if menu_links >= _LINKS_OF_A_SITE:
         _drop_chrome(keep, prose, regions, Chrome.ON_A_SITE, headline)
         container = _container(runs, regions, keep, prose, headline)
-        keep = [kept and container.holds(n) for n, kept in enumerate(keep)]
+        keep[: container.start] = [False] * container.start
+        keep[container.end :] = [False] * (len(runs) - container.end)
         if (lead := _lead(runs, regions, headline, container)) is not None:
             keep[lead] = True
         drop_clutter(runs, keep, headline)
@@ -139,7 +141,7 @@ def _drop_chrome(
     named = [region for region in regions if region.chrome is chrome]
     if not named:
         return
-    tally = _Tally(figure * kept for figure, kept in zip(prose, keep, strict=True))
+    tally = _Tally(map(mul, prose, keep))
     mains = [region for region in regions if region.main and tally(region) > 0]
     articles = [main for main in mains if main.holds(headline)]
     largest = max(mains, key=tally, default=None)
@@ -177,10 +179,10 @@ def _container(
 ) -> Region:
     """The element with the most prose for the fewest links, narrowed to its body of text."""
     numbers = range(len(runs))
-    worth = _Tally(keep[n] and _worth(runs[n], prose[n]) for n in numbers)
-    written = _Tally(keep[n] and prose[n] for n in numbers)
-    untabled = _Tally(keep[n] and not runs[n].place.cell and prose[n] for n in numbers)
-    structure = _Tally(keep[n] and _is_structure(runs, n, keep, prose) for n in numbers)
+    worth = _Tally(map(mul, map(_worth, runs, prose), keep))
+    written = _Tally(map(mul, prose, keep))
+    untabled = _Tally([keep[n] and not runs[n].place.cell and prose[n] for n in numbers])
+    structure = _Tally([keep[n] and _is_structure(runs, n, keep, prose) for n in numbers])
     whole = Region(0, len(runs), "html", Chrome.NONE)
     candidates = [*(region for region in regions if region.tag not in _PARTS), whole]
     best = max(candidates, key=worth)

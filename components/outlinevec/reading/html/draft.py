@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 
 from outlinevec.document import Style
-from outlinevec.reading.html.runs import LINK_END, LINK_START, Place, Run, Target
+from outlinevec.reading.html.runs import LINK_END, LINK_START, NEXT_CELL, Place, Run, Target
 from outlinevec.reading.html.tree import Node, text_of
 from outlinevec.reading.html.typography import Face
 
-_UNPRINTED = re.compile(f"[{LINK_START}{LINK_END}\xad\u200b\u2060\ufeff]")
+_UNPRINTED = re.compile(f"[{LINK_START}{LINK_END}{NEXT_CELL}\xad\u200b\u2060\ufeff]")
 _WRAPPED_LINE = 55
 
 
@@ -40,14 +40,15 @@ class Draft:
     def finish(self, place: Place) -> None:
         """Make a run of the pieces, if they hold any text."""
         pieces, self.pieces = self.pieces, []
-        if len(pieces) == 1 and pieces[0][2] is None and not pieces[0][1].code:  # as most are
-            marked, face, _ = pieces[0]
+        if len(pieces) == 1 and not pieces[0][1].code:  # as most are
+            marked, face, link = pieces[0]
             if text := " ".join(marked.split()):
-                self.runs.append(
-                    Run(marked, text, place, [], self.anchors, _uniform_style(face), 0)
-                )
+                targets = [Target(link.href, link.title, marked)] if link else []
+                marked = f"{LINK_START}{marked}{LINK_END}" if link else marked
+                style, linked = _uniform_style(face), len(text) if link else 0
+                self.runs.append(Run(marked, text, place, targets, self.anchors, style, linked))
                 self.anchors = []
-            return
+                return
         parts, targets, linked = [], [], 0
         lengths: dict[Face, int] = {}
         current = None

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from functools import cached_property
 from urllib.parse import unquote
 
-from outlinevec.reading.html.runs import LINK_END, LINK_START, Run, Target
+from lxml import etree
+
+from outlinevec.reading.html.runs import LINK_END, LINK_START, Place, Run, Target
 from outlinevec.reading.html.tree import Node, text_of
 
 _LABEL = r"(?:(?:note|nb|n|fn|ref)\.? ?)?(?:\d{1,4}(?::\d{1,3})?|[a-zA-Z]|[ivx]{2,4}|[*†‡§]{1,3})"
@@ -15,6 +17,9 @@ _BRACKETED = re.compile(r"(?:\[[^\[\]]{1,40}\][\s,–-]*)+")
 _QUOTED = re.compile(r"""["']#?([^"'\s()]{1,200})["']""")
 _NOTE_NAME = re.compile(r"foot|note|cit[ea]|fn|ftn|ref", re.I)
 _NOTE_LABEL = re.compile(rf"^\s*(?:[\^↑]|\[{_LABEL}\]:?|\d{{1,3}}[.)](?=\s)|[*†‡]+)[\s,]*")
+
+_IDS = etree.XPath("/descendant::*/@id", smart_strings=False)
+_NAMES = etree.XPath("/descendant::a/@name", smart_strings=False)
 
 
 class Footnotes:
@@ -27,7 +32,7 @@ class Footnotes:
 
     @cached_property
     def _anchors(self) -> set[str]:
-        return set(self._root.xpath("//@id | //a/@name", smart_strings=False))
+        return {*_IDS(self._root), *_NAMES(self._root)}
 
     def marks(self, node: Node, tag: str, attributes: Mapping[str, str]) -> list[Target] | None:
         """Where an inline element points, if it is a mark. One that points nowhere gives []."""
@@ -39,9 +44,10 @@ class Footnotes:
         anchor = self._destination(attributes)
         if anchor is None or not self._may_be_note(anchor):
             return None
+        if text[0] in "[*†‡" or node.find(".//sup") is not None:  # it is set apart
+            return [self._cite(anchor)]
         names = " ".join(attributes.get(name, "") for name in ("class", "role", "rel"))
-        set_apart = text[0] in "[*†‡" or node.find(".//sup") is not None
-        return [self._cite(anchor)] if set_apart or _NOTE_NAME.search(names + anchor) else None
+        return [self._cite(anchor)] if _NOTE_NAME.search(names + anchor) else None
 
     def points_back(self, node: Node, href: str, in_note: bool) -> bool:
         """Whether a link is a note's way back to its mark, or a heading's link to itself."""
@@ -73,8 +79,11 @@ class Footnotes:
         href = attributes.get("href", "")
         # Whatever function a handler calls, the id among its arguments is where it leads.
         script = attributes.get("onclick", "") + (href if href.startswith("javascript:") else "")
-        named = [*_QUOTED.findall(script), unquote(href.partition("#")[2])]
-        return next((name for name in named if name and name in self._anchors), None)
+        for name in _QUOTED.findall(script):
+            if name in self._anchors:
+                return str(name)
+        name = unquote(href.partition("#")[2])
+        return name if name and name in self._anchors else None
 
     def _may_be_note(self, anchor: str) -> bool:
         return anchor in self.cited or anchor not in self.passed
@@ -85,7 +94,7 @@ class Footnotes:
 
     def assign_roles(self, runs: list[Run]) -> None:
         """Make footnotes of the cited runs, and of the rest of a list that is mostly cited."""
-        cited = {run for run in runs if not self.cited.isdisjoint(run.anchors)}
+        cited = {run for run in runs if run.anchors and not self.cited.isdisjoint(run.anchors)}
         items = {run.place.item for run in cited if run.place.item}
         cited_items = Counter(item.list_id for item in items)
         lengths = {run.place.item.list_id: run.place.item.number for run in runs if run.place.item}
@@ -95,6 +104,6 @@ class Footnotes:
                 item in items or cited_items[item.list_id] * 2 > lengths[item.list_id]
             )
             if role == "footnote" or ((run in cited or listed) and role not in {"heading", "code"}):
-                run.place = run.place._replace(role="footnote", item=None, cell=None)
+                run.place = Place("footnote", run.place.level)
                 run.marked = _NOTE_LABEL.sub("", run.marked)
                 run.text = run.marked.replace(LINK_START, "").replace(LINK_END, "").strip()

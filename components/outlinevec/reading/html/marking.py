@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from outlinevec.document import Cell, ListItem
-from outlinevec.reading.html.chrome import Names, is_hidden, judge_block, read_names
+from outlinevec.reading.html.chrome import NAMELESS, Names, is_hidden, judge_block, read_names
 from outlinevec.reading.html.draft import Draft
 from outlinevec.reading.html.footnotes import Footnotes
 from outlinevec.reading.html.runs import (
@@ -32,8 +32,11 @@ _BLOCKS = frozenset(
         *("table", "caption", "tr", "td", "th", "xmp", *_HEADINGS, *_LISTS),
     }
 )
-_NAMELESS = Names()
-_PLAIN = frozenset({"p", "td", "th", "li", "div"})
+_TELLING = frozenset({"role", "hidden", "style", "itemprop", "onclick"})
+_SPANS = frozenset({"colspan", "rowspan"})
+_STANDING_IN = frozenset({"br", "textarea", "button", "a", "sup"})
+_PLAIN = frozenset({"p", "td", "th", "li", "div", "tr", "ul", "ol"})  # whose tag says nothing
+_LINKS = etree.XPath("count(descendant::a)")
 _HOLDS_MORE_THAN_A_MENU = etree.XPath(
     "boolean(.//p | .//h1 | .//main | .//article | .//a[starts-with(@href, '#') and @href != '#'])"
 )
@@ -78,12 +81,14 @@ class _Marker:
         is_block = tag in _BLOCKS and place.role != "code"
         if is_block and draft.pieces:
             draft.finish(place)
-        names = _NAMELESS
+        # Most attributes say nothing to any rule, and then the rules are not asked.
+        names, anchor, telling = NAMELESS, None, False
         if attributes:
             if "class" in attributes:
                 names = read_names(attributes["class"])
-            if "id" in attributes:
-                self._anchor(attributes["id"])
+            telling = names is not NAMELESS or not _TELLING.isdisjoint(attributes)
+            if (anchor := attributes.get("id")) is not None:
+                self._anchor(anchor)
             if tag == "a" and "name" in attributes:
                 self._anchor(attributes["name"])
         if tag in STYLING_TAGS or "style" in attributes or self._rules:
@@ -91,23 +96,28 @@ class _Marker:
         start, open_lists = len(self.runs), len(self._lists)
         if is_block:
             if tag == "nav" and not _HOLDS_MORE_THAN_A_MENU(node):
-                self.menu_links += len(node.findall(".//a"))
+                self.menu_links += int(_LINKS(node))
                 return
-            place = self._enter(node, tag, attributes, names, place)
+            if telling or anchor or tag not in ("div", "tr"):
+                place = self._enter(node, tag, attributes, names, place)
             if tag == "dt" and place.item is None:
                 face = face._replace(bold=True)
-        elif self._stands_in(node, tag, attributes, names, place, face):
-            return
-        elif tag == "a":
-            link = self._target(attributes)
-        elif names.role == "caption" and place.role == "body" and not draft.has_text():
-            is_block, place = True, place._replace(role="caption")
+        elif telling or tag in _STANDING_IN:
+            if self._stands_in(node, tag, attributes, names, place, face):
+                return
+            if tag == "a":
+                link = self._target(attributes)
+            elif names.role == "caption" and place.role == "body" and not draft.has_text():
+                is_block, place = True, place._replace(role="caption")
 
         keeps_space = place.role == "code"
         if (text := node.text) and (draft.pieces or keeps_space or not text.isspace()):
             draft.add(text, face, link)
-        for child in node:
-            if child.tag != "a" or not self._plain_link(child, place, face):
+        for child in node[:]:
+            name = child.tag
+            if name == "a" and not keeps_space and (target := self._plain_link(child)):
+                draft.add(target.text, face, target)
+            elif name != "td" or keeps_space or link or not self._plain_cell(child, place, face):
                 self.visit(child, place, face, link)
             if (text := child.tail) and (draft.pieces or keeps_space or not text.isspace()):
                 draft.add(text, face, link)
@@ -119,19 +129,41 @@ class _Marker:
                 del self._lists[open_lists:]
         elif tag in _BLOCKS and draft.pieces and not draft.pieces[-1][0].endswith("\n"):
             draft.add("\n", face, None)  # a listing with an element for each line
-        held = len(self.runs) - start
-        if held > 1 or (held and (attributes or tag not in _PLAIN)):
+        if (end := len(self.runs)) == start:
+            return
+        is_named = (anchor and read_names(anchor).chrome) or (tag == "td" and "class" in attributes)
+        if telling or is_named or tag not in _PLAIN:
             self._close_region(node, tag, attributes, names, place, start)
+        elif end > start + 1:
+            self.regions.append(Region(start, end, tag, Chrome.NONE))
 
-    def _plain_link(self, node: Node, place: Place, face: Face) -> bool:
-        """Deal with the commonest element, if it is only a text and another page's address."""
+    def _plain_link(self, node: Node) -> Target | None:
+        """The commonest element, if it is only a text and another page's address."""
         given, text = node.items(), node.text
-        if len(given) != 1 or len(node) or not text or text.isspace() or place.role == "code":
-            return False
+        if len(given) != 1 or len(node) or not text or text.isspace():
+            return None
         name, href = given[0]
-        if name != "href" or not href.startswith(("/", "http")):
+        if name != "href" or not href.startswith(("/", "http")) or "#" in href:
+            return None
+        return Target(href.strip(), "", text)
+
+    def _plain_cell(self, node: Node, place: Place, face: Face) -> bool:
+        """Deal with the next commonest, if it is only a text or one plain link."""
+        draft, cell, text, target = self._draft, self._cells.get(node), node.text, None
+        if cell is None or draft.pieces or place.role == "footnote":
             return False
-        self._draft.add(text, face, self._target({name: href}))
+        if not _SPANS.issuperset(node.keys()):
+            return False
+        if len(node):
+            child = node[0]
+            if len(node) > 1 or child.tag != "a" or f"{text or ''}{child.tail or ''}".strip():
+                return False
+            if (target := self._plain_link(child)) is None:
+                return False
+            text = target.text
+        if text:
+            draft.add(text, face, target)
+            draft.finish(Place("table", 0, None, cell))
         return True
 
     def _close_region(
@@ -163,7 +195,7 @@ class _Marker:
                 return Place("heading", level, item)
         elif tag in {"td", "th"}:
             if node in self._cells:
-                return Place(role if role == "footnote" else "table", cell=self._cells[node])
+                return Place(role if role == "footnote" else "table", 0, None, self._cells[node])
         elif tag in {"li", "dt", "dd"}:
             if entry := self._next_item(tag):
                 role = "list_item" if role in {"body", "heading"} else role
@@ -242,8 +274,10 @@ class _Marker:
         marks = self.footnotes.marks(node, tag, attributes)
         if marks is None:
             return tag == "sup" and in_note and not self._draft.has_text()
-        self.footnotes.passed.update(link.get("id") or link.get("name", "") for link in node)
-        self._draft.pieces += [("", face, mark) for mark in marks]
+        for link in node[:]:
+            self.footnotes.passed.add(link.get("id") or link.get("name", ""))
+        for mark in marks:
+            self._draft.pieces.append(("", face, mark))
         return True
 
     def _target(self, attributes: Mapping[str, str]) -> Target | None:

@@ -2,8 +2,6 @@
 
 import re
 
-from lxml import etree
-
 from outlinevec.reading.html.chrome import is_hidden, read_names
 from outlinevec.reading.html.runs import Run
 from outlinevec.reading.html.tree import Node, text_of
@@ -18,10 +16,13 @@ _SHORTCODE = re.compile(
 _ANY_SHORTCODE = re.compile(
     r"\[(?:(?:wp_)?caption|embed|video|audio|gallery|vc_|et_pb_|su_|fusion_)"
 )
-_TOGGLES = etree.XPath("(//@aria-controls | //@data-target | //@data-bs-target)/..")
-_CLOSED = etree.XPath(
-    "(//@hidden | //@style[contains(., 'none')] | //@class[contains(., 'hidden')])/.."
-)
+_TOGGLING = ("aria-controls", "data-target", "data-bs-target")
+# Each step goes through the whole tree, so it is taken only where the page has its word.
+_TOGGLES = {name: f"@{name}" for name in _TOGGLING}
+_CLOSED = {
+    "hidden": "@hidden | /descendant::*/@class[contains(., 'hidden')]",
+    "none": "@style[contains(., 'none')]",
+}
 _OF_A_FOLD = re.compile(r"accordion|faq|answer|collaps|spoiler|toggle-?content", re.I)
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _SENTENCE = re.compile(r"\w\w[.!?](?:\s|$)")
@@ -40,20 +41,26 @@ def without_shortcodes(html: str) -> str:
     return _SHORTCODE.sub(replaced, html) if _ANY_SHORTCODE.search(html) else html
 
 
-def unfold(root: Node) -> None:
+def unfold(root: Node, html: str) -> None:
     """Show the answers of an accordion, and make each one's question a heading."""
+
+    def having(steps: dict[str, str]) -> list[Node]:
+        paths = [f"/descendant::*/{step}" for word, step in steps.items() if word in html]
+        return list(root.xpath(f"({' | '.join(paths)})/..")) if paths else []
+
     toggles = {
         name.removeprefix("#"): node
-        for node in _TOGGLES(root)
-        for key in ("aria-controls", "data-target", "data-bs-target")
+        for node in having(_TOGGLES)
+        for key in _TOGGLING
         for name in node.get(key, "").split()
     }
     closed = (
-        n for n in _CLOSED(root) if is_hidden(dict(n.items()), read_names(n.get("class", "")))
+        n for n in having(_CLOSED) if is_hidden(dict(n.items()), read_names(n.get("class", "")))
     )
     panels = {node: node.getprevious() for node in closed if _is_named_fold(node)}
-    for name, toggle in toggles.items():
-        panels |= dict.fromkeys(root.xpath("id($name)", name=name), toggle)
+    for name in root.xpath("/descendant::*/@id") if toggles else ():
+        if name in toggles:
+            panels[name.getparent()] = toggles.pop(name)
     for panel, question in panels.items():
         text = text_of(panel)
         linked = sum(len(text_of(link)) for link in panel.iter("a"))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from outlinevec.document import Cell, ListItem, Role, Style
 
-# Unicode keeps these two for a program's own use. They survive partitioning, so a link's offsets
-# can be read from the partitioned text.
-LINK_START, LINK_END = "\ufdd0", "\ufdd1"
+# Unicode keeps these for a program's own use. They survive partitioning, so a link's offsets and
+# a table's cells can be read from the partitioned text.
+LINK_START, LINK_END, NEXT_CELL = "\ufdd0", "\ufdd1", "\ufdd2"
 
 
 class Chrome(IntEnum):

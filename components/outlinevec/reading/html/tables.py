@@ -9,7 +9,7 @@ _LONGEST_UNHEADED_CELL = 1500
 
 def place_cells(table: Node, table_id: int) -> dict[Node, Cell]:
     """Each cell's place, with spans resolved. A table used for layout has none."""
-    rows = [(row, list(row.iterchildren("td", "th"))) for row in _rows(table)]
+    rows = [(row, [cell for cell in row[:] if cell.tag in ("td", "th")]) for row in _rows(table)]
     if not _holds_data(table, [cells for _, cells in rows if cells]):
         return {}
     placed = {}
@@ -22,9 +22,10 @@ def place_cells(table: Node, table_id: int) -> dict[Node, Cell]:
         for cell in cells:
             while busy_until.get(column, 0) > number:
                 column += 1
-            width = _span(cell.get("colspan")) or 1
-            remaining = len(rows) - number
-            height = min(_span(cell.get("rowspan")) or remaining, remaining)
+            width = height = 1
+            if cell.keys():
+                width, remaining = _span(cell.get("colspan")) or 1, len(rows) - number
+                height = min(_span(cell.get("rowspan")) or remaining, remaining)
             placed[cell] = Cell(table_id, number, column, heads or cell.tag == "th", height, width)
             if height > 1:
                 busy_until.update(dict.fromkeys(range(column, column + width), number + height))

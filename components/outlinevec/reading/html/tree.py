@@ -49,7 +49,12 @@ def parse_page(html: str) -> Page:
         html = html[: subset.start()] + html[subset.end() :]
     html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)  # left open, it would swallow the page
     parser = etree.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, no_network=True, huge_tree=True
+        encoding="utf-8",
+        remove_comments=True,
+        remove_pis=True,
+        no_network=True,
+        huge_tree=True,
+        collect_ids=False,  # which would take a fifth of its time
     )
     # Browsers show what follows the closing tags, and libxml2 would drop it.
     root = etree.fromstring(_PAGE_END.sub(" ", html).encode(errors="replace") or b" ", parser)
