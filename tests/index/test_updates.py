@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -9,10 +10,11 @@ import numpy as np
 import pytest
 
 from outlinevec import OutlinevecError
+from outlinevec.corpus import shards
 from outlinevec.index import queries as index_module
 from outlinevec.index.building import update_index
-from outlinevec.index.queries import open_index
-from outlinevec.index.words import Scope
+from outlinevec.index.queries import Wanted, open_index
+from outlinevec.index.words import Scope, WordWriter
 
 DOCUMENTS = {
     "blog/petya": ["Petya", "It encrypts the disk."],
@@ -66,6 +68,42 @@ def test_only_new_and_changed_documents_are_encoded(built, put_corpus, small_mod
     hits = grown.search("wipes locks cookies", 10, Scope())
     assert hits == anew.search("wipes locks cookies", 10, Scope())
     assert {hit.document for hit in hits} == {"blog/loader", *changed}
+
+
+def test_nights_of_additions_changes_and_removals_equal_a_rebuild(
+    put_corpus, small_model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(shards, "SENTENCES_PER_SHARD", 20)
+    words = ["steals", "takes", "cookies", "locks", "disk", "petya", "quokka", "wombat"]
+    rng, added = random.Random(0), []
+
+    def add(self, text, *rest, real=WordWriter._add):
+        added.append(text)
+        real(self, text, *rest)
+
+    def post():
+        return [" ".join(rng.choices(words, k=rng.randint(1, 6))) for _ in range(4)]
+
+    monkeypatch.setattr(WordWriter, "_add", add)
+    posts = {f"blog/{rng.random()}": post() for _ in range(12)}
+    for night, change in enumerate(("none", "add", "add", "edit", "add", "remove", "add")):
+        name = f"blog/{rng.random()}" if change == "add" else rng.choice(sorted(posts))
+        posts[name] = post()
+        if change == "remove":
+            del posts[name]
+        corpus, seed = put_corpus(tmp_path / "corpus", posts), night // 4
+        given = corpus, str(seed), lambda seed=seed: small_model(seed), ["sentence", "passage"]
+        added.clear()
+        update_index(tmp_path / "nightly", *given)
+        assert (len(added) == 4 + 1) == (change == "add")
+        update_index(tmp_path / f"anew{night}", *given)
+        grown, anew = open_index(tmp_path / "nightly"), open_index(tmp_path / f"anew{night}")
+        for unit in ("sentence", "passage"):
+            np.testing.assert_array_equal(stored(grown, unit), stored(anew, unit))
+            asked = "quokka steals disk", 100, Scope(), Wanted(unit)
+            assert grown.search(*asked) == anew.search(*asked)
+        kept = (tmp_path / "nightly", tmp_path / f"anew{night}")
+        assert len({frozenset(p.name for p in home.glob("*/shards/*")) for home in kept}) == 1
 
 
 def test_a_removal_or_a_new_date_needs_no_model(built, put_corpus):

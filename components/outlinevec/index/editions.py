@@ -13,7 +13,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.index.settings import Stored
 from outlinevec.storage import check_format, read_json, write_json
 
-FORMAT = 2  # 1 had no `units`, and only sentences
+FORMAT = 3  # 2 had its words in the order of their rows, and 1 also had only sentences
 HEADER, MODEL = "index.json", "model"
 
 _TEXT, _NUMBER = pa.string(), pa.int32()
@@ -55,7 +55,7 @@ def read_edition(index: Path) -> Edition | None:
         return None
     try:
         stored = dict(read_json(path))
-        if (found := stored.pop("format", None)) != 1:
+        if (found := stored.pop("format", None)) not in (1, 2):
             check_format(path, found, FORMAT)
         return Edition(**stored)
     except (TypeError, ValueError) as error:

@@ -9,8 +9,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from outlinevec.corpus.shards import read_corpus, read_summary
-from outlinevec.index.layers import Item, batches, headings
+from outlinevec.corpus.shards import stored_shards
+from outlinevec.index.contents import Item, headings, items_of
 from outlinevec.index.passages import opening
 from outlinevec.index.settings import Stored
 from outlinevec.models.embedder import Embedder
@@ -31,9 +31,9 @@ def write_vectors(corpus: Path, model: Embedder, stored: Stored, out: Path) -> i
     """Each row's vector is `model.encode` of its text. Return how many there are."""
     columns = {**_COLUMNS, "vector": pa.list_(pa.float32(), model.dimension)}
     schema, count = pa.schema(columns, {"model": model.version, "unit": stored}), 0
-    documents = counted(read_corpus(corpus), read_summary(corpus).documents, "documents embedded")
+    shards = stored_shards(corpus)
     with replacing(out) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as file:
-        for batch in batches(iter(documents)):
+        for batch in map(items_of, counted(shards, len(shards), "shards embedded")):
             if rows := [(*row, model.version) for item in batch for row in _rows(item, stored)]:
                 values = list(zip(*rows, strict=True))
                 flat = pa.array(model.encode(values[1]).ravel())

@@ -1,121 +1,105 @@
 """The vectors and words of one unit, sentences or passages, as a new edition is written."""
 
-import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import date
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, compress
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
+import pyarrow as pa
 
-from outlinevec.corpus.shards import CorpusDocument
+from outlinevec.corpus.shard_cache import Cached
 from outlinevec.index import editions
-from outlinevec.index.passages import Span, cut
+from outlinevec.index.contents import Listing, Subjects, Texts, in_runs
 from outlinevec.index.settings import Stored
 from outlinevec.index.vectors import VECTORS, Halves, map_vectors
-from outlinevec.index.words import WordWriter, writing_words
-from outlinevec.models.embedder import CONTEXT_WEIGHT, Embedder, subjects, unit
-from outlinevec.structure.files import AnnotatedFiles, AnnotatedSentence
+from outlinevec.index.words import WordIndex, writing_words
+from outlinevec.models.embedder import Embedder, in_context, unit
+from outlinevec.progress import Counter
 
-_SENTENCES_AT_ONCE = 4096
-_SECTIONS = ("heading", "style", "toc")
-
-Known = dict[str, Halves]
-"""Each document's rows, by a digest of all that they depend on."""
+_SAME_WORDS = ("document", "source", "day", "digest")
 
 
 @dataclass(frozen=True)
-class Item:
-    document: CorpusDocument
-    sentences: list[AnnotatedSentence]
+class Former:
+    """What a layer of the last edition can give to the next."""
 
-    @cached_property
-    def passages(self) -> list[Span]:
-        return list(cut(self.sentences))
+    home: Path | None = None
+    first_rows: dict[tuple[object, ...], int] = field(default_factory=dict)  # by _SAME_WORDS
+    vectors: dict[str, Halves] = field(default_factory=dict)  # by a document's digest
 
-    @property
-    def day(self) -> int:
-        written = self.document.entry.date
-        return date.fromisoformat(written).toordinal() if written else 0
-
-    def texts(self, stored: Stored) -> list[str]:
-        return [row.text for row in (self.sentences if stored == "sentence" else self.passages)]
-
-    def digest(self, stored: Stored) -> str:
-        return self._in_context if stored == "sentence" else _digest(self.texts(stored))
-
-    @cached_property
-    def _in_context(self) -> str:
-        return _digest((CONTEXT_WEIGHT, [(s.text, subjects(s)) for s in self.sentences]))
+    @classmethod
+    def open(cls, home: Path, dimension: int, *, same_model: bool) -> "Former":
+        listed = editions.map_table(home, "documents")
+        starts = np.cumsum([0, *listed["rows"].to_pylist()])
+        if len(WordIndex(home).rows) != starts[-1]:
+            raise ValueError("its words are not those of its documents")
+        names = zip(*(listed[name].to_pylist() for name in _SAME_WORDS), strict=True)
+        former = cls(home, dict(zip(names, starts[:-1].tolist(), strict=True)))
+        if same_model:
+            rows = np.split(map_vectors(home, int(starts[-1]), dimension), starts[1:-1])
+            former.vectors.update(zip(listed["digest"].to_pylist(), rows, strict=True))
+        return former
 
 
-def _digest(read: object) -> str:
-    return hashlib.sha256(repr(read).encode()).hexdigest()
+def write_words(home: Path, shards: Sequence[Cached], former: Former) -> None:
+    """Only the new documents' are added, unless an old one has changed or gone."""
+    staying = sum(name in former.first_rows for shard in shards for name in _names(shard))
+    former = former if staying == len(former.first_rows) else Former()
+    with writing_words(home, former.home) as words:
+        for shard in shards:
+            listing, firsts = shard.read(Listing), list(map(former.first_rows.get, _names(shard)))
+            texts = in_runs(shard.read(Texts).texts, listing.rows) if None in firsts else []
+            for place, first in enumerate(firsts):
+                if first is None:
+                    words.add(texts[place], listing.source[place], int(listing.day[place]))
+                else:
+                    words.keep(first, listing.rows[place])
 
 
-def batches(documents: Iterator[CorpusDocument]) -> Iterator[list[Item]]:
-    batch, size = [], 0
-    for document in documents:
-        read = AnnotatedFiles({document.entry.identity: document.annotation}, {})
-        batch.append(Item(document, next(read.documents())))
-        size += len(batch[-1].sentences)
-        if size >= _SENTENCES_AT_ONCE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _names(shard: Cached) -> list[tuple[object, ...]]:
+    listing = shard.read(Listing)
+    return list(zip(*(getattr(listing, name).tolist() for name in _SAME_WORDS), strict=True))
 
 
-def headings(sentence: AnnotatedSentence) -> list[str]:
-    """Outermost first. An entry of the table of contents counts where it is not found as text."""
-    found = [g for g in sentence.governors if g.kind.startswith(_SECTIONS)]
-    placed = sorted((g for g in found if g.index is not None), key=lambda g: g.index or 0)
-    return list(dict.fromkeys(g.text for g in placed or found))
+def write_vectors(
+    home: Path,
+    stored: Stored,
+    shards: Sequence[Cached],
+    former: Former,
+    load: Callable[[], Embedder],
+    progress: Counter,
+) -> tuple[int, int]:
+    """Return how many rows there are, and how many of them had to be encoded."""
+    rows = encoded = 0
+    with (home / VECTORS).open("wb") as vectors:
+        for shard in shards:
+            listing = shard.read(Listing)
+            new = [digest not in former.vectors for digest in listing.digest]
+            fresh = _encode(shard, stored, new, load()) if any(new) else np.empty(0, np.float16)
+            rows, encoded = rows + int(listing.rows.sum()), encoded + len(fresh)
+            for digest, count in zip(listing.digest, listing.rows, strict=True):
+                if (own := former.vectors.get(digest)) is None:
+                    own, fresh = fresh[:count], fresh[count:]
+                vectors.write(own.tobytes())
+            progress.add(len(new))
+    return rows, encoded
 
 
-def stored_vectors(folder: Path, stored: Stored, dimension: int) -> Known:
-    listed = editions.map_table(editions.layer(folder, stored), "documents")
-    ends = np.cumsum(listed["rows"].to_numpy())
-    vectors = map_vectors(editions.layer(folder, stored), int(ends[-1]), dimension)
-    return dict(zip(listed["digest"].to_pylist(), np.split(vectors, ends[:-1]), strict=True))
+def _encode(shard: Cached, stored: Stored, new: list[bool], model: Embedder) -> Halves:
+    sizes = shard.read(Listing).rows
+    runs = list(compress(in_runs(shard.read(Texts).texts, sizes), new))
+    if stored == "passage":
+        return unit(model.encode(chain(*runs))).astype(np.float16)
+    about = compress(shard.read(Subjects).by_sentence(), np.repeat(new, sizes))
+    return in_context(model, [run for run in runs if run], list(about)).astype(np.float16)
 
 
-@dataclass
-class LayerWriter:
-    stored: Stored
-    known: Known
-    vectors: BinaryIO
-    words: WordWriter
-    rows: int = 0
-    encoded: int = 0
-
-    def add(self, batch: Sequence[Item], load: Callable[[], Embedder]) -> None:
-        digests = [item.digest(self.stored) for item in batch]
-        new = [item for item, d in zip(batch, digests, strict=True) if d not in self.known]
-        fresh = self._encode(new, load()) if new else np.empty(0, np.float16)
-        self.encoded += len(fresh)
-        for item, digest in zip(batch, digests, strict=True):
-            texts = item.texts(self.stored)
-            if (own := self.known.get(digest)) is None:
-                own, fresh = fresh[: len(texts)], fresh[len(texts) :]
-            self.vectors.write(own.tobytes())
-            for row, text in enumerate(texts, self.rows):
-                self.words.add(row, text, item.document.entry.source, item.day)
-            self.rows += len(texts)
-
-    def _encode(self, items: Sequence[Item], model: Embedder) -> Halves:
-        if self.stored == "sentence":
-            rows = model.encode_document([s for item in items for s in item.sentences])
-        else:
-            rows = unit(model.encode([text for item in items for text in item.texts("passage")]))
-        return rows.astype(np.float16)
-
-
-@contextmanager
-def writing_layer(folder: Path, stored: Stored, known: Known) -> Iterator[LayerWriter]:
-    (home := editions.layer(folder, stored)).mkdir(exist_ok=True)
-    with (home / VECTORS).open("wb") as vectors, writing_words(home) as words:
-        yield LayerWriter(stored, known, vectors, words)
+def write_tables(home: Path, stored: Stored, shards: Sequence[Cached]) -> None:
+    with editions.table_writer(home, "documents") as table:
+        for shard in shards:
+            table.write(shard.read(Listing).batch())
+    if stored == "passage":
+        with editions.table_writer(home, "spans") as table:
+            for shard in shards:
+                table.write(pa.record_batch([shard.read(Texts).spans], editions.SCHEMAS["spans"]))

@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,12 +11,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import tantivy
+from numpy.typing import NDArray
 from tantivy import Filter, Occur, Query
 
 from outlinevec.index.identifiers import plain
 
-_WORDS = "words"
+_WORDS, _ROWS = "words", "word_rows.i64"
 _FIRST_PAGE = 200
 _ANALYZER = (
     tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
@@ -57,12 +60,26 @@ def telling_terms(text: str) -> list[str]:
 
 
 class WordWriter:
-    def __init__(self, writer: tantivy.IndexWriter) -> None:
-        self._writer = writer
+    """Texts are numbered as they are added, and keep their number from edition to edition."""
 
-    def add(self, row: int, text: str, source: str, day: int) -> None:
+    def __init__(self, writer: tantivy.IndexWriter, former_rows: NDArray[np.int64]) -> None:
+        self._writer, self._count = writer, len(former_rows)
+        self._former = np.argsort(former_rows)
+        self.numbers = [np.empty(0, np.int64)]  # by row
+
+    def keep(self, former_row: int, count: int) -> None:
+        """The next rows are these of the former edition."""
+        self.numbers.append(self._former[former_row : former_row + count])
+
+    def add(self, texts: Sequence[str], source: str, day: int) -> None:
+        self.numbers.append(np.arange(self._count, self._count + len(texts)))
+        for text in texts:
+            self._add(text, source, day)
+            self._count += 1
+
+    def _add(self, text: str, source: str, day: int) -> None:
         document = tantivy.Document()
-        document.add_integer("row", row)
+        document.add_integer("row", self._count)
         document.add_integer("day", day)
         document.add_text("source", source)
         document.add_text("text", plain(text))
@@ -70,20 +87,25 @@ class WordWriter:
 
 
 @contextmanager
-def writing_words(folder: Path) -> Iterator[WordWriter]:
+def writing_words(folder: Path, former: Path | None = None) -> Iterator[WordWriter]:
+    """Every text of a `former` folder must be kept: BM25 would go on counting a deleted one."""
     schema = tantivy.SchemaBuilder()
     schema.add_integer_field("row", fast=True)
     schema.add_integer_field("day", fast=True)
     schema.add_text_field("source", tokenizer_name="raw", index_option="basic")
     schema.add_text_field("text", tokenizer_name=_WORDS)
-    (folder / _WORDS).mkdir()
+    if former:
+        shutil.copytree(former / _WORDS, folder / _WORDS)
+    else:
+        (folder / _WORDS).mkdir()
     index = tantivy.Index(schema.build(), str(folder / _WORDS))
     index.config_reader("manual")
     index.register_tokenizer(_WORDS, _ANALYZER)
     writer = index.writer(num_threads=1)
     try:
-        yield WordWriter(writer)
+        yield (words := WordWriter(writer, WordIndex(former).rows if former else np.arange(0)))
         writer.commit()
+        np.argsort(np.concatenate(words.numbers)).tofile(folder / _ROWS)
     finally:
         writer.wait_merging_threads()
 
@@ -100,6 +122,9 @@ class WordIndex:
         index = tantivy.Index.open(str(place))
         index.config_reader("manual")
         self._schema, self._searcher = index.schema, index.searcher()
+        self.rows = np.arange(self._searcher.num_docs)  # by the number of each text
+        if (folder / _ROWS).exists():
+            self.rows = np.asarray(np.memmap(folder / _ROWS, np.int64, "r", shape=len(self.rows)))
 
     def best(self, text: str, count: int, scope: Scope) -> dict[int, float]:
         """By row, BM25 as a share of what a row of average length with every word scores."""
@@ -141,5 +166,5 @@ class WordIndex:
 
     def _page(self, query: Query, start: int, count: int) -> dict[int, float]:
         hits = self._searcher.search(query, count, count=False, offset=start).hits
-        rows: list[Any] = self._searcher.fast_field_values("row", [place for _, place in hits])
-        return {row: score for row, (score, _) in zip(rows, hits, strict=True)}
+        found: list[Any] = self._searcher.fast_field_values("row", [place for _, place in hits])
+        return {int(self.rows[n]): score for n, (score, _) in zip(found, hits, strict=True)}

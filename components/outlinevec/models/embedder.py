@@ -71,16 +71,7 @@ class Embedder(ABC):
 
             document = annotate(document)
         runs = [[s.text for s in run] for _, run in groupby(document, lambda s: s.document)]
-        about = [subjects(sentence) for sentence in document]
-        in_order = self._encode_sequences(runs) if runs else None
-        # Most governors are sentences too, so each distinct text is encoded once for both uses.
-        needed = chain(*about, *(runs if in_order is None else ()))
-        places = {text: n for n, text in enumerate(dict.fromkeys(needed))}
-        alone = unit(self.encode(places))
-        vectors = alone[[places[s.text] for s in document]] if in_order is None else unit(in_order)
-        sums = {texts: alone[[places[text] for text in texts]].sum(axis=0) for texts in set(about)}
-        context = np.array([sums[texts] for texts in about], np.float32).reshape(vectors.shape)
-        return unit(vectors + np.float32(context_weight) * unit(context))
+        return in_context(self, runs, [subjects(sentence) for sentence in document], context_weight)
 
     def for_bulk(self, cache: "VectorCache") -> Self:
         """From now on, take the base's vectors from the cache, to about three decimals."""
@@ -127,6 +118,25 @@ def version_name(key: str, digest: str) -> str:
 def subjects(sentence: "AnnotatedSentence") -> tuple[str, ...]:
     """The texts that `encode_document` takes for a sentence's context."""
     return tuple(dict.fromkeys(g.text for g in sentence.governors if g.kind.startswith(_ABOUT)))
+
+
+def in_context(
+    model: Embedder,
+    runs: list[list[str]],
+    about: Sequence[tuple[str, ...]],
+    weight: float = CONTEXT_WEIGHT,
+) -> Vectors:
+    """`encode_document`, from each document's sentences and each sentence's `subjects`."""
+    in_order = model._encode_sequences(runs) if runs else None
+    contexts = {texts: n for n, texts in enumerate(dict.fromkeys(about))}
+    # Most governors are sentences too, so each distinct text is encoded once for both uses.
+    needed = chain(*contexts, *(runs if in_order is None else ()))
+    places = {text: n for n, text in enumerate(dict.fromkeys(needed))}
+    alone = unit(model.encode(places))
+    vectors = alone[[places[t] for t in chain(*runs)]] if in_order is None else unit(in_order)
+    sums = [alone[[places[text] for text in texts]].sum(axis=0) for texts in contexts]
+    context = np.float32(weight) * unit(np.array(sums, np.float32).reshape(-1, vectors.shape[1]))
+    return unit(vectors + context[[contexts[texts] for texts in about]])
 
 
 def unit(vectors: Vectors) -> Vectors:

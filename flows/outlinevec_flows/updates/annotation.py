@@ -38,11 +38,14 @@ def read_entries(
     }
 
 
+def parse_cache(workspace: Workspace, params: Params) -> ParseCache:
+    version = digest([], reader_fingerprint(), params.annotate.windows)
+    return ParseCache(workspace.state / "parsed", version)
+
+
 def _means(workspace: Workspace, params: Params) -> tuple[RawStore, ParseCache, list[int], Workers]:
-    windows = params.annotate.windows
-    cache = ParseCache(workspace.state / "parsed", digest([], reader_fingerprint(), windows))
     workers: Workers = _on_dask if os.environ.get(DASK) else cpu_count()
-    return RawStore(workspace.raw), cache, windows, workers
+    return RawStore(workspace.raw), parse_cache(workspace, params), params.annotate.windows, workers
 
 
 def _on_dask(
