@@ -95,3 +95,9 @@ evaluate:
 
 # `[ours]` also scores coreference with that family, which takes some minutes more.
 coreference: []
+
+# What `outlinevec prune`, and the end of each retraining, keep. `retention: null` keeps everything.
+retention:
+  rollbacks: 2  # earlier champions, of each family and of the best of all
+  newest: 1  # versions of each family, promoted or not
+  days: 30  # of Prefect's runs

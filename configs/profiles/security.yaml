@@ -117,3 +117,9 @@ coreference: []
 search:
   # `champion` would take about half an hour of CPU to index this corpus.
   model: static
+
+# What `outlinevec prune`, and the end of each retraining, keep. `retention: null` keeps everything.
+retention:
+  rollbacks: 2  # earlier champions, of each family and of the best of all
+  newest: 1  # versions of each family, promoted or not
+  days: 30  # of Prefect's runs

@@ -6,10 +6,11 @@ from dataclasses import replace
 from prefect import flow, runtime
 from prefect.artifacts import create_markdown_artifact
 
+from outlinevec.errors import OutlinevecError
 from outlinevec.storage import read_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import check_run, read_retraining
-from outlinevec_flows.config.params import Params
+from outlinevec_flows.config.params import Params, read_params
 from outlinevec_flows.deploy import catching_up
 from outlinevec_flows.deploy.links import link_report
 from outlinevec_flows.runtime.dvc_runner import CORPUS_STAGES, stage_graph
@@ -30,7 +31,7 @@ def retrain(workspace: str, force: bool = False) -> Outcome:
         with only_run(place), alarms.watched_retraining(place):
             upgrade(place)
             catching_up.note_start(place)
-            outcome = _retrain(place, force)
+            outcome = _pruned(place, _retrain(place, force))
     except Busy as error:
         outcome = Outcome("skipped", str(error))
     except Exception as error:
@@ -67,6 +68,21 @@ def _retrain(workspace: Workspace, force: bool) -> Outcome:
     families = step(place_champions)(workspace, params, config, new.documents)
     run_stages(workspace, _part(graph, _training_stages(workspace, params, graph, families)))
     return _decided(workspace, outcome)
+
+
+def _pruned(workspace: Workspace, outcome: Outcome) -> Outcome:
+    """What was decided stands, so a failure here is one of the outcome's faults."""
+    params = read_params(workspace)
+    if params.retention is None:
+        return outcome
+
+    from outlinevec_flows.removal.pruning import prune  # which imports MLflow
+
+    try:
+        pruned = step(prune)(workspace, params, params.retention)
+    except OutlinevecError as error:
+        return replace(outcome, faults=[*outcome.faults, f"prune: {error}"])
+    return replace(outcome, pruned=pruned.removed)
 
 
 def _training_stages(

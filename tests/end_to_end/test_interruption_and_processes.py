@@ -67,6 +67,7 @@ def test_after_kill_9_training_goes_on_in_the_same_run_to_the_same_weights(copy,
             assert any(line.startswith(check) for line in process.stderr)
             time.sleep(delay)
             process.kill()
+    unfinished = (checkpoint := copy.root / "state/checkpoints/ours.safetensors").read_bytes()
     *resumed, log = trained(copy, "ours")
     assert "resuming after step" in log
     torch.testing.assert_close(resumed, trained(unbroken, "ours")[:2], atol=0, rtol=0)
@@ -74,13 +75,16 @@ def test_after_kill_9_training_goes_on_in_the_same_run_to_the_same_weights(copy,
     assert run.info.status == "FINISHED"
     history = client.get_metric_history(run.info.run_id, "dev_loss")
     assert sorted(point.step for point in history) == list(range(10, 121, 10))
-    assert [path.name for path in (copy.root / "state/checkpoints").iterdir()] == [
-        "ours.safetensors"
-    ]
+    assert list(checkpoint.parent.iterdir()) == []
 
     with copy.params() as params:
+        rate = params["models"]["ours"]["learning_rate"]
         params["models"]["ours"]["learning_rate"] = 0.02
+    checkpoint.write_bytes(unfinished)
     assert "resuming" not in trained(copy, "ours")[2]
+    with copy.params() as params:
+        params["models"]["ours"]["learning_rate"] = rate
+    checkpoint.write_bytes(unfinished)
     (copy.root / "data/prepared/documents.json").write_text("{}")
     assert "resuming" not in trained(copy, "ours")[2]
 

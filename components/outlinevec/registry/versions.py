@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 CHAMPION = "champion"
 BASE_REVISION = "base_revision"  # the tag of an unadapted model
 WITHDRAWN = "withdrawn"  # the tag of a version that was unseated by hand, and competes no more
+PINNED = "pinned"  # the tag of a version that `prune` must keep
 
 
 @dataclass(frozen=True)
@@ -95,10 +96,17 @@ def versions(store: Store, name: str) -> list[Version]:
     return sorted(map(Version.of, found), key=lambda version: version.number)
 
 
+def all_versions(store: Store) -> list[Version]:
+    return [version for name in NAMES for version in versions(store, name)]
+
+
 def numbered(store: Store, name: str, number: int) -> Version:
     if found := [version for version in versions(store, name) if version.number == number]:
         return found[0]
-    raise OutlinevecError(f"{name} has no version {number}; `outlinevec models list` shows them")
+    raise OutlinevecError(
+        f"{name} has no version {number} (it may have been pruned); `outlinevec models list` shows "
+        "those that are kept"
+    )
 
 
 def find_version(store: Store, name: str, value: str, tag: str = "model_hash") -> Version | None:

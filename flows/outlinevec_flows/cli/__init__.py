@@ -19,6 +19,7 @@ from outlinevec_flows.cli import (
     doctor,
     embed,
     models,
+    removing,
     running,
     search,
     serve,
@@ -98,6 +99,7 @@ app.command()(team.deploy)
 app.command()(running.reproduce)
 app.command()(workspace.status)
 app.command()(workspace.upgrade)
+app.command()(removing.prune)
 app.command()(doctor.doctor)
 app.command()(annotate.annotate)
 app.command()(embed.embed)

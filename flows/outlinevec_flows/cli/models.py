@@ -87,6 +87,30 @@ def rollback(
 
 
 @app.command()
+def pin(
+    context: typer.Context, model: Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL)]
+) -> None:
+    """Keep a version, and the data that restores it, whatever `retention` says."""
+    from outlinevec.registry.retention import set_pinned
+
+    store = _store(Workspace.at(context.obj))
+    set_pinned(store, version := _version(store, model), pinned=True)
+    typer.echo(f"{version.label} ({version.exact_name}) is pinned")
+
+
+@app.command()
+def unpin(
+    context: typer.Context, model: Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL)]
+) -> None:
+    """Let `prune` remove a version again."""
+    from outlinevec.registry.retention import set_pinned
+
+    store = _store(Workspace.at(context.obj))
+    set_pinned(store, version := _version(store, model), pinned=False)
+    typer.echo(f"{version.label} ({version.exact_name}) is not pinned")
+
+
+@app.command()
 def restore(
     context: typer.Context,
     model: Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL)],
@@ -157,8 +181,12 @@ def _parsed(model: str) -> tuple[str, int | None]:
 
 
 def _version(store: "Store", model: str) -> "Version":
-    from outlinevec.registry.versions import champion, numbered
+    from outlinevec.registry.versions import champion, family_name, numbered, versions
 
+    if exact := re.fullmatch(r"([a-z][\w-]*)-[0-9a-f]{12}", model):  # as `serve` names a version
+        for version in versions(store, family_name(exact[1])):
+            if version.exact_name == model:
+                return version
     name, number = _parsed(model)
     if found := champion(store, name) if number is None else numbered(store, name, number):
         return found

@@ -23,7 +23,7 @@ def run(
     ] = False,
 ) -> None:
     """Run the whole pipeline here and now. What is up to date is skipped."""
-    workspace = _with_prefect(context)
+    workspace = with_prefect(context)
     from outlinevec_flows.pipeline import train_pipeline
 
     results = train_pipeline(str(workspace.root), screen)
@@ -44,14 +44,14 @@ def retrain(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Poll the sources now, and if enough is new, train on from the champions."""
-    workspace = _with_prefect(context)
+    workspace = with_prefect(context)
     from outlinevec_flows import retraining
 
     outcome = retraining.retrain(str(workspace.root), force)
     typer.echo(json.dumps(asdict(outcome)) if as_json else "\n".join(outcome.lines()))
 
 
-def _with_prefect(context: typer.Context) -> Workspace:
+def with_prefect(context: typer.Context) -> Workspace:
     """Prefect reads its settings at import. Its own log goes to its server, not the terminal."""
     from outlinevec_flows.config.files import check_run
     from outlinevec_flows.deploy.services import prefect_settings

@@ -71,6 +71,12 @@ class EvaluateParams(Strict):
     base_models: list[str] = []
 
 
+class RetentionParams(Strict):
+    rollbacks: CountOrZero = 2
+    newest: Count = 1
+    days: NonNegative = 30
+
+
 class Params(Strict):
     profile: str
     seed: Annotated[int, Field(ge=0, lt=2**31)]
@@ -86,6 +92,8 @@ class Params(Strict):
     evaluate: EvaluateParams
     coreference: list[Literal["ours"]] = []
     search: Section[SearchSettings] = SearchSettings()
+    # Here and not in configs/, which an upgrade fills in: only its owner may turn it on.
+    retention: RetentionParams | None = None
 
     @field_validator("models", mode="plain")
     @classmethod

@@ -27,7 +27,7 @@ def register_run(
     if params.smoke_test:
         tags["scores"] = "smoke test"
     prepared_with = {f"prepare.{k}": v for k, v in asdict(params.prepare).items()}
-    push_once = cache(lambda: snapshots.push(workspace))
+    push_once = cache(lambda: snapshots.push(workspace, store))
 
     def attach(run: Run) -> None:
         push_once()

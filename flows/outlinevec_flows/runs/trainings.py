@@ -130,3 +130,4 @@ def _train_and_record(
         write_curve(workspace.curve(key), trained.curve)
         run.log_kept(trained.curve)
         run.log(metrics={"kept_step": trained.best.step}, tags={"model_hash": model_hash(folder)})
+    checkpoint.path.unlink(missing_ok=True)

@@ -40,7 +40,7 @@ def _clear_torn_files(workspace: Workspace) -> None:
     Without dvc.lock every stage runs again, from the caches, studies and checkpoints that it has.
     """
     lock, claims = workspace.root / "dvc.lock", workspace.root / ".dvc/tmp/rwlock"
-    if lock.exists() and not _is_whole_lock(lock.read_bytes()):
+    if lock.exists() and not is_whole_lock(lock.read_bytes()):
         log.warning("%s was cut short, and is made anew", lock)
         lock.unlink()
     # DVC drops a dead process's claims itself, but not once another program has its number.
@@ -56,7 +56,7 @@ def _is_dvc(pid: int) -> bool:
     return False
 
 
-def _is_whole_lock(content: bytes) -> bool:
+def is_whole_lock(content: bytes) -> bool:
     try:
         stages = yaml.load(content, yaml.CSafeLoader)["stages"].values()
         return content.endswith(b"\n") and all(stage["outs"][-1]["size"] >= 0 for stage in stages)

@@ -31,6 +31,7 @@ def promote(workspace: Workspace, params: Params) -> None:
     from outlinevec_flows.runs.suite import open_suite
     from outlinevec_flows.updates.arrivals import mark_learned
     from outlinevec_flows.versioning.lineage import current_families, dvc_hashes
+    from outlinevec_flows.versioning.sharing import share_weights
 
     store, suite = open_store(workspace), open_suite(workspace, params)
     families = current_families(workspace, params.families)
@@ -64,6 +65,7 @@ def promote(workspace: Workspace, params: Params) -> None:
         refresh_index(workspace)
     except OutlinevecError as error:
         log.warning("the search index is not up to date: %s", error)
+    share_weights(workspace)
     reigning = {held.source for key in trained if (held := champion(store, family_name(key)))}
     learners = {registered[key].source for key in trained if key in params.train}
     mark_learned(workspace, refused=not learners <= reigning)

@@ -33,6 +33,7 @@ class Outcome:
     quarantined: dict[str, int] = field(default_factory=dict)
     faults: Sequence[str] = ()
     decisions: Sequence[dict[str, Any]] = ()
+    pruned: Sequence[str] = ()
 
     def lines(self) -> list[str]:
         counted = ", ".join(f"{count} {reason}" for reason, count in self.quarantined.items())
@@ -44,6 +45,7 @@ class Outcome:
             f"{made['name']}: {made['outcome']} (challenger {made['challenger']}): {made['reason']}"
             for made in self.decisions
         ]
+        lines += [f"pruned: {'; '.join(self.pruned)}"] * bool(self.pruned)
         return list(map(one_line, lines))
 
     def markdown(self) -> str:

@@ -3,12 +3,13 @@
 The data goes to the DVC remote. The small files that name it go to the model's MLflow run.
 """
 
+import logging
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
@@ -18,19 +19,71 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.config.sources import LISTED, with_listed_sources
 from outlinevec_flows.runtime.processes import child_environment, tool
+from outlinevec_flows.runtime.run_lock import is_whole_lock
 from outlinevec_flows.versioning.lineage import locked_stages
+from outlinevec_flows.versioning.objects import Snapshot, open_objects
 
 if TYPE_CHECKING:
     from outlinevec.registry.store import Store
     from outlinevec.registry.versions import Version
 
+log = logging.getLogger(__name__)
+
 _ARTIFACT = "workspace"
+_LOCK = f"{_ARTIFACT}/dvc.lock"
 _FILES = ("params.yaml", "dvc.yaml", "dvc.lock", ".dvcignore")
 _DATA = ("data/raw", "data/manifest.jsonl", "data/corpus", "data/prepared", "data/pairs")
 
 
-def push(workspace: Workspace) -> None:
+def push(workspace: Workspace, store: "Store") -> None:
     _dvc(workspace.root, "push", *_DATA, *_tuned(workspace.root))
+    _claim(workspace, store, of_stages(locked_stages(workspace)))
+
+
+def _claim(workspace: Workspace, store: "Store", *more: Snapshot) -> None:
+    """Keep the `prune` of any other workspace with this remote off this one's data."""
+    with open_objects(workspace) as objects:
+        own, _ = objects.claims(store)
+        if own is None or more:
+            objects.claim(store, [*(registered(store).values() if own is None else own), *more])
+
+
+def of_stages(stages: dict[str, Any]) -> Snapshot:
+    """What is pushed of the outputs that a dvc.lock names."""
+    return {
+        out["path"]: out["md5"]
+        for name, stage in stages.items()
+        for out in stage.get("outs", ())
+        if out["path"] in _DATA or name.startswith("tune@")
+    }
+
+
+def registered(store: "Store") -> dict[str, Snapshot]:
+    """The snapshot of each registered version's run."""
+    return {run: of_stages(lock["stages"]) for run, lock in registered_locks(store).items()}
+
+
+def registered_locks(store: "Store") -> dict[str, Any]:
+    from outlinevec.registry.retention import runs_used_elsewhere
+    from outlinevec.registry.versions import all_versions
+
+    runs = {version.run_id for version in all_versions(store)}
+    locks = {}
+    for run in filter(None, runs | set(runs_used_elsewhere(store))):
+        if _LOCK in {file.path for file in store.client.list_artifacts(run, _ARTIFACT)}:
+            with tempfile.TemporaryDirectory() as scratch:
+                content = Path(store.client.download_artifacts(run, _LOCK, scratch)).read_bytes()
+            if not is_whole_lock(content):
+                raise OutlinevecError(
+                    f"{_LOCK} in MLflow's run {run} is damaged, so the data that its model needs "
+                    "is not known; restore that file, or delete it"
+                )
+            locks[run] = yaml.load(content, yaml.CSafeLoader)
+    return locks
+
+
+def replace_lock(store: "Store", run_id: str, lock: Any) -> None:
+    store.client.log_text(run_id, yaml.safe_dump(lock, sort_keys=False), _LOCK)
 
 
 def attach(workspace: Workspace, store: "Store", run_id: str) -> None:
@@ -67,7 +120,12 @@ def restore(workspace: Workspace, store: "Store", version: "Version", folder: Pa
             shutil.copy(config, draft / ".dvc")
         _dvc(draft, "config", "--local", "core.no_scm", "true")
         _dvc(draft, "remote", "modify", "--local", remote, "url", url)
-        _dvc(draft, "pull", *_DATA, *_tuned(draft))
+        stored = of_stages(locked_stages(Workspace(draft)))  # less, after `forget`
+        _dvc(draft, "pull", *(path for path in _DATA if path in stored), *_tuned(draft))
+    try:
+        _claim(workspace, store)
+    except OutlinevecError as error:  # reading the remote may be all that this user can do
+        log.warning("turn `retention` off in %s, which shares the DVC remote: %s", folder, error)
 
 
 def _tuned(root: Path) -> Sequence[str]:

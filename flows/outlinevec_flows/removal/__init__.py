@@ -1,0 +1,1 @@
+"""What leaves a workspace: `prune`, `forget`, and documents that are gone from their source."""

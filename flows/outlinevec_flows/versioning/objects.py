@@ -1,0 +1,182 @@
+"""The objects in DVC's cache and remote.
+
+`dvc gc` knows only the workspace and git. It would delete the data of every registered version but
+the latest, and that of any other workspace with the same remote. So each registry keeps a claim in
+the remote, which lists the snapshots that it has pushed and still needs.
+"""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from outlinevec.errors import OutlinevecError
+from outlinevec.storage import check_format, write_bytes
+from outlinevec.workspace import Workspace
+
+if TYPE_CHECKING:
+    from outlinevec.registry.store import Store
+
+Snapshot = Mapping[str, str]
+"""DVC's hash of each output, by its path."""
+
+FORMAT = 1
+_CLAIMS, _FOLDER = "outlinevec-claims", ".dir"
+
+
+@dataclass(frozen=True)
+class ObjectStore:
+    """A cache or a remote. One that is not `inside` the workspace may hold others' data too."""
+
+    name: str
+    database: Any
+    inside: bool
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.database.fs.protocol == "local")
+
+    def all(self) -> set[str]:
+        return set(self.database.all())
+
+    def among(self, hashes: Collection[str]) -> set[str]:
+        return set(self.database.oids_exist(hashes)) if hashes else set()
+
+    def paths(self, hashes: Iterable[str]) -> list[str]:
+        return [self.database.oid_to_path(one) for one in hashes]
+
+    def size(self, hashes: Iterable[str]) -> int:
+        return sum(self.database.fs.size(path) for path in self.paths(hashes))
+
+    def remove(self, hashes: Collection[str]) -> None:
+        """Folders first, since DVC takes a folder's object as proof that its files are there."""
+        from dvc_data.hashfile.db import get_index
+
+        folders = {one for one in hashes if one.endswith(_FOLDER)}
+        for group in filter(None, (folders, set(hashes) - folders)):
+            self.database.fs.remove(self.paths(group))
+        if hashes:
+            get_index(self.database).clear()
+
+
+class Objects:
+    def __init__(self, workspace: Workspace, repo: Any) -> None:
+        def store(name: str, database: Any) -> ObjectStore:
+            here = database.fs.protocol == "local" and Path(database.path).resolve()
+            return ObjectStore(name, database, bool(here and here.is_relative_to(workspace.root)))
+
+        self._repo, self.cache = repo, store("DVC's cache", repo.cache.local)
+        self._remote = repo.cloud.get_remote() if repo.config["core"].get("remote") else None
+        self.remote = self._remote and store("DVC's remote", self._remote.odb)
+
+    @property
+    def stores(self) -> list[ObjectStore]:
+        """In the order of removal: while the cache has a folder's list, its files can be found."""
+        return [self.remote, self.cache] if self.remote else [self.cache]
+
+    def tracked(self) -> Iterator[tuple[str, str]]:
+        """Each output's path and hash in the workspace, and in all commits if DVC uses git."""
+        for _ in self._repo.brancher(all_commits=not self._repo.config["core"].get("no_scm")):
+            for out in self._repo.index.outs:
+                path = "/".join(out.index_key[1])
+                # A version's snapshot passes for a pipeline, where .dvcignore lacks state/.
+                if out.use_cache and out.hash_info and not path.startswith("state/"):
+                    yield path, out.hash_info.value
+
+    def read(self, digest: str) -> bytes | None:
+        """None if neither store has it."""
+        for store in reversed(self.stores):
+            if store.database.exists(digest):
+                [path] = store.paths([digest])
+                content: bytes = store.database.fs.cat_file(path)
+                if _md5(content) != digest.removesuffix(_FOLDER):
+                    raise OutlinevecError(f"{path} in {store.name} is damaged; delete it")
+                return content
+        return None
+
+    def write(self, content: bytes, *, folder: bool = False) -> str:
+        digest = _md5(content) + _FOLDER * folder
+        for store in self.stores:
+            if not store.database.exists(digest):
+                _write(store.database.fs, store.paths([digest])[0], content)
+        return digest
+
+    def listing(self, digest: str) -> list[dict[str, str]]:
+        """A folder's files, each with its `md5` and `relpath`."""
+        content = self.read(digest) if digest.endswith(_FOLDER) else None
+        return list(json.loads(content)) if content else []
+
+    def reached(self, hashes: Iterable[str]) -> set[str]:
+        """These, and the files of the folders among them."""
+        roots = set(hashes)
+        return roots | {file["md5"] for root in roots for file in self.listing(root)}
+
+    def claims(self, store: "Store | None") -> tuple[list[Snapshot] | None, list[Snapshot]]:
+        """This registry's snapshots, if it has a claim, and those of all other registries."""
+        found: dict[str, list[Snapshot]] = {}
+        if self._remote and self._remote.fs.exists(folder := f"{self._remote.path}/{_CLAIMS}"):
+            for path in self._remote.fs.ls(folder):
+                if path.endswith(".json"):
+                    found[Path(path).name] = _claimed(path, self._remote.fs.cat_file(path))
+        own = found.pop(self._claim_name(store), None) if store else None
+        return own, [snapshot for claim in found.values() for snapshot in claim]
+
+    def claim(self, store: "Store", snapshots: Iterable[Snapshot]) -> None:
+        if self._remote:
+            distinct = {json.dumps(one, sort_keys=True): one for one in snapshots if one}
+            content = json.dumps({"format": FORMAT, "snapshots": list(distinct.values())})
+            path = f"{self._remote.path}/{_CLAIMS}/{self._claim_name(store)}"
+            _write(self._remote.fs, path, content.encode())
+
+    def _claim_name(self, store: "Store") -> str:
+        """A copy of a workspace is another claimant, unless the remote was copied with it."""
+        experiment = store.client.get_experiment(store.experiment())
+        place = "" if self.remote and self.remote.inside else experiment.artifact_location
+        return _md5(f"{experiment.creation_time} {place}".encode()) + ".json"
+
+
+@contextmanager
+def open_objects(workspace: Workspace) -> Iterator[Objects]:
+    """Under DVC's own lock, so that no stage adds an output meanwhile."""
+    from botocore.exceptions import BotoCoreError, ClientError
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    try:
+        with Repo(str(workspace.root), _wait_for_lock=True) as repo, repo.lock:
+            try:
+                yield Objects(workspace, repo)
+            finally:
+                repo.drop_data_index()  # in which DVC remembers what the stores had
+    except (DvcException, BotoCoreError, ClientError, OSError) as error:
+        cause = " ".join(str(error).split())
+        raise OutlinevecError(
+            f"the workspace's files, or DVC's cache or remote, cannot be used ({cause:.250}); "
+            "check them with `outlinevec doctor`, and try again"
+        ) from error
+
+
+def _claimed(path: str, content: bytes) -> list[Snapshot]:
+    try:
+        stored = json.loads(content)
+        check_format(Path(path), stored["format"], FORMAT)
+        return [dict(snapshot) for snapshot in stored["snapshots"]]
+    except (ValueError, LookupError, TypeError) as error:
+        raise OutlinevecError(
+            f"{path} in DVC's remote is damaged; delete it, and `outlinevec prune` in the "
+            "workspace that wrote it makes it anew"
+        ) from error
+
+
+def _write(filesystem: Any, path: str, content: bytes) -> None:
+    if filesystem.protocol == "local":
+        write_bytes(Path(path), content)
+    else:
+        filesystem.pipe_file(path, content)
+
+
+def _md5(content: bytes) -> str:
+    return hashlib.md5(content, usedforsecurity=False).hexdigest()
