@@ -81,3 +81,15 @@ def test_labelled_pairs_train_unless_they_overlap_a_query_that_judges(sample_cor
 
 def test_a_source_can_be_left_out(found):
     assert written(found, {"title": 1}, without_sources=["posts"]) == {}
+
+
+def test_a_page_whose_title_is_a_query_governs_by_its_lead_alone(annotate_folder, tmp_path):
+    write_text(tmp_path / "pages" / "a.md", f"# {QUERY}\n\nSuch a driver is trusted by the kernel.")
+    write_text(tmp_path / "pages" / "b.md", "# Ashfall\n\nAshfall does [just that](a.md) at boot.")
+    splits = dict.fromkeys(("posts/a.md", "posts/b.md"), "train")
+    selection = Selection(splits, frozenset(), {}, frozenset())
+    pairs = find_pairs(annotate_folder(tmp_path / "pages"), selection, tmp_path / "pairs")
+    assert written(pairs, {"link": 1}) == {
+        ("Ashfall does just that at boot.", "Such a driver is trusted by the kernel."): 1
+    }
+    assert QUERY not in pairs.texts

@@ -102,7 +102,7 @@ class _Finder:
         name, annotation, page = item.entry.identity, item.annotation, -1
         whole, held_out = self._selection.is_held_whole(name), self._selection.held_out_of(item)
         split = self._selection.splits[name] if whole else "train"
-        if self._number(annotation.title) >= 0:
+        if name in self._pages:
             body = (s.text for s in annotation.sentences if s.role == "body" and is_prose(s))
             lead = [text for text in body if text not in held_out][:LEAD]
             page = self._governor(len(self._documents), [annotation.title, *lead])

@@ -17,6 +17,7 @@ from outlinevec.corpus.records import Column, Record, flags, numbers, objects, s
 from outlinevec.corpus.selection import Selection, Traits
 from outlinevec.corpus.shard_cache import Cached, ShardCache, shard_cache
 from outlinevec.corpus.shards import CorpusDocument, StoredShard, stored_shards
+from outlinevec.document import Annotation
 from outlinevec.progress import counted
 from outlinevec.tokens import tokenize
 
@@ -47,7 +48,7 @@ class Tokens(Record):
 @dataclass(frozen=True)
 class Contents(Record):
     identities: Column
-    titled: Column  # whether a document has a title that may be used
+    titled: Column  # whether a document has a title, and that or some body text may be used
     prose: Column  # the keys of each document's distinct prose sentences
     prose_counts: Column
     linked: Column  # the documents that the shard links to
@@ -113,6 +114,12 @@ def surveyed(
         yield Survey(shards, benchmarks, max_words, cache)
 
 
+def _opening(annotation: Annotation) -> Iterator[str]:
+    """A query that is just a page's name must not cost the page every link to it."""
+    yield annotation.title
+    yield from (s.text for s in annotation.sentences if s.role == "body" and is_prose(s))
+
+
 def _survey(shard: StoredShard, benchmarks: BenchmarkText, max_words: int) -> Iterator[Record]:
     documents = shard.documents()
     yield Traits.of(documents, benchmarks)
@@ -130,7 +137,7 @@ def _survey(shard: StoredShard, benchmarks: BenchmarkText, max_words: int) -> It
     prose = [sorted({texts[s.text] for s in a.sentences if is_prose(s)}) for a in annotations]
     yield Contents(
         objects(document.entry.identity for document in documents),
-        flags(a.title and not overlaps[texts[a.title]] for a in annotations),
+        flags(a.title and any(not overlaps[texts[t]] for t in _opening(a)) for a in annotations),
         keys[numbers(chain.from_iterable(prose))],
         numbers(map(len, prose)),
         objects(sorted({d.linked for a in annotations for d in a.dependencies if d.linked})),
