@@ -17,6 +17,7 @@ _IN_USE = (
 )
 _TERMINAL_CODES = re.compile(rb"\x1b\[[0-9;]{0,20}[mK]|\x1a\Z")
 _CONTROL_BYTES = bytes({*range(32)} - {*b"\t\n\v\f\r"})
+_UNPRINTED = re.compile(rf"{_TERMINAL_CODES.pattern.decode()}|[{_CONTROL_BYTES.decode()}\ufeff]")
 
 
 def encoding_of(data: bytes) -> str | None:
@@ -31,9 +32,15 @@ def decode_text(data: bytes) -> str:
         data = _TERMINAL_CODES.sub(b"", data)
     if (encoding := encoding_of(data)) is None:
         raise UnreadableDocument("binary", "the file is not text, nor a known document format")
-    text = data.decode(encoding, "replace").replace("\ufeff", "")
-    if len(data.translate(None, _CONTROL_BYTES)) < len(data):
-        text = text.translate(dict.fromkeys(_CONTROL_BYTES))
+    return tidy_text(data.decode(encoding, "replace"))
+
+
+def tidy_text(text: str) -> str:
+    """The same for text that is already decoded, such as a JSON string."""
+    data = text.encode(errors="replace")  # JSON can spell half a surrogate pair
+    text = data.decode()
+    if "\ufeff" in text or len(data.translate(None, _CONTROL_BYTES)) < len(data):
+        text = _UNPRINTED.sub("", text)
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text)

@@ -2,6 +2,8 @@
 
 import json
 
+from outlinevec.decoding import tidy_text
+
 _END_OF_TURN = "__eou__"
 _TURN_LISTS = ("messages", "turns", "dialog", "dialogue", "utterances", "conversations")
 _TURN_TEXTS = ("content", "text", "utterance", "value")
@@ -29,6 +31,5 @@ def _texts(turns: list[object]) -> list[str]:
         next((turn[k] for k in _TURN_TEXTS if k in turn), None) if isinstance(turn, dict) else turn
         for turn in turns
     )
-    # JSON can spell half a surrogate pair, which no store accepts.
-    whole = (text.encode(errors="replace").decode() for text in texts if isinstance(text, str))
+    whole = (tidy_text(text) for text in texts if isinstance(text, str))
     return [" ".join(text.split()) for text in whole if text.strip()]

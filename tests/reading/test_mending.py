@@ -55,6 +55,8 @@ def test_the_lead_stays_and_a_byline_does_not():
         '<button data-bs-target="#a">Is it fixed?</button>'
         '<div id="a" style="display:none">{}</div>',
         '<div class="faq-item"><div>Is it fixed?</div><div class="hidden">{}</div></div>',
+        '<button class="accordion">Is it fixed?</button><div style="display:none">{}</div>',
+        '<p><a data-toggle="collapse" href="#a">Is it fixed?</a></p><div id="a">{}</div>',
     ],
 )
 def test_an_accordions_answers_stand_under_their_questions(fold):
@@ -76,6 +78,48 @@ def test_a_drop_capital_joins_its_word():
     assert page(f'<p class="first">“R</p><p>eed came back on Sunday.</p>{BODY}') == [
         "body: “Reed came back on Sunday."
     ]
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ('<p><span class="dropcap">B</span>\n ackups failed.</p>', "Backups failed."),
+        ("<p>[dropcap]B[/dropcap]ackups failed.</p>", "Backups failed."),
+        ("<div>A</div><p>crew came back.</p>", "A crew came back."),
+        ("<div>A</div><p>ttackers came back.</p>", "Attackers came back."),
+    ],
+)
+def test_a_drop_capital_in_other_markup(markup, text):
+    assert page(markup + BODY) == [f"body: {text}"]
+
+
+@pytest.mark.parametrize("name", ["dek", "teaser-text", "post__intro"])
+def test_a_lead_that_is_named_so_stays_whole_even_without_a_full_stop(name):
+    lead = ["A quiet crew has come back after two years", "It has broken into a ferry operator."]
+    inside = "".join(f"<p>{text}</p>" for text in lead)
+    found = page(f'<div class="{name}">{inside}</div><div class="post-body">{BODY * 3}</div>')
+    assert found == [f"body: {text}" for text in lead]
+
+
+def test_a_signed_advisory_loses_its_armour():
+    signed = (
+        "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n{}\n"
+        "-----BEGIN PGP SIGNATURE-----\n\niQIzBAEB\n=abcd\n-----END PGP SIGNATURE-----\n"
+    ).format(ADVISORY.replace("\n-", "\n- -"))
+    for name, form in (("a.md", "# A\n```\n{}```"), ("a.txt", "{}")):
+        assert shown(form.format(signed), name) == shown(form.format(ADVISORY), name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.html", "---\ntitle: A | B\n---\n<div>\n\n    <p>It {% raw %}runs.</p></div>"),
+        ("a.md", '{\n  "title": "A | B"\n}\nIt runs.'),
+        ("a.md", "---\ntitle: A | B\n---\n> [!tip]-\n> It runs. ^b4e1\n\n%%Not shown.%%"),
+    ],
+)
+def test_a_generators_own_syntax_is_no_text(name, text):
+    assert shown(text, name) == ["title: A | B", "body: It runs."]
 
 
 def test_ligatures_become_letters_and_links_keep_their_words():

@@ -350,3 +350,52 @@ def test_what_uses_a_sub_technique_links_to_its_technique_and_is_no_part_of_the_
 )
 def test_cells_stay_apart_whatever_they_hold(table):
     assert [b.text for b in read_document(table.encode(), "t").blocks][:4] == ["A", "B", "xy", "z"]
+
+
+SOILED = "\x1b[32mIt runs.\x1b[0m\0"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"messages": [SOILED]},
+        {"title": SOILED, "text": "It is small."},
+        stix("tool", "Reed", description=SOILED),
+        {"info": "A", "Attribute": [{"type": "domain", "value": "a.example", "comment": SOILED}]},
+    ],
+)
+def test_control_characters_that_json_spells_out_are_no_text(read, value):
+    assert "It runs." in [s.text for s in read("a.json", value)]
+
+
+@pytest.mark.parametrize("opening", ["// exported\n", "```json\n"])
+def test_json_after_a_comment_or_a_fence_is_refused_and_not_read_as_prose(read, opening):
+    with pytest.raises(UnreadableDocument, match="comment or code fence"):
+        read("a.jsonl", opening + '{"messages": ["It runs."]}\n')
+
+
+def test_rows_as_confluence_and_wordpress_give_them(read, caplog):
+    macro = '<ac:structured-macro><ac:parameter ac:name="a">3</ac:parameter></ac:structured-macro>'
+    body = {"storage": {"value": f"<p>It runs.</p>{macro}"}}
+    row = {"title": "<em>R</em>&amp;D <script>", "date": "03/04/2021", "body": body}
+    assert lines(read("a.json", {"results": [row]})) == ["title: R&D <script>", "body: It runs."]
+    assert "row 1: '03/04/2021' is no plain date" in caplog.text
+
+
+@pytest.mark.parametrize("separator", ["From - ", "From a@x.example"])
+def test_a_mailbox_whose_separators_have_no_date(read, separator):
+    message = "{}\nFrom: a@x.example\nSubject: Mail {}\n\nIt runs.\nFrom now on.\n\n"
+    found = read("a.mbox", "".join(message.format(separator, n) for n in (1, 2)))
+    assert [s.text for s in found if s.role == "title"] == ["Mail 1", "Mail 2"]
+    assert lines(found).count("body: From now on.") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.tex", r"\title{Reed}\begin{document}\section{Use}It \emph{runs}.\end{document}"),
+        ("a.textile", "h1. Reed\n\nh2. Use\n\nIt *runs*.\n"),
+    ],
+)
+def test_latex_and_textile(read, pandoc, name, text):
+    assert lines(read(name, text)) == ["title: Reed", "heading: Use", "body: It runs."]

@@ -12,6 +12,8 @@ PAGES = {
     ),
     "content/notes/bundle/index.md": "title: Bundle\nslug: a-long-lost-note",
     "content/a/overview.md": "title: Overview",
+    "content/b/hooks/index.en.md": "title: Hooks",
+    "docs/blog/posts/n1.md": "title: Big news",
     "vault/Loader notes.md": "title: Loader | Part 2\naliases: [Reed]",
 }
 LINKS = {
@@ -27,6 +29,10 @@ LINKS = {
     "[a]({{< ref overview.md >}})": "Overview",
     "[[loader notes#Use|a]]": "Loader | Part 2",
     "[[Reed|a]]": "Loader | Part 2",
+    '[a]({{< ref "hooks" >}})': "Hooks",
+    "[a](blog/2024/03/04/big-news/)": "Big news",
+    "[a](/blog/tickets/)": "Tickets",
+    "[a](/tags/tickets/)": None,
     "[a](/2019/01/01/first-look/)": None,
     "[a](/first-look/)": None,  # which of the two?
     "[a](../b/overview.md)": None,

@@ -36,6 +36,8 @@ _BY_SUFFIX = {
     **dict.fromkeys((".adoc", ".asciidoc"), "asciidoc"),
     **dict.fromkeys((".rst", ".rest"), "rst"),
     ".org": "org",
+    ".tex": "latex",
+    ".textile": "textile",
 }
 # For a file whose name says nothing. Each format must show all of its signs.
 _BY_CONTENT = {
@@ -143,14 +145,20 @@ def text_format(text: str, name: str) -> str:
     prologue = _PROLOGUE.match(text)
     start = prologue.end() if prologue else 0
     head = text[start : start + 65536]
-    if suffix not in _MARKDOWN_SUFFIXES and head.startswith("<") and _is_confluence(text):
+    if suffix not in _MARKDOWN_SUFFIXES and head.startswith("<") and is_confluence(text):
         return "confluence"
     if _PAGE_START.match(text, start):
         return "html"
+    if suffix in _HTML_SUFFIXES and _FRONT_MATTER.match(head):
+        return "template"
     if turns_of(text[start:].partition("\n")[0]):
         return "dialogue"
     if _JSON_START.match(head) and (suffix in _JSON_SUFFIXES or _is_json(text)):
         return "json"
+    if suffix in _JSON_SUFFIXES and head.startswith(("//", "/*", "#", "```")):
+        raise UnreadableDocument(
+            "damaged", "JSON cannot have the comment or code fence that opens it; take that out"
+        )
     if _is_mail(head, suffix):
         return "mail"
     if suffix in _BY_SUFFIX:
@@ -184,7 +192,7 @@ def markup_of(text: str) -> str:
     return "text"
 
 
-def _is_confluence(text: str) -> bool:
+def is_confluence(text: str) -> bool:
     return "<ac:" in text and re.search(r"<ac:[\w-]+[\s>]", text) is not None
 
 

@@ -9,6 +9,7 @@ READERS = {
     "fragment": "outlinevec.reading.html:read_markup",
     "confluence": "outlinevec.reading.confluence:read_confluence",
     "markdown": "outlinevec.reading.markdown:read_markdown",
+    "template": "outlinevec.reading.markdown:read_template",
     "text": "outlinevec.reading.text:read_text",
     "dialogue": "outlinevec.reading.dialogue:read_dialogue",
     "mail": "outlinevec.reading.mail:read_mail",
@@ -25,11 +26,13 @@ READERS = {
 PANDOC = {
     "asciidoc": "AsciiDoc",
     "epub": "EPUB",
+    "latex": "LaTeX",
     "mediawiki": "MediaWiki markup",
     "odt": "OpenDocument text",
     "org": "Org",
     "rst": "reStructuredText",
     "rtf": "RTF",
+    "textile": "Textile",
 }
 """Those that pandoc converts, by its names for them."""
 

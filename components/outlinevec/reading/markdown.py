@@ -2,9 +2,9 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from html import escape
 from itertools import pairwise, takewhile
 from urllib.parse import quote
@@ -29,6 +29,7 @@ _FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+)[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n){0,9}(?:[\w\"'. -]{1,60}[:=]|\1))"
     r"((?:.*\n){0,500}?)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
 )
+_JSON_MATTER = re.compile(r'\s*(\{)(?=[ \t]*\n\s*")((?:.*\n){1,500}?)\}[ \t]*\n')  # Hugo's
 _ALIASES = ("permalink", "url", "slug", "alias", "aliases", "redirect_from")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _LISTING = re.compile(r"\s*\{(?:%-?|\{[<%])\s*(?:end|/)?highlight\b[^{}]*\}\}?\s*")
@@ -42,6 +43,8 @@ _TEMPLATE = re.compile(
     r"|\{\{[<%].{0,1000}?[>%]\}\}|\{%.{0,500}?%\}|\{\{\s*(?:site|page)\.[^{}]{0,100}\}\}"
     r"|\{:[^{}]{0,200}\}|(?<=\))\{ ?(?:\.|\w+=)[^{}]{0,200}\}"
     r"|^:{3,}.{0,80}$|^/{3}(?: \w.{0,80})?$|^\[TOC\]$|(?<=^> )\[![A-Z]+\]$"
+    r"|(?<=^> )\[!\w+\][+-]? ?(?P<callout>.{0,200})$"
+    r"|(?<!\S)%%[^%]{1,500}%%(?!\S)|(?<=[.!?]) \^[\w-]{3,20}$"
     r"|^import .{1,200} from ['\"].{1,200}$"
 )
 _HEADING_ID = re.compile(r"\{ ?#([\w:.-]+) ?\}$")
@@ -57,10 +60,19 @@ _HARMLESS_TAGS = {"a", "b", "i", "u", "br", "hr", "img", "p", "li", "ul", "ol", 
 
 def read_markdown(text: str) -> Document:
     """Read Markdown. The title and the addresses come from its front matter."""
-    matter = _FRONT_MATTER.match(text)
+    return _read(text, render_markdown)
+
+
+def read_template(text: str) -> Document:
+    """Read a site generator's HTML, which has front matter and template tags too."""
+    return _read(text, partial(_TEMPLATE.sub, _replaced))
+
+
+def _read(text: str, render: Callable[[str], str]) -> Document:
+    matter = _FRONT_MATTER.match(text) or _JSON_MATTER.match(text)
     fields = _fields(matter[1], matter[2]) if matter else {}
     body = text[matter.end() if matter else 0 :]
-    document = read_markup(render_markdown(body))
+    document = read_markup(render(body))
     title = stated = " ".join(_first(fields, "title").split())
     if not title and _is_unspaced(body.split("\n")):
         title = opening_title(document.blocks)
@@ -105,6 +117,7 @@ def _first(fields: dict[str, list[str]], *keys: str) -> str:
 def _fields(fence: str, source: str) -> dict[str, list[str]]:
     try:
         # BaseLoader builds only strings, lists and maps, so a title such as "1.10" stays whole.
+        source = f"{{{source}}}" if fence == "{" else source
         fields = tomllib.loads(source) if fence == "+++" else yaml.load(source, yaml.BaseLoader)
     except (yaml.YAMLError, tomllib.TOMLDecodeError, RecursionError):
         # An unquoted colon in the title is the usual fault, and generators put up with it.
@@ -150,13 +163,15 @@ def _prepare(lines: Sequence[str], unspaced: bool) -> str:
 def _replaced(found: re.Match[str]) -> str:
     if found.lastgroup in ("page", "post"):
         return found[found.lastgroup].replace(" ", "%20")
+    if found.lastgroup == "callout":
+        return f"{found['callout']}<br>" if found["callout"] else ""
     if found.lastgroup != "wiki":
         return found[found.lastgroup] if found.lastgroup else ""
     target, _, label = found[0].strip("![]").replace("\\|", "|").partition("|")
     page, _, heading = target.partition("#")
     if found[0].startswith("!") and re.search(r"\.(?!md$)\w{3,4}$", page):
         return ""  # an embedded picture
-    shown = label or page.rpartition("/")[2] or heading
+    shown = label or page.rpartition("/")[2].removesuffix(".md") or heading
     anchor = f"#{_slug(heading)}" if heading else ""
     return f"[{shown.strip()}]({quote(page.strip())}{anchor})"
 

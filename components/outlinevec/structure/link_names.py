@@ -11,6 +11,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 _DATED = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)[-_](.+)")
+_LANGUAGE = re.compile(r"(?:/_?index)?\.[a-z]{2}(?:-[a-z]{2})?$")  # Hugo's post.en.md
+_INDEXES = {"tag", "tags", "category", "categories", "author", "authors", "topics", "series"}
 _OWN_WORDS = 3  # a slug this long is one post's, on whichever host
 
 
@@ -31,7 +33,7 @@ class PageNames:
         self, identity: str, source: str, page: str, title: str, aliases: Iterable[str]
     ) -> None:
         """`page` is its path, without an extension or `index`."""
-        steps, day = _parts(page)
+        steps, day = _parts(_LANGUAGE.sub("", page))
         for name in {*steps[-1:], *(step for alias in aliases for step in _parts(alias)[0][-1:])}:
             self._named[source, name].append(_Named(identity, page, (*steps[:-1], name), day))
         self._titled[source, _key(title)].append(_Named(identity, page, (_key(title),), day))
@@ -49,8 +51,10 @@ class PageNames:
             found = dated or (found if words + bool(day) >= _OWN_WORDS else [])
         else:
             ending = [one for one in found if one.steps[-len(steps) :] == steps]
-            titled = self._titled.get((source, _key(page)), [])
-            found = dated or ending or (found if words > 1 or day else []) or titled
+            # MkDocs and Hugo make a post's address from its date and title.
+            titled = self._titled.get((source, steps[-1] if day else _key(page)), [])
+            posts = [one for one in found if one.day and _INDEXES.isdisjoint(steps)]
+            found = dated or ending or (found if words > 1 or day else posts) or titled
         return _nearest(found, origin)
 
 

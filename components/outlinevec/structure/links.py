@@ -143,7 +143,7 @@ class LinkIndex:
 
 
 def _candidates(path: str, origin: str) -> list[tuple[str, str]]:
-    """The files of a source that `path`, written in the one at `origin`, may mean; and their pages."""
+    """What `path`, written in the file at `origin`, may mean: each as a file and as a page."""
     if not path:
         files = [origin]
     elif path.startswith("/"):

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 _EXTENSION = re.compile(
     r"\.(?:[sx]?html?|md|mdx|markdown|rst|txt|text|pdf|docx?|pptx?|eml|php|aspx?|jsp|cfm|cgi"
-    r"|adoc|csv|epub|ipynb|json|mbox|msg|odt|rtf|tsv|(?:media)?wiki|xlsx|yara?|ya?ml)"
+    r"|adoc|csv|epub|ipynb|(?:nd)?jsonl?|mbox|msg|odt|rtf|tsv|(?:media)?wiki|xlsx|yara?|ya?ml)"
     r"(?:\.gz)?$|\.gz$",
     re.IGNORECASE,
 )
@@ -95,6 +95,7 @@ def address_slug(href: str) -> str:
 def file_title(name: str) -> str:
     """A file's name as a title, or "" where it is a hash, a number or a name like index.html."""
     stem = _EXTENSION.sub("", unquote(re.split(r"[/\\]", name)[-1][:_LONGEST]))
+    stem = re.sub(r"\.(?:xml|tex|textile)$", "", stem)
     words = _words(stem)
     title = " ".join(words)
     is_named = sum(map(str.isalpha, title)) > 1 and title.isprintable()

@@ -4,7 +4,12 @@ from outlinevec.document import Document
 from outlinevec.reading.html.content import select_content, select_visible
 from outlinevec.reading.html.joining import join_blocks
 from outlinevec.reading.html.marking import mark_page
-from outlinevec.reading.html.mending import join_drop_caps, unfold, without_shortcodes
+from outlinevec.reading.html.mending import (
+    close_up_drop_caps,
+    join_drop_caps,
+    unfold,
+    without_shortcodes,
+)
 from outlinevec.reading.html.runs import Marking, Run
 from outlinevec.reading.html.toc import split_toc
 from outlinevec.reading.html.tree import Page, parse_page, refuse_truncated
@@ -26,6 +31,7 @@ def read_markup(html: str) -> Document:
 def _marked(html: str) -> tuple[Page, Marking]:
     page = parse_page(without_shortcodes(html))
     unfold(page.root, html)
+    close_up_drop_caps(page.root, html)
     return page, mark_page(page)
 
 

@@ -50,6 +50,7 @@ _CAPTION = re.compile(
 )
 _FOOTNOTE = re.compile(r"(?:^| )(?:foot|end)notes?(?= |$)")
 _NOTE = _words("note admonition callout warning tip important footnote")
+_LEAD = _words("lead lede dek standfirst intro teaser perex chapo")
 _BODY = re.compile(r"(?:article|entry|post|story)[-_]*(?:body|content|text)(?= |$)")
 # Such a class describes the page or its state, as "tag-social" and "has-sidebar" do.
 _DESCRIPTIVE = re.compile(
@@ -76,6 +77,7 @@ class Names(NamedTuple):
     role: Role | None = None
     body: bool = False
     note: bool = False
+    lead: bool = False
 
 
 NAMELESS = Names()
@@ -101,7 +103,7 @@ def read_names(names: str) -> Names:
         chrome = Chrome.LIKELY
     elif _ON_A_SITE.search(names):
         chrome = Chrome.ON_A_SITE
-    said = Names(chrome, role, bool(_BODY.search(names)), bool(_NOTE.search(names)))
+    said = Names(chrome, role, *(bool(sign.search(names)) for sign in (_BODY, _NOTE, _LEAD)))
     return NAMELESS if said == NAMELESS else said
 
 

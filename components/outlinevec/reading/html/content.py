@@ -65,8 +65,8 @@ def select_content(marking: Marking, title: str) -> list[Run]:
         container = _container(runs, regions, keep, prose, headline)
         keep[: container.start] = [False] * container.start
         keep[container.end :] = [False] * (len(runs) - container.end)
-        if (lead := _lead(runs, regions, headline, container)) is not None:
-            keep[lead] = True
+        for number in _lead(runs, regions, headline, container):
+            keep[number] = True
         drop_clutter(runs, keep, headline)
     else:
         keep = [kept and not is_menu(run) for run, kept in zip(runs, keep, strict=True)]
@@ -112,18 +112,21 @@ def _headline(runs: Sequence[Run], regions: Sequence[Region], title: str) -> int
 
 def _lead(
     runs: Sequence[Run], regions: Sequence[Region], headline: int | None, body: Region
-) -> int | None:
-    """The paragraph that sums an article up often stands between its headline and its body."""
+) -> list[int]:
+    """The paragraphs that sum an article up often stand between its headline and its body."""
     if headline is None:
-        return None
+        return []
+    found: list[int] = []
     for number in range(headline + 1, min(body.start, headline + 1 + _BEFORE_THE_LEAD)):
         run = runs[number]
-        around = (r for r in regions if r.holds(number) and not r.holds(headline))
-        is_sentence = run.text.count(" ") >= _LEAD_WORDS and run.text.endswith(tuple('.!?。"”'))
-        is_prose = is_sentence and run.place.role == "body" and not is_link(run)
-        if is_prose and not any(region.chrome for region in around):
-            return number
-    return None
+        if run.place.role != "body" or run.text.count(" ") < _LEAD_WORDS or is_link(run):
+            continue
+        around = [r for r in regions if r.holds(number) and not r.holds(headline)]
+        if any(r.chrome > (Chrome.ON_A_SITE if r.lead else Chrome.NONE) for r in around):
+            continue
+        if any(r.lead for r in around) or (not found and run.text.endswith(tuple('.!?。"”'))):
+            found.append(number)
+    return found
 
 
 def _drop(keep: list[bool], region: Region) -> None:

@@ -32,7 +32,8 @@ def _units(runs: Sequence[Run]) -> list[list[Run]]:
     """A table is one element, as unstructured has it. One for each cell would cost the most."""
     units: list[list[Run]] = []
     for role, group in groupby(runs, attrgetter("place.role")):
-        units += [list(group)] if role == "table" else [[run] for run in group]
+        alike = list(group)
+        units += [alike] if role == "table" else [[run] for run in alike]
     return units
 
 

@@ -182,8 +182,8 @@ class _Marker:
             chrome = Chrome.NONE if place.cell or is_row else chrome
         body = names.body or attributes.get("itemprop") == "articleBody"
         main = body or tag in {"main", "article"} or attributes.get("role") == "main"
-        if chrome or main or len(self.runs) > start + 1:
-            self.regions.append(Region(start, len(self.runs), tag, chrome, main, body))
+        if chrome or main or names.lead or len(self.runs) > start + 1:
+            self.regions.append(Region(start, len(self.runs), tag, chrome, main, body, names.lead))
 
     def _enter(
         self, node: Node, tag: str, attributes: Mapping[str, str], names: Names, place: Place

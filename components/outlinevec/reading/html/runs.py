@@ -61,7 +61,7 @@ class Region(NamedTuple):
     """An element that holds the runs from `start` up to `end`. A parent follows its children.
 
     `main` is set where it calls itself the main content, and `body` where it calls itself that
-    content's text.
+    content's text, and `lead` where it calls itself an article's opening.
     """
 
     start: int
@@ -70,6 +70,7 @@ class Region(NamedTuple):
     chrome: Chrome
     main: bool = False
     body: bool = False
+    lead: bool = False
 
     def holds(self, number: int | None) -> bool:
         """Whether the run with this number is inside."""

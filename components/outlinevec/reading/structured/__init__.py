@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from outlinevec import misp, stix
+from outlinevec.decoding import tidy_text
 from outlinevec.dialogues import turns_in
 from outlinevec.document import Block, Document
 from outlinevec.errors import UnreadableDocument
@@ -21,6 +22,7 @@ _ADVICE = (
 def read_json(text: str) -> Document:
     try:
         value, end = json.JSONDecoder().raw_decode(text.strip())
+        value = _tidied(value)
     except RecursionError as error:
         raise UnreadableDocument("too deep", "its JSON is nested too deep") from error
     except ValueError as error:
@@ -34,6 +36,14 @@ def read_json(text: str) -> Document:
     if document is None:
         raise UnreadableDocument("unsupported", _ADVICE)
     return document
+
+
+def _tidied(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _tidied(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_tidied, value))
+    return tidy_text(value) if isinstance(value, str) else value
 
 
 def _read(value: Any) -> Document | None:

@@ -1,21 +1,25 @@
 """One row of a dump, as `sources.dumps` stores it. Its text may be in any markup."""
 
+import re
 from dataclasses import replace
+from html import unescape
 from typing import Any
 
-from outlinevec.decoding import decode_text
 from outlinevec.document import Document
-from outlinevec.reading.detection import markup_of
+from outlinevec.reading.detection import is_confluence, markup_of
 from outlinevec.reading.formats import read_as
 from outlinevec.reading.mending import with_fenced_prose
 
+_EMPHASIS = re.compile(r"</?(?:b|i|em|strong|code|span|mark)>")
+
 
 def read_record(record: dict[str, Any]) -> Document:
-    text = decode_text(record["text"].encode("utf-8-sig", "replace"))
-    markup = record["format"] or markup_of(text)
+    text = record["text"]
+    markup = record["format"] or ("confluence" if is_confluence(text) else markup_of(text))
     is_fragment = markup == "html" and "<body" not in text.lower()
     document = read_as("fragment" if is_fragment else markup, text)
     document = with_fenced_prose(document)
-    if record["title"]:
-        document = replace(document, title=record["title"], exact_title=True)
+    # A blog's export has its titles as HTML. "<script>" in a plain one is its subject.
+    if title := unescape(_EMPHASIS.sub("", record["title"])).strip():
+        document = replace(document, title=title, exact_title=True)
     return replace(document, url=record["url"] or document.url)

@@ -13,6 +13,8 @@ from outlinevec.reading.text.pages import split_lines
 from outlinevec.reading.text.paragraphs import Paragraph, split_paragraphs
 
 _SECTION_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?")
+_SIGNED = re.compile(r"(?m)^-----BEGIN PGP SIGNED MESSAGE-----\n(?:Hash: .*\n)*")
+_SIGNATURE = re.compile(r"(?m)^-----BEGIN PGP SIGNATURE-----\n(?:[^-\n].*\n|\n)*+-----END PGP.*")
 _REFERENCE = re.compile(
     r"(?P<url>\bhttps?://[^\s<>\"]*[^\s<>\".,;:!?)\]'’”])"
     r"|\[\^?(?P<notes>\*+|\d{1,3}(?:, ?\d{1,3}){0,20})\]"
@@ -23,7 +25,7 @@ _LONGEST_HEADING = 80
 def read_text(text: str) -> Document:
     """Read plain text."""
     unprinted = f"[{LINK_START}{LINK_END}{NEXT_CELL}\xad\u200b]"
-    lines, running = split_lines(re.sub(unprinted, "", text))
+    lines, running = split_lines(re.sub(unprinted, "", _unsigned(text)))
     paragraphs, toc = _split_toc(split_paragraphs(lines))
     notes = {paragraph.label for paragraph in paragraphs if paragraph.kind == "note"}
     blocks = join_blocks(list(_runs(paragraphs, notes)))
@@ -148,6 +150,13 @@ class _Lists:
         item = ListItem(next(self._ids), 0, len(self._open) + 1)
         self._open.append((indent, kind, item))
         return item
+
+
+def _unsigned(text: str) -> str:
+    """Advisories are signed. PGP's armour is no text, and it escapes the dashes that are."""
+    if not _SIGNED.search(text):
+        return text
+    return re.sub(r"(?m)^- (?=-)", "", _SIGNATURE.sub("", _SIGNED.sub("", text)))
 
 
 def _run(text: str, place: Place, notes: Collection[str], page: int | None) -> Run:

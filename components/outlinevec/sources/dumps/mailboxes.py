@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import IO
 
 from outlinevec import limits
@@ -10,18 +10,20 @@ from outlinevec.sources.dumps.names import Names
 from outlinevec.sources.found import Found, Quarantined
 
 _SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?From \S.{0,200} \d\d?:\d\d.{0,30}\d{4}.{0,10}\r?\n")
+_BARE_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?From \S{1,200} *\r?\n")  # without its date
+_HEADER = re.compile(rb"[!-9;-~]+:")
 _ESCAPED = re.compile(rb"^>(>*From )")
 _MESSAGE_ID = re.compile(rb"(?im)^message-id:\s*(\S+)")
 
 
 def is_mailbox(head: bytes) -> bool:
-    found = _SEPARATOR.match(head)
-    return bool(found and re.match(rb"[!-9;-~]+:", head[found.end() :]))
+    found = _SEPARATOR.match(head) or _BARE_SEPARATOR.match(head)
+    return bool(found and _HEADER.match(head, found.end()))
 
 
 def messages(source: IO[bytes], path: str) -> Iterator[Found | Quarantined] | None:
     """None if it has only one, which is then the file's own document."""
-    if not any(map(_SEPARATOR.match, islice(_lines(source), 1, None))):
+    if not any(opens for _, opens in islice(_lines(source), 1, None)):
         return None
     source.seek(0)
     names = Names(path)
@@ -36,14 +38,18 @@ def messages(source: IO[bytes], path: str) -> Iterator[Found | Quarantined] | No
     return map(piece, _texts(source))
 
 
-def _lines(source: IO[bytes]) -> Iterator[bytes]:
-    return iter(lambda: source.readline(limits.MEGABYTE), b"")
+def _lines(source: IO[bytes]) -> Iterator[tuple[bytes, bool]]:
+    """Each, and whether it opens a message."""
+    lines = iter(lambda: source.readline(limits.MEGABYTE), b"")
+    for line, following in pairwise(chain(lines, [b""])):
+        is_bare = _BARE_SEPARATOR.match(line) and _HEADER.match(following)
+        yield line, bool(is_bare or _SEPARATOR.match(line))
 
 
 def _texts(source: IO[bytes]) -> Iterator[bytes]:
     text = bytearray()
-    for line in _lines(source):
-        if _SEPARATOR.match(line):
+    for line, opens in _lines(source):
+        if opens:
             if text:
                 yield bytes(text)
             text = bytearray()

@@ -1,6 +1,7 @@
 """Rows of CSV or JSON that each hold a document's text, perhaps with a title, date and address."""
 
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -11,6 +12,8 @@ from outlinevec.sources.addresses import canonical, is_web
 from outlinevec.sources.dates import published_day
 from outlinevec.sources.dumps.names import Names
 from outlinevec.sources.found import Found, Quarantined
+
+log = logging.getLogger(__name__)
 
 Row = Mapping[str, object]
 
@@ -67,7 +70,7 @@ def piece(
 def _documents(
     rows: Iterable[Row | None], path: str, texts: Sequence[str]
 ) -> Iterator[Found | Quarantined]:
-    names, taken = Names(path), set[str | None]()
+    names, taken, warned = Names(path), set[str | None](), False
     for number, row in enumerate(rows, 1):
         if row is None:
             yield Quarantined(f"{path}/row {number}", "damaged", "it is no JSON object")
@@ -78,7 +81,12 @@ def _documents(
             title, stated = (str(_field(others, kind) or "").strip() for kind in (_TITLE, _URL))
             url = canonical(stated) if is_web(stated) else None
             name = names.of(_field(others, _ID), title or text)
-            yield piece(name, title, text, _field(others, _DATE), None if url in taken else url)
+            day = _field(others, _DATE)
+            found = piece(name, title, text, day, None if url in taken else url)
+            if day and not found.published and not warned:
+                log.warning("%s: row %d: %r is no plain date; write YYYY-MM-DD", path, number, day)
+                warned = True
+            yield found
             taken.add(url)
 
 
@@ -117,8 +125,9 @@ def _flat(row: Mapping[Any, Any], depth: int = 3) -> dict[str, object]:
 
 
 def _meaning(name: str) -> str:
-    """WordPress has `content.rendered`, and Elasticsearch `_source.content`."""
-    return re.sub(r"[\W_]", "", name.removesuffix(".rendered").rpartition(".")[2].lower())
+    """As of WordPress's `content.rendered`, Confluence's `body.storage.value`, `_source.text`."""
+    name = name.removesuffix(".rendered").removesuffix(".storage.value")
+    return re.sub(r"[\W_]", "", name.rpartition(".")[2].lower())
 
 
 def _field(row: Row, kinds: Sequence[str]) -> object:
