@@ -7,10 +7,9 @@ security-attack:
   credit: The MITRE Corporation
   licence: ATT&CK terms of use
   downloads:
-    - url: https://attack.mitre.org/sitemap.xml
-      sitemap: true
-      members: [techniques/*, tactics/*, software/*, groups/*, campaigns/*, mitigations/*,
-                datasources/*, assets/*]
+    - url: https://raw.githubusercontent.com/mitre/cti/ATT%26CK-v17.1/enterprise-attack/enterprise-attack.json
+    - url: https://raw.githubusercontent.com/mitre/cti/ATT%26CK-v17.1/mobile-attack/mobile-attack.json
+    - url: https://raw.githubusercontent.com/mitre/cti/ATT%26CK-v17.1/ics-attack/ics-attack.json
 security-blogs:
   folder: corpora/security-blogs
   credit: the blogs' authors; AnnoCTR by Lange et al., Bosch

@@ -9,6 +9,10 @@ COPY . .
 RUN uv pip install --no-cache --compile-bytecode --python /opt/outlinevec/bin/python \
     ${TORCH_BACKEND:+--torch-backend "$TORCH_BACKEND"} --constraints infra/requirements.txt .
 
+# Debian's pandoc is too old to read AsciiDoc. conda-forge's is one static program.
+FROM mambaorg/micromamba:2 AS pandoc
+RUN micromamba create --yes --prefix /tmp/pandoc --channel conda-forge "pandoc>=3.9"
+
 FROM python:3.11-slim-bookworm
 
 RUN apt-get update \
@@ -17,6 +21,7 @@ RUN apt-get update \
     && useradd --create-home --uid 1000 outlinevec \
     && install -d -o outlinevec -g outlinevec /workspace
 COPY --from=build /opt/outlinevec /opt/outlinevec
+COPY --from=pandoc /tmp/pandoc/bin/pandoc /usr/local/bin/pandoc
 
 # Prefect's and MLflow's own commands do not switch reporting off, as outlinevec's does.
 ENV PATH=/opt/outlinevec/bin:$PATH \
