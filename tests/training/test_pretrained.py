@@ -9,6 +9,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
+from tokenizers import AddedToken, ByteLevelBPETokenizer
 
 import outlinevec
 from outlinevec.corpus.pairs import Edges
@@ -103,12 +104,26 @@ def test_a_sentence_is_mostly_taken_out_of_its_passage(pairs, static_learner):
     assert pairs.texts[sentence] not in pairs.written(batch.governors[column], 0, sentence)
 
 
+BYTE_LEVEL = ByteLevelBPETokenizer()
+BYTE_LEVEL.train_from_iterator(["a's a   a\t a \n 1 . 's  "], min_frequency=1, show_progress=False)
+BYTE_LEVEL.add_special_tokens(["<s>", AddedToken("<mask>", lstrip=True)])
+BYTE_LEVEL = BYTE_LEVEL._tokenizer
+
+
 @given(st.lists(st.text(st.sampled_from("the and.,É \t\n\xa0\u0301\x1f勒[]UNK"), max_size=30)))
 def test_tokenising_each_word_once_gives_the_tokenizers_own_tokens(distilled, texts):
     tokenizer, _ = distilled
     counts = token_counts(tokenizer, texts)
     found = [counts.indices[start:end].tolist() for start, end in pairwise(counts.indptr)]
     assert found == [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
+
+
+@given(st.lists(st.text(st.sampled_from("a's1.  \t\n\xa0\x1f\x85勒<>"), max_size=20), max_size=4))
+def test_so_does_a_byte_level_tokenizer_whose_tokens_hold_spaces(texts):
+    texts = [*texts, "a <s> a  <mask>a ", " a's a <mask> 1."]
+    counts = token_counts(BYTE_LEVEL, texts)
+    found = [counts.indices[start:end].tolist() for start, end in pairwise(counts.indptr)]
+    assert found == [BYTE_LEVEL.encode(text, add_special_tokens=False).ids for text in texts]
 
 
 def test_static_learns_and_its_table_gives_what_training_saw(static_learner, pairs):

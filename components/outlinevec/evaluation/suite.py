@@ -29,14 +29,17 @@ class Suite:
     vectors: VectorCache
 
     @cached_property
+    def open_pairs(self) -> Pairs:
+        return Pairs.open(self.pairs)
+
+    @cached_property
     def tasks(self) -> list[tuple[str, Task]]:
-        pairs = Pairs.open(self.pairs)
         tasks = list(self.benchmarks.tasks.items())
         for split in SPLITS[1:]:
             label_free = {
                 MASKED: section_retrieval(self.prepared, split, mask=True),
                 SECTIONS: section_retrieval(self.prepared, split),
-                "links": link_retrieval(pairs, split),
+                "links": link_retrieval(self.open_pairs, split),
             }
             tasks += [(name, task) for name, task in label_free.items() if task.queries[split]]
         return tasks

@@ -14,7 +14,7 @@ import numpy as np
 import safetensors.numpy
 from tokenizers import Tokenizer
 from tokenizers.normalizers import BertNormalizer
-from tokenizers.pre_tokenizers import BertPreTokenizer
+from tokenizers.pre_tokenizers import BertPreTokenizer, ByteLevel
 
 from outlinevec.models.embedder import Embedder, Vectors, unit
 from outlinevec.storage import write_json
@@ -68,13 +68,17 @@ class StaticEmbedder(Embedder):
 
 def token_counts(tokenizer: Tokenizer, texts: Sequence[str]) -> Any:
     """A sparse (texts, tokens) matrix."""
-    if not texts or not _reads_words_apart(tokenizer):
-        return _tokenised(tokenizer, texts)
     # Tokenising is most of the cost of encoding, so each distinct word is tokenised once.
-    words = " ".join(texts).split(" ")
+    if texts and _reads_words_apart(tokenizer):
+        words, sizes = " ".join(texts).split(" "), [text.count(" ") + 1 for text in texts]
+    elif texts and _joins_spaces_to_words(tokenizer):
+        rows = list(map(_with_their_spaces, texts))
+        words, sizes = list(chain.from_iterable(rows)), list(map(len, rows))
+    else:
+        return _tokenised(tokenizer, texts)
     places: defaultdict[str, int] = defaultdict(count().__next__)
     columns = np.fromiter(map(places.__getitem__, words), np.int32, len(words))
-    ends = np.cumsum([0, *(text.count(" ") + 1 for text in texts)], dtype=np.int32)
+    ends = np.cumsum([0, *sizes], dtype=np.int32)
     of_word = _tokenised(tokenizer, list(places))[columns]
     shape = len(texts), of_word.shape[1]
     return type(of_word)((of_word.data, of_word.indices, of_word.indptr[ends]), shape=shape)
@@ -87,6 +91,24 @@ def _reads_words_apart(tokenizer: Tokenizer) -> bool:
         and isinstance(tokenizer.normalizer, BertNormalizer)
         and not any(" " in token.content for token in tokenizer.get_added_tokens_decoder().values())
     )
+
+
+def _joins_spaces_to_words(tokenizer: Tokenizer) -> bool:
+    """Whether a single space always begins a token, as in GPT-2's and RoBERTa's."""
+    splitter, added = tokenizer.pre_tokenizer, tokenizer.get_added_tokens_decoder().values()
+    return (
+        isinstance(splitter, ByteLevel)
+        and splitter.use_regex
+        and not splitter.add_prefix_space
+        and tokenizer.normalizer is None
+        and not any(token.rstrip or " " in token.content for token in added)
+    )
+
+
+def _with_their_spaces(text: str) -> list[str]:
+    """A text with any other white space stays whole, since a run of it is one token."""
+    plain = text.isprintable() and "  " not in text
+    return text.replace(" ", "\n ").split("\n") if plain else [text]
 
 
 def _tokenised(tokenizer: Tokenizer, texts: Sequence[str]) -> Any:

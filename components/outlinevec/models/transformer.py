@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 _WORTH_TRACING = 30_000  # characters, which take torch as long as a trace takes
 _TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}  # a CPU is fastest while a batch fits its caches
+_CHARACTERS_AT_ONCE = 16_384
 
 
 @dataclass(frozen=True)
@@ -112,12 +113,16 @@ class TransformerEmbedder(Embedder):
     ) -> Vectors:
         """`given` is what the modules before these made of the texts."""
         device, rows = self.network.device, dict[int, torch.Tensor]()
-        # Characters are a poor guide to tokens, and padding would take a third of the time.
-        ids = self.network.tokenizer(list(texts), truncation=True)["input_ids"]
-        waiting = sorted(range(len(texts)), key=lambda place: -len(ids[place]))
-        most = _TOKENS_AT_ONCE.get(device.type, _TOKENS_AT_ONCE["cuda"])
+        if given is None:
+            # Characters are a poor guide to tokens, and padding would take a third of the time.
+            ids = self.network.tokenizer(list(texts), truncation=True)["input_ids"]
+            lengths = list(map(len, ids))
+            most = _TOKENS_AT_ONCE.get(device.type, _TOKENS_AT_ONCE["cuda"])
+        else:  # the later modules take less time than tokenising a second time would
+            lengths, most = list(map(len, texts)), _CHARACTERS_AT_ONCE
+        waiting = sorted(range(len(texts)), key=lambda place: -lengths[place])
         while waiting:
-            size = max(1, most // max(1, len(ids[waiting[0]])))
+            size = max(1, most // max(1, lengths[waiting[0]]))
             batch, waiting = waiting[:size], waiting[size:]
             features = self.network.preprocess([texts[place] for place in batch], prompt=prompt)
             if given is not None:

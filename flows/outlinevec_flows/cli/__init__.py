@@ -1,5 +1,6 @@
 """The `outlinevec` command. Each command imports what it needs when it runs."""
 
+import gc
 import sys
 from importlib.metadata import distributions
 from importlib.metadata import version as installed_version
@@ -115,6 +116,8 @@ app.command(hidden=True)(services.run_deployments)
 
 
 def main() -> None:
+    # Imports and shards make objects by the million, and hardly any dead cycles.
+    gc.set_threshold(50_000)
     switch_off(NO_INSTANCE_ROLE)
     try:
         try:

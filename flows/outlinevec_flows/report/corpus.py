@@ -61,10 +61,10 @@ class MakeUp:
         return [s for s in (*SPLITS, "left out") if any(one.documents[s] for one in self.sources)]
 
 
-def make_up(workspace: Workspace, params: Params) -> MakeUp:
+def make_up(workspace: Workspace, params: Params, pairs: Pairs) -> MakeUp:
     columns = ["document", "source", "url", "date"]
     table = pq.read_table(workspace.corpus / "documents", columns=columns).to_pydict()
-    fates = {name: split for name, _, split in Pairs.open(workspace.pairs).documents}
+    fates = {name: split for name, _, split in pairs.documents}
     documents: defaultdict[str, Counter[str]] = defaultdict(Counter)
     hosts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for name, source, url in zip(table["document"], table["source"], table["url"], strict=True):

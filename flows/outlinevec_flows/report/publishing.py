@@ -16,7 +16,7 @@ _CUT = f"\n\nThe rest is in the run's {CARD}.\n"
 def publish(run: FinishedRun) -> str:
     """Returns the id of an MLflow run that holds the page: the overall challenger's, if it can."""
     workspace, params, store, registered = run.workspace, run.params, run.store, run.registered
-    corpus = make_up(workspace, params)
+    corpus = make_up(workspace, params, run.suite.open_pairs)
     page = render_page(run, corpus)
     write_text(workspace.report, page)
 

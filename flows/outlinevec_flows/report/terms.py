@@ -10,7 +10,6 @@ from itertools import pairwise
 import numpy as np
 from tokenizers import Tokenizer
 
-from outlinevec.corpus.pairs import Pairs
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.bases import find_base
 from outlinevec.models.loading import load_folder
@@ -38,7 +37,7 @@ def new_terms(run: FinishedRun) -> NewTerms | str:
         return "Only static adds terms to its vocabulary, and this run did not train it."
     model = load_folder(run.workspace.models / "static")
     assert isinstance(model, StaticEmbedder)
-    texts, own = Pairs.open(run.workspace.pairs).texts, run.registered["static"]
+    texts, own = run.suite.open_pairs.texts, run.registered["static"]
     words = _one_token(model.tokenizer, readable_words(texts[:: 1 + len(texts) // _MOST_SENTENCES]))
     new: set[str] = set()
     if earlier := [v for v in versions(run.store, own.name) if v.number < own.number]:

@@ -9,7 +9,6 @@ import optuna
 from optuna.trial import TrialState
 from safetensors import safe_open
 
-from outlinevec.corpus.pairs import Pairs
 from outlinevec.document import window_kind
 from outlinevec.models.embedder import HEADER
 from outlinevec.storage import read_json
@@ -70,7 +69,7 @@ def learned_weights(run: FinishedRun) -> list[Bar]:
 
 def set_weights(run: FinishedRun) -> dict[str, list[Bar]]:
     """Each kind's share of the pretrained families' pairs, by the families that agree."""
-    pairs = Pairs.open(run.workspace.pairs)
+    pairs = run.suite.open_pairs
     counts = pairs.counts()
     families: dict[tuple[tuple[str, float], ...], list[str]] = {}
     for key in run.trained:

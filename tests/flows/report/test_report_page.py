@@ -26,7 +26,7 @@ def decided(run, **changes):
 
 
 def made_of(run):
-    return corpus.make_up(run.workspace, run.params)
+    return corpus.make_up(run.workspace, run.params, run.suite.open_pairs)
 
 
 def parsed(run):
