@@ -8,12 +8,14 @@ from prefect.artifacts import create_markdown_artifact
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import read_json
+from outlinevec.telemetry import defaults_set
 from outlinevec.workspace import Workspace
-from outlinevec_flows.config.files import check_run, read_retraining
+from outlinevec_flows.config.files import RetrainConfig, check_run, read_retraining
 from outlinevec_flows.config.params import Params, read_params
 from outlinevec_flows.deploy import catching_up
 from outlinevec_flows.deploy.links import link_report
 from outlinevec_flows.runtime.dvc_runner import CORPUS_STAGES, stage_graph
+from outlinevec_flows.runtime.preloading import preloaded
 from outlinevec_flows.runtime.run_lock import Busy, only_run
 from outlinevec_flows.runtime.tasks import run_stages, step
 from outlinevec_flows.updates import alarms, arrivals, intake
@@ -61,13 +63,18 @@ def _retrain(workspace: Workspace, force: bool) -> Outcome:
         waiting = f"{documents} from before wait for more, since their model was not promoted"
         return replace(outcome, reason=f"0 new documents; {waiting}", new_documents=0)
 
+    with preloaded() as server, defaults_set(server):  # one for both runs of stages
+        _train_on(workspace, params, config, new.documents)
+    return _decided(workspace, outcome)
+
+
+def _train_on(workspace: Workspace, params: Params, config: RetrainConfig, new: list[str]) -> None:
     from outlinevec_flows.updates.succession import place_champions  # which imports MLflow
 
     graph = stage_graph(workspace)
     run_stages(workspace, _part(graph, CORPUS_STAGES), intake.AS_POLLED)
-    families = step(place_champions)(workspace, params, config, new.documents)
+    families = step(place_champions)(workspace, params, config, new)
     run_stages(workspace, _part(graph, _training_stages(workspace, params, graph, families)))
-    return _decided(workspace, outcome)
 
 
 def _pruned(workspace: Workspace, outcome: Outcome) -> Outcome:
