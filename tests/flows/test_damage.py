@@ -18,6 +18,7 @@ from outlinevec.registry.store import open_store
 from outlinevec.training.study_store import open_studies
 from outlinevec_flows import cli
 from outlinevec_flows.diagnosis import data
+from outlinevec_flows.runtime.dvc_runner import stage_graph
 from outlinevec_flows.runtime.temporary_server import set_aside_if_damaged
 from outlinevec_flows.updates.outcomes import cause_of
 
@@ -73,6 +74,33 @@ def test_the_remedy_for_a_damaged_catalog_works(used, run, kind):
     used.catalog.unlink()
     assert run("ingest").exit_code == 0
     assert json.loads(run("status", "--json").stdout)["documents"] == 11
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_damaged_raw_document_is_not_read_and_comes_back(used, run, kind):
+    assert run("ingest").exit_code == 0
+    DAMAGE[kind](raw := next(used.raw.glob("*/*")))
+    shutil.rmtree(used.state / "parsed", ignore_errors=True)
+    assert refusal(run("stage", "annotate")).startswith(f"{raw} is damaged")
+    with pytest.raises(OutlinevecError, match=f"{raw} is damaged.*delete it"):
+        data.corpus(used)
+    raw.unlink()
+    assert run("ingest").exit_code == 0
+    assert data.corpus(used) == "11 documents"
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        *(("dvc.yaml", kind) for kind in ("empty", "garbage")),
+        *((".dvc/config", kind) for kind in ("empty", "garbage")),
+        (".dvcignore", "garbage"),
+    ],
+)
+def test_a_damaged_file_of_dvcs_is_named(used, name, kind):
+    DAMAGE[kind](path := used.root / name)
+    with pytest.raises(OutlinevecError, match=f"^{path}[: ].*`outlinevec init`"):
+        stage_graph(used)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -131,7 +131,7 @@ def _cached_or_read(
     log.info("%d documents to read, %d already read", len(new), len(entries) - len(new))
     if not new:
         return
-    files = [(store.path(entry.content_hash), PurePosixPath(entry.path).name) for entry in new]
+    files = [(store.require_whole(one.content_hash), PurePosixPath(one.path).name) for one in new]
     if isinstance(workers, int):
         read = annotate_files(files, windows, min(workers, 1 + len(new) // _DOCUMENTS_PER_PROCESS))
     else:

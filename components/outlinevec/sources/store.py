@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_bytes
 
 
@@ -16,6 +17,16 @@ class RawStore:
 
     def has(self, content_hash: str) -> bool:
         return self.path(content_hash).exists()
+
+    def require_whole(self, content_hash: str) -> Path:
+        """Its path. Damaged bytes would otherwise be read as the document."""
+        with (path := self.path(content_hash)).open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != content_hash:
+                raise OutlinevecError(
+                    f"{path} is damaged (its bytes are not those of its name); delete it, and "
+                    "`outlinevec ingest` or `dvc pull` gets it again"
+                )
+        return path
 
     def put(self, content: bytes) -> str:
         content_hash = hashlib.sha256(content).hexdigest()

@@ -84,6 +84,8 @@ def corpus(workspace: Workspace) -> str:
             f"{workspace.raw} lacks {len(lost)} of {len(entries)} documents, such as {lost[0]}; "
             "run `outlinevec ingest`, or `dvc pull`"
         )
+    for entry in entries:
+        store.require_whole(entry.content_hash)
     return f"{len(entries)} documents"
 
 

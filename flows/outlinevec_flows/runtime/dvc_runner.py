@@ -16,6 +16,7 @@ from outlinevec_flows.runtime.console import ERROR, UNDER_FLOW, read_line
 from outlinevec_flows.runtime.processes import child_environment, tool
 
 CORPUS_STAGES = ("ingest", "annotate", "validate", "prepare")
+_REMEDY = "correct it, or copy it from a workspace that `outlinevec init` has made"
 _DVC_CHATTER = (
     *("Running stage", "> ", "Updating lock file", "Generating lock file", "Use `dvc push`"),
     *("Stage '", "Data and pipelines", "To track the changes", "\tgit add", "To enable auto"),
@@ -29,17 +30,26 @@ class StageCrashed(OutlinevecError):
 
 def stage_graph(workspace: Workspace) -> dict[str, set[str]]:
     """The stages of dvc.yaml in its order, each with those that it needs."""
+    from dvc.config import ConfigError
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
+    from dvc.scm import SCMError
 
     graph = workspace.root / "dvc.yaml"
     try:
         with Repo(str(workspace.root)) as repo:
             own = [stage for stage in repo.index.stages if stage.path == str(graph)]
-            return {s.name: {n.name for n in repo.index.graph[s] if n in own} for s in own}
-    except DvcException as error:
+            needs = {s.name: {n.name for n in repo.index.graph[s] if n in own} for s in own}
+    except (DvcException, UnicodeDecodeError) as error:
+        if isinstance(error, ConfigError | SCMError):
+            graph = workspace.root / ".dvc/config"
+        elif isinstance(error, UnicodeDecodeError):  # DVC reports this itself for the others
+            graph = workspace.root / ".dvcignore"
         cause = " ".join(str(error).split())
-        raise OutlinevecError(f"{graph}: {cause}; correct it") from error
+        raise OutlinevecError(f"{graph}: {cause}; {_REMEDY}") from error
+    if not needs:
+        raise OutlinevecError(f"{graph} has no stages; {_REMEDY}")
+    return needs
 
 
 class StageRunner:

@@ -1,6 +1,7 @@
 """Small records in state/ that can be done without: damage to one costs a warning."""
 
 import logging
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,8 +25,13 @@ def read_record(path: Path, kind: type[Record]) -> Record | None:
     except FileNotFoundError:
         return None
     except (ValidationError, KeyError):
-        log.warning("%s is damaged; it is passed over until it is written anew", path)
+        _warn_once(path)
         return None
+
+
+@cache
+def _warn_once(path: Path) -> None:
+    log.warning("%s is damaged; it is passed over until it is written anew", path)
 
 
 def write_record(path: Path, record: object) -> None:
