@@ -15,10 +15,10 @@ _PROSE_WORDS, _PROSE_SENTENCES = 6, 3
 
 
 def without_ligatures(document: Document) -> Document:
-    blocks = (
+    blocks = [
         _spelled(b) if not b.text.isascii() and _LIGATURE.search(b.text) else b
         for b in document.blocks
-    )
+    ]
     toc = (replace(entry, text=_letters(entry.text)) for entry in document.toc)
     return replace(document, blocks=tuple(blocks), title=_letters(document.title), toc=tuple(toc))
 
@@ -37,7 +37,7 @@ def _spelled(block: Block) -> Block:
 
 def with_fenced_prose(document: Document) -> Document:
     """Advisories and mails are often pasted into a listing whole. Those are read as plain text."""
-    fenced = list(map(_holds_prose, document.blocks))
+    fenced = [block.role == "code" and _holds_prose(block) for block in document.blocks]
     if not any(fenced):
         return document
     from outlinevec.reading.text import read_text
@@ -56,7 +56,7 @@ def with_fenced_prose(document: Document) -> Document:
 
 
 def _holds_prose(block: Block) -> bool:
-    if block.role != "code" or len(_SENTENCE_END.findall(block.text)) < _PROSE_SENTENCES:
+    if len(_SENTENCE_END.findall(block.text)) < _PROSE_SENTENCES:
         return False
     prose = (p for p in re.split(r"\n\s*\n", block.text) if _is_prose(p) and not _COMMENT.search(p))
     kept = "\n".join(prose)

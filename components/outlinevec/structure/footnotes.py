@@ -18,7 +18,7 @@ def footnotes(outline: Outline) -> Iterator[Dependency]:
             anchored.setdefault(anchor, passage)
     for passage in outline.passages if anchored else ():
         for link in passage.block.links:
-            name = fragment(outline, link)
+            name = "#" in link.href and fragment(outline, link)
             place = name and (anchored.get(name) or anchored.get(unquote(name)))
             if not place or place is passage:
                 continue

@@ -119,7 +119,7 @@ class LinkIndex:
                 parts = _split(href)
             except ValueError:
                 return None
-            hosts = {_host(url) for url in (*place.urls, canonical) if url}
+            hosts = {_host(url) for url in (*place.urls, canonical) if url} if parts.netloc else ()
             abroad = bool(parts.netloc) and _host(href) not in hosts
             page = _page(_tidy(unquote(parts.path)))
             if abroad and (hosts or _url_key(href).startswith(_CODE_HOSTS)):

@@ -25,6 +25,8 @@ class Passage:
 
     def holder(self, link: Link) -> Sentence:
         """The sentence that holds `link`. A mark between two sentences belongs to the first."""
+        if len(self.sentences) == 1:
+            return self.sentences[0]
         find = bisect_left if link.start == link.end else bisect_right
         return self.sentences[max(find(self.starts, link.start) - 1, 0)]
 

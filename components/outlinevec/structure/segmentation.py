@@ -19,7 +19,7 @@ _LONGEST_CITATION = 500
 
 def segment(document: Document, name: str) -> Outline:
     """Sentence 0 is the title, if there is one. A headline that repeats it is that sentence."""
-    blocks = tuple(block for block in document.blocks if block.text.strip())
+    blocks = tuple([block for block in document.blocks if block.text.strip()])
     document = replace(document, blocks=blocks)
     if document.turns:  # a dialogue has no title, and the papers take a turn as one sentence
         turns = [Sentence(index, block.text, "body") for index, block in enumerate(blocks)]

@@ -13,7 +13,8 @@ _CHUNK = 4000
 # a stray inch mark has paired with the next one.
 _LONG_QUOTATION = 160
 
-_MAY_END = re.compile(r"[.!?…][^\w\s]{0,8}\s|\]\s|[。！？।؟۔።]")
+# It opens with one set of characters, for which the search is fast.
+_MAY_END = re.compile(r"[.!?…\]。！？।؟۔።](?:(?<=[.!?…])[^\w\s]{0,8}\s|(?<=\])\s|(?<![.!?…\]]))")
 _UNSPACED_END = "。！？"
 _CLOSERS = re.compile(r"""(?:["'”’»)\]]|\[\d{1,3}\]){1,12}+\s""")
 _INNER_END = re.compile(r"[a-z]{2}[.!?] [A-Z]")
@@ -54,7 +55,7 @@ def split_sentences(text: str) -> list[Span]:
     spans: list[Span] = []
     start = len(text) - len(text.lstrip())
     stop = len(text.rstrip())
-    if _may_hold_several(text):
+    if _MAY_END.search(text):  # most blocks are one sentence or less, and need no splitter
         missed = (match.end() for match in _MISSED_END.finditer(text))
         for cut in sorted({*_proposed_cuts(text), *missed}):
             if cut <= start or cut >= stop:
@@ -72,11 +73,6 @@ def split_sentences(text: str) -> list[Span]:
     if start < stop:
         spans.append((start, stop))
     return spans
-
-
-def _may_hold_several(text: str) -> bool:
-    """Most blocks are one sentence or less, and need no splitter."""
-    return _MAY_END.search(text) is not None
 
 
 def _proposed_cuts(text: str) -> Iterator[int]:

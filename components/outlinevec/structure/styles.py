@@ -118,17 +118,18 @@ def is_caption(text: str) -> bool:
 def body_style(blocks: Sequence[Block]) -> BodyStyle:
     prose = [block for block in blocks if block.role in ("body", "list_item", "table")]
     sizes: Counter[float] = Counter()
+    total, bold, italic, capitals = 0, 0.0, 0.0, 0
     for block in prose:
+        style, length = block.style, len(block.text)
         # Tables are often set small, and may outweigh the body.
-        if block.style.size and block.cell is None:
-            sizes[round(block.style.size, 1)] += len(block.text)
-    total = sum(len(block.text) for block in prose) or 1
-    return BodyStyle(
-        size=sizes.most_common(1)[0][0] if sizes else None,
-        bold=sum(block.style.bold * len(block.text) for block in prose) / total,
-        italic=sum(block.style.italic * len(block.text) for block in prose) / total,
-        capitals=sum(len(block.text) for block in prose if block.text.isupper()) / total,
-    )
+        if style.size and block.cell is None:
+            sizes[round(style.size, 1)] += length
+        total += length
+        bold += style.bold * length
+        italic += style.italic * length
+        capitals += length * block.text.isupper()
+    size, total = sizes.most_common(1)[0][0] if sizes else None, total or 1
+    return BodyStyle(size, bold / total, italic / total, capitals / total)
 
 
 def find_styled_headings(blocks: Sequence[Block]) -> dict[int, int]:
@@ -139,6 +140,8 @@ def find_styled_headings(blocks: Sequence[Block]) -> dict[int, int]:
     body = body_style(blocks)
     looks = {at: look for at in lines if (look := _look(blocks, at, body)) is not None}
     # Names and labels are capitalised too, so that counts only where nothing better marks sections.
+    if not looks:
+        return {}
     marked = sum(1 for block in blocks if marked_level(block))
     if marked + sum(look.bold or look.larger > 0 for look in looks.values()) > 1:
         looks = {

@@ -78,7 +78,7 @@ def _may_be_title(block: Block) -> bool:
 
 def _headline(blocks: Sequence[Block], styled: Collection[int], named: bool) -> int | None:
     """The block that heads the whole document."""
-    levels = {at: level for at, block in enumerate(blocks) if (level := marked_level(block))}
+    levels = {at: level for at, level in enumerate(map(marked_level, blocks)) if level}
     top = [at for at, block in enumerate(blocks[:_TOP]) if _may_be_title(block)]
     for at in top:
         if blocks[at].role == "title":

@@ -60,6 +60,8 @@ class Draft:
                     parts.append(LINK_START)
                     targets.append(Target(link.href, link.title))
                 current = link
+            if not text:
+                continue
             parts.append(text)
             if link:
                 targets[-1].text += text

@@ -29,11 +29,11 @@ def join_blocks(runs: Sequence[Run]) -> tuple[Block, ...]:
 
 
 def _units(runs: Sequence[Run]) -> list[list[Run]]:
-    """A table is one element, as unstructured has it. One for each cell would cost the most."""
+    """A table is one element, as unstructured has it, and so are the notes. Each costs time."""
     units: list[list[Run]] = []
     for role, group in groupby(runs, attrgetter("place.role")):
         alike = list(group)
-        units += [alike] if role == "table" else [[run] for run in alike]
+        units += [alike] if role in ("table", "footnote") else [[run] for run in alike]
     return units
 
 

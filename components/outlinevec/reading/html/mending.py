@@ -2,6 +2,8 @@
 
 import re
 
+from lxml import etree
+
 from outlinevec.reading.html.chrome import is_hidden, read_names
 from outlinevec.reading.html.runs import Run
 from outlinevec.reading.html.tree import Node, text_of
@@ -21,14 +23,16 @@ _ANY_SHORTCODE = re.compile(
 _TOGGLING = ("aria-controls", "data-target", "data-bs-target")
 # Each step goes through the whole tree, so it is taken only where the page has its word.
 _TOGGLES = {
-    **{name: f"@{name}" for name in _TOGGLING},
-    'toggle="collapse"': "@*[. = 'collapse'][contains(name(), 'toggle')]",
+    **{name: f"*/@{name}" for name in _TOGGLING},
+    'data-toggle="collapse"': "a/@data-toggle[. = 'collapse']",
+    'data-bs-toggle="collapse"': "a/@data-bs-toggle[. = 'collapse']",
 }
-_DROP_CAPS = {name: f"@class[contains(., '{name}')]" for name in ("dropcap", "drop-cap")}
+_DROP_CAPS = {name: f"*/@class[contains(., '{name}')]" for name in ("dropcap", "drop-cap")}
 _CLOSED = {
-    "hidden": "@hidden | /descendant::*/@class[contains(., 'hidden')]",
-    "none": "@style[contains(., 'none')]",
+    "hidden": "*/@hidden | /descendant::*/@class[contains(., 'hidden')]",
+    "none": "*/@style[contains(., 'none')]",
 }
+_WITH_ID = etree.XPath("/descendant::*/@id[contains($names, .)]/..")
 _OF_A_FOLD = re.compile(r"accordion|faq|answer|collaps|spoiler|toggle-?content", re.I)
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _SENTENCE = re.compile(r"\w\w[.!?](?:\s|$)")
@@ -51,7 +55,7 @@ def without_shortcodes(html: str) -> str:
 
 
 def _having(root: Node, html: str, steps: dict[str, str]) -> list[Node]:
-    paths = [f"/descendant::*/{step}" for word, step in steps.items() if word in html]
+    paths = [f"/descendant::{step}" for word, step in steps.items() if word in html]
     return list(root.xpath(f"({' | '.join(paths)})/..")) if paths else []
 
 
@@ -69,9 +73,9 @@ def unfold(root: Node, html: str) -> None:
         if is_hidden(dict(n.items()), read_names(n.get("class", "")))
     )
     panels = {node: node.getprevious() for node in closed if _is_named_fold(node)}
-    for name in root.xpath("/descendant::*/@id") if toggles else ():
-        if name in toggles:
-            panels[name.getparent()] = toggles.pop(name)
+    for node in _WITH_ID(root, names=" ".join(toggles)) if toggles else ():
+        if (toggle := toggles.pop(node.get("id"), None)) is not None:
+            panels[node] = toggle
     for panel, question in panels.items():
         text = text_of(panel)
         linked = sum(len(text_of(link)) for link in panel.iter("a"))

@@ -20,11 +20,9 @@ def split_toc(
         anchor: number for number, run in enumerate(runs) if run in kept for anchor in run.anchors
     }
     entries: dict[str, TocEntry] = {}
-    lines = [(number, _entries(run)) for number, run in enumerate(runs)]
-    for is_listing, group in groupby(lines, key=lambda line: bool(line[1])):
-        if not is_listing:
-            continue
-        numbers, listed = zip(*group, strict=True)
+    lines = [(number, found) for number, found in enumerate(map(_entries, runs)) if found]
+    for _, group in groupby(enumerate(lines), key=lambda line: line[1][0] - line[0]):
+        numbers, listed = zip(*(line for _, line in group), strict=True)
         first, last = numbers[0], numbers[-1]
         found = [entry for line in listed for entry in line]
         announced = first > 0 and is_contents_caption(runs[first - 1].text)
@@ -54,8 +52,9 @@ def _entries(run: Run) -> list[TocEntry]:
     if not run.linked:
         entry = leader_entry(run.text) if run.text[-1:].isdigit() else None
         return [entry] if entry else []
-    if not all(target.href.startswith("#") and target.href != "#" for target in run.targets):
-        return []
+    for target in run.targets:
+        if not target.href.startswith("#") or target.href == "#":
+            return []
     linked_letters = sum(len(_LETTER.findall(target.text)) for target in run.targets)
     if not linked_letters or len(_LETTER.findall(run.text)) > linked_letters + 1:
         return []
