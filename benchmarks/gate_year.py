@@ -20,8 +20,6 @@ SIZES = {"masked": 1000, RECENT: 150}
 STEPS = {  # the challenger's skill less the champion's, on each set
     "no better": (0, 0),
     "slightly worse": (-0.02, -0.02),
-    "better on recent posts, worse on the rest": (-0.06, 0.4),
-    "better": (0.12, 0.12),
 }
 NIGHTS, NOISE = 365, 0.4
 
@@ -71,12 +69,12 @@ def year(step: tuple[float, float], nights: int, rng: np.random.Generator, *, me
 def main(years: int = 100) -> None:
     print("| each challenger is | by | years with a promotion | most in a year | with no memory |")
     for label, step in STEPS.items():
-        rng, count = np.random.default_rng(0), years if max(step) <= 0 else 3
-        kept = [year(step, NIGHTS, rng, memory=True) for _ in range(count)]
-        plain = [year(step, NIGHTS, rng, memory=False) for _ in range(count)]
+        rng = np.random.default_rng(0)
+        kept = [year(step, NIGHTS, rng, memory=True) for _ in range(years)]
+        plain = [year(step, NIGHTS, rng, memory=False) for _ in range(years)]
         by = ", ".join(f"{true_score(gain) - true_score(0):+.3f}" for gain in step)
         shares = np.count_nonzero(kept), np.count_nonzero(plain)
-        print(f"| {label} | {by} | {shares[0]} of {count} | {max(kept)} | {shares[1]} of {count} |")
+        print(f"| {label} | {by} | {shares[0]} of {years} | {max(kept)} | {shares[1]} of {years} |")
 
 
 if __name__ == "__main__":

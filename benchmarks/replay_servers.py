@@ -21,8 +21,8 @@ from seaweedfs import seaweedfs_command
 class Blog(ThreadingHTTPServer):
     """Its feed lists every post so far. What is posted to it arrives in `outcomes`."""
 
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.posts: dict[str, tuple[str, bytes]] = {}  # by path: the date and the file
         self.outcomes: Queue[dict[str, Any]] = Queue()
