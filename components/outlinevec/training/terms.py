@@ -5,9 +5,10 @@ A term is written as the tokenizer's model writes its tokens: `qakbot`, `ĠQakBo
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from tokenizers import Tokenizer
@@ -30,12 +31,18 @@ def find_terms(tokenizer: Tokenizer, texts: Iterable[tuple[str, int]], fewest: i
         parts = tokenizer.pre_tokenizer.pre_tokenize_str(text)
         return parts[0][0] if parts else ""
 
-    documents: defaultdict[str, set[int]] = defaultdict(set)
+    @cache
+    def terms_in(piece: str) -> tuple[str, ...]:
+        return tuple(map(as_token, _WORD.findall(piece)))
+
+    # No word has a space in it, so only a document's distinct pieces need be searched.
+    documents: defaultdict[int, list[str]] = defaultdict(list)
     for text, document in texts:
-        for term in map(as_token, _WORD.findall(text)):
-            if len(documents[term]) < fewest:
-                documents[term].add(document)
-    return {term for term, found in documents.items() if term and len(found) >= fewest}
+        documents[document].append(text)
+    counts: Counter[str] = Counter()
+    for own in documents.values():
+        counts.update(set(chain.from_iterable(map(terms_in, set(" ".join(own).split())))))
+    return {term for term, found in counts.items() if term and found >= fewest}
 
 
 def add_terms(tokenizer: Tokenizer, terms: Iterable[str]) -> tuple[Tokenizer, Any]:
