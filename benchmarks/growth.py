@@ -101,7 +101,9 @@ def measure(folder: Path, documents: int) -> None:
         add_posts(workspace, entries, count)
         for name, words in STEPS.items():
             seconds, peak = run(workspace, words)
-            print(f"{documents:>7} {label:<9} {name:<9} {seconds:6.1f} s {peak:6.0f} MB", flush=True)
+            print(
+                f"{documents:>7} {label:<9} {name:<9} {seconds:6.1f} s {peak:6.0f} MB", flush=True
+            )
         now = stored(workspace)
         new = sum(size for digest, size in now.items() if digest not in before)
         print(f"{documents:>7} {label:<9} new bytes {new / 1e6:6.2f} MB", flush=True)
