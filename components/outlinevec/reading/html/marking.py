@@ -1,23 +1,17 @@
 """The pass before partitioning: notes each run of text's place, links, anchors and style."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import count
 from urllib.parse import unquote
 
 from lxml import etree
 
-from outlinevec.document import Cell, ListItem
+from outlinevec.document import Cell
 from outlinevec.reading.html.chrome import NAMELESS, Names, is_hidden, judge_block, read_names
 from outlinevec.reading.html.draft import Draft
 from outlinevec.reading.html.footnotes import Footnotes
-from outlinevec.reading.html.runs import (
-    Chrome,
-    Marking,
-    Place,
-    Region,
-    Target,
-)
+from outlinevec.reading.html.lists import OpenLists
+from outlinevec.reading.html.runs import Chrome, Marking, Place, Region, Target
 from outlinevec.reading.html.tables import place_cells
 from outlinevec.reading.html.tree import Node, Page, text_of
 from outlinevec.reading.html.typography import STYLING_TAGS, Face, class_rules, restyle
@@ -42,18 +36,6 @@ _HOLDS_MORE_THAN_A_MENU = etree.XPath(
 )
 
 
-@dataclass(slots=True)
-class _OpenList:
-    list_id: int
-    depth: int
-    items: int = 0
-    definitions: "_OpenList | None" = None
-
-    def next_item(self) -> ListItem:
-        self.items += 1
-        return ListItem(self.list_id, self.items - 1, self.depth)
-
-
 def mark_page(page: Page) -> Marking:
     """Every run of text in a page, chrome included, and the elements that hold them."""
     marker = _Marker(page)
@@ -71,8 +53,8 @@ class _Marker:
         self.footnotes = Footnotes(page.root)
         self._url = page.url
         self._rules = class_rules(page.stylesheet)
-        self._list_ids, self._table_ids = count(), count()
-        self._lists: list[_OpenList] = []
+        self._table_ids = count()
+        self._lists = OpenLists()
         self._cells: dict[Node, Cell] = {}
 
     def visit(self, node: Node, place: Place, face: Face, link: Target | None) -> None:
@@ -93,7 +75,7 @@ class _Marker:
                 self._anchor(attributes["name"])
         if tag in STYLING_TAGS or "style" in attributes or self._rules:
             face = restyle(face, tag, attributes, self._rules)
-        start, open_lists = len(self.runs), len(self._lists)
+        start, open_lists = len(self.runs), len(self._lists) if tag in _LISTS else 0
         if is_block:
             if tag == "nav" and not _HOLDS_MORE_THAN_A_MENU(node):
                 self.menu_links += int(_LINKS(node))
@@ -126,7 +108,7 @@ class _Marker:
             if draft.pieces:
                 draft.finish(place)
             if tag in _LISTS:
-                del self._lists[open_lists:]
+                self._lists.keep(open_lists)
         elif tag in _BLOCKS and draft.pieces and not draft.pieces[-1][0].endswith("\n"):
             draft.add("\n", face, None)  # a listing with an element for each line
         if (end := len(self.runs)) == start:
@@ -197,11 +179,11 @@ class _Marker:
             if node in self._cells:
                 return Place(role if role == "footnote" else "table", 0, None, self._cells[node])
         elif tag in {"li", "dt", "dd"}:
-            if entry := self._next_item(tag):
+            if entry := self._lists.next_item(tag):
                 role = "list_item" if role in {"body", "heading"} else role
                 place = Place(role, 0, entry, cell)
         elif tag in _LISTS:
-            self._open_list(node, tag, item)
+            self._lists.open(node, tag, item)
         elif tag == "table":
             self._cells.update(place_cells(node, next(self._table_ids)))
         elif tag in {"pre", "xmp"}:
@@ -218,28 +200,6 @@ class _Marker:
             if names.role and cell is None and (names.role == "footnote" or _is_short(node)):
                 return place._replace(role=names.role, level=0)
         return place
-
-    def _open_list(self, node: Node, tag: str, item: ListItem | None) -> None:
-        # A dl that lacks either terms or definitions is there to indent or to embolden.
-        if tag == "dl" and (node.find(".//dt") is None or node.find(".//dd") is None):
-            self._lists.append(_OpenList(-1, item.depth if item else 0))
-            return
-        outer = max(item.depth if item else 0, self._lists[-1].depth if self._lists else 0)
-        self._lists.append(_OpenList(next(self._list_ids), outer + 1))
-
-    def _next_item(self, tag: str) -> ListItem | None:
-        if not self._lists:
-            return ListItem(next(self._list_ids), 0) if tag == "li" else None
-        current = self._lists[-1]
-        if current.list_id < 0:
-            return None
-        if tag != "dd":
-            current.definitions = None
-            return current.next_item()
-        # A term's definitions are a list nested under it.
-        if current.definitions is None:
-            current.definitions = _OpenList(next(self._list_ids), current.depth + 1)
-        return current.definitions.next_item()
 
     def _stands_in(
         self,
