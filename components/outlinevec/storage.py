@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -102,6 +102,21 @@ def database_damage(path: Path) -> str | None:
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         return str(error)
     return None if verdict == "ok" else " ".join(verdict.split())
+
+
+def compact_database(path: Path, first: Iterable[str] = ()) -> None:
+    """Rewrite a SQLite file, so that no deleted row is left in it or in its write-ahead log."""
+    try:
+        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
+            for statement in (*first, "VACUUM"):
+                connection.execute(statement)
+            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise sqlite3.OperationalError("another process is reading it")
+    except sqlite3.Error as error:
+        raise OutlinevecError(
+            f"{path} cannot be rewritten ({error}); check the disk, run `outlinevec down`, and "
+            "try again"
+        ) from error
 
 
 def check_format(path: Path, found: object, supported: int) -> None:

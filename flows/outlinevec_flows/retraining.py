@@ -14,6 +14,7 @@ from outlinevec_flows.config.files import RetrainConfig, check_run, read_retrain
 from outlinevec_flows.config.params import Params, read_params
 from outlinevec_flows.deploy import catching_up
 from outlinevec_flows.deploy.links import link_report
+from outlinevec_flows.removal import departures
 from outlinevec_flows.runtime.dvc_runner import CORPUS_STAGES, stage_graph
 from outlinevec_flows.runtime.preloading import preloaded
 from outlinevec_flows.runtime.run_lock import Busy, only_run
@@ -52,6 +53,19 @@ def _retrain(workspace: Workspace, force: bool) -> Outcome:
         first = f"the first run, on {polled.documents} documents"
         return _decided(workspace, Outcome("kept", first, polled.documents, faults=polled.faults))
 
+    removed = departures.notice(workspace)
+    outcome = _learn(workspace, params, config, polled, force)
+    if departures.are_pending(workspace):
+        if outcome.status == "skipped":
+            graph = _part(stage_graph(workspace), departures.STAGES)
+            run_stages(workspace, graph, intake.AS_POLLED)
+        outcome = replace(outcome, faults=[*outcome.faults, *step(departures.unindex)(workspace)])
+    return replace(outcome, removed_documents=removed)
+
+
+def _learn(
+    workspace: Workspace, params: Params, config: RetrainConfig, polled: intake.Polled, force: bool
+) -> Outcome:
     new = step(arrivals.examine)(workspace, params, config)
     documents, terms = len(new.documents), len(new.terms)
     reason = f"{documents} new documents with {terms} new terms"

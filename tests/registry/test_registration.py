@@ -7,7 +7,7 @@ import torch
 
 import outlinevec
 from outlinevec.models.recurrent import RecurrentEmbedder
-from outlinevec.registry.registration import Candidate, register
+from outlinevec.registry.registration import Candidate, register, register_base
 from outlinevec.registry.store import as_default, open_store
 from outlinevec.registry.versions import versions
 from outlinevec.training.loop import Check
@@ -76,6 +76,17 @@ def test_a_copied_workspace_uses_its_own_models(registry, tmp_path):
     np.testing.assert_array_equal(model.encode(TEXTS), expected)
     assert not mlflow.is_tracking_uri_set()
     assert mlflow.get_registry_uri() == mlflow.get_tracking_uri()
+
+
+def test_the_bases_damaged_weights_are_mended_for_all_that_share_them(registry, tiny_base):
+    workspace, store, _, _ = registry
+    register_base(store, tiny_base, {}, {}, attach)
+    [weights] = workspace.state.glob("artifacts/**/base/model.safetensors")
+    (shared := workspace.state / "a hybrid's").hardlink_to(weights)
+    whole = shared.read_bytes()
+    shared.write_bytes(whole[:100])
+    register_base(store, tiny_base, {}, {}, attach)
+    assert weights.read_bytes() == shared.read_bytes() == whole
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,15 @@ def test_a_catalog_of_the_first_revision_opens_whole(first_revision):
     assert stamps == [(catalog.REVISION,)]
 
 
+def test_a_read_only_catalog_is_migrated_in_memory_and_takes_no_change(first_revision, monkeypatch):
+    before = first_revision.read_bytes()
+    monkeypatch.setattr(catalog, "_is_read_only", lambda _: True)
+    assert_whole(first_revision)
+    with pytest.raises(OutlinevecError, match="readonly"), open_catalog(first_revision) as session:
+        session.add(catalog.CatalogSource(name="new"))
+    assert first_revision.read_bytes() == before
+
+
 def test_an_interrupted_migration_leaves_nothing_half_done(first_revision, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(op, "create_table", lambda *_: 1 / 0)

@@ -51,6 +51,12 @@ def _logged(store: Store) -> Iterator[Any]:
             return
 
 
+def run_places(store: Store) -> set[str]:
+    """The artifact folders of the runs that have a logged model."""
+    runs = {model.source_run_id for model in _logged(store) if model.source_run_id}
+    return {store.client.get_run(run).info.artifact_uri for run in runs}
+
+
 def delete(store: Store, leaving: Iterable[Version], models: Iterable[LoggedModel]) -> None:
     """Versions first, so that none is ever listed without its files."""
     for version in leaving:

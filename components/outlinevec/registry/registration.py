@@ -1,5 +1,8 @@
 """Registers a trained model once, however often it is offered: its hash is its identity."""
 
+import logging
+import shutil
+import stat
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +11,7 @@ from pathlib import Path
 from outlinevec.models.bases import BaseModel
 from outlinevec.models.embedder import model_hash, version_name
 from outlinevec.models.families import BASE
+from outlinevec.registry.deleting import local_folder
 from outlinevec.registry.packaging import log_model
 from outlinevec.registry.store import Store
 from outlinevec.registry.tracking import CORPUS, Run, find_run, new_run, running
@@ -17,9 +21,12 @@ from outlinevec.registry.versions import (
     add_version,
     family_name,
     find_version,
+    is_intact,
     set_champion,
 )
 from outlinevec.training.loop import Check
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -76,9 +83,32 @@ def register_base(
             tags = {**lineage, BASE_REVISION: base.revision}
             candidate = Candidate(BASE, folder, {"base": base.name}, [], metrics, tags)
             version = register(store, candidate, attach)
+    else:
+        _mend_base(store, version, base)
     _log_scores(Run(store, version.run_id), metrics)
     set_champion(store, version)
     return version
+
+
+def _mend_base(store: Store, version: Version, base: BaseModel) -> None:
+    """In place, since on disk every `hybrid` has a hard link to the same weights."""
+    logged = store.client.get_logged_model(version.source.removeprefix("models:/"))
+    folder = local_folder(logged.artifact_location)
+    if folder is None or is_intact(version, folder):
+        return
+    from outlinevec.models.transformer import TransformerEmbedder
+
+    with tempfile.TemporaryDirectory() as scratch:
+        TransformerEmbedder.of_base(base).save(made := Path(scratch, BASE))
+        for weights in made.rglob("*.safetensors"):
+            stored = folder / "artifacts" / weights.relative_to(scratch)
+            if stored.exists() and model_hash(made) == version.model_hash:
+                stored.chmod(stored.stat().st_mode | stat.S_IWUSR)
+                shutil.copyfile(weights, stored)
+    if is_intact(version, folder):
+        log.warning(
+            "the weights of %s were damaged, and are mended from %s", version.label, base.name
+        )
 
 
 def _log_scores(run: Run, metrics: Mapping[str, float]) -> None:

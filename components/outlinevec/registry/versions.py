@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 CHAMPION = "champion"
 BASE_REVISION = "base_revision"  # the tag of an unadapted model
 WITHDRAWN = "withdrawn"  # the tag of a version that was unseated by hand, and competes no more
+LEARNED_FORGOTTEN = "learned_forgotten"  # the tag of one that had a document since forgotten
 PINNED = "pinned"  # the tag of a version that `prune` must keep
 
 

@@ -1,11 +1,13 @@
 """The catalog: each document ever seen, its versions, and what could not be taken in."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import Any, cast
 
-from sqlalchemy import JSON, URL, Connection, Engine, inspect
+from sqlalchemy import JSON, URL, Connection, Engine, StaticPool, inspect
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Field, Session, SQLModel, create_engine
 
@@ -13,11 +15,11 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database
 from outlinevec.storage import database_damage
 
-REVISION = "0002"
+REVISION = "0003"
 VERSION_TABLE = "outlinevec_version"  # MLflow and Optuna, in the same database, use Alembic too
 REBUILD = (
     "put back a copy, or move it aside, and `outlinevec ingest` makes a new one from the sources "
-    "and the manifest, without the history and the quarantine"
+    "and the manifest, without the history, the quarantine and the list of forgotten documents"
 )
 _MIGRATION_LOCK = 0x6F75746C
 
@@ -129,6 +131,18 @@ class CatalogPause(SQLModel, table=True):
     until: datetime
 
 
+class CatalogForgotten(SQLModel, table=True):
+    """What a forgotten document is known by: `mark` is an identity, an address or a hash."""
+
+    __tablename__ = "forgotten"
+
+    identity: str = Field(primary_key=True)
+    mark: str = Field(primary_key=True)
+    source: str
+    path: str
+    file: str | None = None
+
+
 def has_catalog(place: Path | str) -> bool:
     return isinstance(place, str) or place.exists()
 
@@ -139,8 +153,12 @@ def open_catalog(place: Path | str) -> Iterator[Session]:
     name = place if isinstance(place, Path) else Database.parse("OUTLINEVEC_CATALOG_URL", place)
     engine = _engine(name)
     try:
+        if isinstance(name, Path) and _is_read_only(name):
+            engine = _in_memory(engine)
         with engine.begin() as connection:
             _migrate(connection, str(name))
+            if engine.url.database is None and isinstance(name, Path):
+                connection.exec_driver_sql("PRAGMA query_only = ON")
         with Session(engine, expire_on_commit=False) as session:
             yield session
             session.commit()
@@ -159,6 +177,21 @@ def _engine(place: Path | Database) -> Engine:
         return create_engine(place.url, pool_pre_ping=True)
     place.parent.mkdir(parents=True, exist_ok=True)
     return create_engine(URL.create("sqlite", database=str(place)), connect_args={"timeout": 60})
+
+
+def _is_read_only(file: Path) -> bool:
+    return file.exists() and not (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK))
+
+
+def _in_memory(stored: Engine) -> Engine:
+    """A copy that can be migrated, where the file cannot."""
+    copy: Any = create_engine("sqlite://", poolclass=StaticPool)
+    with stored.connect() as source, copy.connect() as target:
+        source.exec_driver_sql("SELECT count(*) FROM sqlite_master")  # names any damage
+        database: Any = source.connection.driver_connection
+        database.backup(target.connection.driver_connection)
+    stored.dispose()
+    return cast(Engine, copy)
 
 
 def _migrate(connection: Connection, name: str) -> None:

@@ -16,6 +16,7 @@ from outlinevec.sources.catalog import CatalogDocument, CatalogFile, CatalogLink
 from outlinevec.sources.dates import day_in_path
 from outlinevec.sources.dumps import read_collection
 from outlinevec.sources.files import list_path
+from outlinevec.sources.forgotten import Forgotten
 from outlinevec.sources.found import Found, Quarantined, Stored
 from outlinevec.sources.manifest import Entry, first_identity
 from outlinevec.sources.pages import stated_day
@@ -63,7 +64,7 @@ class Source:
 
 @dataclass
 class Intake:
-    """`counts` has new, changed, unchanged, removed, excluded and waiting documents.
+    """`counts` has new, changed, unchanged, removed, excluded, forgotten and waiting documents.
 
     `faults` has the feeds that failed in a source of several.
     """
@@ -80,6 +81,8 @@ def ingest_source(
     split = partial(read_collection, column=source.text_column)
     if isinstance(source.location, Path):
         files = list_path(source.location, ignored, split)
+        if source.location.is_file() and not source.location.stat().st_size:
+            _refuse_emptied(source, session)
     else:
         from outlinevec.sources.s3 import list_prefix
 
@@ -87,10 +90,19 @@ def ingest_source(
     return _Mirror(source, store, session).update(files)
 
 
+def _refuse_emptied(source: Source, session: Session) -> None:
+    """An unmounted share is an empty folder, and a failed export an empty file."""
+    if count := len(present_documents(session, [source.name])):
+        raise OutlinevecError(
+            f"{source.location} is empty, though it had {count} documents (if that is meant, "
+            "`outlinevec forget` them, or remove the source)"
+        )
+
+
 class _Mirror:
     def __init__(self, source: Source, store: RawStore, session: Session) -> None:
         self.source, self.store, self.session = source, store, session
-        self.intake = Intake()
+        self.intake, self.forgotten = Intake(), Forgotten(session)
         self.seen: set[str] = set()
         self.documents: defaultdict[str | None, list[CatalogDocument]] = defaultdict(list)
         for document in present_documents(session, [source.name]):
@@ -140,6 +152,8 @@ class _Mirror:
             file_of |= {item.path: stored.path for item in quarantined}
         if not self.seen and (whole := intake.quarantined.get("")):
             raise OutlinevecError(f"{source.location}: {whole.reason}: {whole.detail}")
+        if not intake.counts and not intake.quarantined:
+            _refuse_emptied(source, session)
 
         for gone in (*known.values(), *self.old_quarantine):
             session.delete(gone)
@@ -172,7 +186,9 @@ class _Mirror:
                 self.intake.counts["excluded"] += 1
             elif isinstance(item, Quarantined):
                 quarantined.append(item)
-            elif (identity := source.identity(item)) in self.seen:
+            elif self.forgotten.has([identity := source.identity(item)], item.content):
+                self.intake.counts["forgotten"] += 1
+            elif identity in self.seen:
                 quarantined.append(Quarantined(item.path, "repeated name", "the first is kept"))
             else:
                 self.seen.add(identity)

@@ -117,11 +117,14 @@ def restore(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
 ) -> None:
     """Put the exact corpus and parameters of a version into an empty folder."""
+    from outlinevec.registry.versions import LEARNED_FORGOTTEN
     from outlinevec_flows.versioning import snapshots
 
     store = _store(workspace := Workspace.at(context.obj))
     snapshots.restore(workspace, store, version := _version(store, model), folder)
     typer.echo(f"Restored the corpus and the parameters of {version.label} in {folder}")
+    if LEARNED_FORGOTTEN in version.tags:
+        typer.echo("The documents that were forgotten are left out; `run` makes the corpus there.")
 
 
 @app.command()

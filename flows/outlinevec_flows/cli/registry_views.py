@@ -7,7 +7,14 @@ from typing import Any
 
 from outlinevec.registry.decisions import Decision, decisions, reigns
 from outlinevec.registry.store import has_store, open_store
-from outlinevec.registry.versions import NAMES, PINNED, WITHDRAWN, champion, versions
+from outlinevec.registry.versions import (
+    LEARNED_FORGOTTEN,
+    NAMES,
+    PINNED,
+    WITHDRAWN,
+    champion,
+    versions,
+)
 from outlinevec.workspace import Workspace
 from outlinevec_flows.runtime.console import one_line
 
@@ -31,6 +38,7 @@ def version_rows(workspace: Workspace) -> list[dict[str, Any]]:
                 ],
                 "withdrawn": WITHDRAWN in version.tags,
                 "pinned": PINNED in version.tags,
+                "learned_forgotten": LEARNED_FORGOTTEN in version.tags,
                 "created": _time(version.created),
                 "uri": version.uri,
                 "smoke_test": version.tags.get("scores") == "smoke test",
@@ -51,13 +59,12 @@ def version_lines(rows: list[dict[str, Any]]) -> list[str]:
     ]
     for row in rows:
         scores = [v for k, v in row["metrics"].items() if fnmatchcase(k, "dev.*.mrr")]
+        flags = ("withdrawn", "pinned", "learned_forgotten", "smoke_test")
         notes = [
             f"{_minute(reign['from'])} to {_minute(reign['until']) if reign['until'] else 'now'}"
             for reign in row["reigns"]
         ]
-        notes += [
-            f"({n.replace('_', ' ')})" for n in ("withdrawn", "pinned", "smoke_test") if row[n]
-        ]
+        notes += [f"({n.replace('_', ' ')})" for n in flags if row[n]]
         lines.append(
             _columns(
                 *(row["name"], str(row["version"]), row["model"], "champion" * row["champion"]),

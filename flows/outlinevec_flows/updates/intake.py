@@ -117,6 +117,14 @@ def between_runs(workspace: Workspace) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def changing_catalog(workspace: Workspace, params: Params) -> Iterator[Session]:
+    """The manifest follows the change."""
+    with _catalog(workspace) as session:
+        yield session
+        _publish(workspace, params, session)
+
+
 def _lock(workspace: Workspace) -> BaseFileLock:
     return FileLock(workspace.state / "ingest.lock", is_singleton=True)
 

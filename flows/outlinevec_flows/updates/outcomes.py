@@ -33,6 +33,7 @@ class Outcome:
     quarantined: dict[str, int] = field(default_factory=dict)
     faults: Sequence[str] = ()
     decisions: Sequence[dict[str, Any]] = ()
+    removed_documents: int = 0
     pruned: Sequence[str] = ()
 
     def lines(self) -> list[str]:
@@ -40,6 +41,8 @@ class Outcome:
         lines = [f"{self.status}: {self.reason}"]
         lines += [f"new terms: {', '.join(self.new_terms[:_LISTED])}"] * bool(self.new_terms)
         lines += [f"quarantined: {counted}"] * bool(counted)
+        gone = f"removed: {self.removed_documents} documents that have left their source"
+        lines += [gone] * bool(self.removed_documents)
         lines += [f"fault: {fault}" for fault in self.faults[:_LISTED]]
         lines += [
             f"{made['name']}: {made['outcome']} (challenger {made['challenger']}): {made['reason']}"

@@ -8,7 +8,14 @@ from outlinevec.models.embedder import HEADER
 from outlinevec.models.families import BASE
 from outlinevec.models.loading import read_failure
 from outlinevec.registry.store import Store, open_store
-from outlinevec.registry.versions import OVERALL, champion, family_name, fetched, is_intact
+from outlinevec.registry.versions import (
+    LEARNED_FORGOTTEN,
+    OVERALL,
+    champion,
+    family_name,
+    fetched,
+    is_intact,
+)
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import RetrainConfig
 from outlinevec_flows.config.params import Params
@@ -26,6 +33,9 @@ def place_champions(
     shares = config.steps_share, config.learning_rate_share, config.new_share
     for key in families:
         if key in params.train and (holder := champion(store, family_name(key))):
+            if LEARNED_FORGOTTEN in holder.tags:
+                log.info("%s learned a forgotten document, so %s starts anew", holder.label, key)
+                continue
             with fetched(store.uri, holder.uri) as folder:
                 if is_intact(holder, folder):
                     start = Start(holder.uri, *shares, tuple(new_documents))

@@ -1,13 +1,17 @@
 """What nightly retrainings leave in every store, without the minutes that their stages take."""
 
 import hashlib
+import shutil
 from contextlib import chdir
 
 import numpy as np
 import pytest
 import yaml
 from dvc.cli import main as dvc
+from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
+from s3fs import S3FileSystem
 from tests.workspaces import Place
+from typer.testing import CliRunner
 
 import outlinevec
 from outlinevec.models.loading import load_folder
@@ -17,6 +21,7 @@ from outlinevec.registry.registration import Candidate, register
 from outlinevec.registry.store import open_store
 from outlinevec.registry.versions import OVERALL, all_versions, champion, numbered, versions
 from outlinevec.workspace import Workspace
+from outlinevec_flows.cli import app
 from outlinevec_flows.config.params import RetentionParams, read_params
 from outlinevec_flows.removal.pruning import prune
 from outlinevec_flows.updates import intake
@@ -38,6 +43,7 @@ def dvc_here(root, *words):
 
 class Team:
     def __init__(self, root):
+        _artifact_repos_cache.clear()  # by a run's id, which the copies of a workspace share
         self.root, self.workspace = root, Workspace(root)
         self.store, self.params = open_store(self.workspace), read_params(self.workspace)
 
@@ -68,6 +74,22 @@ class Team:
 
     def prune(self, dry_run=False, **rules):
         return prune(self.workspace, self.params, RetentionParams(**rules), dry_run=dry_run)
+
+    def command(self, *words, typed=None, status=0):
+        words = ["-C", str(self.root), *words]
+        done = CliRunner().invoke(app, words, input=typed, catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return done.output
+
+    def use_s3(self, bucket, monkeypatch):
+        """For DVC's remote, with all that it had, and for the artifacts of later nights."""
+        dvc_here(self.root, "remote", "modify", "store", "url", f"s3://{bucket}/dvc")
+        S3FileSystem(skip_instance_cache=True).put(
+            f"{self.root}/state/dvc-store/files", f"{bucket}/dvc/files", recursive=True
+        )
+        shutil.rmtree(self.root / "state/dvc-store")
+        monkeypatch.setenv("OUTLINEVEC_ARTIFACTS_URL", f"s3://{bucket}/mlflow")
+        self.store = open_store(self.workspace)
 
     def statics(self):
         return [version.number for version in versions(self.store, STATIC)]

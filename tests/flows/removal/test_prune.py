@@ -9,9 +9,8 @@ import pytest
 from dvc.repo import Repo
 from prefect import flow, get_client, runtime
 from prefect.artifacts import create_markdown_artifact
-from tests.flows.removal.nights import STATIC, Team, corpus_object, dvc_here, post
+from tests.flows.removal.nights import STATIC, Team, corpus_object, post
 from tests.servers import new_bucket
-from typer.testing import CliRunner
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.registry import by_hand
@@ -19,7 +18,6 @@ from outlinevec.registry.decisions import Decision, enact
 from outlinevec.registry.retention import expired
 from outlinevec.registry.store import as_default
 from outlinevec.workspace import Workspace
-from outlinevec_flows.cli import app
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.removal.prefect_runs import runs_before
 from outlinevec_flows.versioning import snapshots
@@ -31,12 +29,6 @@ from outlinevec_flows.workspace.creation import create_workspace
 pytestmark = pytest.mark.slow
 
 STORES = (".dvc/cache", "state/dvc-store")
-
-
-def command(owner, *words):
-    done = CliRunner().invoke(app, ["-C", str(owner.root), *words], catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return done.output
 
 
 def stored(root):
@@ -53,7 +45,7 @@ def test_retention_is_on_in_a_new_workspace_and_stays_off_in_an_earlier_one(owne
         assert read_params(create_workspace(tmp_path / profile, profile, [])).retention.rollbacks
     before = stored(owner.root)
     assert (owner.root / "state/upgrades").exists()
-    assert "Retention is off" in command(owner, "prune")
+    assert "Retention is off" in owner.command("prune")
     assert read_params(owner.workspace).retention is None
     assert stored(owner.root) == before
 
@@ -67,11 +59,11 @@ def test_what_is_kept_and_why(owner):
     assert (leaving(), leaving(1), leaving(2), leaving(newest=3)) == ([1, 2], [1], [], [1])
     assert leaving(in_use=[owner.static(2).exact_name, owner.static(1).uri]) == []
 
-    command(owner, "models", "pin", owner.static(1).exact_name)
-    assert "(pinned)" in command(owner, "models", "list")
+    owner.command("models", "pin", owner.static(1).exact_name)
+    assert "(pinned)" in owner.command("models", "list")
     enact(owner.store, Decision(STATIC, "awaiting approval", "", "", f"{STATIC}/2", 3, 3))
     assert leaving() == []
-    command(owner, "models", "unpin", "static/1")
+    owner.command("models", "unpin", "static/1")
     enact(owner.store, Decision(STATIC, "awaiting approval", "", "", f"{STATIC}/4", 3, 3))
     assert leaving() == [1, 2]
 
@@ -83,7 +75,7 @@ def test_what_is_kept_and_why(owner):
 
 
 def test_prune_frees_what_it_announced_and_the_rest_still_works(owner, tmp_path):
-    command(owner, "models", "pin", "static/1")
+    owner.command("models", "pin", "static/1")
     (owner.root / "state/vectors").mkdir(exist_ok=True)
     (cached := owner.root / f"state/vectors/{owner.static(2).model_hash}.db").write_text("vectors")
     (unfinished := owner.root / "state/checkpoints/ours.safetensors").touch()
@@ -140,14 +132,11 @@ def test_on_s3_a_workspace_prunes_its_own_and_not_what_another_needs(
         pages = boto3.Session().client("s3").get_paginator("list_objects_v2")
         return {item["Key"] for page in pages.paginate(Bucket=bucket) for item in page["Contents"]}
 
-    bucket = new_bucket()
-    with Repo(str(owner.root)) as repo, repo.config.edit() as config:
-        config["remote"]["store"]["url"] = f"s3://{bucket}/dvc"
-    dvc_here(owner.root, "push")
-    other = Team(shutil.copytree(owner.root, tmp_path / "other", symlinks=True))
-    snapshots._claim(other.workspace, other.store)
-    monkeypatch.setenv("OUTLINEVEC_ARTIFACTS_URL", f"s3://{bucket}/mlflow")
-    owner = Team(owner.root)
+    owner.use_s3(bucket := new_bucket(), monkeypatch)
+    with monkeypatch.context() as patch:
+        patch.delenv("OUTLINEVEC_ARTIFACTS_URL")
+        other = Team(shutil.copytree(owner.root, tmp_path / "other", symlinks=True))
+        snapshots._claim(other.workspace, other.store)
     fifth, sixth = owner.night(5), owner.night(6)
     assert [key for key in keys() if fifth.run_id in key]
 

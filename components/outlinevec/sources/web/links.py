@@ -8,6 +8,7 @@ from sqlmodel import Session, select
 
 from outlinevec.sources.addresses import canonical, is_web, public
 from outlinevec.sources.catalog import CatalogLink
+from outlinevec.sources.forgotten import Forgotten
 from outlinevec.sources.found import Listed
 
 TOP = ""
@@ -18,7 +19,7 @@ class Links:
     """One source's links, by the key of their listing. What the user configured is under TOP."""
 
     def __init__(self, source: str, session: Session) -> None:
-        self._source, self._session = source, session
+        self._source, self._session, self._forgotten = source, session, Forgotten(session)
         self._under: defaultdict[str, dict[str, CatalogLink]] = defaultdict(dict)
         self._given: dict[str, str] = {}  # in memory only, since these may hold credentials
         for link in session.exec(select(CatalogLink).filter_by(source=source)):
@@ -50,6 +51,8 @@ class Links:
             if link.due or (link.stamp, link.whole) != (item.stamp, whole):
                 link.due, link.stamp, link.published = True, item.stamp, item.published
                 link.content, link.whole = item.content, whole
+                if self._forgotten.has([url, link.identity], *filter(None, [item.content])):
+                    link.due, link.content, link.identity = False, None, link.identity or url
         for key in known.keys() - listed:
             link = known[key]
             unfinished = link.due and not link.is_listing and link.misses < _MOST_MISSES

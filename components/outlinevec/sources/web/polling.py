@@ -144,6 +144,8 @@ class _Poll:
             resting = link.misses >= _MISSES_BEFORE_REST and not link.whole
             if not self._wanted(link.url):
                 counts["excluded"] += 1
+            elif self.posts.forgotten.has([link.url, link.identity]):
+                counts["forgotten"] += 1
             elif not link.due and not self._is_stale(link):
                 counts["unchanged"] += 1
             elif resting and datetime.now(UTC) - (link.checked or _NEVER) < _REST:

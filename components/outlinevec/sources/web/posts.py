@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from sqlmodel import Session, col, select
@@ -9,6 +10,7 @@ from sqlmodel import Session, col, select
 from outlinevec.errors import UnreadableDocument
 from outlinevec.sources.addresses import variants
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink
+from outlinevec.sources.forgotten import Forgotten
 from outlinevec.sources.found import Found
 from outlinevec.sources.pages import Page, as_utf8, file_path, gist, media_type
 from outlinevec.sources.store import RawStore
@@ -23,6 +25,10 @@ class Posts:
     rivals: Collection[str]
     store: RawStore
     session: Session
+
+    @cached_property
+    def forgotten(self) -> Forgotten:
+        return Forgotten(self.session)
 
     def take(self, link: CatalogLink, hops: Sequence[str], served: bytes, content_type: str) -> str:
         """`hops` are the identities of the addresses that led to it, the last being its own."""
@@ -49,6 +55,9 @@ class Posts:
             known = earlier if earlier and same(earlier) else None
 
         link.identity = identity = known.identity if known else identity
+        if self.forgotten.has([link.url, identity, *hops], served, content):
+            link.content = None
+            return "forgotten"
         if known and known.present and known.source in self.rivals:
             return "unchanged"
         if known and known.present and same(known):
