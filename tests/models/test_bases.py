@@ -12,6 +12,7 @@ import outlinevec
 from outlinevec.models.bases import Prompts, find_base
 from outlinevec.models.embedder import unit
 from outlinevec.models.onnx_embedder import OnnxEmbedder
+from outlinevec.models.tracing import TOLERANCE
 from outlinevec.models.transformer import TransformerEmbedder
 from outlinevec.models.vector_cache import VectorCache
 from outlinevec.training.distillation import distil
@@ -72,9 +73,9 @@ def test_a_base_gets_terms_and_its_hybrid_is_the_same_everywhere(kind, pairs, tm
     assert isinstance(hybrid, OnnxEmbedder)
     passages, queries = hybrid.encode(TEXTS), hybrid.encode_query(TEXTS)
     assert np.allclose(passages, queries) == (kind != "prompts")
-    np.testing.assert_allclose(stock.encode(TEXTS), passages, atol=1e-5)
-    np.testing.assert_allclose(stock.encode_document(TEXTS), passages, atol=1e-5)
-    np.testing.assert_allclose(stock.encode_query(TEXTS), queries, atol=1e-5)
+    np.testing.assert_allclose(stock.encode(TEXTS), passages, atol=TOLERANCE)
+    np.testing.assert_allclose(stock.encode_document(TEXTS), passages, atol=TOLERANCE)
+    np.testing.assert_allclose(stock.encode_query(TEXTS), queries, atol=TOLERANCE)
 
     hybrid.for_bulk(VectorCache(tmp_path / "vectors"))
     assert (hybrid.encode(TEXTS) * passages).sum(axis=1).min() > 0.999

@@ -18,6 +18,7 @@ from outlinevec.evaluation.suite import Suite
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import unit
 from outlinevec.models.static import token_counts
+from outlinevec.models.tracing import TOLERANCE
 from outlinevec.models.transformer import open_network
 from outlinevec.models.vector_cache import VectorCache
 from outlinevec.training.contrastive import PairSampler, pair_loss
@@ -179,7 +180,9 @@ def test_a_saved_model_gives_the_same_rows_here_and_in_sentence_transformers(mod
     expected = models[key].encode(TEXTS)
     assert np.isfinite(expected).all()
     models[key].save(tmp_path / key)
-    np.testing.assert_allclose(outlinevec.load(tmp_path / key).encode(TEXTS), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        outlinevec.load(tmp_path / key).encode(TEXTS), expected, atol=TOLERANCE
+    )
     stock = SentenceTransformer(str(tmp_path / key))
     assert all(type(module).__module__.startswith("sentence_transformers") for module in stock)
     np.testing.assert_allclose(stock.encode(TEXTS), expected, atol=1e-5)
