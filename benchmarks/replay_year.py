@@ -67,13 +67,16 @@ def cpu_seconds(workspace: Workspace) -> float:
 
 
 def retrain(api: str, blog: Blog) -> Week:
-    deployment = httpx.get(f"{api}/deployments/name/retrain/retrain").json()["id"]
+    deployment = httpx.get(f"{api}/deployments/name/retrain/retrain", timeout=60).json()["id"]
     due = {"type": "SCHEDULED", "state_details": {"scheduled_time": datetime.now(UTC).isoformat()}}
-    httpx.post(f"{api}/deployments/{deployment}/create_flow_run", json={"state": due})
+    route = f"{api}/deployments/{deployment}/create_flow_run"
+    while (answer := httpx.post(route, json={"state": due}, timeout=60)).status_code == 503:
+        time.sleep(1)  # its database is busy
+    answer.raise_for_status()
     told = blog.outcomes.get(timeout=PATIENCE)
     if told["status"] == "failed":
         raise SystemExit(told["text"])
-    while not httpx.get(f"{api}/flow_runs/{told['run']}").json()["end_time"]:
+    while not httpx.get(f"{api}/flow_runs/{told['run']}", timeout=60).json().get("end_time"):
         time.sleep(0.5)
     return told
 
@@ -84,7 +87,7 @@ def play(data: Path, folder: Path) -> list[Week]:
     with tarfile.open(data / "corpora/security-blogs.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     blog, workspace, (prefect, mlflow) = Blog(BLOG_PORT), Workspace(folder / "w"), free_ports(2)
-    os.environ["OUTLINEVEC_WEBHOOK_URL"] = blog.url
+    os.environ.update(OUTLINEVEC_WEBHOOK_URL=blog.url, PREFECT_RUNNER_POLL_FREQUENCY="2")
     kept = folder / "weeks.json"
     weeks: list[Week] = json.loads(kept.read_text()) if kept.exists() else []
     if len(weeks) > WEEKS:
