@@ -153,3 +153,13 @@ def test_a_loop_over_files_uses_one_process_and_outlives_its_death(tmp_path):
     first.kill()
     first.wait()
     assert process() is not first
+
+
+def test_a_worker_is_not_the_outlinevec_of_a_loaded_mlflow_model(tmp_path, monkeypatch):
+    (tmp_path / "code/outlinevec").mkdir(parents=True)
+    (tmp_path / "code/outlinevec/__init__.py").write_text("raise SystemExit('another release')")
+    (tmp_path / "own_reader.py").write_text(READER)  # no idle worker has this one
+    (tmp_path / "a").write_text("Text.")
+    monkeypatch.setattr(sys, "path", [str(tmp_path / "code"), str(tmp_path), *sys.path])
+    [read] = annotate_files([(tmp_path / "a", "a")], [-1], 1, reader="own_reader:read")
+    assert read.title == "a"

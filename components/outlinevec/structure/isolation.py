@@ -157,12 +157,16 @@ class _Worker:
 
     def _start(self) -> subprocess.Popen[bytes]:
         arguments = [self._reader, str(self._seconds), str(os.getpid())]
+        # Loading an MLflow model puts the outlinevec that it was logged with first in sys.path.
+        own = Path(__file__).parents[1]
+        copies = {path for path in sys.path if Path(path, own.name).is_dir()}
+        paths = [p for p in sys.path if p and (p not in copies or own.samefile(Path(p, own.name)))]
         return subprocess.Popen(
             [sys.executable, "-P", "-m", worker.__name__, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
             process_group=0,  # Ctrl-C is for the parent, which then ends its workers
         )
 

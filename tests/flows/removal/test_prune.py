@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from datetime import UTC, datetime, timedelta
 
 import boto3
@@ -74,7 +75,8 @@ def test_what_is_kept_and_why(owner):
     assert leaving() == []
 
 
-def test_prune_frees_what_it_announced_and_the_rest_still_works(owner, tmp_path):
+def test_prune_frees_what_it_announced_and_the_rest_still_works(owner, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])  # which MLflow puts a model's own code into
     owner.command("models", "pin", "static/1")
     (owner.root / "state/vectors").mkdir(exist_ok=True)
     (cached := owner.root / f"state/vectors/{owner.static(2).model_hash}.db").write_text("vectors")
