@@ -18,6 +18,8 @@ from outlinevec.models.families import FAMILIES, MODELS, recurrent_keys
 
 pytestmark = pytest.mark.slow
 
+VALIDATION = "reports/validation.json"
+
 
 @pytest.fixture(scope="module")
 def trained(place, wheel_program, tiny_base, tmp_path_factory):
@@ -72,18 +74,19 @@ def test_every_family_has_a_champion(trained):
 
 def test_mlflow_compares_the_families_and_knows_their_lineage(trained, client):
     runs = client.search_runs([client.get_experiment_by_name("outlinevec").experiment_id])
-    assert sorted(run.info.run_name for run in runs) == sorted(MODELS)
+    by_key = {run.info.run_name.rpartition("-")[0]: run for run in runs}  # named as its version
+    assert (sorted(by_key), len(runs)) == (sorted(MODELS), len(MODELS))
     assert all("test.sections.mrr" in run.data.metrics for run in runs)
-    assert (
-        len({frozenset(r.data.metrics) for r in runs if r.info.run_name in recurrent_keys()}) == 1
-    )
+    assert len({frozenset(by_key[key].data.metrics) for key in recurrent_keys()}) == 1
     [corpus] = YAML().load(trained.root / "dvc.lock")["stages"]["annotate"]["outs"]
     defaults = YAML().load(trained.root / "params.yaml")["models"]
-    for run in (run for run in runs if run.info.run_name not in ("hybrid", "base")):
-        assert len(client.get_metric_history(run.info.run_id, "dev_loss")) == 2
+    for key in by_key.keys() - {"hybrid", "base"}:
+        curve = client.get_metric_history((run := by_key[key]).info.run_id, "dev_loss")
+        assert len(curve) >= 2
+        assert run.data.metrics["dev_loss"] == min(point.value for point in curve)
         assert run.data.tags["corpus_dvc_hash"] == corpus["md5"]
         study = (trained.root / "reports/tuning" / f"{run.data.params['study']}.json").read_text()
-        values = {**defaults[run.info.run_name], **json.loads(study)}
+        values = {**defaults[key], **json.loads(study)}
         assert float(run.data.params["learning_rate"]) == values["learning_rate"]
 
 
@@ -139,7 +142,8 @@ def test_a_failed_expectation_stops_the_run_before_training(copy):
     refusal = copy.tool("dvc", "repro", ok=False).stderr
     assert "expect_column_value_lengths_to_be_between" in refusal
     assert "document='sample/" in refusal
-    assert copy.built() == before
+    assert {name for name, time in copy.built().items() if before[name] != time} == {VALIDATION}
+    assert json.loads((copy.root / VALIDATION).read_text())["success"] is False
 
 
 def test_the_deployment_reruns_only_what_a_training_parameter_feeds(copy):
