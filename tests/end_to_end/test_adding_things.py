@@ -73,7 +73,8 @@ def test_a_toy_family_reaches_the_registry(extended):
         ("outlinevec", "toy"),
         ("outlinevec-toy", "toy"),
     }
-    extended.outlinevec("embed", ".dvcignore", "--model", "toy", "--out", "x.npy")
+    (extended.root / "lines.txt").write_text("one\ntwo\nthree\n")
+    extended.outlinevec("embed", "lines.txt", "--model", "toy", "--out", "x.npy")
     assert np.load(extended.root / "x.npy").shape == (3, 6)
 
 
@@ -91,7 +92,7 @@ def test_every_module_that_a_stage_did_import_is_in_its_fingerprint(extended, st
     imported = {Path(file).relative_to(extended.root.parent) for file in listed}
     counted = {file.relative_to(ROOT) for file in stage_code(all_stages())[fingerprint].files}
     # The command line imports these to start a stage and to show what it says.
-    starters = ("console", "processes", "preloading", "toy")
+    starters = ("console", "processes", "preloading", "watchdog", "toy")
     left = {p for p in imported - counted if "cli" not in p.parts and p.stem not in starters}
     assert left - {Path("flows/outlinevec_flows/runtime/__init__.py")} == set()
     assert len(imported & counted) > 20

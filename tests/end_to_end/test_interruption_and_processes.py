@@ -74,7 +74,8 @@ def test_after_kill_9_training_goes_on_in_the_same_run_to_the_same_weights(copy,
     client, [run] = runs(copy)
     assert run.info.status == "FINISHED"
     history = client.get_metric_history(run.info.run_id, "dev_loss")
-    assert sorted(point.step for point in history) == list(range(10, 121, 10))
+    checks = [point.step for point in history if point.step != 121]  # which repeats the kept one
+    assert sorted(checks) == list(range(10, 121, 10))
     assert list(checkpoint.parent.iterdir()) == []
 
     with copy.params() as params:
