@@ -139,7 +139,9 @@ def test_two_workers_share_one_study(copy):
     assert log.count("best: ") == 2
     _, found = runs(copy, "outlinevec-tuning")
     names = sorted(run.info.run_name for run in found)
-    assert names == [*(f"ours trial {number}" for number in range(5)), "tune ours"]
+    study = names[-1].removeprefix("tune ")
+    assert study.startswith("ours-")
+    assert names[:-1] == [f"{study} trial {number}" for number in range(5)]
     assert "learning_rate" in json.loads((copy.root / "reports/tuning/ours.json").read_text())
 
 

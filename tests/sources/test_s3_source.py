@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("s3_endpoint")]
 def test_a_prefix_is_mirrored_and_only_changes_are_fetched(team, monkeypatch):
     fetched, read = [], s3._read
     monkeypatch.setattr(s3, "_PAGE_SIZE", 2)
-    monkeypatch.setattr(s3, "_read", lambda *given: fetched.append(given[-1]) or read(*given))
+    monkeypatch.setattr(s3, "_read", lambda *given: fetched.append(given[3]) or read(*given))
     client, bucket = boto3.Session().client("s3"), new_bucket()
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
