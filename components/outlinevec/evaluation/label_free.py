@@ -8,7 +8,7 @@ from outlinevec.corpus.sections import Section, masked, read_sections
 from outlinevec.corpus.splits import Split, position
 from outlinevec.evaluation.retrieval import Query, Retrieval
 
-SECTIONS, MASKED = "sections", "masked"
+SECTIONS, MASKED, LINKS = "sections", "masked", "links"
 JUDGES = {MASKED: 0.8, SECTIONS: 0.2}
 """The weights of the mean that can promote a model. At these, its verdicts agree with people's."""
 

@@ -10,7 +10,13 @@ from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.splits import SPLITS
 from outlinevec.evaluation.benchmarks import Benchmarks
 from outlinevec.evaluation.encoders import cached, cached_base
-from outlinevec.evaluation.label_free import MASKED, SECTIONS, link_retrieval, section_retrieval
+from outlinevec.evaluation.label_free import (
+    LINKS,
+    MASKED,
+    SECTIONS,
+    link_retrieval,
+    section_retrieval,
+)
 from outlinevec.evaluation.results import UNIGRAM, Results
 from outlinevec.evaluation.target_loss import target_loss, unigram_loss
 from outlinevec.evaluation.task import Task
@@ -39,7 +45,7 @@ class Suite:
             label_free = {
                 MASKED: section_retrieval(self.prepared, split, mask=True),
                 SECTIONS: section_retrieval(self.prepared, split),
-                "links": link_retrieval(self.open_pairs, split),
+                LINKS: link_retrieval(self.open_pairs, split),
             }
             tasks += [(name, task) for name, task in label_free.items() if task.queries[split]]
         return tasks

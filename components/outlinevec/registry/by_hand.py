@@ -1,7 +1,14 @@
 """Moves `champion` because a person says so. The model must still load and embed."""
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.registry.decisions import UNCHANGED, Decision, Outcome, decisions, enact
+from outlinevec.registry.decisions import (
+    UNCHANGED,
+    Decision,
+    Outcome,
+    awaiting_approval,
+    decisions,
+    enact,
+)
 from outlinevec.registry.gate import open_sound
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import WITHDRAWN, Version, champion, numbered, version_under
@@ -15,15 +22,11 @@ def promote(store: Store, name: str, version: Version) -> Decision:
 
 def approve(store: Store, name: str) -> Decision | None:
     """Promote the last challenger that passed the gate against the present champion, if any."""
-    for decision in reversed(decisions(store, name)):
-        if decision.moves:
-            break
-        if decision.outcome == "awaiting approval":
-            of, _, number = decision.challenger.partition("/")
-            reason = f"approved by hand: {decision.reason}"
-            version = numbered(store, of, int(number))
-            return _move(store, name, version, "promoted", reason, decision.setback)
-    return None
+    if (decision := awaiting_approval(decisions(store, name))) is None:
+        return None
+    of, _, number = decision.challenger.partition("/")
+    version, reason = numbered(store, of, int(number)), f"approved by hand: {decision.reason}"
+    return _move(store, name, version, "promoted", reason, decision.setback)
 
 
 def roll_back(store: Store, name: str) -> Decision:

@@ -10,7 +10,7 @@ from mlflow.entities import Metric
 
 from outlinevec.evaluation.results import Comparison, in_order
 from outlinevec.registry.attempts import YEAR, Attempt
-from outlinevec.registry.store import Store
+from outlinevec.registry.store import Store, paged
 from outlinevec.registry.versions import CHAMPION, champion
 
 EXPERIMENT = "outlinevec-decisions"
@@ -83,13 +83,9 @@ def enact(store: Store, decision: Decision) -> Decision:
 
 def decisions(store: Store, name: str) -> list[Decision]:
     """Oldest first. One that was cut short counts only if it did move the alias."""
-    experiment, token = store.experiment(EXPERIMENT), None
-    runs: list[Any] = []
-    while True:
-        page = store.client.search_runs([experiment], f"tags.name = '{name}'", page_token=token)
-        runs += page
-        if not (token := page.token):
-            break
+    runs = list(
+        paged(store.client.search_runs, [store.experiment(EXPERIMENT)], f"tags.name = '{name}'")
+    )
     holder = champion(store, name)
     held, found = holder.number if holder else None, []
     for run in sorted(runs, key=lambda run: -run.info.start_time):
@@ -111,6 +107,16 @@ def attempt_of(history: list[Decision], offer: Decision) -> Attempt:
     )
     number = 1 + asked.index((offer.challenger, offer.former, offer.against_champion))
     return Attempt(number, next((one.setback for one in reversed(history) if one.moves), 0.0))
+
+
+def awaiting_approval(history: list[Decision]) -> Decision | None:
+    """Only the last to pass against the present champion can be approved."""
+    for decision in reversed(history):
+        if decision.moves:
+            break
+        if decision.outcome == "awaiting approval":
+            return decision
+    return None
 
 
 def reigns(history: list[Decision]) -> dict[int | None, list[tuple[int, int | None]]]:

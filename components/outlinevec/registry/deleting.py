@@ -9,7 +9,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.utils.file_utils import local_file_uri_to_path
 
 from outlinevec.registry.retention import runs_used_elsewhere
-from outlinevec.registry.store import Store, as_default
+from outlinevec.registry.store import Store, as_default, paged
 from outlinevec.registry.versions import Version, all_versions
 
 
@@ -43,12 +43,7 @@ def unregistered(store: Store, leaving: Collection[Version] = ()) -> list[Logged
 
 
 def _logged(store: Store) -> Iterator[Any]:
-    experiment, token = store.experiment(), None
-    while True:
-        page = store.client.search_logged_models([experiment], page_token=token)
-        yield from page
-        if not (token := page.token):
-            return
+    return paged(store.client.search_logged_models, [store.experiment()])
 
 
 def run_places(store: Store) -> set[str]:

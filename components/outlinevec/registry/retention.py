@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from outlinevec.registry.decisions import Decision, decisions
-from outlinevec.registry.store import Store
+from outlinevec.registry.decisions import Decision, awaiting_approval, decisions
+from outlinevec.registry.store import Store, paged
 from outlinevec.registry.versions import (
     NAMES,
     OVERALL,
@@ -28,7 +28,8 @@ def expired(store: Store, rollbacks: int, newest: int, in_use: Collection[str]) 
         earlier = _way_back(history, holder.number, rollbacks) if holder else ()
         latest = [version.number for version in own[-newest:]] if name != OVERALL else ()
         labels |= {f"{name}/{number}" for number in (*aliased, *earlier, *latest)}
-        labels |= set(_awaiting_approval(history))
+        if waiting := awaiting_approval(history):
+            labels.add(waiting.challenger)
     kept = set(runs_used_elsewhere(store)) | {
         version.run_id
         for label, version in labelled.items()
@@ -49,25 +50,11 @@ def _way_back(history: Sequence[Decision], holder: int, steps: int) -> Iterator[
         yield (holder := earlier)
 
 
-def _awaiting_approval(history: Sequence[Decision]) -> Iterator[str]:
-    """Only the last to pass against the present champion can be approved."""
-    for decision in reversed(history):
-        if decision.outcome == "awaiting approval":
-            yield decision.challenger
-        if decision.moves or decision.outcome == "awaiting approval":
-            return
-
-
 def runs_used_elsewhere(store: Store) -> Iterator[str]:
     """Those of models that a user gave a stage in MLflow, or registered under another name."""
-    token = None
-    while True:
-        page = store.client.search_model_versions(page_token=token)
-        for found in page:
-            if found.run_id and (found.name not in NAMES or found.current_stage != "None"):
-                yield found.run_id
-        if not (token := page.token):
-            return
+    for found in paged(store.client.search_model_versions):
+        if found.run_id and (found.name not in NAMES or found.current_stage != "None"):
+            yield found.run_id
 
 
 def set_pinned(store: Store, version: Version, *, pinned: bool) -> None:

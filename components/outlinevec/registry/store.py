@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -223,3 +223,12 @@ def _relocate(uri: str, former: str, current: str) -> None:
             update = f"UPDATE {table} SET {column} = replace({column}, :former, :current)"
             names = "" if moved else f" WHERE name IN ('{EXPERIMENT}', '{TUNING_EXPERIMENT}')"
             connection.execute(text(update + names), {"former": former, "current": current})
+
+
+def paged(search: Callable[..., Any], *arguments: object) -> Iterator[Any]:
+    """Every result of one of the client's searches, which answer a page at a time."""
+    token = None
+    while True:
+        yield from (page := search(*arguments, page_token=token))
+        if not (token := page.token):
+            return

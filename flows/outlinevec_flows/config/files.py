@@ -33,7 +33,6 @@ from outlinevec_flows.config.strict_yaml import (
 )
 
 TABLES = ("documents", "sentences", "dependencies", "coverage")
-LABEL_FREE_SETS = ("sections", "masked", "links", "recent posts")
 
 
 Choices = Annotated[list[bool | int | float | str], Field(min_length=1)]
@@ -134,9 +133,11 @@ def check_workspace(workspace: Workspace) -> Params:
 
 def _check_tolerances(workspace: Workspace, params: Params) -> None:
     from outlinevec.evaluation.benchmarks import BENCHMARKS, own
+    from outlinevec.evaluation.label_free import LINKS, MASKED, SECTIONS
+    from outlinevec.evaluation.results import RECENT
 
     listed = (own.task_name(name) for name in params.benchmarks if name not in BENCHMARKS)
-    sets = [*dict.fromkeys([*listed, *BENCHMARKS]), *LABEL_FREE_SETS]
+    sets = [*dict.fromkeys([*listed, *BENCHMARKS]), SECTIONS, MASKED, LINKS, RECENT]
     try:
         for name in read_gate(workspace).tolerances:
             require_known("development set", name, sets)

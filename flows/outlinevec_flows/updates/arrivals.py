@@ -34,10 +34,8 @@ def mark_learned(workspace: Workspace, *, refused: bool = False) -> None:
 
     Those of a refused challenger wait: they are not screened again, and count for the next one.
     """
-    path, hashes = (
-        workspace.state / _LEARNED,
-        {e.content_hash for e in read_manifest(workspace.manifest)},
-    )
+    path = workspace.state / _LEARNED
+    hashes = {entry.content_hash for entry in read_manifest(workspace.manifest)}
     seen, waiting = _stored(workspace) if refused and path.exists() else (hashes, set())
     waiting = hashes - (seen - waiting)
     write_json(
