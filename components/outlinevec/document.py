@@ -138,6 +138,7 @@ class Document:
         False  # its author gave it in a field of its own, so no site's name is in it
     )
     aliases: tuple[str, ...] = ()  # other paths or names by which links reach it
+    marking: str | None = None  # one of `tlp.MARKINGS`
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -175,3 +176,4 @@ class Annotation:
     dependencies: tuple[Dependency, ...]
     url: str = ""
     aliases: tuple[str, ...] = ()
+    marking: str | None = None

@@ -5,7 +5,7 @@ import json
 import shutil
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import starmap
 from pathlib import Path, PurePosixPath
 
@@ -24,12 +24,13 @@ class Head:
     aliases: tuple[str, ...]
     hrefs: tuple[str, ...]
     sentences: int
+    marking: str | None
 
     @classmethod
     def of(cls, annotation: Annotation) -> "Head":
         hrefs = dict.fromkeys(d.href for d in annotation.dependencies if d.href is not None)
         about = annotation.title, annotation.url, annotation.aliases
-        return cls(*about, tuple(hrefs), len(annotation.sentences))
+        return cls(*about, tuple(hrefs), len(annotation.sentences), annotation.marking)
 
 
 class ParseCache:
@@ -60,7 +61,7 @@ class ParseCache:
             return head
         sentences, edges = json.loads(zlib.decompress(rest))
         rows = tuple(starmap(Sentence, sentences)), tuple(starmap(Dependency, edges))
-        return Annotation(head.title, *rows, head.url, head.aliases)
+        return Annotation(head.title, *rows, head.url, head.aliases, head.marking)
 
     def _read(self, entry: Entry) -> tuple[Head | UnreadableDocument | None, bytes]:
         try:
@@ -73,21 +74,22 @@ class ParseCache:
         stored = json.loads(stream.decompress(content[:-4]))
         if isinstance(stored, dict):
             return UnreadableDocument(stored["reason"], stored["detail"]), b""
-        title, url, aliases, hrefs, sentences = stored
-        return Head(title, url, tuple(aliases), tuple(hrefs), sentences), stream.unused_data
+        title, url, aliases, hrefs, *rest = stored
+        return Head(title, url, tuple(aliases), tuple(hrefs), *rest), stream.unused_data
 
     def put(self, entry: Entry, result: Annotation | UnreadableDocument) -> None:
         parts: list[object]
         if isinstance(result, UnreadableDocument):
             parts = [{"reason": result.reason, "detail": result.detail}]
         else:
-            head = Head.of(result)
             sentences = [(s.index, s.text, s.role) for s in result.sentences]
             edges = [(d.target, d.kind, d.text, d.governor, d.href) for d in result.dependencies]
-            about = head.title, head.url, head.aliases, head.hrefs, head.sentences
-            parts = [about, (sentences, edges)]
+            parts = [astuple(Head.of(result)), (sentences, edges)]
         content = b"".join(zlib.compress(json.dumps(part).encode(), 1) for part in parts)
         write_bytes(self._path(entry), content + _checksum(content))
+
+    def discard(self, entry: Entry) -> None:
+        self._path(entry).unlink(missing_ok=True)
 
     def keep_only(self, entries: Iterable[Entry]) -> None:
         kept = {self._path(entry).name for entry in entries}

@@ -26,7 +26,9 @@ _Item = TypeVar("_Item")
 _TEXT, _INDEX = pa.string(), pa.int32()
 SCHEMAS = {
     "documents": pa.schema(
-        dict.fromkeys(("document", "content_hash", "source", "path", "url", "date", "title"), _TEXT)
+        dict.fromkeys(
+            ("document", "content_hash", "source", "path", "url", "date", "title", "marking"), _TEXT
+        )
     ),
     "sentences": pa.schema({"document": _TEXT, "index": _INDEX, "text": _TEXT, "role": _TEXT}),
     "dependencies": pa.schema(
@@ -132,9 +134,8 @@ def _rows(shard: list[CorpusDocument]) -> dict[str, list[tuple[object, ...]]]:
     for item in shard:
         entry, annotation, name = item.entry, item.annotation, item.entry.identity
         url = entry.url or annotation.url or None
-        rows["documents"].append(
-            (name, entry.content_hash, entry.source, entry.path, url, entry.date, annotation.title)
-        )
+        listed = name, entry.content_hash, entry.source, entry.path, url, entry.date
+        rows["documents"].append((*listed, annotation.title, annotation.marking))
         rows["sentences"] += [(name, s.index, s.text, s.role) for s in annotation.sentences]
         rows["dependencies"] += [
             (name, d.target, d.kind, d.text, d.governor, d.href, d.linked)
@@ -163,10 +164,16 @@ class StoredShard:
         sentences = self._by_document("sentences", Sentence)
         edges = self._by_document("dependencies", Dependency)
         found = []
-        for *fields, title in zip(*_columns(self.corpus / "documents" / self.name), strict=True):
-            entry = Entry(*fields)
+        for row in (
+            pq.ParquetFile(self.corpus / "documents" / self.name)
+            .read(use_threads=False)
+            .to_pylist()
+        ):
+            title, marking = row.pop("title"), row.pop("marking", None)
+            entry = Entry(row.pop("document"), **row)
             own = sentences.get(entry.identity, ()), edges.get(entry.identity, ())
-            found.append(CorpusDocument(entry, Annotation(title, *own, entry.url or "")))
+            annotation = Annotation(title, *own, entry.url or "", marking=marking)
+            found.append(CorpusDocument(entry, annotation))
         return found
 
     def _by_document(self, table: str, kind: Callable[..., _Item]) -> dict[str, tuple[_Item, ...]]:

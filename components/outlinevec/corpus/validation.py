@@ -44,6 +44,7 @@ def load_tables(corpus: Path) -> dict[str, pd.DataFrame]:
     read_summary(corpus)
     tables = {name: pd.read_parquet(corpus / name) for name in SCHEMAS}
     documents, sentences, edges = tables["documents"], tables["sentences"], tables["dependencies"]
+    documents.drop(columns="marking", errors="ignore", inplace=True)  # suites list every column
     known = pd.MultiIndex.from_frame(sentences[["document", "index"]])
 
     def is_sentence(column: str) -> Any:

@@ -54,4 +54,5 @@ def annotate_document(document: Document, name: str, windows: Sequence[int] = (-
         dependencies=tuple(sorted(kept.values(), key=attrgetter("target"))),
         url=document.url,
         aliases=document.aliases,
+        marking=document.marking,
     )

@@ -31,16 +31,15 @@ def encode(outcome: Outcome) -> bytes:
         (edge.target, edge.kind, edge.text if edge.governor is None else edge.governor, edge.href)
         for edge in outcome.dependencies
     ]
-    return (
-        json.dumps([outcome.title, outcome.url, outcome.aliases, sentences, edges]).encode() + b"\n"
-    )
+    about = outcome.title, outcome.url, outcome.aliases, outcome.marking
+    return json.dumps([*about, sentences, edges]).encode() + b"\n"
 
 
 def decode(line: bytes) -> Outcome:
     fields = json.loads(line)
     if len(fields) == 2:
         return UnreadableDocument(*fields)
-    title, url, aliases, rows, edges = fields
+    title, url, aliases, marking, rows, edges = fields
     sentences = tuple(Sentence(index, text, role) for index, (text, role) in enumerate(rows))
     dependencies = tuple(
         Dependency(target, kind, sentences[governor].text, governor)
@@ -48,7 +47,7 @@ def decode(line: bytes) -> Outcome:
         else Dependency(target, kind, governor, None, href)
         for target, kind, governor, href in edges
     )
-    return Annotation(title, sentences, dependencies, url, tuple(aliases))
+    return Annotation(title, sentences, dependencies, url, tuple(aliases), marking)
 
 
 def _read_bytes(path: Path) -> bytes:
