@@ -22,6 +22,11 @@ class Workspace:
         return workspace
 
     @property
+    def is_writable(self) -> bool:
+        """False too for one that has stored nothing yet."""
+        return os.access(self.state, os.W_OK)
+
+    @property
     def params(self) -> Path:
         return self.root / "params.yaml"
 

@@ -1,6 +1,7 @@
 """The `outlinevec` command. Each command imports what it needs when it runs."""
 
 import gc
+import logging
 import sys
 from importlib.metadata import distributions
 from importlib.metadata import version as installed_version
@@ -31,6 +32,8 @@ from outlinevec_flows.cli import (
 )
 from outlinevec_flows.runtime.console import ERROR, end_progress, one_line, show_progress
 
+log = logging.getLogger(__name__)
+
 
 class _Commands(TyperGroup):
     def invoke(self, context: Any) -> Any:
@@ -59,6 +62,8 @@ app = typer.Typer(
 _SKINNY = "outlinevec-skinny"
 # The children of `up` outlive it on purpose, and the other two may run in an image with no shell.
 _UNWATCHED = ("up", "embed", "serve")
+# These use no workspace, or must work on one as it is, or migrate it themselves.
+_UNMIGRATED = ("annotate", "bench", "init", "doctor", "down", "stage", "upgrade")
 
 
 def _is_skinny() -> bool:
@@ -91,6 +96,19 @@ def _choose_workspace(
         from outlinevec_flows.runtime.watchdog import children_watched
 
         context.with_resource(children_watched())
+    if context.invoked_subcommand not in _UNMIGRATED:
+        _migrate(Workspace(folder.resolve()))
+
+
+def _migrate(workspace: Workspace) -> None:
+    """A command that only reads goes on after a failure. One that writes will meet it again."""
+    if workspace.params.is_file() and workspace.is_writable and not _is_skinny():
+        from outlinevec_flows.workspace.migrations import migrate
+
+        try:
+            migrate(workspace)
+        except OutlinevecError as error:
+            log.warning("%s", error)
 
 
 app.command()(workspace.init)

@@ -15,6 +15,7 @@ from typing_extensions import TypedDict
 
 from outlinevec.bounds import Count, CountOrZero, Name, NonNegative
 from outlinevec.corpus.settings import PrepareSettings
+from outlinevec.corpus.splits import Split
 from outlinevec.index.settings import SearchSettings
 from outlinevec.models.families import families, family
 from outlinevec.training.settings import Schedule
@@ -81,6 +82,7 @@ class Params(Strict):
     profile: str
     seed: Annotated[int, Field(ge=0, lt=2**31)]
     sources: list[SourceParams]
+    allow_tlp_red: bool = False
     datasets: list[str] = []
     benchmarks: list[str]
     annotate: AnnotateParams
@@ -125,6 +127,11 @@ class Params(Strict):
     @property
     def families(self) -> list[str]:
         return [*self.train, *self.join]
+
+    @property
+    def splits(self) -> dict[str, Split]:
+        """Of the sources that go into one split whole."""
+        return {source.name: source.split for source in self.sources if source.split}
 
     @property
     def recurrent(self) -> bool:

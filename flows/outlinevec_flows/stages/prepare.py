@@ -25,11 +25,12 @@ def prepare(workspace: Workspace, params: Params) -> None:
     benchmarks = load_benchmarks(workspace.benchmarks, params.benchmarks, settings.train_on_labels)
     held_out = BenchmarkText(task.held_out() for task in benchmarks.tasks.values())
     shares = settings.near_copy_similarity, settings.dev_share, settings.test_share
-    fixed = {source.name: source.split for source in params.sources if source.split}
     code = fingerprint(reach([preparing.__name__, pairing.__name__]))
     cache = workspace.shards / "prepare"
     with surveyed(workspace.corpus, held_out, settings.max_words, cache, code) as survey:
-        selection = select_documents(survey.traits(), *shares, fixed, settings.dev_sentences)
+        selection = select_documents(
+            survey.traits(), *shares, params.splits, settings.dev_sentences
+        )
         summary = preparing.prepare(
             survey, selection, settings, params.seed, workspace.prepared, arrays=params.recurrent
         )
@@ -51,7 +52,8 @@ def _listed(counts: Mapping[Any, int]) -> str:
 STAGE = Stage(
     name="prepare",
     run=prepare,
-    deps=["data/corpus", "reports/validation.json", "data/benchmarks", "configs/sources.yaml"],
-    params=["seed", "sources", "benchmarks", "prepare"],
+    deps=["data/corpus", "reports/validation.json", "data/benchmarks"],
+    # Not `sources`, which DVC would copy into dvc.lock. Their splits are in the fingerprint.
+    params=["seed", "benchmarks", "prepare"],
     outs=["data/prepared", "data/pairs"],
 )

@@ -1,7 +1,6 @@
 """Makes a workspace from the templates that ship with the package."""
 
 import json
-import logging
 import re
 from collections.abc import Mapping, Sequence
 from io import StringIO
@@ -11,18 +10,14 @@ from urllib.parse import urlsplit
 from ruamel.yaml import YAML
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.sources.addresses import is_web, public
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
-from outlinevec_flows.config.sources import LISTED, VARIABLE, is_url
+from outlinevec_flows.config.sources import is_url
 from outlinevec_flows.runtime.local_files import add_local_files
-from outlinevec_flows.workspace import templates
-from outlinevec_flows.workspace.upgrades import write_record
-
-log = logging.getLogger(__name__)
-
-_IGNORED = ("/data/", "/models/", "/reports/", "/state/", "/dvc_plots/", "/prefect.toml")
+from outlinevec_flows.runtime.privacy import make_private
+from outlinevec_flows.workspace import migrations, templates
+from outlinevec_flows.workspace.upgrades import secure, write_record
 
 
 def create_workspace(
@@ -38,25 +33,17 @@ def create_workspace(
     text = profiles[profile].read_text(encoding="utf-8")
     if with_papers:
         text = _with_papers(text)
-    paths = _named(sources, workspace.root)
-    # DVC copies params.yaml's sources into dvc.lock.
-    secret = {name: paths.pop(name) for name in list(paths) if _has_credentials(paths[name])}
-    if sources:
-        block = f"sources:\n{_entries(paths, '  ')}" if paths else "sources: []\n"
+    if paths := _named(sources, workspace.root):
+        block = f"sources:\n{_entries(paths)}"
         text = re.sub(r"(?m)^sources:.*\n(?: .*\n)*", lambda _: block, text)
 
     for name, content in files.items():
         write_text(workspace.root / name, content)
     write_record(workspace, files)
-    if secret:
-        listed = workspace.root / LISTED
-        listed.chmod(0o600)
-        with listed.open("a", encoding="utf-8") as stream:
-            stream.write(f"\n{_entries(secret, '')}")
-        log.warning("%s holds credentials; write $NAME there to use the environment's", listed)
-    if not (folder / ".gitignore").exists():
-        write_text(folder / ".gitignore", "\n".join(_IGNORED) + "\n")
+    make_private(workspace)
+    migrations.record(workspace, migrations.MIGRATIONS)
     write_text(workspace.params, text)
+    secure(workspace)
     add_local_files(workspace, read_params(workspace))
     return workspace
 
@@ -94,14 +81,9 @@ def _named(sources: Sequence[str], root: Path) -> dict[str, str]:
     return paths
 
 
-def _has_credentials(path: str) -> bool:
-    return is_web(path) and public(path) != path and not VARIABLE.search(path)
-
-
-def _entries(paths: Mapping[str, str], indent: str) -> str:
+def _entries(paths: Mapping[str, str]) -> str:
     return "".join(
-        f"{indent}- name: {_quoted(name)}\n{indent}  path: {_quoted(path)}\n"
-        for name, path in paths.items()
+        f"  - name: {_quoted(name)}\n    path: {_quoted(path)}\n" for name, path in paths.items()
     )
 
 

@@ -5,6 +5,7 @@ older release's line. The record is written last, so an upgrade that was killed 
 """
 
 import logging
+import os
 import shutil
 from datetime import UTC, datetime
 from json import detect_encoding
@@ -16,7 +17,12 @@ from ruamel.yaml.error import YAMLError
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import check_format, read_json, replacing, write_json, write_text
 from outlinevec.workspace import Workspace
+from outlinevec_flows.config.credentials import move_secret_sources
+from outlinevec_flows.config.params import read_params
+from outlinevec_flows.runtime.gitignore import write_gitignore
+from outlinevec_flows.runtime.privacy import restore_folders
 from outlinevec_flows.workspace.merging import merge_yaml
+from outlinevec_flows.workspace.migrations import migrate
 from outlinevec_flows.workspace.templates import generated_files
 
 log = logging.getLogger(__name__)
@@ -32,7 +38,23 @@ def write_record(workspace: Workspace, files: dict[str, str]) -> None:
 
 
 def upgrade(workspace: Workspace) -> list[str]:
-    """Log and return a line for each file that was changed."""
+    """Log and return a line for each change."""
+    return [*_update_files(workspace), *migrate(workspace), *secure(workspace)]
+
+
+def secure(workspace: Workspace) -> list[str]:
+    """What must follow each edit of the sources."""
+    with FileLock(workspace.state / "upgrade.lock"):
+        changes = move_secret_sources(workspace)
+        restore_folders(workspace)
+        places = [source.location(workspace) for source in read_params(workspace).sources]
+        ignored = write_gitignore(workspace, [Path(os.path.normpath(place)) for place in places])
+    for change in changes:
+        log.warning("%s", change)
+    return [*changes, ".gitignore: updated"] if ignored else changes
+
+
+def _update_files(workspace: Workspace) -> list[str]:
     current = generated_files()
     if _recorded(workspace) == current:
         return []
