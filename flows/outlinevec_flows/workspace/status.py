@@ -29,6 +29,7 @@ class Status:
     failing: list[FailingSource]
     last_retraining: str | None  # when one last ended well, in ISO 8601
     alarms: list[str]
+    notices: list[str]  # what waits for the user, and is no fault
 
 
 def read_status(workspace: Workspace) -> Status:
@@ -44,4 +45,5 @@ def read_status(workspace: Workspace) -> Status:
         catalog.failing,
         last.isoformat(timespec="seconds") if last else None,
         [*([late] if late else []), *dead_feeds(workspace, params)],
+        [],
     )
