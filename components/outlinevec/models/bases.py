@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import model_hash
@@ -81,9 +82,22 @@ def _pickled(name: str) -> OutlinevecError:
     )
 
 
-def _with_prompts(name: str, folder: Path, revision: str) -> BaseModel:
+def read_settings(folder: Path) -> dict[str, Any]:
+    """What sentence-transformers applies around a model's modules."""
     path = folder / "config_sentence_transformers.json"
-    config = read_json(path) if path.exists() else {}
+    return read_json(path) if path.exists() else {}
+
+
+def max_length(folder: Path) -> int | None:
+    """A limit in the transformer's `processing_kwargs`, which overrides `max_seq_length`."""
+    path = folder / "sentence_bert_config.json"
+    given = (read_json(path).get("processing_kwargs") if path.exists() else None) or {}
+    most: int | None = {**given.get("text", {}), **given.get("common", {})}.get("max_length")
+    return most
+
+
+def _with_prompts(name: str, folder: Path, revision: str) -> BaseModel:
+    config = read_settings(folder)
     named = config.get("prompts") or {}
     default = named.get(config.get("default_prompt_name")) or ""
     passage = next(filter(None, map(named.get, ("document", "passage", "corpus"))), default)

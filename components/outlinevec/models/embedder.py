@@ -3,14 +3,16 @@
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from outlinevec.models.windows import MAX_CHARACTERS as MAX_CHARACTERS
+from outlinevec.models.windows import Limit, encode_whole, encode_whole_runs
+from outlinevec.models.windows import Vectors as Vectors
 from outlinevec.storage import replacing, write_json
 
 if TYPE_CHECKING:
@@ -19,14 +21,11 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 HEADER, GRAPH = "model.json", "embedder.onnx"
-Vectors = NDArray[np.float32]
 
 CONTEXT_WEIGHT = 0.5
 # The governors that say what a sentence is about, and not just what it mentions or follows.
 _ABOUT = ("title", "heading", "toc", "style", "list", "inline_list", "table")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-MAX_CHARACTERS = 100_000
-"""Where a family that reads only a text's start cuts it, so as not to tokenise the rest."""
 
 
 class Embedder(ABC):
@@ -45,27 +44,31 @@ class Embedder(ABC):
     batch_size = 1024
     """How many texts to give `encode` at once, for a caller that has more than fit in memory."""
 
-    def encode(self, texts: Iterable[str]) -> Vectors:
+    def encode(self, texts: Iterable[str], *, truncate: bool = False) -> Vectors:
         """Embed texts. Compare the vectors by cosine.
+
+        A text that is longer than the model reads at once is cut into windows, and gets the mean
+        of their vectors, weighted by their numbers of tokens.
 
         Args:
             texts: A list or other iterable of strings, a pandas Series, or a DataFrame of one
                 column. A single string is refused with a `TypeError`.
+            truncate: Whether to read only as much of a long text as the model reads at once.
 
         Returns:
             A float32 NumPy array with one finite row per text, in order.
         """
-        return self._rows(texts, self._encode)
+        return self._rows(texts, query=False, truncate=truncate)
 
-    def encode_query(self, texts: Iterable[str]) -> Vectors:
+    def encode_query(self, texts: Iterable[str], *, truncate: bool = False) -> Vectors:
         """Embed search queries, to compare with vectors from `encode`.
 
         It takes and returns the same as `encode`, and gives other vectors only if the base model
         has a prompt for queries.
         """
-        return self._rows(texts, self._encode_query)
+        return self._rows(texts, query=True, truncate=truncate)
 
-    def _rows(self, texts: Iterable[str], encode: Callable[[list[str]], Vectors]) -> Vectors:
+    def _rows(self, texts: Iterable[str], *, query: bool, truncate: bool) -> Vectors:
         if isinstance(texts, str | bytes):
             raise TypeError("encode takes a list of texts; for one text, pass [text]")
         items = _listed(texts)
@@ -74,7 +77,13 @@ class Embedder(ABC):
                 raise TypeError(f"text {place} is {type(text).__name__}, not str")
         if not items:
             return np.empty((0, self.dimension), np.float32)
-        return encode([t if t.isascii() else _SURROGATE.sub("\ufffd", t) for t in items])
+        items = [t if t.isascii() else _SURROGATE.sub("\ufffd", t) for t in items]
+        encode, limit = self._encode_query if query else self._encode, self._limit(query)
+        if limit is None:
+            return encode(items)
+        if truncate:
+            return encode([text[:MAX_CHARACTERS] for text in items])
+        return encode_whole(items, limit, encode, self.dimension)
 
     def encode_document(
         self,
@@ -118,6 +127,10 @@ class Embedder(ABC):
     def _encode_query(self, texts: list[str]) -> Vectors:
         return self._encode(texts)
 
+    def _limit(self, query: bool) -> Limit | None:
+        """How much of a text `_encode` or `_encode_query` reads; None if it reads all."""
+        return None
+
     def _encode_sequences(self, runs: list[list[str]]) -> Vectors | None:
         """Runs of consecutive sentences; None unless the family reads the ones before."""
         return None
@@ -156,7 +169,7 @@ def in_context(
     weight: float = CONTEXT_WEIGHT,
 ) -> Vectors:
     """`encode_document`, from each document's sentences and each sentence's `subjects`."""
-    in_order = model._encode_sequences(runs) if runs else None
+    in_order = _in_order(model, runs) if runs else None
     contexts = {texts: n for n, texts in enumerate(dict.fromkeys(about))}
     # Most governors are sentences too, so each distinct text is encoded once for both uses.
     needed = chain(*contexts, *(runs if in_order is None else ()))
@@ -168,9 +181,22 @@ def in_context(
     return unit(vectors + context[[contexts[texts] for texts in about]])
 
 
+def _in_order(model: Embedder, runs: list[list[str]]) -> Vectors | None:
+    if type(model)._encode_sequences is Embedder._encode_sequences:
+        return None
+    if limit := model._limit(False):
+        return encode_whole_runs(runs, limit, model._encode_sequences)
+    return model._encode_sequences(runs)
+
+
 def unit(vectors: Vectors) -> Vectors:
     scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     return scaled
+
+
+def nonzero_unit(vectors: Vectors) -> Vectors:
+    """As vector databases need them. A row of zeros gets one fixed direction."""
+    return unit(np.where(vectors.any(axis=1, keepdims=True), vectors, np.float32(1)))
 
 
 def model_hash(folder: Path) -> str:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -53,12 +54,23 @@ class Graph:
         self._inputs = [given.name for given in self._session.get_inputs()]
         self.notes = Notes(**json.loads(self._session.get_modelmeta().custom_metadata_map[NOTES]))
         tokenizer.no_padding()
-        tokenizer.enable_truncation(self.notes.max_tokens)
+        side = (tokenizer.truncation or {}).get("direction", "right")
+        tokenizer.enable_truncation(self.notes.max_tokens, direction=side)
         self._tokenizer = tokenizer
 
     @classmethod
     def at(cls, path: Path) -> "Graph":
         return cls(path, Tokenizer.from_buffer(path.with_name(TOKENIZER).read_bytes()))
+
+    def count(self, text: str) -> int:
+        """Its tokens, with the special ones and those that `run` would cut."""
+        return len(self._uncut.encode(text))
+
+    @cached_property
+    def _uncut(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_str(self._tokenizer.to_str())
+        tokenizer.no_truncation()
+        return tokenizer
 
     def run(self, texts: Sequence[Text], prompt: str = "") -> Vectors:
         starts = range(0, len(texts), _TEXTS_AT_ONCE)

@@ -25,7 +25,8 @@ TOLERANCE = 1e-4
 
 _TRACED = ("The loader steals browser cookies.", "It hides.")
 _PROBES = (
-    "Install the update.",
+    "Install the UPDATE.",
+    "  It waits.\t\n",
     "",
     "Привет 世界 🙂",
     "It wrote to a file, and it ran that. " * 16,
@@ -40,9 +41,11 @@ class Untraceable(Exception):
 class _Chain(nn.Module):
     """With the prompt's length as a tensor, since a trace would keep one int for ever."""
 
-    def __init__(self, parts: Sequence[Any], output: str, prompted: bool, paired: bool) -> None:
+    def __init__(
+        self, parts: Sequence[Any], output: str, width: int | None, prompted: bool, paired: bool
+    ) -> None:
         super().__init__()
-        self.parts, self.output = nn.ModuleList(parts), output
+        self.parts, self.output, self.width = nn.ModuleList(parts), output, width
         self.prompted, self.paired = prompted, paired
 
     def forward(self, ids: Tensor, mask: Tensor, types: Tensor, prompt_length: Tensor) -> Any:
@@ -51,13 +54,16 @@ class _Chain(nn.Module):
         for part in self.parts:
             skips = self.prompted and not getattr(part, "include_prompt", True)
             features = part({**features, "attention_mask": after_prompt if skips else mask})
-        return features[self.output]
+        return features[self.output][:, : self.width] if self.width else features[self.output]
 
 
 def trace(
-    network: Any, parts: Sequence[Any], prompts: Prompts, output: str = "sentence_embedding"
+    network: Any, parts: Sequence[Any] | None, prompts: Prompts, output: str = "sentence_embedding"
 ) -> tuple[bytes, Graph]:
-    """`parts` are the first of `network`'s modules. With `output` "scores", they read pairs."""
+    """`parts` are the first of `network`'s modules, or None for all that its `encode` does.
+
+    With `output` "scores", they read pairs.
+    """
     try:
         model = _exported(network, parts, prompts, output)
         graph = Graph(model, Tokenizer.from_str(network.tokenizer.backend_tokenizer.to_str()))
@@ -76,16 +82,17 @@ def _texts(texts: Sequence[str], output: str) -> list[Text]:
     return [("what was stolen?", text) if output == "scores" else text for text in texts]
 
 
-def _exported(network: Any, parts: Sequence[Any], prompts: Prompts, output: str) -> bytes:
+def _exported(network: Any, parts: Sequence[Any] | None, prompts: Prompts, output: str) -> bytes:
     given = batch_to_device(network.preprocess(_texts(_TRACED, output)), network.device)
     ids, named = given["input_ids"], filter(None, (prompts.query, prompts.passage))
     lengths = {p: int(network.preprocess(["a"], prompt=p).get("prompt_length", 0)) for p in named}
     paired = output == "scores" and "token_type_ids" in given
+    modules, width = (list(network), network.truncate_dim) if parts is None else (parts, None)
     stream = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of what a trace may get wrong, which `trace` checks
         torch.onnx.export(
-            _Chain(parts, output, bool(lengths), paired).eval(),
+            _Chain(modules, output, width, bool(lengths), paired).eval(),
             (ids, given["attention_mask"], given.get(INPUTS[2], 0 * ids), ids.new_tensor(1)),
             stream,  # type: ignore[arg-type]
             input_names=list(INPUTS),
@@ -107,13 +114,16 @@ def _exported(network: Any, parts: Sequence[Any], prompts: Prompts, output: str)
 
 @torch.inference_mode()
 def _difference(
-    network: Any, parts: Sequence[Any], graph: Graph, prompt: str, output: str
+    network: Any, parts: Sequence[Any] | None, graph: Graph, prompt: str, output: str
 ) -> float:
     texts = _texts(_PROBES, output)
-    features = batch_to_device(network.preprocess(texts, prompt=prompt), network.device)
-    for part in parts:
-        features = part(features)
-    wanted = features[output].cpu().numpy()
+    if parts is None:
+        wanted = network.encode(texts, prompt=prompt, show_progress_bar=False)
+    else:
+        features = batch_to_device(network.preprocess(texts, prompt=prompt), network.device)
+        for part in parts:
+            features = part(features)
+        wanted = features[output].cpu().numpy()
     lengths = np.maximum(np.linalg.norm(wanted, axis=1, keepdims=True), 1)
     return float((np.abs(graph.run(texts, prompt) - wanted) / lengths).max())
 

@@ -15,13 +15,16 @@ import torch
 import transformers
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import batch_to_device
+from tokenizers import Tokenizer, normalizers
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.bases import BaseModel, Prompts, refuse_pickles
+from outlinevec.models.bases import BaseModel, Prompts, max_length, refuse_pickles
 from outlinevec.models.devices import avoids_gpu, has_bf16
-from outlinevec.models.embedder import GRAPH, MAX_CHARACTERS, Embedder, Vectors
+from outlinevec.models.embedder import GRAPH, Embedder, Vectors
 from outlinevec.models.families import BASE
 from outlinevec.models.vector_cache import VectorCache
+from outlinevec.models.windows import Limit
+from outlinevec.storage import read_json, write_json
 from outlinevec.telemetry import Shared
 
 if TYPE_CHECKING:
@@ -68,14 +71,35 @@ class TransformerEmbedder(Embedder):
         return self._prompted(texts, self.prompts.query)
 
     def _prompted(self, texts: list[str], prompt: str) -> Vectors:
-        starts = [text[:MAX_CHARACTERS] for text in texts]
         if self._cache is None or self.frozen is None:
-            vectors = self.network.encode(starts, prompt=prompt, show_progress_bar=False)
+            vectors = self.network.encode(texts, prompt=prompt, show_progress_bar=False)
             return np.asarray(vectors, np.float32)
         encode = self._cache.wrap(self.frozen.revision, lambda new: self._bulk(new, prompt), prompt)
-        shared = encode(starts)
+        shared = encode(texts)
         rest = list(self.network)[self.frozen.modules :]
-        return self._through(rest, starts, prompt, shared) if rest else shared
+        whole = self._through(rest, texts, prompt, shared) if rest else shared
+        return np.ascontiguousarray(whole[:, : self.network.truncate_dim])
+
+    def _limit(self, query: bool) -> Limit | None:
+        return self._limits[query]
+
+    @cached_property
+    def _limits(self) -> Sequence[Limit | None]:
+        """For passages and for queries."""
+        network = self.network
+        if not (_has_transformer(network) and (most := network.max_seq_length)):
+            return None, None
+        tokenizer = deepcopy(network.tokenizer)  # the network's own is set to truncate
+
+        def count(text: str) -> int:
+            return len(tokenizer(text, verbose=False)["input_ids"])
+
+        def limit(prompt: str) -> Limit:
+            # A chat template adds tokens that the tokenizer alone does not.
+            read = network.preprocess(["a"], prompt=prompt)["attention_mask"].sum()
+            return Limit(most - int(read) + count(f"{prompt}a"), count, prompt)
+
+        return limit(self.prompts.passage), limit(self.prompts.query)
 
     def _bulk(self, texts: Sequence[str], prompt: str) -> Vectors:
         """Through the frozen modules, in whichever way is fastest on this machine."""
@@ -89,14 +113,14 @@ class TransformerEmbedder(Embedder):
     @cached_property
     def _graph(self) -> "Graph | None":
         assert self.frozen is not None
-        traced = self._traced(self.frozen.modules)
+        traced = self._traced(list(self.network)[: self.frozen.modules])
         return traced[1] if traced else None
 
-    def _traced(self, modules: int) -> "tuple[bytes, Graph] | None":
+    def _traced(self, modules: Sequence[Any] | None) -> "tuple[bytes, Graph] | None":
         from outlinevec.models.tracing import Untraceable, trace
 
         try:
-            return trace(self.network, list(self.network)[:modules], self.prompts)
+            return trace(self.network, modules, self.prompts)
         except Untraceable as error:
             log.warning("%s has no ONNX form (%s), so it runs with torch", self.base, error)
             return None
@@ -139,16 +163,36 @@ class TransformerEmbedder(Embedder):
 
         with no_progress_bars:
             self.network.save(str(folder), create_model_card=False)
+        if getattr(self.network[0], "do_lower_case", False):  # which `save` leaves out
+            path = folder / "sentence_bert_config.json"
+            write_json(path, {**read_json(path), "do_lower_case": True})
         for weights in folder.rglob("*.safetensors"):  # which only their owner could read
             shutil.copymode(folder / "modules.json", weights)
-        if traced := self._traced(len(self.network)):
+        if traced := self._traced(None):
             write_graph(traced[0], folder / GRAPH)
         return {"base": self.base, **({"frozen": asdict(self.frozen)} if self.frozen else {})}
 
     @classmethod
     def read(cls, folder: Path, header: dict[str, Any]) -> Self:
         frozen = Frozen(**header["frozen"]) if "frozen" in header else None
-        return cls(header["key"], open_network(folder), header["base"], frozen)
+        network = open_network(folder)
+        _lower_case_as_saved(network, folder / "tokenizer.json")
+        return cls(header["key"], network, header["base"], frozen)
+
+
+def _has_transformer(network: SentenceTransformer) -> bool:
+    return isinstance(getattr(network, "tokenizer", None), transformers.PreTrainedTokenizerBase)
+
+
+def _lower_case_as_saved(network: SentenceTransformer, path: Path) -> None:
+    """In some stored models only this file tells of `do_lower_case`, and transformers skips it."""
+    if _has_transformer(network) and path.exists():
+        saved = Tokenizer.from_buffer(path.read_bytes()).normalizer
+        if isinstance(saved, normalizers.Sequence) and any(
+            isinstance(step, normalizers.Lowercase) for step in saved
+        ):
+            first: Any = network[0]
+            first.do_lower_case, first.tokenizer.backend_tokenizer.normalizer = True, saved
 
 
 def bulk_dtype(device: torch.device) -> torch.dtype:
@@ -188,7 +232,7 @@ def open_network(folder: Path) -> SentenceTransformer:
     refuse_pickles(folder, str(folder))
     try:
         options = {"use_safetensors": True, "dtype": "float32"}
-        return SentenceTransformer(
+        network = SentenceTransformer(
             str(folder),
             device="cpu" if avoids_gpu() else None,
             local_files_only=True,
@@ -199,3 +243,9 @@ def open_network(folder: Path) -> SentenceTransformer:
             f"{folder} is not a sentence-transformers model with safetensors weights "
             f"({error!s:.200}); name another"
         ) from error
+    first: Any = network[0]
+    if _has_transformer(network) and getattr(first, "transformer_task", "") == "feature-extraction":
+        # Padding on the left would move a text's positions with the length of its batch.
+        first.tokenizer.padding_side = "right"
+        first.max_seq_length = max_length(folder) or first.max_seq_length
+    return network
