@@ -41,6 +41,8 @@ def shrink(path):
     params["prepare"].update(
         dev_share=0.3, max_words=10, vocabulary_size=60, word_size=4, cbow_epochs=1
     )
+    params["train"].setdefault("transformer", {"study": "transformer"})
+    params["tune"].setdefault("transformer", {})
     for key, model in params["models"].items():
         model.update({"base": "base", "batch_size": 8} if "base" in model else {"hidden_size": 4})
         params["train"][key].update(steps=2, checks=1, dev_targets=16)
@@ -70,7 +72,8 @@ def build(commit, home):
         shutil.copy(post, root / "posts")
     shutil.copy(next(source.rglob("brinelatch.md")), root / "posts")
     write_tiny_base(root / "base", width=4)
-    output("outlinevec", "init", ".", "--source", "posts")
+    papers = {"--with-papers"} & set(output("outlinevec", "init", "--help").split())
+    output("outlinevec", "init", ".", "--source", "posts", *papers)
     models = [*shrink(root / "params.yaml"), "base", "champion", "models:/outlinevec-static/1"]
 
     printed = {"run": output("outlinevec", "run", "--json")}

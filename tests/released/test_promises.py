@@ -77,7 +77,9 @@ def test_every_model_gives_the_vectors_that_it_gave(old, answers):
     assert len(answers["vectors"]) == 11
     for name, expected in answers["vectors"].items():
         model = outlinevec.load(name, workspace=old.root)
-        np.testing.assert_allclose(model.encode(answers["texts"]), expected, atol=1e-5)
+        *short, _ = texts = answers["texts"]  # a release cut the last one at the model's limit
+        np.testing.assert_allclose(model.encode(short), expected[:-1], atol=1e-5)
+        np.testing.assert_allclose(model.encode(texts, truncate=True), expected, atol=1e-5)
         assert model.dimension == len(expected[0])
 
 

@@ -20,3 +20,11 @@ def first_release(tmp_path_factory):
 def used(first_release, tmp_path):
     """A copy, and so also a workspace that has been moved."""
     return Workspace(shutil.copytree(first_release, tmp_path / "used"))
+
+
+@pytest.fixture
+def used_6cce996(tmp_path):
+    """The same of the second release."""
+    with tarfile.open(Path(__file__).with_name("6cce996.tar.xz")) as archive:
+        archive.extractall(tmp_path / "second", filter="data")
+    return Workspace(tmp_path / "second/workspace")
