@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import asdict
 
 import numpy as np
@@ -76,6 +77,21 @@ def test_every_sentence_has_a_line_and_only_those_that_fit_have_tags(run, tmp_pa
     }
     assert [line.split()[1] for line in run().stdout.splitlines()] == ["id", "T1539", "T1486.001"]
     assert run("--threshold", "1000").stdout == ""
+
+
+def test_a_read_only_workspace_gives_the_same_tags_and_is_not_written(run, tmp_path, monkeypatch):
+    def in_read_only():
+        before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "access", lambda path, mode, **_: mode != os.W_OK)
+            printed = run("--json").stdout
+        assert before == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+        return printed
+
+    (tmp_path / "params.yaml").touch()
+    assert in_read_only() == run("--json").stdout  # which fills the cache
+    (tmp_path / "c.csv").write_text(f"{CATALOG}T1,Petya,petya\n")
+    assert in_read_only() == run("--json").stdout
 
 
 def test_refusals(run, tmp_path):

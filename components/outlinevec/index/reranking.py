@@ -3,34 +3,52 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from outlinevec.errors import OutlinevecError
+import numpy as np
+
+from outlinevec.errors import BadQuery, OutlinevecError
 from outlinevec.models.bases import BaseModel, Prompts
-from outlinevec.models.embedder import MAX_CHARACTERS, Vectors
+from outlinevec.models.embedder import Vectors
 from outlinevec.models.graph import TOKENIZER, Graph
+from outlinevec.models.vector_cache import can_write
+from outlinevec.models.windows import Limit
 from outlinevec.storage import replacing
 
 log = logging.getLogger(__name__)
 
 _GRAPH = "reranker.onnx"
+_QUERY_SHARE = 0.75  # of the tokens that it reads at once
 
 
 class Reranker:
-    """Its graph is kept in `cache`, so that only its first use needs torch."""
+    """Its graph is kept in `cache`, if that can be written, so that only one use needs torch."""
 
     def __init__(self, model: BaseModel, cache: Path) -> None:
-        if not (folder := cache / model.revision[:16]).exists():
-            log.info("preparing %s, which is done once", model.name)
-            with replacing(folder) as draft:
-                _convert(model, draft)
-        try:
-            self._graph = Graph.at(folder / _GRAPH)
-        except (OSError, ValueError) as error:
-            raise OutlinevecError(f"{folder} is damaged ({error!s:.200}); delete it") from error
+        with TemporaryDirectory() as scratch:
+            if not (folder := cache / model.revision[:16]).exists():
+                folder = folder if can_write(folder) else Path(scratch, folder.name)
+                log.info("preparing %s", model.name)
+                with replacing(folder) as draft:
+                    _convert(model, draft)
+            try:
+                self._graph = Graph.at(folder / _GRAPH)
+            except (OSError, ValueError) as error:
+                raise OutlinevecError(f"{folder} is damaged ({error!s:.200}); delete it") from error
 
     def scores(self, query: str, texts: Sequence[str]) -> Vectors:
-        pairs = [(query.encode(errors="replace").decode(), t[:MAX_CHARACTERS]) for t in texts]
-        return self._graph.run(pairs).reshape(len(texts))
+        """A text that does not fit beside the query is read in windows, and the best one counts."""
+        query, graph = query.encode(errors="replace").decode(), self._graph
+        size, most = graph.count(query), graph.notes.max_tokens
+        if size > (longest := int(_QUERY_SHARE * most)):
+            raise BadQuery(
+                f"the query has {size} tokens, and the reranker takes {longest}; shorten it, or "
+                "search without reranking"
+            )
+        limit = Limit(most - size, graph.count)
+        windows = [[t] if limit.fits(t) else [part for part, _ in limit.windows(t)] for t in texts]
+        scores = graph.run([(query, window) for own in windows for window in own]).ravel()
+        return np.maximum.reduceat(scores, np.cumsum([0, *map(len, windows[:-1])]))
 
 
 def _convert(model: BaseModel, folder: Path) -> None:

@@ -1,10 +1,12 @@
 """Remembers a slow encoder's vectors by the hash of each text, so no text is encoded twice."""
 
 import hashlib
+import os
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,11 @@ _KEPT_MODELS = 20
 _CHARACTERS_PER_COMMIT = 100_000
 
 
+def can_write(path: Path) -> bool:
+    """Whether it may be changed, or be made if it is not there."""
+    return os.access(next(place for place in (path, *path.parents) if place.exists()), os.W_OK)
+
+
 @dataclass(frozen=True)
 class VectorCache:
     folder: Path
@@ -31,17 +38,24 @@ class VectorCache:
         return VectorCache(self.folder / "bases", np.float16)
 
     def wrap(self, model_hash: str, encode: Encode, prompt: str = "") -> Encode:
-        """`encode` is called only for texts that this model has not seen with this prompt."""
-        self.folder.mkdir(parents=True, exist_ok=True)
+        """`encode` is called only for texts that this model has not seen with this prompt.
+
+        A read-only cache gives what it has, and keeps nothing.
+        """
         path = self.folder / f"{model_hash}.db"
-        path.touch()
-        by_use = sorted(self.folder.glob("*.db"), key=lambda file: -file.stat().st_mtime)
-        for stale in by_use[_KEPT_MODELS:]:
-            stale.unlink(missing_ok=True)
-        return lambda texts: self._through(path, encode, prompt, texts) if texts else encode(texts)
+        if keeping := can_write(self.folder) and can_write(path):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            path.touch()
+            by_use = sorted(self.folder.glob("*.db"), key=lambda file: -file.stat().st_mtime)
+            for stale in by_use[_KEPT_MODELS:]:
+                stale.unlink(missing_ok=True)
+        elif not (path.exists() and path.stat().st_size):
+            return encode
+        through = partial(self._through, path, encode, prompt, keeping=keeping)
+        return lambda texts: through(texts) if texts else encode(texts)
 
     def _through(
-        self, path: Path, encode: Encode, prompt: str, texts: Sequence[str]
+        self, path: Path, encode: Encode, prompt: str, texts: Sequence[str], *, keeping: bool
     ) -> NDArray[np.float32]:
         keys = {t: hashlib.sha256((prompt + t).encode(errors="replace")).digest() for t in texts}
         rows: dict[str, bytes] = {}
@@ -62,8 +76,8 @@ class VectorCache:
                 if still := lacking(part):  # another stage may be at the same texts
                     vectors = encode(still).astype(self.stored_as)
                     rows.update(zip(still, map(np.ndarray.tobytes, vectors), strict=True))
+                    values = [(keys[text], rows[text]) for text in still if keeping]
                     with db:
-                        values = [(keys[text], rows[text]) for text in still]
                         db.executemany("INSERT OR REPLACE INTO vector VALUES (?, ?)", values)
                 progress.add(len(part))
         return np.stack([np.frombuffer(rows[t], self.stored_as) for t in texts], dtype=np.float32)

@@ -134,8 +134,8 @@ def open_tagger(model: Embedder, catalog: Catalog, workspace: Workspace | None) 
     queries: Encode = model.encode_query
     if workspace and model.version:
         cache = VectorCache(workspace.vectors)
-        passages = cache.wrap(model.version, passages)
-        queries = cache.wrap(model.version, queries, "\0query\0")
+        passages = cache.wrap(model.version, passages, "\0entry\0")
+        queries = cache.wrap(model.version, queries, "\0background\0")
     entries = unit(passages([entry.text for entry in catalog.entries])).T
     background = unit(queries(background_of(workspace))) @ entries
     return Tagger(
