@@ -33,15 +33,19 @@ def small_model():
 def put_corpus():
     """`documents` is {"source/name": [heading, sentence, ...]}."""
 
-    def document(name, texts, date):
+    def document(name, texts, date, marking):
         source, path = name.split("/")
         sentences = [Sentence(n, text, "body" if n else "heading") for n, text in enumerate(texts)]
         edges = [Dependency(n, "heading2", texts[0], 0) for n in range(1, len(texts))]
         entry = Entry(name, "hash", source, path, f"https://example.org/{path}", date)
-        return CorpusDocument(entry, Annotation(f"On {path}", tuple(sentences), tuple(edges)))
+        annotation = Annotation(f"On {path}", tuple(sentences), tuple(edges), marking=marking)
+        return CorpusDocument(entry, annotation)
 
-    def put(folder, documents, dates=None):
-        items = [document(n, documents[n], (dates or {}).get(n)) for n in sorted(documents)]
+    def put(folder, documents, dates=None, markings=None):
+        dates, markings = dates or {}, markings or {}
+        items = [
+            document(n, documents[n], dates.get(n), markings.get(n)) for n in sorted(documents)
+        ]
         with replacing(folder) as draft:
             write_corpus(draft, items, [])
         return folder

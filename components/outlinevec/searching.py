@@ -1,7 +1,9 @@
 """A workspace's search index, kept in step with its corpus and the model that params.yaml names."""
 
 import logging
-from functools import lru_cache
+import threading
+from collections.abc import Iterable
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,12 +11,15 @@ import yaml
 from pydantic import TypeAdapter
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.index.editions import Edition, read_edition
+from outlinevec.index.editions import NO_MODEL, Edition, read_edition
 from outlinevec.index.queries import Index, open_index
 from outlinevec.index.settings import SearchSettings, Stored, Unit, stored_for
+from outlinevec.index.withdrawals import Withdrawn, read_withdrawn, record
 from outlinevec.loading import FoundModel, find_model
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import model_hash
+from outlinevec.models.loading import load_folder
+from outlinevec.models.vector_cache import VectorCache, can_write
 from outlinevec.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -22,53 +27,106 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_opening, _opening_reranker = threading.Lock(), threading.Lock()
+
 
 def current_index(workspace: Workspace, unit: Unit) -> Index:
-    """It stays open until another edition takes its place."""
-    return _kept_open(workspace, _edition_with(workspace, unit).name)
+    """It stays open until another edition takes its place, or something is withdrawn.
+
+    While one thread adds a unit to it, the others can search those that it has.
+    """
+    edition = _edition_with(workspace, unit)
+    with _opening:
+        return _kept_open(workspace, edition.name, read_withdrawn(workspace))
 
 
 def checked_index(workspace: Workspace, unit: Unit) -> Index:
     """With a warning if it is behind."""
     _edition_with(workspace, unit)
-    return _open(workspace)
+    return _open(workspace, read_withdrawn(workspace))
 
 
 def _edition_with(workspace: Workspace, unit: Unit) -> Edition:
-    edition = read_edition(workspace.index)
-    if edition is None or stored_for(unit) not in edition.units:
-        log.info("indexing the corpus's %ss; later searches will not wait", stored_for(unit))
-        edition = refresh_index(workspace, stored_for(unit))
-    return edition
+    edition, stored = read_edition(workspace.index), stored_for(unit)
+    if edition and stored in edition.units:
+        return edition
+    from outlinevec.index.building import rewrite_index
+
+    _require_writable(workspace, f"the index has no {stored}s yet")
+    log.info("indexing the corpus's %ss; later searches will not wait", stored)
+    cache, withdrawn = VectorCache(workspace.vectors), partial(read_withdrawn, workspace)
+    if edition and stored == "passage":  # they are cut from its sentences, and need no corpus
+        edition = rewrite_index(
+            workspace.index, withdrawn, lambda copy: load_folder(copy).for_bulk(cache)
+        )
+        if edition:
+            return edition
+    return refresh_index(workspace, stored)
+
+
+def _require_writable(workspace: Workspace, need: str) -> None:
+    if not can_write(workspace.index):
+        raise OutlinevecError(
+            f"{need}, and {workspace.index} is read-only; search once with write access, or in a "
+            "copy of the workspace"
+        )
 
 
 @lru_cache(1)
-def _kept_open(workspace: Workspace, edition: str) -> Index:
-    return _open(workspace)
+def _kept_open(workspace: Workspace, edition: str, withdrawn: Withdrawn) -> Index:
+    return _open(workspace, withdrawn)
 
 
-def _open(workspace: Workspace) -> Index:
-    index = open_index(workspace.index)
-    _warn_if_behind(workspace, index.edition)
+def _open(workspace: Workspace, withdrawn: Withdrawn) -> Index:
+    index = open_index(workspace.index, withdrawn)
+    _warn_if_behind(workspace, index)
     return index
 
 
 def refresh_index(workspace: Workspace, *more: Stored) -> Edition:
+    """An index that has lost its model stays by words alone until there is another."""
     from outlinevec.index.building import update_index
-    from outlinevec.models.vector_cache import VectorCache
 
-    model, cache = _wanted(workspace), VectorCache(workspace.vectors)
-    return update_index(
+    _require_writable(workspace, "the index must be written")
+    update = partial(
+        update_index,
         workspace.index,
         workspace.corpus,
-        model.identity(),
-        lambda: model.load_whole().for_bulk(cache),
-        more or _settings(workspace).units,
+        units=more or _settings(workspace).units,
+        withdrawn=partial(read_withdrawn, workspace),
     )
+    try:
+        model = _wanted(workspace)
+    except OutlinevecError as error:
+        if not (edition := _purge(workspace)) or edition.model != NO_MODEL:
+            raise
+        log.warning("the index stays by words alone: %s", error)
+        return update(NO_MODEL, lambda: _wanted(workspace).load_whole())
+    cache = VectorCache(workspace.vectors)
+    return update(model.identity(), lambda: model.load_whole().for_bulk(cache))
+
+
+def withdraw(workspace: Workspace, identities: Iterable[str], models: Iterable[str] = ()) -> None:
+    """Stop serving these documents, and these versions of models, named exactly.
+
+    The first write takes them out of every search and export. Then the index is rewritten without
+    them, which encodes nothing. If that is interrupted, the next refresh completes it.
+    """
+    record(workspace, identities, models)
+    _purge(workspace)
+
+
+def _purge(workspace: Workspace) -> Edition | None:
+    if not workspace.index.exists():
+        return None
+    from outlinevec.index.building import rewrite_index
+
+    return rewrite_index(workspace.index, partial(read_withdrawn, workspace))
 
 
 def open_reranker(workspace: Workspace) -> "Reranker":
-    return _reranker(_settings(workspace).reranker, workspace.root)
+    with _opening_reranker:
+        return _reranker(_settings(workspace).reranker, workspace.root)
 
 
 @lru_cache(1)
@@ -83,8 +141,10 @@ def _reranker(name: str, root: Path) -> "Reranker":
     return Reranker(model, Workspace(root).state / "rerankers")
 
 
-def _warn_if_behind(workspace: Workspace, edition: Edition) -> None:
-    lacks = []
+def _warn_if_behind(workspace: Workspace, index: Index) -> None:
+    edition, lacks = index.edition, []
+    if index.model is None:
+        log.warning("the index's model is out of service, so it answers by words alone")
     # There is no corpus while a run is making it anew.
     if workspace.corpus.is_dir() and model_hash(workspace.corpus) != edition.corpus:
         lacks.append("the corpus")
@@ -93,7 +153,8 @@ def _warn_if_behind(workspace: Workspace, edition: Edition) -> None:
         if _wanted(workspace).identity() != edition.model:
             lacks.append(f"the model `{name}`")
     except OutlinevecError as error:
-        log.warning("the index answers with its own copy of %s: %s", edition.key, error)
+        if index.model:
+            log.warning("the index answers with its own copy of %s: %s", edition.key, error)
     if lacks:
         behind = " and ".join(lacks)
         log.warning("the index is behind %s; `search --refresh` brings it up to date", behind)

@@ -1,3 +1,4 @@
+import tracemalloc
 from datetime import date
 
 import numpy as np
@@ -8,6 +9,7 @@ from outlinevec.index import vectors
 from outlinevec.index.building import update_index
 from outlinevec.index.identifiers import find_identifiers
 from outlinevec.index.queries import open_index
+from outlinevec.index.shown import Rows
 from outlinevec.index.words import Scope
 from outlinevec.models.embedder import unit
 
@@ -135,6 +137,28 @@ def test_limits_and_refusals(search):
     ]:
         with pytest.raises(OutlinevecError, match=message):
             search(query, **scope)
+
+
+def test_a_long_list_of_sources_takes_no_more_memory_than_it_has(search):
+    repeated, unknown = ["blog"] * 100_000, [*["blog"] * 1000, "x" * 100_000]
+    tracemalloc.start()
+    try:
+        assert search("takes", sources=repeated) == search("takes", sources=["blog"])
+        with pytest.raises(OutlinevecError, match="no source") as refusal:
+            search("takes", sources=unknown)
+        assert tracemalloc.get_traced_memory()[1] < 1 << 20
+    finally:
+        tracemalloc.stop()
+    assert len(str(refusal.value)) < 200
+
+
+def test_many_identifiers_of_the_same_words_read_the_corpus_once(search, monkeypatch):
+    read = []
+    monkeypatch.setattr(Rows, "text", lambda *given, real=Rows.text: read.append(1) or real(*given))
+    absent = " ".join("\\".join(["10", "0" + "\\" * n + "0", "1"]) for n in range(1, 60))
+    assert len(find_identifiers(absent)) == 59
+    assert [hit.text for hit in search(f"{absent} 10.0.0.1") if hit.exact] == [INDICATORS[4]]
+    assert len(read) < 3 * sum(map(len, DOCUMENTS.values()))
 
 
 def test_the_shortlist_holds_the_exact_neighbours_of_vectors_that_share_a_direction(tmp_path):

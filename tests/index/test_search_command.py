@@ -1,5 +1,7 @@
 import json
+import os
 
+import pyarrow.parquet as pq
 import pytest
 import yaml
 from typer.testing import CliRunner
@@ -25,7 +27,7 @@ def workspace(put_corpus, small_model, tmp_path):
     params = {**yaml.safe_load(made.params.read_text()), "search": {"model": "models/mine"}}
     made.params.write_text(yaml.safe_dump(params))
     small_model().save(made.models / "mine")
-    put_corpus(made.corpus, DOCUMENTS, {"blog/loader": "2024-02-03"})
+    put_corpus(made.corpus, DOCUMENTS, {"blog/loader": "2024-02-03"}, {"feed/listing": "TLP:AMBER"})
     return made
 
 
@@ -48,6 +50,17 @@ def test_the_first_search_builds_the_index_and_prints_where_a_hit_is(workspace):
     assert (result.exit_code, result.stdout) == (0, "[]\n")
 
 
+@pytest.mark.parametrize("unit", ["sentence", "passage"])
+def test_a_marking_goes_with_every_hit_and_vector(workspace, unit, tmp_path):
+    marked = {("blog/loader", None), ("feed/listing", "TLP:AMBER")}
+    assert run(workspace, "search", "10.0.0.1").stdout.startswith("  1. [TLP:AMBER] ")
+    hits = json.loads(run(workspace, "search", "takes filler", "--unit", unit, "--json").stdout)
+    assert {(hit["document"], hit["marking"]) for hit in hits} == marked
+    out, model = tmp_path / "v.parquet", workspace.models / "mine"
+    run(workspace, "vectors", str(out), "--unit", unit, "--model", str(model))
+    assert {(row["document"], row["marking"]) for row in pq.read_table(out).to_pylist()} == marked
+
+
 def test_an_index_that_is_behind_says_so_and_keeps_its_own_model(
     workspace, put_corpus, small_model
 ):
@@ -62,6 +75,14 @@ def test_an_index_that_is_behind_says_so_and_keeps_its_own_model(
     after = run(workspace, "search", "steals", "--json", "--refresh")
     assert "behind" not in after.stderr
     assert json.loads(after.stdout)[0]["document"] == "blog/new"
+
+
+def test_a_read_only_index_answers_with_what_it_has_and_names_what_it_lacks(workspace, monkeypatch):
+    before = run(workspace, "search", "steals").stdout
+    monkeypatch.setattr(os, "access", lambda path, mode, **_: mode != os.W_OK)
+    assert run(workspace, "search", "steals").stdout == before
+    with pytest.raises(OutlinevecError, match=r"no passages yet, and .* is read-only"):
+        run(workspace, "search", "steals", "--unit", "passage")
 
 
 def test_what_is_missing_is_named(workspace):

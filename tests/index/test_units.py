@@ -94,7 +94,7 @@ def test_one_shared_word_does_not_beat_the_meaning_and_all_words_do(workspace, p
     assert best("wombat quokka") == texts[2]
 
 
-def test_a_cross_encoder_gives_the_scores_that_torch_does_and_has_its_say(workspace):
+def test_a_cross_encoder_gives_the_scores_that_torch_does_and_has_its_say(workspace, monkeypatch):
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
     tokenizer = word_piece()
@@ -108,6 +108,18 @@ def test_a_cross_encoder_gives_the_scores_that_torch_does_and_has_its_say(worksp
     wanted = network(**tokenizer(["why"] * 2, texts, padding=True, return_tensors="pt")).logits
     found = open_reranker(workspace).scores("why", texts)
     np.testing.assert_allclose(found, wanted.detach()[:, 0], atol=1e-4)
+    long, graph = "It takes all of the sessions. " * 200, open_reranker(workspace)._graph
+
+    def finds_the_end(pairs):
+        assert all(len(tokenizer(*pair)["input_ids"]) <= graph.notes.max_tokens for pair in pairs)
+        return np.array(["locks" in text for _, text in pairs], np.float32)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(graph, "run", finds_the_end)
+        found = open_reranker(workspace).scores("why", [long, f"{long}It locks.", "It takes."])
+    assert found.tolist() == [0, 1, 0]
+    with pytest.raises(outlinevec.OutlinevecError, match="without reranking"):
+        outlinevec.search(long, workspace=workspace.root, rerank=True)
     assert len(outlinevec.search("steals", workspace=workspace.root, rerank=True, limit=30)) == 30
 
     class Fond:
@@ -130,7 +142,9 @@ def test_the_vectors_load_into_a_store_and_keep_their_ids(workspace, put_corpus,
     rows = written()
     assert {row["model"] for row in rows} == {model.version}
     texts = [row["text"] for row in rows]
-    np.testing.assert_array_equal([row["vector"] for row in rows], model.encode(texts))
+    vectors, plain = np.array([row["vector"] for row in rows]), model.encode(texts)
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-6)
+    np.testing.assert_allclose(vectors * np.linalg.norm(plain, axis=1)[:, None], plain, atol=1e-6)
     store = QdrantClient(path=str(tmp_path / "qdrant"))
     store.create_collection("c", models.VectorParams(size=model.dimension, distance="Dot"))
     store.upsert(

@@ -123,6 +123,18 @@ def test_another_model_replaces_every_vector_and_spares_a_reader(built, small_mo
     assert best(reader) == best(later) == "The loader takes sessions."
 
 
+def test_an_earlier_releases_vectors_are_not_kept_since_they_may_be_of_cut_texts(
+    built, small_model
+):
+    index, corpus = built
+    header = json.loads((index / "index.json").read_text())
+    del header["recipe"], header["without"]
+    (index / "index.json").write_text(json.dumps({**header, "format": 3}))
+    before = np.array(stored(open_index(index)))
+    update_index(index, corpus, "first", lambda: small_model(1))
+    assert not np.allclose(stored(open_index(index)), before, atol=0.1)
+
+
 def test_a_swap_while_the_index_is_being_opened(built, small_model, monkeypatch):
     index, corpus = built
 

@@ -1,16 +1,17 @@
 """What the index needs of a shard of the corpus, whatever the model. It is worked out only once."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from outlinevec.corpus.records import Column, Record, numbers, objects
 from outlinevec.corpus.shard_cache import Cached, ShardCache
@@ -38,8 +39,13 @@ class Item:
         return [row.text for row in (self.sentences if stored == "sentence" else self.passages)]
 
 
-def items_of(shard: StoredShard) -> list[Item]:
-    documents = shard.documents()
+def identities_of(shard: StoredShard) -> list[str]:
+    listed = pq.ParquetFile(shard.corpus / "documents" / shard.name).read(["document"])
+    return list(listed["document"].to_pylist())
+
+
+def items_of(shard: StoredShard, without: Collection[str]) -> list[Item]:
+    documents = [one for one in shard.documents() if one.entry.identity not in without]
     read = AnnotatedFiles({one.entry.identity: one.annotation for one in documents}, {})
     return list(map(Item, documents, read.documents()))
 
@@ -60,6 +66,7 @@ class Listing(Record):
     title: Column
     url: Column
     date: Column
+    marking: Column
     day: Column
     digest: Column
     rows: Column
@@ -74,8 +81,9 @@ class Listing(Record):
             objects(item.document.annotation.title for item in items),
             objects(entry.url for entry in entries),
             objects(entry.date for entry in entries),
+            objects(item.document.annotation.marking for item in items),
             numbers(date.fromisoformat(e.date).toordinal() if e.date else 0 for e in entries),
-            objects(hashlib.sha256(repr(one).encode()).hexdigest() for one in read),
+            digests(read),
             numbers(rows),
         )
 
@@ -116,14 +124,29 @@ class Shown(Record):
         return pa.record_batch([self.roles, texts.texts, above], schema=SCHEMAS["sentences"])
 
 
+def digests(read: Iterable[object]) -> Column:
+    return objects(hashlib.sha256(repr(one).encode()).hexdigest() for one in read)
+
+
+def passage_texts(passages: Iterable[Span]) -> Texts:
+    spans = list(passages)
+    return Texts(objects(span.text for span in spans), numbers(span.rows for span in spans))
+
+
 def in_runs(values: Iterable[_Value], sizes: Column) -> list[list[_Value]]:
     remaining = iter(values)
     return [list(islice(remaining, size)) for size in sizes.tolist()]
 
 
-def contents_of(shard: StoredShard, stored: Stored, cache: ShardCache) -> Cached:
+def contents_of(
+    shard: StoredShard, stored: Stored, cache: ShardCache, without: Collection[str]
+) -> Cached | None:
+    """None if all of its documents are left out."""
+    names = identities_of(shard) if without else []
+    if (gone := [name for name in names if name in without]) and gone == names:
+        return None
     make = _sentences if stored == "sentence" else _passages
-    return cache.get((stored, shard.digest()), partial(make, shard))
+    return cache.get((stored, shard.digest(), gone), lambda: make(items_of(shard, without)))
 
 
 def code_version() -> str:
@@ -132,8 +155,7 @@ def code_version() -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-def _sentences(shard: StoredShard) -> Iterator[Record]:
-    items = items_of(shard)
+def _sentences(items: list[Item]) -> Iterator[Record]:
     about = [[(s.text, subjects(s)) for s in item.sentences] for item in items]
     yield Listing.of(items, ((CONTEXT_WEIGHT, rows) for rows in about), map(len, about))
     sentences = [sentence for item in items for sentence in item.sentences]
@@ -147,8 +169,7 @@ def _sentences(shard: StoredShard) -> Iterator[Record]:
     )
 
 
-def _passages(shard: StoredShard) -> Iterator[Record]:
-    items = items_of(shard)
+def _passages(items: list[Item]) -> Iterator[Record]:
     texts = [item.texts("passage") for item in items]
     yield Listing.of(items, texts, map(len, texts))
-    yield Texts(objects(chain(*texts)), numbers(s.rows for item in items for s in item.passages))
+    yield passage_texts(span for item in items for span in item.passages)

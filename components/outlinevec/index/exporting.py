@@ -3,7 +3,7 @@
 import json
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,7 +13,7 @@ from outlinevec.corpus.shards import stored_shards
 from outlinevec.index.contents import Item, headings, items_of
 from outlinevec.index.passages import opening
 from outlinevec.index.settings import Stored
-from outlinevec.models.embedder import Embedder
+from outlinevec.models.embedder import Embedder, nonzero_unit
 from outlinevec.progress import counted
 from outlinevec.storage import replacing
 
@@ -24,19 +24,27 @@ _COLUMNS = {
     "index": pa.int32(),
     "headings": pa.list_(pa.string()),
     **dict.fromkeys(("role", "title", "source", "date", "url", "model"), pa.string()),
+    "marking": pa.string(),
 }
 
 
-def write_vectors(corpus: Path, model: Embedder, stored: Stored, out: Path) -> int:
-    """Each row's vector is `model.encode` of its text. Return how many there are."""
+def write_vectors(
+    corpus: Path, model: Embedder, stored: Stored, out: Path, without: Collection[str]
+) -> int:
+    """Each row's vector is `model.encode` of its text, at unit length. Return their number."""
     columns = {**_COLUMNS, "vector": pa.list_(pa.float32(), model.dimension)}
     schema, count = pa.schema(columns, {"model": model.version, "unit": stored}), 0
     shards = stored_shards(corpus)
     with replacing(out) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as file:
-        for batch in map(items_of, counted(shards, len(shards), "shards embedded")):
-            if rows := [(*row, model.version) for item in batch for row in _rows(item, stored)]:
+        for shard in counted(shards, len(shards), "shards embedded"):
+            rows = [
+                (*row, model.version, item.document.annotation.marking)
+                for item in items_of(shard, without)
+                for row in _rows(item, stored)
+            ]
+            if rows:
                 values = list(zip(*rows, strict=True))
-                flat = pa.array(model.encode(values[1]).ravel())
+                flat = pa.array(nonzero_unit(model.encode(values[1])).ravel())
                 vectors = pa.FixedSizeListArray.from_arrays(flat, model.dimension)
                 file.write_table(pa.table([*values, vectors], schema=schema))
             count += len(rows)

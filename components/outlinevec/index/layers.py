@@ -13,7 +13,7 @@ from outlinevec.index import editions
 from outlinevec.index.contents import Listing, Subjects, Texts, in_runs
 from outlinevec.index.settings import Stored
 from outlinevec.index.vectors import VECTORS, Halves, map_vectors
-from outlinevec.index.words import WordIndex, writing_words
+from outlinevec.index.words import writing_words
 from outlinevec.models.embedder import Embedder, in_context, unit
 from outlinevec.progress import Counter
 
@@ -32,11 +32,9 @@ class Former:
     def open(cls, home: Path, dimension: int, *, same_model: bool) -> "Former":
         listed = editions.map_table(home, "documents")
         starts = np.cumsum([0, *listed["rows"].to_pylist()])
-        if len(WordIndex(home).rows) != starts[-1]:
-            raise ValueError("its words are not those of its documents")
         names = zip(*(listed[name].to_pylist() for name in _SAME_WORDS), strict=True)
         former = cls(home, dict(zip(names, starts[:-1].tolist(), strict=True)))
-        if same_model:
+        if same_model and len(listed):
             rows = np.split(map_vectors(home, int(starts[-1]), dimension), starts[1:-1])
             former.vectors.update(zip(listed["digest"].to_pylist(), rows, strict=True))
         return former

@@ -1,7 +1,8 @@
 """Answers a query: identifiers first, then by meaning and by words together."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,8 +18,9 @@ from outlinevec.index.identifiers import find_identifiers, plain
 from outlinevec.index.settings import Stored, Unit, stored_for
 from outlinevec.index.shown import Hit, Rows
 from outlinevec.index.vectors import VectorIndex
-from outlinevec.index.words import Scope, WordIndex
-from outlinevec.models.embedder import Vectors, unit, version_name
+from outlinevec.index.withdrawals import Withdrawn
+from outlinevec.index.words import Scope, WordIndex, phrase_of
+from outlinevec.models.embedder import Vectors, unit
 from outlinevec.models.loading import load_folder
 
 if TYPE_CHECKING:
@@ -40,36 +42,73 @@ class Wanted:
 
 
 class Layer:
-    """One unit's rows, with their vectors and words."""
+    """One unit's rows, with their words and, unless the index has no model, their vectors."""
 
-    def __init__(self, folder: Path, stored: Stored) -> None:
-        self.stored, self.rows = stored, Rows(folder, stored)
-        self.vectors = VectorIndex(editions.layer(folder, stored), self.rows.count)
-        self.words = WordIndex(editions.layer(folder, stored))
+    def __init__(
+        self, folder: Path, stored: Stored, hidden: Collection[str] = (), *, has_vectors: bool
+    ) -> None:
+        home = editions.layer(folder, stored)
+        self.stored, self.rows, self.words = stored, Rows(folder, stored, hidden), WordIndex(home)
+        if len(self.words.rows) != self.rows.count:
+            raise ValueError("its words are not those of its documents")
+        self.vectors = (
+            VectorIndex(home, self.rows.count) if has_vectors and self.rows.count else None
+        )
 
-    def ranked(self, query: str, vector: Vectors, depth: int, scope: Scope) -> dict[int, float]:
+    def ranked(
+        self, query: str, vector: Vectors, identifiers: Identifiers, depth: int, scope: Scope
+    ) -> dict[int, float]:
         """The `depth` best rows by each of meaning, words and identifiers, with their scores."""
-        allowed, bm25 = self.rows.allowed(scope), self.words.best(query, depth, scope)
-        found = set(bm25)
-        if vector.any():
+        allowed = self.rows.allowed(scope)
+
+        def shown(rows: Iterable[int]) -> Iterator[int]:
+            return (row for row in rows if allowed is None or allowed[row])
+
+        bm25 = self.words.best(query, depth + self.rows.hidden, scope)
+        found = set(islice(shown(bm25), depth))
+        if self.vectors and vector.any():
             found.update(self.vectors.nearest(vector, depth, allowed).tolist())
-        for name, pattern in find_identifiers(query).items():
-            likely = self.words.with_phrase(name, scope)
-            found.update(islice((r for r in likely if pattern.search(self._plain(r))), depth))
+        found.update(self._holding(identifiers, depth, scope, shown))
         rows = np.array(sorted(found), np.int64)
         texts = list(map(self.rows.text, rows))
+        matches = np.array([bm25.get(row, 0) for row in rows], np.float32)
         if self.stored == "sentence":
             bonus = fusion.sentence_bonus(query, texts)
         else:
-            bonus = fusion.passage_bonus(np.array([bm25.get(row, 0) for row in rows], np.float32))
-        spread = max(self.vectors.spread(vector), fusion.LEAST_SPREAD)
-        scores = self.vectors.cosines(vector, rows) + spread * bonus
+            bonus = fusion.passage_bonus(matches)
+        if self.vectors:
+            spread = max(self.vectors.spread(vector), fusion.LEAST_SPREAD)
+            scores = self.vectors.cosines(vector, rows) + spread * bonus
+        else:
+            scores = bonus + matches
         # Both scores flatter a table cell of one word that the query has too.
         least = min(_FRAGMENT_WORDS, len(plain(query).split()))
         fragments = [len(plain(text).split()) < least for text in texts]
         scores[np.array(fragments, bool) & (scores > 0)] *= _FRAGMENT_WEIGHT
         order = np.argsort(-scores, kind="stable")
         return dict(zip(rows[order].tolist(), scores[order].tolist(), strict=True))
+
+    def _holding(
+        self,
+        identifiers: Identifiers,
+        depth: int,
+        scope: Scope,
+        shown: Callable[[Iterable[int]], Iterator[int]],
+    ) -> Iterator[int]:
+        """Identifiers that differ only in punctuation share one pass over the likely rows."""
+        alike = defaultdict[tuple[str, ...], Identifiers](dict)
+        for name, pattern in identifiers.items():
+            alike[phrase_of(name)][name] = pattern
+        for phrase, sought in alike.items():
+            counts = Counter[str]()
+            for row in shown(self.words.with_phrase(phrase, scope)):
+                for name in _held(sought, self._plain(row)):
+                    yield row
+                    counts[name] += 1
+                    if counts[name] == depth:
+                        del sought[name]
+                if not sought:
+                    break
 
     def in_order(
         self, ranked: dict[int, float], identifiers: Identifiers, per_document: int | None
@@ -78,7 +117,7 @@ class Layer:
         exact, repeated, seen = {}, {}, set()
         for row in ranked:
             text = self._plain(row)
-            exact[row] = [name for name, pattern in identifiers.items() if pattern.search(text)]
+            exact[row] = _held(identifiers, text)
             repeated[row] = text in seen and not exact[row]
             seen.add(text)
         kept, taken = {}, Counter[int]()
@@ -92,12 +131,26 @@ class Layer:
         return plain(self.rows.text(row))
 
 
+def _held(identifiers: Identifiers, text: str) -> list[str]:
+    return [name for name, pattern in identifiers.items() if name in text and pattern.search(text)]
+
+
 class Index:
-    def __init__(self, folder: Path, edition: Edition) -> None:
-        self.edition = edition
-        self.layers = {stored: Layer(folder, stored) for stored in edition.units}
-        self.model = load_folder(folder / editions.MODEL, onnx=True)
-        self.model.version = self.model.version or version_name(edition.key, edition.model)
+    """It has no `model` while that is out of service, and then answers by words alone."""
+
+    def __init__(self, folder: Path, edition: Edition, withdrawn: Withdrawn) -> None:
+        self.edition, self.key = edition, edition.key
+        self.version = editions.model_version(folder, edition)
+        if self.version in withdrawn.models:
+            self.key = self.version = editions.WORDS
+        has_model = self.key != editions.WORDS
+        self.layers = {
+            stored: Layer(folder, stored, withdrawn.documents, has_vectors=has_model)
+            for stored in edition.units
+        }
+        self.model = load_folder(folder / editions.MODEL, onnx=True) if has_model else None
+        if self.model:
+            self.model.version = self.version
 
     def search(
         self, query: str, limit: int, scope: Scope, wanted: Wanted | None = None
@@ -105,11 +158,13 @@ class Index:
         check_query(query, limit, scope, wanted := wanted or Wanted())
         layer, identifiers = self.layers[stored_for(wanted.unit)], find_identifiers(query)
         per_document = 1 if wanted.unit == "document" else wanted.per_document
-        vector = unit(self.model.encode_query([query]))[0]
+        vector = (
+            unit(self.model.encode_query([query]))[0] if self.model else np.zeros(0, np.float32)
+        )
         needed = max(limit, RERANKED if wanted.reranker else 0)
         depth = needed + _SPARE_CANDIDATES
         while True:  # a few long documents may hold all of the best rows
-            scores = layer.ranked(query, vector, depth, scope)
+            scores = layer.ranked(query, vector, identifiers, depth, scope)
             kept = layer.in_order(scores, identifiers, per_document)
             if len(kept) >= needed or len(scores) < depth or depth > MAX_HITS:
                 break
@@ -119,7 +174,7 @@ class Index:
             texts = list(map(layer.rows.in_context, head := rows[:RERANKED]))
             scores |= _with_votes(head, scores, wanted.reranker.scores(query, texts))
             rows[:RERANKED] = sorted(head, key=lambda row: (-len(kept[row]), -scores[row]))
-        return [layer.rows.hit(r, scores[r], kept[r], self.model.version) for r in rows[:limit]]
+        return [layer.rows.hit(r, scores[r], kept[r], self.version) for r in rows[:limit]]
 
 
 def _with_votes(rows: list[int], scores: dict[int, float], votes: Vectors) -> dict[int, float]:
@@ -144,10 +199,10 @@ def check_query(query: str, limit: int, scope: Scope, wanted: Wanted) -> None:
         raise BadQuery("`since` is after `until`")
 
 
-def open_index(index: Path) -> Index:
+def open_index(index: Path, withdrawn: Withdrawn | None = None) -> Index:
     while edition := editions.read_edition(index):
         try:
-            return Index(index / edition.name, edition)
+            return Index(index / edition.name, edition, withdrawn or Withdrawn())
         except (OutlinevecError, OSError, ValueError, SafetensorError) as error:
             if editions.read_edition(index) == edition:
                 raise editions.damaged(index, error) from error

@@ -1,5 +1,6 @@
 """A unit's rows as they are shown: their text, and where in which document they stand."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,9 @@ class Hit:
         source: The name of the source that the document came from.
         date: The document's date as YYYY-MM-DD, if it has one.
         url: The document's address, if it has one.
-        model: The exact name of the model version that found it.
+        model: The exact name of the model version that found it. It is `words` while the index
+            has no model, and the score then counts only words.
+        marking: The document's TLP marking, such as `TLP:AMBER`, if it has one.
     """
 
     text: str
@@ -44,17 +47,24 @@ class Hit:
     date: str | None
     url: str | None
     model: str
+    marking: str | None = None
 
 
 class Rows:
-    def __init__(self, folder: Path, stored: Stored) -> None:
+    def __init__(self, folder: Path, stored: Stored, hidden: Collection[str] = ()) -> None:
         self._documents = editions.map_table(editions.layer(folder, stored), "documents")
         self._sentences = editions.map_table(folder, "sentences")
         self._texts = self._sentences["text"]
-        self._sizes = np.array(self._documents["rows"].to_pylist())
+        self._sizes = np.array(self._documents["rows"].to_pylist(), np.int64)
         self._starts = np.cumsum(self._sizes) - self._sizes
         self._days = np.array(self._documents["day"].to_pylist())
-        self._sources = np.array(self._documents["source"].to_pylist())
+        sources = self._documents["source"].combine_chunks().dictionary_encode()
+        self._sources = {name: n for n, name in enumerate(sources.dictionary.to_pylist())}
+        self._source_numbers = sources.indices.to_numpy()
+        self._shown = np.ones(len(self._sizes), bool)
+        if hidden:
+            self._shown[:] = [one not in hidden for one in self._documents["document"].to_pylist()]
+        self.hidden = int(self._sizes[~self._shown].sum())
         self.count = int(self._sizes.sum())
         self._firsts = np.arange(self.count + 1)  # each row's first sentence
         if stored == "passage":
@@ -67,17 +77,20 @@ class Rows:
 
     def allowed(self, scope: Scope) -> NDArray[np.bool_] | None:
         """By row; None for all."""
-        if not scope.sources and not scope.days:
+        if not (scope.sources or scope.days or self.hidden):
             return None
-        kept = np.ones(len(self._sizes), bool)
+        kept = self._shown.copy()
         if scope.sources:
-            if unknown := [name for name in scope.sources if name not in self._sources]:
-                names = ", ".join(np.unique(self._sources))
-                raise BadQuery(f"the index has no source {unknown[0]!r}; it has {names}")
-            kept &= np.isin(self._sources, scope.sources)
+            kept &= np.isin(self._source_numbers, list(set(map(self._source, scope.sources))))
         if days := scope.days:
             kept &= (days[0] <= self._days) & (self._days <= days[1])
         return np.repeat(kept, self._sizes)
+
+    def _source(self, name: str) -> int:
+        if name not in self._sources:
+            names = ", ".join(sorted(self._sources))
+            raise BadQuery(f"the index has no source {name!r:.100}; it has {names}")
+        return self._sources[name]
 
     def document(self, row: int) -> int:
         return int(self._starts.searchsorted(row, "right")) - 1
@@ -93,7 +106,7 @@ class Rows:
 
     def hit(self, row: int, score: float, exact: list[str], model: str) -> Hit:
         place, (start, end) = self.document(row), self._firsts[row : row + 2]
-        about = self._documents.select(["document", "title", "source", "date", "url"])
+        about = self._documents.select(["document", "title", "source", "date", "url", "marking"])
         sentences: list[dict[str, Any]] = self._sentences.slice(start, end - start).to_pylist()
         opening = passages.opening([s["role"] for s in sentences])
         body = sentences[opening:]

@@ -24,7 +24,7 @@ _SAMPLE = 1000
 
 
 def map_vectors(folder: Path, rows: int, dimension: int) -> Halves:
-    return np.asarray(np.memmap(folder / VECTORS, np.float16, "r", shape=(rows, dimension)))
+    return np.asarray(np.memmap(folder / VECTORS, np.float16, "r")).reshape(rows, dimension)
 
 
 def write_codes(folder: Path, vectors: Halves) -> None:
@@ -62,7 +62,8 @@ class VectorIndex:
             selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
             options.sel = selector
         code = _codes(query[None], self._centre, self._planes)
-        found = self._codes.search(code, max(SHORTLIST, 3 * count), params=options)[1][0]
+        most = min(max(SHORTLIST, 3 * count), len(self.vectors))
+        found = self._codes.search(code, most, params=options)[1][0]
         rows: Rows = np.sort(found[found >= 0])
         return rows[np.argsort(-self.cosines(query, rows), kind="stable")[:count]]
 

@@ -20,6 +20,7 @@ from outlinevec.index.identifiers import plain
 
 _WORDS, _ROWS = "words", "word_rows.i64"
 _FIRST_PAGE = 200
+_LONGEST_PHRASE = 32  # terms, for each of which tantivy opens a list of positions
 _ANALYZER = (
     tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
     .filter(Filter.remove_long(1000))
@@ -57,6 +58,11 @@ def terms_of(text: str) -> list[str]:
 def telling_terms(text: str) -> list[str]:
     terms = list(dict.fromkeys(terms_of(text)))
     return [term for term in terms if term not in _COMMON] or terms
+
+
+def phrase_of(text: str) -> tuple[str, ...]:
+    """The first terms of `plain` text."""
+    return tuple(_ANALYZER.analyze(text)[:_LONGEST_PHRASE])
 
 
 class WordWriter:
@@ -123,7 +129,7 @@ class WordIndex:
         index.config_reader("manual")
         self._schema, self._searcher = index.schema, index.searcher()
         self.rows = np.arange(self._searcher.num_docs)  # by the number of each text
-        if (folder / _ROWS).exists():
+        if len(self.rows) and (folder / _ROWS).exists():
             self.rows = np.asarray(np.memmap(folder / _ROWS, np.int64, "r", shape=len(self.rows)))
 
     def best(self, text: str, count: int, scope: Scope) -> dict[int, float]:
@@ -136,9 +142,9 @@ class WordIndex:
         found = self._page(self._within(scope, query), 0, count)
         return {row: score / full for row, score in found.items()}
 
-    def with_phrase(self, text: str, scope: Scope) -> Iterator[int]:
-        """Every row that has the words of `text` in a row, best first."""
-        if not (terms := _ANALYZER.analyze(text)):
+    def with_phrase(self, terms: Sequence[str], scope: Scope) -> Iterator[int]:
+        """Every row that has these terms in a row, best first."""
+        if not terms:
             return
         query = self._within(
             scope,
@@ -158,13 +164,14 @@ class WordIndex:
     def _within(self, scope: Scope, query: Query) -> Query:
         tests = []
         if scope.sources:
-            tests.append(Query.term_set_query(self._schema, "source", list(scope.sources)))
+            tests.append(Query.term_set_query(self._schema, "source", list(set(scope.sources))))
         if days := scope.days:
             tests.append(Query.range_query(self._schema, "day", tantivy.FieldType.Integer, *days))
         unscored = [(Occur.Must, Query.const_score_query(test, 0)) for test in tests]
         return Query.boolean_query([(Occur.Must, query), *unscored]) if tests else query
 
     def _page(self, query: Query, start: int, count: int) -> dict[int, float]:
-        hits = self._searcher.search(query, count, count=False, offset=start).hits
+        most = min(count, len(self.rows) + 1)
+        hits = self._searcher.search(query, most, count=False, offset=start).hits
         found: list[Any] = self._searcher.fast_field_values("row", [place for _, place in hits])
         return {int(self.rows[n]): score for n, (score, _) in zip(found, hits, strict=True)}

@@ -68,8 +68,8 @@ def search(
 ) -> None:
     """Search the corpus by meaning and by words.
 
-    Each hit comes with its title, headings, document, date and URL. The first search builds the
-    index if there is none.
+    Each hit comes with its title, headings, document, date, URL and TLP marking. The first search
+    builds the index if there is none.
     """
     from outlinevec import searching
     from outlinevec.index.queries import Wanted, check_query
@@ -106,11 +106,12 @@ def vectors(
     the same from one model to the next, so the file can fill or update a vector store.
     """
     from outlinevec.index.exporting import write_vectors
+    from outlinevec.index.withdrawals import read_withdrawn
 
     refuse_overwriting("`vectors`", out, [])
     workspace = Workspace.at(context.obj)
     loaded = outlinevec.load(model, workspace=workspace.root)
-    count = write_vectors(workspace.corpus, loaded, unit, out)
+    count = write_vectors(workspace.corpus, loaded, unit, out, read_withdrawn(workspace).documents)
     typer.echo(one_line(f"Wrote {count} vectors of {loaded.version} to {out}"))
 
 
@@ -126,8 +127,9 @@ def _note_absences(query: str, hits: "list[Hit]") -> None:
 def _readable(number: int, hit: "Hit") -> str:
     path = " > ".join(dict.fromkeys(filter(None, [hit.title, *hit.headings])))
     place = "  ".join(dict.fromkeys(filter(None, [hit.document, hit.date, hit.url])))
+    marking = typer.style(f"[{one_line(hit.marking)}] ", fg="yellow") if hit.marking else ""
     lines = [
-        typer.style(one_line(_excerpt(hit)), bold=True),
+        marking + typer.style(one_line(_excerpt(hit)), bold=True),
         typer.style(one_line(path), fg="cyan"),
         typer.style(one_line(place), dim=True),
     ]
