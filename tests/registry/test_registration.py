@@ -6,6 +6,7 @@ import pytest
 import torch
 
 import outlinevec
+from outlinevec.models.embedder import nonzero_unit
 from outlinevec.models.recurrent import RecurrentEmbedder
 from outlinevec.registry.registration import Candidate, register, register_base
 from outlinevec.registry.store import as_default, open_store
@@ -57,7 +58,7 @@ def test_the_logged_model_embeds_raw_text_without_a_pickle(registry):
     with as_default(store.uri):
         served = mlflow.pyfunc.load_model(registered[1].uri)
     expected = outlinevec.load(candidates[1].folder).encode(TEXTS)
-    np.testing.assert_array_equal(served.predict(TEXTS), expected)
+    np.testing.assert_array_equal(served.predict(TEXTS), nonzero_unit(expected))
     assert str(served.metadata.signature.outputs) == "[Array(double) (required)]"
     suffixes = {path.suffix for path in (workspace.state / "artifacts").rglob("*")}
     assert ".safetensors" in suffixes

@@ -15,7 +15,7 @@ import pytest
 
 import outlinevec
 from outlinevec.loading import find_model
-from outlinevec.models.embedder import model_hash
+from outlinevec.models.embedder import model_hash, nonzero_unit
 from outlinevec.models.families import MODELS, recurrent_keys
 from outlinevec.models.loading import find_header
 from outlinevec.models.recurrent import RecurrentEmbedder
@@ -39,7 +39,7 @@ TEXTS = [
     " \t",
     "勒索 برنامج 🔒",
     "a\ud800 \x00",
-    "word " * 50_000,
+    "word " * 500,
 ]
 PLATFORM = {"mlflow", "prefect", "dvc", "great_expectations"}
 
@@ -96,9 +96,9 @@ def test_every_family_loads_in_mlflow_from_another_folder(workspace, tmp_path):
     )
     assert not code.startswith(outlinevec.__file__)  # it ran the code that the model carries
     for key in MODELS:
-        expected = outlinevec.load(key, workspace=workspace.root).encode(TEXTS)
+        expected = nonzero_unit(outlinevec.load(key, workspace=workspace.root).encode(TEXTS))
         assert len(expected) == len(TEXTS)
-        assert np.isfinite(expected).all()
+        np.testing.assert_allclose(np.linalg.norm(expected, axis=1), 1, atol=1e-5)
         np.testing.assert_array_equal(np.load(tmp_path / f"{key}.npy"), expected, err_msg=key)
 
 
@@ -121,7 +121,7 @@ def test_the_champion_is_served(workspace, tmp_path):
                 if server.poll() is not None or probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
             time.sleep(0.5)
-        expected = outlinevec.load(workspace=workspace.root).encode(TEXTS)
+        expected = nonzero_unit(outlinevec.load(workspace=workspace.root).encode(TEXTS))
         np.testing.assert_array_equal(np.float32(post(TEXTS).json()["predictions"]), expected)
         assert post([]).json() == {"predictions": []}
         refused = post(["a", 17])

@@ -6,6 +6,7 @@ from typing import Any, cast
 import mlflow
 from mlflow.pyfunc.model import PythonModel
 
+from outlinevec.models.embedder import nonzero_unit
 from outlinevec.models.loading import load_folder, onnx_is_faster
 
 
@@ -18,7 +19,7 @@ class Embedding(PythonModel):
     def predict(
         self, context: Any, model_input: list[str], params: Any = None
     ) -> list[list[float]]:
-        return cast(list[list[float]], self._embedder.encode(model_input))
+        return cast(list[list[float]], nonzero_unit(self._embedder.encode(model_input)))
 
 
 mlflow.models.set_model(Embedding())
