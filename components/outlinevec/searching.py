@@ -145,8 +145,9 @@ def _warn_if_behind(workspace: Workspace, index: Index) -> None:
     edition, lacks = index.edition, []
     if index.model is None:
         log.warning("the index's model is out of service, so it answers by words alone")
-    # There is no corpus while a run is making it anew.
-    if workspace.corpus.is_dir() and model_hash(workspace.corpus) != edition.corpus:
+    if not workspace.corpus.is_dir():  # it is being made anew, and the index will follow
+        return
+    if model_hash(workspace.corpus) != edition.corpus:
         lacks.append("the corpus")
     name = _settings(workspace).model
     try:

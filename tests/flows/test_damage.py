@@ -157,7 +157,11 @@ def test_a_moved_and_read_only_workspace_answers_and_refuses_changes(used, tmp_p
         pytest.skip("root cannot be kept from writing here")
     root = used.root.rename(tmp_path / "moved")
     (tmp_path / "lines").write_text("It steals cookies.\n")
+    (tmp_path / "c.csv").write_text("id,name\nT1539,Steals cookies\n")
+    (report := tmp_path / "report.md").write_text("The Emotet trojan came. It steals cookies.\n")
     reading = [
+        ["tag", str(report), "--catalog", str(tmp_path / "c.csv")],
+        *(["coref", str(report)], ["vectors", str(tmp_path / "v.parquet")]),
         ["embed", str(tmp_path / "lines"), "--out", str(tmp_path / "out.npy")],
         *(["status"], ["search", "cookies"], ["models", "list"], ["models", "decisions"]),
     ]

@@ -3,6 +3,7 @@
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from zipfile import ZipFile
 
 import pyarrow as pa
@@ -107,8 +108,9 @@ def test_it_stays_out_of_a_first_index_until_it_is_ingested_again(workspace):
     assert found(workspace) == set(OTHERS)
 
     entries = [document.entry for document in read_corpus(workspace.corpus)]
-    for listed, expected in ((OTHERS, OTHERS), (DOCUMENTS, DOCUMENTS)):
-        write_manifest(workspace.manifest, [one for one in entries if one.identity in listed])
+    edited = [replace(one, content_hash="another") for one in entries]
+    for listed, expected in (([], OTHERS), (edited, OTHERS), (entries, DOCUMENTS)):
+        write_manifest(workspace.manifest, listed)
         readmit(workspace)
         refresh_index(workspace)
         assert found(workspace) == set(expected)

@@ -39,9 +39,10 @@ class Item:
         return [row.text for row in (self.sentences if stored == "sentence" else self.passages)]
 
 
-def identities_of(shard: StoredShard) -> list[str]:
-    listed = pq.ParquetFile(shard.corpus / "documents" / shard.name).read(["document"])
-    return list(listed["document"].to_pylist())
+def versions_in(shard: StoredShard) -> dict[str, str]:
+    """The hash of each document's content, by its identity."""
+    file = pq.ParquetFile(shard.corpus / "documents" / shard.name)
+    return dict(zip(*file.read(["document", "content_hash"]).to_pydict().values(), strict=True))
 
 
 def items_of(shard: StoredShard, without: Collection[str]) -> list[Item]:
@@ -142,7 +143,7 @@ def contents_of(
     shard: StoredShard, stored: Stored, cache: ShardCache, without: Collection[str]
 ) -> Cached | None:
     """None if all of its documents are left out."""
-    names = identities_of(shard) if without else []
+    names = list(versions_in(shard)) if without else []
     if (gone := [name for name in names if name in without]) and gone == names:
         return None
     make = _sentences if stored == "sentence" else _passages

@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 
 from filelock import FileLock
@@ -63,20 +64,23 @@ def record(workspace: Workspace, identities: Iterable[str], models: Iterable[str
 
 
 def readmit(workspace: Workspace) -> None:
-    """Once the corpus has been built from the current catalog, what it holds may be served again.
+    """Once the manifest has been written anew, what it and the corpus agree on may be served again.
 
     So may a model, if the registry offers it again, unless the index has yet to drop its copy.
     """
     if erasure.pending(workspace) or _listed(workspace) == Withdrawn():
         return
+    if not workspace.corpus.is_dir():
+        return
     from outlinevec.corpus.shards import stored_shards
-    from outlinevec.index.contents import identities_of
+    from outlinevec.index.contents import versions_in
     from outlinevec.index.editions import model_version, read_edition
 
     with _changing(workspace):
         former = _listed(workspace)
-        held = {name for shard in stored_shards(workspace.corpus) for name in identities_of(shard)}
-        back = held.intersection(entry.identity for entry in read_manifest(workspace.manifest))
+        held = dict(chain(*(versions_in(one).items() for one in stored_shards(workspace.corpus))))
+        entries = read_manifest(workspace.manifest)
+        back = {one.identity for one in entries if held.get(one.identity) == one.content_hash}
         copied = set[str]()
         if former.models and (edition := read_edition(workspace.index)):
             copied.add(model_version(workspace.index / edition.name, edition))
