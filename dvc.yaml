@@ -42,11 +42,9 @@ stages:
     - data/corpus
     - reports/validation.json
     - data/benchmarks
-    - configs/sources.yaml
     - data/fingerprints/prepare
     params:
     - seed
-    - sources
     - benchmarks
     - prepare
     outs:
