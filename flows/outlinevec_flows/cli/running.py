@@ -128,10 +128,15 @@ def stage(
     context: typer.Context, name: str, key: Annotated[str | None, typer.Argument()] = None
 ) -> None:
     """Run one stage. dvc.yaml calls this."""
+    from outlinevec_flows.runtime.run_lock import lock_for_stage
+
+    context.with_resource(lock_for_stage(Workspace.at(context.obj)))
     hand_over()
+    from outlinevec.sources.erasure import require_none
     from outlinevec_flows.config.params import read_params
     from outlinevec_flows.stages import find_stage
 
+    require_none(Workspace.at(context.obj))
     end_with_the_flow()
     keep_freed_memory()
     # `dvc repro` begins with ingest.

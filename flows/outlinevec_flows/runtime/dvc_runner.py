@@ -79,7 +79,7 @@ class StageRunner:
         output: deque[str] = deque(maxlen=500)
         cause = None
         with subprocess.Popen(
-            tool("dvc", "--wait-for-lock", "repro", "--single-item", stage),
+            tool("outlinevec_flows.runtime.dvc_stage", stage),
             cwd=self._workspace.root,
             env={"OMP_NUM_THREADS": str(threads), **self._environment, **(variables or {})},
             stdin=subprocess.PIPE,

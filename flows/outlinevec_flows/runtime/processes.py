@@ -48,6 +48,12 @@ def end_with_the_flow() -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
+def is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def stop_tree(process: psutil.Process, patience: float = 10) -> None:
     """Ask a process and its descendants to end, and kill those that do not."""
     family = [process]

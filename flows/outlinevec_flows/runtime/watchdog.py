@@ -43,12 +43,12 @@ def children_watched() -> Iterator[None]:
 def stop_marked(name: str, value: str, patience: float = _PATIENCE) -> None:
     """Again until none is left, since one may start another before it ends."""
     seen = {psutil.Process()}
-    while found := set(_marked(name, value)) - seen:
+    while found := set(marked(name, value)) - seen:
         stop_all(list(found), patience)
         seen |= found
 
 
-def _marked(name: str, value: str) -> Iterator[psutil.Process]:
+def marked(name: str, value: str) -> Iterator[psutil.Process]:
     for process in psutil.process_iter():
         with suppress(psutil.Error):  # it has ended, or is another user's
             if process.uids().real == os.getuid() and process.environ().get(name) == value:

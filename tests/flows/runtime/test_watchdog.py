@@ -1,11 +1,11 @@
 import subprocess
 import sys
 import time
-from contextlib import suppress
 
 import psutil
 import pytest
 
+from outlinevec_flows.runtime.processes import is_alive
 from outlinevec_flows.runtime.watchdog import children_watched
 
 
@@ -17,12 +17,6 @@ def survivors(processes):
     for process in alive:
         process.kill()
     return alive
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def test_descendants_end_after_kill_9_and_no_other_process_does():
