@@ -11,6 +11,8 @@ from torch import Tensor
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.devices import best_device, gpu_fault
 
+RENDEZVOUS = "OUTLINEVEC_RENDEZVOUS"  # where the processes meet, if not at torchrun's address
+
 
 def rank() -> int:
     return dist.get_rank() if dist.is_initialized() else 0
@@ -34,7 +36,12 @@ def joined() -> Iterator[None]:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
         if fault := gpu_fault():  # on the CPU, this process could not join those on other cards
             raise OutlinevecError(fault)
-    dist.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
+    dist.init_process_group(
+        "nccl" if torch.cuda.is_available() else "gloo",
+        os.environ.get(RENDEZVOUS),
+        rank=int(os.environ["RANK"]),
+        world_size=int(os.environ["WORLD_SIZE"]),
+    )
     try:
         yield
     finally:

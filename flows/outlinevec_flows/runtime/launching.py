@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,6 +14,7 @@ import torch
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_text
+from outlinevec.training.processes import RENDEZVOUS
 from outlinevec.workspace import Workspace
 from outlinevec_flows.runtime.console import ERROR
 from outlinevec_flows.runtime.gpus import VISIBLE, visible_gpus
@@ -36,19 +38,8 @@ def torchrun(workspace: Workspace, processes: int, name: str, key: str) -> None:
     """On this host, over loopback. Its progress and its one-line error are passed on."""
     if 0 < (gpus := torch.cuda.device_count()) < processes:
         raise OutlinevecError(f"train.{key}.processes is above this host's {gpus} GPUs; lower it")
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        port = server.getsockname()[1]
-    loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
-    settings = dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), loopback)
-    options = (f"--nproc-per-node={processes}", "--master-addr=127.0.0.1", f"--master-port={port}")
     lines, ending = [], False
-    with subprocess.Popen(
-        tool("torch.distributed.run", *options, "--no-python", *_stage(workspace, name, key)),
-        env={**settings, **os.environ, "OMP_NUM_THREADS": str(_threads(processes))},
-        stderr=subprocess.PIPE,
-        text=True,
-        errors="replace",
-    ) as process:
+    with _torchrun(processes, _stage(workspace, name, key)) as process:
         for line in process.stderr or ():
             lines.append(line)
             ending = ending or line.startswith((ERROR, "Traceback", "[rank"))
@@ -59,6 +50,31 @@ def torchrun(workspace: Workspace, processes: int, name: str, key: str) -> None:
             raise OutlinevecError(cause.removeprefix(ERROR).strip())
         write_text(output := workspace.state / "logs" / f"torchrun-{key}.log", "".join(lines))
         raise OutlinevecError(f"a process that trained {key} stopped; see {output}, and run again")
+
+
+@contextmanager
+def _torchrun(processes: int, command: list[str]) -> Iterator[subprocess.Popen[str]]:
+    """The processes meet through files, since torch's TCP store listens on every interface."""
+    loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
+    with tempfile.TemporaryDirectory() as private:
+        settings = {
+            **dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), loopback),
+            "OMP_NUM_THREADS": str(_threads(processes)),
+            "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1",
+            RENDEZVOUS: f"file://{private}/group",
+        }
+        options = (
+            *(f"--nproc-per-node={processes}", "--local-addr=127.0.0.1", "--rdzv-backend=c10d"),
+            *(f"--rdzv-endpoint={private}/agent", "--rdzv-conf=store_type=file", "--no-python"),
+        )
+        with subprocess.Popen(
+            tool("torch.distributed.run", *options, *command),
+            env=os.environ | settings,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+        ) as process:
+            yield process
 
 
 @contextmanager
