@@ -72,6 +72,7 @@ def launchd_job(workspace: Workspace, options: Sequence[str]) -> Unit:
         "Label": name,
         "ProgramArguments": [*shell, *_command(workspace, options)],
         "EnvironmentVariables": {"PATH": _search_path()},
+        "ProcessType": "Interactive",  # launchd throttles the CPU and disk of every other type
         "RunAtLoad": True,
         "KeepAlive": {"SuccessfulExit": False},
         "ThrottleInterval": _SECONDS_TO_RESTART,

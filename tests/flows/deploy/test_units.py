@@ -53,6 +53,7 @@ def test_systemd_accepts_the_unit(workspace, tmp_path):
 def test_the_launchd_job_reads_the_settings_and_runs_the_command(workspace):
     job = plistlib.loads(unit(workspace, "--for", "launchd").stdout_bytes)
     assert (job["RunAtLoad"], job["KeepAlive"]) == (True, {"SuccessfulExit": False})
+    assert job["ProcessType"] == "Interactive"
     shell, environment = job["ProgramArguments"][:4], {**os.environ, **job["EnvironmentVariables"]}
     helped = subprocess.check_output([*job["ProgramArguments"], "--help"], env=environment)
     assert b"outlinevec up" in helped
