@@ -34,6 +34,7 @@ import outlinevec
 from outlinevec.sources.manifest import read_manifest
 from outlinevec.sources.store import RawStore
 from outlinevec.workspace import Workspace
+from outlinevec_flows.deploy import logins
 from outlinevec_flows.runtime.processes import tool
 
 SIZES = (100, 150, 250, 250, 200, 50, 50)  # and the last arrival takes the rest
@@ -134,7 +135,9 @@ class Replay:
     def _seconds(self, told: dict[str, Any]) -> float:
         """From when the runner took the run, before its process started, until it reported."""
         api = f"http://127.0.0.1:{self.port}/api"
-        states = httpx.get(f"{api}/flow_run_states/", params={"flow_run_id": told["run"]}).json()
+        user, _, secret = logins.password(self.workspace).partition(":")
+        of_run = {"flow_run_id": told["run"]}
+        states = httpx.get(f"{api}/flow_run_states/", params=of_run, auth=(user, secret)).json()
         taken = min(state["timestamp"] for state in states if state["type"] == "PENDING")
         return float(told["received"] - datetime.fromisoformat(taken).timestamp())
 

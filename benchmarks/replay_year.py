@@ -13,19 +13,20 @@ import sys
 import tarfile
 import time
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-import httpx
 import psutil
 from matplotlib.figure import Figure
+from prefect.client.orchestration import SyncPrefectClient
 from replay_servers import Blog
 from ruamel.yaml import YAML
 from seaweedfs import free_ports
 
 import outlinevec
 from outlinevec.workspace import Workspace
+from outlinevec_flows.deploy import logins
 from outlinevec_flows.papers.figures import save_plot
 from outlinevec_flows.runtime.processes import tool
 
@@ -66,17 +67,12 @@ def cpu_seconds(workspace: Workspace) -> float:
     return total
 
 
-def retrain(api: str, blog: Blog) -> Week:
-    deployment = httpx.get(f"{api}/deployments/name/retrain/retrain", timeout=60).json()["id"]
-    due = {"type": "SCHEDULED", "state_details": {"scheduled_time": datetime.now(UTC).isoformat()}}
-    route = f"{api}/deployments/{deployment}/create_flow_run"
-    while (answer := httpx.post(route, json={"state": due}, timeout=60)).status_code == 503:
-        time.sleep(1)  # its database is busy
-    answer.raise_for_status()
+def retrain(client: SyncPrefectClient, blog: Blog) -> Week:
+    client.create_flow_run_from_deployment(client.read_deployment_by_name("retrain/retrain").id)
     told = blog.outcomes.get(timeout=PATIENCE)
     if told["status"] == "failed":
         raise SystemExit(told["text"])
-    while not httpx.get(f"{api}/flow_runs/{told['run']}", timeout=60).json().get("end_time"):
+    while not client.read_flow_run(told["run"]).end_time:
         time.sleep(0.5)
     return told
 
@@ -95,12 +91,14 @@ def play(data: Path, folder: Path) -> list[Week]:
     if not workspace.root.exists():
         set_up(workspace, blog)
     command(workspace, "up", f"--prefect-port={prefect}", f"--mlflow-port={mlflow}")
+    api = f"http://127.0.0.1:{prefect}/api"
+    client = SyncPrefectClient(api, auth_string=logins.password(workspace))
     try:
         for left in range(WEEKS - len(weeks), -1, -1):
             today = str(date.fromisoformat(dated[-1][0]) - timedelta(weeks=left))
             blog.posts = {p: (d, (folder / p).read_bytes()) for d, p in dated if d <= today}
             before = cpu_seconds(workspace)
-            week = retrain(f"http://127.0.0.1:{prefect}/api", blog)
+            week = retrain(client, blog)
             week["seconds"] = cpu_seconds(workspace) - before
             week["champion"] = outlinevec.load(workspace=workspace.root).version
             weeks.append({**week, "posts": len(blog.posts), "disk": megabytes(workspace.root)})

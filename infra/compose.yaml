@@ -35,6 +35,11 @@ x-worker: &worker
     OUTLINEVEC_CATALOG_URL: postgresql://outlinevec@postgres/catalog
     OUTLINEVEC_OPTUNA_URL: postgresql://outlinevec@postgres/optuna
     OUTLINEVEC_DASK_ADDRESS: tcp://dask-scheduler:8786
+    # A name with no value takes the host's, if the host has one.
+    OUTLINEVEC_HEARTBEAT_URL:
+    OUTLINEVEC_WEBHOOK_URL:
+  # For proxies, certificates and the $NAME secrets of sources, whose names are the user's.
+  env_file: [{path: "${HOME}/.config/outlinevec/workers.env", required: false}]
   volumes: [workspace:/workspace]
   shm_size: 2gb
   depends_on:
@@ -95,14 +100,14 @@ services:
 
   prefect:
     <<: *image
-    command: prefect server start --host 0.0.0.0
+    command: >-
+      uvicorn --factory outlinevec_flows.runtime.prefect_server:create_app
+      --host 0.0.0.0 --port 4200 --log-level warning
     environment:
-      <<: *database
-      PREFECT_SERVER_API_AUTH_STRING: ${PREFECT_API_AUTH_STRING:?choose USER:PASSWORD for Prefect}
+      <<: [*database, *prefect]
       # In memory, as by default, a restart would lose the lease of a run and never free its slot.
       PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE: prefect.server.concurrency.lease_storage.filesystem
       PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://outlinevec@postgres/prefect
-      PREFECT_SERVER_UI_API_URL: http://127.0.0.1:4200/api
       PREFECT_SERVER_UI_STATIC_DIRECTORY: /tmp/ui
     volumes: [prefect:/home/outlinevec]
     ports: ["127.0.0.1:4200:4200"]

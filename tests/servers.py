@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+import tomllib
 import uuid
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -166,6 +167,15 @@ def prefect_server():
             command, Path(home, "log"), lambda: answers(f"{api}/health"), 2, env=environment
         ):
             yield api
+
+
+def listed_by_prefect(root, what):
+    """From the server of `up`, which is reached as Prefect's command in that folder reaches it."""
+    from prefect.client.orchestration import SyncPrefectClient
+
+    api = tomllib.loads((root / "prefect.toml").read_text())["api"]
+    with SyncPrefectClient(api["url"], auth_string=api["auth_string"]) as client:
+        return client.request("POST", f"/{what}/filter", json={}).json()
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import httpx
 import numpy as np
 import pytest
 from sentence_transformers import SentenceTransformer
-from tests.servers import free_ports, prefect_server, shared
+from tests.servers import free_ports, listed_by_prefect, prefect_server, shared
 from tests.sources.blog import PROSE
 from tests.tiny_base import write_tiny_base
 from tests.workspaces import ROOT, TOOLS
@@ -121,7 +121,16 @@ def followed(place, wheel_program, pytestconfig, tmp_path_factory):
             params["train"]["static"]["steps"] = 9
         follow("prefect deployment run")
         seen.remade = {name for name, time in own.built().items() if time != before[name]}
-        seen.tasks = httpx.post(f"http://127.0.0.1:{prefect}/api/task_runs/filter", json={}).json()
+        seen.tasks = listed_by_prefect(own.root, "task_runs")
+        seen.strangers = [
+            httpx.get(f"http://127.0.0.1:{prefect}/api/admin/version"),
+            *(
+                httpx.post(f"http://127.0.0.1:{port}/api/2.0/mlflow/runs/search", headers=foreign)
+                for port in (prefect, mlflow)
+                for foreign in ({"Host": "site.test"}, {"Origin": "https://site.test"})
+            ),
+        ]
+        seen.password = (own.root / "state/prefect/password").read_text()
         seen.versions = httpx.get(
             f"http://127.0.0.1:{mlflow}/api/2.0/mlflow/model-versions/search",
             params={"filter": "name='outlinevec-static'"},
@@ -154,6 +163,13 @@ def test_the_reports_are_searched_tagged_and_served(followed):
     assert re.search(rf"{version} tagged \d+ of 29 sentences", followed.tags)
     assert "Quillmoth loader analysis" in (followed.home / "tags.html").read_text("utf-8")
     assert followed.served == f"model: {version}\ndimensions: {width}\n"
+
+
+def test_the_services_refuse_strangers_and_the_password_is_in_no_log(followed):
+    assert [answer.status_code for answer in followed.strangers] == [401, 403, 403, 403, 403]
+    logs = [path.read_text() for path in followed.own.root.glob("state/logs/*")]
+    printed = [step.printed for step in followed.steps]
+    assert not any(followed.password.partition(":")[2] in text for text in (*logs, *printed))
 
 
 def test_a_named_data_set_must_be_known(followed):

@@ -1,6 +1,7 @@
 """The container files, read and never run."""
 
 import json
+import pkgutil
 import re
 import shlex
 import shutil
@@ -15,6 +16,7 @@ import pytest
 import yaml
 
 from outlinevec.telemetry import SWITCHES
+from outlinevec_flows.runtime.prefect_server import create_app
 
 ROOT = Path(__file__).parents[2]
 INFRA = ROOT / "infra"
@@ -121,13 +123,19 @@ def test_every_name_in_the_compose_file_is_there():
             assert needs[name]["condition"] != "service_healthy" or "healthcheck" in SERVICES[name]
 
 
+def test_prefects_server_is_the_closed_one_and_knows_its_name():
+    server = SERVICES["prefect"]
+    assert pkgutil.resolve_name(shlex.split(server["command"])[2]) is create_app
+    assert urlsplit(server["environment"]["PREFECT_API_URL"]).hostname == "prefect"
+
+
 def test_prefects_leases_outlast_its_container():
     server = SERVICES["prefect"]
     assert server["environment"]["PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE"].endswith(".filesystem")
     assert server["volumes"] == ["prefect:/home/outlinevec"]
 
 
-def test_the_gpu_worker_has_a_gpu_and_settings_that_the_code_reads():
+def test_the_gpu_worker_has_a_gpu_and_all_settings_that_the_code_reads():
     worker = SERVICES["gpu-worker"]
     [device] = worker["deploy"]["resources"]["reservations"]["devices"]
     assert device["capabilities"] == ["gpu"]
@@ -135,8 +143,7 @@ def test_the_gpu_worker_has_a_gpu_and_settings_that_the_code_reads():
     code = "".join(path.read_text() for path in sources)
     read = set(re.findall(r'"(OUTLINEVEC_[A-Z]+_(?:URL|ADDRESS))"', code))
     own = {name for name in worker["environment"] if name.startswith("OUTLINEVEC_")}
-    assert len(own) == 5
-    assert own <= read
+    assert own == read
 
 
 @pytest.mark.slow

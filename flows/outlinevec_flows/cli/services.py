@@ -39,7 +39,7 @@ def up(
     background, on 127.0.0.1, and returns when they answer. The schedule is in configs/retrain.yaml.
     """
     from outlinevec_flows.config.files import check_workspace, read_retraining
-    from outlinevec_flows.deploy import services
+    from outlinevec_flows.deploy import logins, services
     from outlinevec_flows.deploy.links import comparison_link
     from outlinevec_flows.runtime.watchdog import children_watched
 
@@ -58,9 +58,13 @@ def up(
     typer.echo(
         f"The next retraining is at {due:%F %R %Z}." if due else "No retraining is scheduled."
     )
-    typer.echo(
-        f"Start a run from {workspace.root}, or anywhere with PREFECT_API_URL={prefect}/api:"
-    )
+    password = logins.password_file(workspace)
+    typer.echo(f"To sign in to Prefect, open {logins.sign_in_page(workspace).as_uri()}")
+    typer.echo(f"  or give its page the contents of {password}")
+    typer.echo(f"To start a run from {workspace.root}:")
+    if logins.has_own_settings(workspace):
+        secret = f'"$(cat {shlex.quote(str(password))})"'
+        typer.echo(f"  export PREFECT_API_URL={prefect}/api PREFECT_API_AUTH_STRING={secret}")
     typer.echo("  prefect deployment run train-pipeline/train-pipeline --watch")
     typer.echo(f"To stop these services: {command(context.obj, 'down')}")
     if foreground:

@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 import httpx
@@ -14,10 +15,11 @@ import psutil
 from pydantic import TypeAdapter, ValidationError
 
 from outlinevec.errors import OutlinevecError, message_of
-from outlinevec.storage import write_json, write_text
+from outlinevec.storage import write_json
 from outlinevec.workspace import Workspace
-from outlinevec_flows.deploy import timetable
-from outlinevec_flows.runtime.processes import child_environment, stop_tree, tool
+from outlinevec_flows.deploy import logins, timetable
+from outlinevec_flows.runtime.prefect_server import PASSWORD, server_command
+from outlinevec_flows.runtime.processes import child_environment, is_alive, stop_tree, tool
 from outlinevec_flows.runtime.temporary_server import set_aside_if_damaged, stop_orphans
 from outlinevec_flows.runtime.watchdog import stop_marked
 
@@ -27,7 +29,6 @@ HOST = "127.0.0.1"
 _SERVE_PORT = 8000
 _PATIENCE = 240
 _SERVICE_OF = "OUTLINEVEC_SERVICE_OF"  # finds a service that has lost its parent or its record
-_MARK = "# Written by `outlinevec up`, and removed by `outlinevec down`.\n"
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,17 @@ class Service:
     name: str
     url: str
     pid: int
-    started: float  # tells the process from a later one with the same pid
+    # Either tells the process from a later one with the same pid. `started` moves when the clock
+    # is set, and `identity`, psutil's hash of the process, may differ in another Python.
+    started: float
+    identity: int | None = None
+    release: str | None = None
 
     def process(self) -> psutil.Process | None:
         try:
             found = psutil.Process(self.pid)
-            alive = found.status() != psutil.STATUS_ZOMBIE
-            return found if alive and abs(found.create_time() - self.started) < 2 else None
+            same = hash(found) == self.identity or abs(found.create_time() - self.started) < 2
+            return found if same and is_alive(found) else None
         except psutil.NoSuchProcess:
             return None
 
@@ -86,16 +91,21 @@ def prefect_settings(workspace: Workspace) -> dict[str, str]:
     home = workspace.state / "prefect"
     home.mkdir(parents=True, exist_ok=True)
     if server is None:
-        _forget_server(workspace)
-    url = f"{server.url}/api" if server else os.environ.get("PREFECT_API_URL")
+        logins.remove_logins(workspace)
+    elif server.release != version("outlinevec"):
+        log.warning("an earlier release started the services; `outlinevec up` replaces them")
     return {
         "PREFECT_HOME": str(home),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
         "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "true",
         "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": str(_PATIENCE),
         "PREFECT_RUNNER_POLL_FREQUENCY": "2",
-        **({"PREFECT_API_URL": url} if url else {}),
+        **(_login(workspace, server.url) if server else {}),
     }
+
+
+def _login(workspace: Workspace, server: str) -> dict[str, str]:
+    return {"PREFECT_API_URL": f"{server}/api", PASSWORD: logins.password(workspace)}
 
 
 def up(
@@ -105,8 +115,10 @@ def up(
     from outlinevec.registry.store import open_store
 
     own_mlflow = workspace.mlflow_server is None
-    if len(services := running(workspace)) == 3 + own_mlflow:
+    services = running(workspace)
+    if [one.release for one in services.values()] == [version("outlinevec")] * (3 + own_mlflow):
         timetable.note_scheduled(workspace)
+        logins.write_logins(workspace, services["prefect"].url)
         return services
     down(workspace)
     set_aside_if_damaged(workspace)
@@ -119,11 +131,10 @@ def up(
     _require_free(serve_port, "--serve-port")
     ports = prefect_port, mlflow_port, serve_port
     prefect, mlflow, server = (f"http://{HOST}:{port}" for port in ports)
-    api = f"{prefect}/api"
+    api, login = f"{prefect}/api", _login(workspace, prefect)
     environment = {
         **child_environment(),
         **prefect_settings(workspace),
-        "PREFECT_API_URL": api,
         _SERVICE_OF: str(workspace.root),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # a dozen processes that nothing here uses
         # Here, since a command line would show a password.
@@ -131,36 +142,28 @@ def up(
     }
     services = {}
 
-    def start(name: str, url: str, command: list[str]) -> None:
-        services[name] = _start(workspace, name, url, command, environment)
+    def start(name: str, url: str, command: list[str], **settings: str) -> None:
+        services[name] = _start(workspace, name, url, command, environment | settings)
         write_json(_record(workspace), [asdict(service) for service in services.values()])
 
     try:
-        address = ("--host", HOST, "--port")
-        start("prefect", prefect, tool("prefect", "server", "start", *address, str(prefect_port)))
+        start("prefect", prefect, server_command(prefect_port), **login)
         if own_mlflow:
-            start(
-                "mlflow",
-                mlflow,
-                tool("mlflow", "server", "--workers=1", *address, str(mlflow_port)),
-            )
+            address = ("--host", HOST, "--port", str(mlflow_port))
+            start("mlflow", mlflow, tool("mlflow", "server", "--workers=1", *address))
         start("server", server, tool("outlinevec_flows", "serve", "--port", str(serve_port)))
         _await(workspace, services["prefect"], f"{api}/health")
-        start("deployment", prefect, tool("outlinevec_flows", "run-deployments"))
+        start("deployment", prefect, tool("outlinevec_flows", "run-deployments"), **login)
         _await(workspace, services["server"], f"{server}/health")
         if own_mlflow:
             _await(workspace, services["mlflow"], f"{mlflow}/health")
         deployment = f"{api}/deployments/name/retrain/retrain"
-        _await(
-            workspace, services["deployment"], deployment, lambda r: r.json()["status"] == "READY"
-        )
+        _await(workspace, services["deployment"], deployment, _is_ready, login[PASSWORD])
     except BaseException:
         down(workspace)
         raise
     timetable.note_scheduled(workspace)
-    # Prefect's own command reads this file from the folder that it is run in.
-    if not (settings := workspace.root / "prefect.toml").exists():
-        write_text(settings, f'{_MARK}[api]\nurl = "{api}"\n')
+    logins.write_logins(workspace, prefect)
     return services
 
 
@@ -173,7 +176,7 @@ def down(workspace: Workspace) -> list[str]:
             stop_tree(process)
     stop_marked(_SERVICE_OF, str(workspace.root))
     stop_orphans(workspace)
-    _forget_server(workspace)
+    logins.remove_logins(workspace)
     return list(services)
 
 
@@ -190,12 +193,6 @@ def stop_own(workspace: Workspace) -> None:
     processes = filter(None, (one.process() for one in _recorded(workspace)))
     if all(process.ppid() == os.getpid() for process in processes) and _record(workspace).exists():
         down(workspace)
-
-
-def _forget_server(workspace: Workspace) -> None:
-    settings = workspace.root / "prefect.toml"
-    if settings.exists() and settings.read_bytes().startswith(_MARK.encode()):
-        settings.unlink()
 
 
 def free_port(port: int) -> int | None:
@@ -234,7 +231,13 @@ def _start(
             stderr=output,
             start_new_session=True,
         )
-    return Service(name, url, process.pid, process.create_time())
+    return Service(
+        name, url, process.pid, process.create_time(), hash(process), version("outlinevec")
+    )
+
+
+def _is_ready(deployment: httpx.Response) -> bool:
+    return bool(deployment.json()["status"] == "READY")
 
 
 def _await(
@@ -242,12 +245,16 @@ def _await(
     service: Service,
     url: str,
     ready: Callable[[httpx.Response], bool] = lambda response: True,
+    password: str = "",
 ) -> None:
+    user, _, secret = password.partition(":")
     deadline = time.monotonic() + _PATIENCE
     cause = "it did not answer"
     while service.process() and time.monotonic() < deadline:
         try:
-            response = httpx.get(url, timeout=5, trust_env=False)
+            response = httpx.get(
+                url, auth=(user, secret) if password else None, timeout=5, trust_env=False
+            )
             if response.is_success and ready(response):
                 return
         except httpx.TransportError as error:

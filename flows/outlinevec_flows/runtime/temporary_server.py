@@ -4,6 +4,7 @@ import atexit
 import logging
 import os
 import signal
+import subprocess
 from contextlib import ExitStack, suppress
 from multiprocessing.pool import ThreadPool
 
@@ -11,22 +12,30 @@ import psutil
 
 from outlinevec.storage import database_damage
 from outlinevec.workspace import Workspace
+from outlinevec_flows.runtime.prefect_server import PASSWORD, new_password, server_command
 from outlinevec_flows.runtime.processes import stop_tree
 from outlinevec_flows.runtime.watchdog import children_watched
 
 log = logging.getLogger(__name__)
 
 _OWNER = "OUTLINEVEC_OWNER"
-_TEMPORARY_SERVER = "prefect.server.api.server:create_app"
 
 
 def start_temporary_server(workspace: Workspace) -> None:
     """Deaf to Ctrl-C, or else the flow would wait minutes to tell it that the run has ended."""
+    os.environ[PASSWORD] = new_password()  # before Prefect is imported and reads it
     from prefect.server.api.server import SubprocessASGIServer
+
+    class Closed(SubprocessASGIServer):
+        """Prefect's clients find this instance. It has no setting for the app that it runs."""
+
+        def _run_uvicorn_command(self) -> subprocess.Popen[bytes]:
+            temporary = {"PREFECT__SERVER_EPHEMERAL": "1"}  # no UI, and no scheduler
+            return subprocess.Popen(server_command(self.port or 0), env=os.environ | temporary)
 
     def start() -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # a child inherits the mask
-        SubprocessASGIServer().start()
+        Closed().start()
 
     stop_orphans(workspace)
     set_aside_if_damaged(workspace)
@@ -56,7 +65,7 @@ def set_aside_if_damaged(workspace: Workspace) -> None:
 def stop_orphans(workspace: Workspace) -> None:
     """For a server whose run was killed with its watchdog, or was an earlier release's."""
     for process in psutil.process_iter(["cmdline"]):
-        if _TEMPORARY_SERVER in (process.info["cmdline"] or ()):
+        if any(word.endswith("server:create_app") for word in process.info["cmdline"] or ()):
             with suppress(psutil.Error):  # it has ended, or is another user's
                 settings = process.environ()
                 ours = settings.get("PREFECT_HOME") == str(workspace.state / "prefect")
