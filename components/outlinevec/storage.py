@@ -1,5 +1,6 @@
 """Files that are whole or absent: each is written beside its place and renamed."""
 
+import errno
 import glob
 import json
 import os
@@ -17,24 +18,37 @@ from outlinevec.errors import OutlinevecError
 def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
     """Yield a name to write a file or folder under; it takes `path`'s place if nothing raises.
 
-    A `durable` file is on the disk before it is renamed, so that it outlasts a power cut.
+    A `durable` file is on the disk before it is renamed, and so is its name when this returns.
     """
+    made = [folder for folder in path.parents if not folder.exists()] if durable else []
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     _remove(draft)
     try:
         yield draft
         if durable:
-            with draft.open("rb") as written:
-                os.fsync(written.fileno())
+            _sync(draft)
         if draft.is_dir() and path.is_dir():
             old = path.replace(draft.with_suffix(".old"))
             draft.replace(path)
             shutil.rmtree(old)
         else:
             draft.replace(path)
+        for named in (path, *made) if durable else ():
+            _sync(named.parent)
     finally:
         _remove(draft)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # some network file systems cannot sync a folder
+            raise
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager
@@ -68,8 +82,8 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    with replacing(path) as draft:
+def write_bytes(path: Path, content: bytes, *, durable: bool = False) -> None:
+    with replacing(path, durable=durable) as draft:
         draft.write_bytes(content)
 
 

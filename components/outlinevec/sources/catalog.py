@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, cast
 
-from sqlalchemy import JSON, URL, Connection, Engine, StaticPool, inspect
+from sqlalchemy import JSON, URL, Connection, Engine, StaticPool, event, inspect
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Field, Session, SQLModel, create_engine
 
@@ -15,11 +15,11 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database
 from outlinevec.storage import database_damage
 
-REVISION = "0003"
+REVISION = "0004"
 VERSION_TABLE = "outlinevec_version"  # MLflow and Optuna, in the same database, use Alembic too
 REBUILD = (
     "put back a copy, or move it aside, and `outlinevec ingest` makes a new one from the sources "
-    "and the manifest, without the history, the quarantine and the list of forgotten documents"
+    "and the manifest, without the history and the quarantine"
 )
 _MIGRATION_LOCK = 0x6F75746C
 
@@ -27,7 +27,8 @@ _MIGRATION_LOCK = 0x6F75746C
 class CatalogDocument(SQLModel, table=True):
     """`present` is false once the document has left its source; its bytes are still kept.
 
-    `file` is the file or object that it came from, and `content_hash` its latest version.
+    `file` is the file or object that it came from, and `content_hash` its latest version. A
+    `missing` one stays present though the latest poll did not get it; see `missing.py`.
     """
 
     __tablename__ = "document"
@@ -40,11 +41,13 @@ class CatalogDocument(SQLModel, table=True):
     content_hash: str
     present: bool = True
     file: str | None = None
+    missing: bool = False
 
 
 class CatalogVersion(SQLModel, table=True):
     """`returned` is when an edit last led back to it. `served_hash` names its bytes as they came,
-    where `content_type` made it necessary to turn them into UTF-8.
+    where `content_type` made it necessary to turn them into UTF-8. It is `cleared` once it is
+    known not to be marked TLP:RED.
     """
 
     __tablename__ = "version"
@@ -59,6 +62,7 @@ class CatalogVersion(SQLModel, table=True):
     quarantine_reason: str | None = Field(default=None, sa_column_kwargs={"name": "held_reason"})
     quarantine_detail: str | None = Field(default=None, sa_column_kwargs={"name": "held_detail"})
     released: datetime | None = None
+    cleared: bool = False
 
 
 class CatalogQuarantine(SQLModel, table=True):
@@ -132,7 +136,7 @@ class CatalogPause(SQLModel, table=True):
 
 
 class CatalogForgotten(SQLModel, table=True):
-    """What a forgotten document is known by: `mark` is an identity, an address or a hash."""
+    """What a forgotten document is known by. All but `source` are hashes; see `forgotten.py`."""
 
     __tablename__ = "forgotten"
 
@@ -176,7 +180,10 @@ def _engine(place: Path | Database) -> Engine:
     if isinstance(place, Database):
         return create_engine(place.url, pool_pre_ping=True)
     place.parent.mkdir(parents=True, exist_ok=True)
-    return create_engine(URL.create("sqlite", database=str(place)), connect_args={"timeout": 60})
+    engine = create_engine(URL.create("sqlite", database=str(place)), connect_args={"timeout": 60})
+    # A feed's copy of a post passes through the catalog, and must not stay in its free pages.
+    event.listen(engine, "connect", lambda opened, _: opened.execute("PRAGMA secure_delete = ON"))
+    return engine
 
 
 def _is_read_only(file: Path) -> bool:

@@ -24,7 +24,7 @@ from outlinevec.sources.store import RawStore
 from outlinevec.sources.versions import quarantined_versions, record, rename, stand_ins
 
 _FILES_PER_COMMIT = 200
-_EDITION = 2  # of what a file gives: its documents and their dates. A new one reads all again.
+_EDITION = 3  # of what a file gives: its documents and their dates. A new one reads all again.
 # The same file may fare better next time.
 _PASSING_FAULTS = ("unreadable", "damaged archive", "repeated name")
 

@@ -16,20 +16,29 @@ class RawStore:
         return self.folder / content_hash[:2] / content_hash
 
     def has(self, content_hash: str) -> bool:
-        return self.path(content_hash).exists()
+        """Whether its bytes are there and whole. A power cut can leave a torn file."""
+        try:
+            return self._digest(content_hash) == content_hash
+        except FileNotFoundError:
+            return False
 
     def require_whole(self, content_hash: str) -> Path:
         """Its path. Damaged bytes would otherwise be read as the document."""
-        with (path := self.path(content_hash)).open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != content_hash:
-                raise OutlinevecError(
-                    f"{path} is damaged (its bytes are not those of its name); delete it, and "
-                    "`outlinevec ingest` or `dvc pull` gets it again"
-                )
+        path = self.path(content_hash)
+        if self._digest(content_hash) != content_hash:
+            raise OutlinevecError(
+                f"{path} is damaged (its bytes are not those of its name); `outlinevec ingest` "
+                "gets it again from its source, or else delete it and run `dvc pull`"
+            )
         return path
 
-    def put(self, content: bytes) -> str:
+    def put(self, content: bytes, *, durable: bool = True) -> str:
+        """A torn copy is replaced. Only a scratch store need not be `durable`."""
         content_hash = hashlib.sha256(content).hexdigest()
         if not self.has(content_hash):
-            write_bytes(self.path(content_hash), content)
+            write_bytes(self.path(content_hash), content, durable=durable)
         return content_hash
+
+    def _digest(self, content_hash: str) -> str:
+        with self.path(content_hash).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()

@@ -67,8 +67,8 @@ def init(
 def upgrade(context: typer.Context) -> None:
     """Update a workspace after a new release.
 
-    It brings dvc.yaml and configs/ up to date, keeps your edits to them, and never changes
-    params.yaml. Commands that read those files do the same by themselves.
+    It brings dvc.yaml, configs/ and .gitignore up to date, keeps your edits to them, and migrates
+    what the workspace stores. Other commands do the same when they need to.
     """
     from outlinevec_flows.runtime.run_lock import only_run
     from outlinevec_flows.workspace import upgrades
@@ -181,7 +181,7 @@ def ingest(
     from outlinevec_flows.config.params import read_params
     from outlinevec_flows.updates import intake
 
-    workspace = Workspace.at(context.obj)
+    workspace = upgraded(context.obj)
     params = read_params(workspace)
     if release:
         with intake.between_runs(workspace):
@@ -227,6 +227,8 @@ def status(
             typer.echo(one_line(f"  {fault}"))
     best = now.champion
     typer.echo(f"champion     {f'{best.family} ({best.uri})' if best else 'none yet'}")
+    for notice in now.notices:
+        typer.echo(one_line(f"notice       {notice}"))
     for name, url in now.services.items():
         typer.echo(f"{name:<12} {url}")
     if now.last_retraining:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Any
 
+from outlinevec import tlp
 from outlinevec.sources.addresses import canonical, is_web
 from outlinevec.sources.dates import published_day
 from outlinevec.sources.dumps.names import Names
@@ -61,9 +62,16 @@ def documents(
 
 
 def piece(
-    path: str, title: str, text: str, day: object, url: str | None, markup: str | None = None
+    path: str,
+    title: str,
+    text: str,
+    day: object,
+    url: str | None,
+    markup: str | None = None,
+    marking: str | None = None,
 ) -> Found:
     record = {"outlinevec": "record", "title": title, "text": text, "url": url, "format": markup}
+    record |= {"tlp": marking} if marking else {}
     return Found(path, json.dumps(record).encode(), url, published=_day(day))
 
 
@@ -82,7 +90,9 @@ def _documents(
             url = canonical(stated) if is_web(stated) else None
             name = names.of(_field(others, _ID), title or text)
             day = _field(others, _DATE)
-            found = piece(name, title, text, day, None if url in taken else url)
+            found = piece(
+                name, title, text, day, None if url in taken else url, marking=tlp.of_fields(others)
+            )
             if day and not found.published and not warned:
                 log.warning("%s: row %d: %r is no plain date; write YYYY-MM-DD", path, number, day)
                 warned = True

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from sqlmodel import Session, col, select
 
+from outlinevec import tlp
 from outlinevec.errors import UnreadableDocument
 from outlinevec.sources.addresses import variants
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink
@@ -40,9 +41,12 @@ class Posts:
         exact = link.due and bool(link.stamp)
 
         def same(document: CatalogDocument) -> bool:
-            if not self.store.has(document.content_hash):
+            stored = self.store.path(document.content_hash)
+            if not (stored.exists() and self.store.has(document.content_hash)):
                 return False
-            before = self.store.path(document.content_hash).read_bytes()
+            before = stored.read_bytes()
+            if tlp.labels_in(before) != tlp.labels_in(content):  # a gist has no footer
+                return False
             return gist(before, kind, exact=exact) == gist(content, kind, exact=exact)
 
         identity, known = hops[-1], self.find(hops[::-1])
