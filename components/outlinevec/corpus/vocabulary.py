@@ -1,8 +1,10 @@
 """The words that a model knows. Look-up ignores case; `case_counts` keeps what case says."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Self
 
 from outlinevec.storage import read_json, write_json
 
@@ -26,12 +28,29 @@ class Vocabulary:
     def id_of(self, token: str) -> int:
         return self._ids.get(token.lower(), UNKNOWN)
 
+    def hashed(self) -> "Vocabulary":
+        return HashedVocabulary([_hash(word) for word in self.words[len(SPECIALS) :]])
+
     def save(self, path: Path) -> None:
         write_json(path, self.words[len(SPECIALS) :])
 
     @classmethod
-    def load(cls, path: Path) -> "Vocabulary":
+    def load(cls, path: Path) -> Self:
         return cls(read_json(path))
+
+
+class HashedVocabulary(Vocabulary):
+    """What a saved model has: the same ids, with each word's hash in its place."""
+
+    def id_of(self, token: str) -> int:
+        return self._ids.get(_hash(token.lower()), UNKNOWN)
+
+    def hashed(self) -> Vocabulary:
+        return self
+
+
+def _hash(word: str) -> str:
+    return hashlib.blake2b(word.encode(errors="surrogatepass"), digest_size=8).hexdigest()
 
 
 def case_counts(tokens: Iterable[str]) -> tuple[int, int, int]:

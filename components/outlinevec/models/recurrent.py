@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from outlinevec.corpus.vocabulary import Vocabulary
+from outlinevec.corpus.vocabulary import HashedVocabulary, Vocabulary
 from outlinevec.models.devices import best_device
 from outlinevec.models.embedder import MAX_CHARACTERS, Embedder, Vectors
 from outlinevec.models.families import build_network
@@ -18,7 +18,8 @@ from outlinevec.models.network import Network
 from outlinevec.models.settings import Architecture
 from outlinevec.tokens import tokenize
 
-_WEIGHTS, _VOCABULARY = "weights.safetensors", "vocabulary.json"
+_WEIGHTS, _HASHES = "weights.safetensors", "word_hashes.json"
+_WORDS = "vocabulary.json"  # which the models of releases ef76ae5 and 6cce996 have instead
 _BATCH = 512
 
 
@@ -52,7 +53,7 @@ class RecurrentEmbedder(Embedder):
         # Cloned, because cuDNN keeps a recurrent layer's weights in one shared buffer.
         weights = {name: value.cpu().clone() for name, value in self.network.state_dict().items()}
         (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights))
-        self.vocabulary.save(folder / _VOCABULARY)
+        self.vocabulary.hashed().save(folder / _HASHES)
         return asdict(self.network.shape)
 
     @classmethod
@@ -61,4 +62,9 @@ class RecurrentEmbedder(Embedder):
         with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
             network = build_network(shape)
         network.load_state_dict(safetensors.torch.load_file(folder / _WEIGHTS))
-        return cls(network.to(best_device()), Vocabulary.load(folder / _VOCABULARY))
+        network = network.to(best_device())
+        if not (folder / _WORDS).exists():
+            return cls(network, HashedVocabulary.load(folder / _HASHES))
+        model = cls(network, Vocabulary.load(folder / _WORDS))
+        model.lists_words = True
+        return model

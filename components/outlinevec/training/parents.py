@@ -1,4 +1,4 @@
-"""The model that a training goes on from. Its rows are matched with the new ones by token text."""
+"""The model that a training goes on from. Its rows are matched with the new ones by token."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -54,7 +54,7 @@ def inherit(child: RecurrentEmbedder, parent: Embedder) -> None:
     assert isinstance(parent, RecurrentEmbedder)
     for name in _MUST_MATCH:
         require_same(name, getattr(parent.network.shape, name), getattr(child.network.shape, name))
-    words = _shared(child.vocabulary.words, parent.vocabulary.words)
+    words = _shared(child.vocabulary.hashed().words, parent.vocabulary.hashed().words)
     classes = _shared(_classes(child), _classes(parent))
     kinds = _shared(child.network.shape.kinds, parent.network.shape.kinds)
     rows = {"words.table.weight": words, "softmax.weight.weight": classes}
@@ -73,7 +73,7 @@ def inherit(child: RecurrentEmbedder, parent: Embedder) -> None:
 def _classes(model: RecurrentEmbedder) -> list[object]:
     shape = model.network.shape
     variables = [(kind, slot) for kind in shape.kinds for slot in range(2 * shape.oov_positions)]
-    return [*model.vocabulary.words, *variables[: model.network.oov_variables]]
+    return [*model.vocabulary.hashed().words, *variables[: model.network.oov_variables]]
 
 
 def _shared(own: Sequence[object], theirs: Sequence[object]) -> tuple[Tensor, Tensor]:
