@@ -185,14 +185,16 @@ def test_a_saved_model_gives_the_same_rows_here_and_in_sentence_transformers(mod
     )
     stock = SentenceTransformer(str(tmp_path / key))
     assert all(type(module).__module__.startswith("sentence_transformers") for module in stock)
-    np.testing.assert_allclose(stock.encode(TEXTS), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        stock.encode(TEXTS), models[key].encode(TEXTS, truncate=True), atol=1e-5
+    )
     assert {p.suffix for p in (tmp_path / key).rglob("*")}.isdisjoint({".bin", ".pkl", ".py"})
 
 
 def test_hybrids_halves_keep_their_ratio_in_short_and_long_texts(models, pairs):
     texts = [*pairs.texts[:200], "worm " * 100]
-    first, second = np.split(models["hybrid"].encode(texts), 2, axis=1)
-    cosines = (unit(first) * unit(models["transformer"].encode(texts))).sum(axis=1)
+    first, second = np.split(models["hybrid"].encode(texts, truncate=True), 2, axis=1)
+    cosines = (unit(first) * unit(models["transformer"].encode(texts, truncate=True))).sum(axis=1)
     assert cosines == pytest.approx(1, abs=1e-4)
     ratios = np.linalg.norm(second, axis=1) / np.linalg.norm(first, axis=1)
     assert ratios == pytest.approx(np.median(ratios), rel=0.2)  # 32 dimensions leave some noise

@@ -64,7 +64,7 @@ def _recurrent(key: str, network: Callable[[Architecture], "Network[Any]"]) -> F
         key=key,
         load=_load,
         requirements=("torch",),
-        limit="It reads a text's first {max_words} words, and knows only the words of its corpus.",
+        limit="It reads {max_words} words at a time, and knows only the words of its corpus.",
         settings=RecurrentSettings,
         learners=_learners,
         network=network,

@@ -35,7 +35,7 @@ UNADAPTED = Family(
     key=BASE,
     load=_load,
     requirements=("onnxruntime", "sentence-transformers", "torch", "transformers"),
-    limit="It reads a long text only up to its transformer's token limit.",
+    limit="A text over its transformer's token limit gets the mean vector of its parts.",
     exports=True,
 )
 TRANSFORMER = replace(

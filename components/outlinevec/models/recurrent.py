@@ -1,4 +1,4 @@
-"""A trained network of either paper, with its vocabulary. It reads a text's first `max_words`."""
+"""A trained network of either paper, with its vocabulary. It reads `max_words` at once."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -11,11 +11,12 @@ import torch
 
 from outlinevec.corpus.vocabulary import HashedVocabulary, Vocabulary
 from outlinevec.models.devices import best_device
-from outlinevec.models.embedder import MAX_CHARACTERS, Embedder, Vectors
+from outlinevec.models.embedder import Embedder, Vectors
 from outlinevec.models.families import build_network
 from outlinevec.models.inputs import Sentences, framed, laid_out, to_device
 from outlinevec.models.network import Network
 from outlinevec.models.settings import Architecture
+from outlinevec.models.windows import Limit
 from outlinevec.tokens import tokenize
 
 _WEIGHTS, _HASHES = "weights.safetensors", "word_hashes.json"
@@ -29,11 +30,14 @@ class RecurrentEmbedder(Embedder):
         self.vocabulary = vocabulary
         self.key, self.dimension = network.shape.key, network.shape.hidden_size
 
+    def _limit(self, query: bool) -> Limit:
+        return Limit(self.network.shape.max_words, lambda text: len(tokenize(text)))
+
     def _sentences(self, texts: list[str]) -> Sentences:
         most = self.network.shape.max_words
         tokens = np.full((len(texts), most), -1)
         for row, text in zip(tokens, texts, strict=True):
-            words = tokenize(text[:MAX_CHARACTERS])[:most]
+            words = tokenize(text)[:most]
             row[: len(words)] = [self.vocabulary.id_of(word) for word in words]
         return to_device(laid_out(*framed(tokens, len(self.vocabulary))), self.network.device)
 

@@ -67,6 +67,7 @@ def join_models(
     network = SentenceTransformer(
         modules=[
             *source,
+            *_truncated(source),
             *_side_by_side(table),
             *_balanced(transformer.dimension, static.dimension, float(weight / l2_per_l1)),
             modules.Normalize(),
@@ -76,6 +77,16 @@ def join_models(
         device=str(source.device),
     )
     return TransformerEmbedder("hybrid", network, transformer.base, transformer.frozen)
+
+
+def _truncated(network: SentenceTransformer) -> list[Any]:
+    """`truncate_dim` as a module, since as a setting it would cut the joined vector instead."""
+    kept = network.get_embedding_dimension()
+    with network.truncate_embeddings(None):
+        width = network.get_embedding_dimension()
+    if not (kept and width and kept < width):
+        return []
+    return [_dense(torch.eye(kept, width), torch.zeros(kept), nn.Identity())]
 
 
 def _side_by_side(table: Vectors) -> list[Any]:

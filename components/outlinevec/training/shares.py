@@ -34,7 +34,8 @@ def choose_share(
     places = {text: place for place, text in enumerate(passages)}
     queries, answers = [s.query for s in asked], np.array([[places[s.text]] for s in asked])
     contextual, static = (
-        unit(h.encode_query(queries)) @ unit(h.encode(passages)).T for h in halves
+        unit(h.encode_query(queries, truncate=True)) @ unit(h.encode(passages, truncate=True)).T
+        for h in halves
     )
     joined = (contextual + odds(share) * ratio * static for share in shares)
     scores = np.array([1 / (c >= np.take_along_axis(c, answers, 1)).sum(axis=1) for c in joined])

@@ -19,5 +19,6 @@ def sample_texts(pairs: Pairs) -> tuple[list[str], list[str]]:
 def spread(model: Embedder, pairs: Pairs) -> float:
     """The standard deviation of a typical sentence's cosines with the passages."""
     sentences, passages = sample_texts(pairs)
-    cosines = unit(model.encode_query(sentences)) @ unit(model.encode(passages)).T
+    asked = unit(model.encode_query(sentences, truncate=True))
+    cosines = asked @ unit(model.encode(passages, truncate=True)).T
     return max(float(np.median(cosines.std(axis=1))), 1e-4)

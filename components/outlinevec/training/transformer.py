@@ -148,7 +148,7 @@ class TransformerLearner:
         features = batch_to_device(tokens, self._network.device)
         with torch.autocast("cuda", torch.bfloat16, enabled=self._mixed):
             vectors: Tensor = self._network(features)["sentence_embedding"]
-        return vectors
+        return vectors[:, : self._network.truncate_dim]
 
 
 def _in_order(parts: list[Tensor], groups: list[list[int]], texts: int) -> Tensor:

@@ -1,6 +1,7 @@
 """Writes a model's int8 form, if the development data says that it is as good."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
@@ -30,7 +31,8 @@ def export_int8(workspace: Workspace, model: Embedder, identity: str, folder: Pa
         small = load_folder(draft)
         log.info("scoring %s on the development queries", small.version)
         before = sets.score(cached(suite.vectors, identity, lambda: model))
-        after = sets.score(Prompted(small.encode, small.encode_query))
+        cut = (partial(encode, truncate=True) for encode in (small.encode, small.encode_query))
+        after = sets.score(Prompted(*cut))
         scores = f"{after:.4f} on the {sets.basis}, and float32 {before:.4f}"
         if not after >= before - MOST_LOST:
             raise OutlinevecError(
