@@ -16,17 +16,19 @@ from outlinevec_flows.deploy import catching_up
 from outlinevec_flows.deploy.links import link_report
 from outlinevec_flows.removal import departures
 from outlinevec_flows.runtime.dvc_runner import CORPUS_STAGES, stage_graph
+from outlinevec_flows.runtime.failures import withholding_flow
 from outlinevec_flows.runtime.preloading import preloaded
 from outlinevec_flows.runtime.run_lock import Busy, only_run
 from outlinevec_flows.runtime.tasks import run_stages, step
 from outlinevec_flows.updates import alarms, arrivals, intake
-from outlinevec_flows.updates.outcomes import Outcome, cause_of, notify
+from outlinevec_flows.updates.outcomes import Outcome, notify
 from outlinevec_flows.workspace.upgrades import upgrade
 
 Graph = dict[str, set[str]]
 
 
 @flow(name="retrain", persist_result=False)
+@withholding_flow
 def retrain(workspace: str, force: bool = False) -> Outcome:
     """Poll the sources, and train on from the champions if enough is new, or with `force`."""
     place = Workspace.at(workspace)
@@ -38,7 +40,7 @@ def retrain(workspace: str, force: bool = False) -> Outcome:
     except Busy as error:
         outcome = Outcome("skipped", str(error))
     except Exception as error:
-        _announce(Outcome("failed", cause_of(place, error)))
+        _announce(Outcome.of_failure(place, error))
         raise
     _announce(outcome)
     return outcome

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, Self
 
 import httpx
 
@@ -13,6 +15,7 @@ from outlinevec.telemetry import log_levels
 from outlinevec.workspace import Workspace
 from outlinevec_flows.runtime.console import one_line
 from outlinevec_flows.runtime.damage import explanation
+from outlinevec_flows.runtime.failures import record_failure
 
 log = logging.getLogger(__name__)
 
@@ -20,11 +23,15 @@ WEBHOOK = "OUTLINEVEC_WEBHOOK_URL"
 HEARTBEAT = "OUTLINEVEC_HEARTBEAT_URL"
 _SECONDS = 10
 _LISTED = 20
+_AT_FAULT = re.compile(r"(source [\w.-]+|prune)(?=: )")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`status` is "promoted" if any registered model has a new champion."""
+    """`status` is "promoted" if any registered model has a new champion.
+
+    `new_terms` and `faults` quote documents and feeds, so they leave the machine only as counts.
+    """
 
     status: Literal["promoted", "awaiting approval", "kept", "skipped", "failed"]
     reason: str
@@ -36,10 +43,19 @@ class Outcome:
     removed_documents: int = 0
     pruned: Sequence[str] = ()
 
+    @classmethod
+    def of_failure(cls, workspace: Workspace, error: Exception) -> Self:
+        return cls("failed", record_failure(workspace, error))
+
+    def counted(self) -> Self:
+        """Without the corpus's words."""
+        found = (_AT_FAULT.match(fault) for fault in self.faults)
+        counts = Counter(one[0] if one else "other" for one in found)
+        return replace(self, new_terms=(), faults=[f"{what} ({n})" for what, n in counts.items()])
+
     def lines(self) -> list[str]:
         counted = ", ".join(f"{count} {reason}" for reason, count in self.quarantined.items())
         lines = [f"{self.status}: {self.reason}"]
-        lines += [f"new terms: {', '.join(self.new_terms[:_LISTED])}"] * bool(self.new_terms)
         lines += [f"quarantined: {counted}"] * bool(counted)
         gone = f"removed: {self.removed_documents} documents that have left their source"
         lines += [gone] * bool(self.removed_documents)
@@ -52,12 +68,13 @@ class Outcome:
         return list(map(one_line, lines))
 
     def markdown(self) -> str:
-        """As code, since terms and faults quote documents and feeds."""
-        return f"## Retraining: {self.status}\n\n" + "".join(f"    {s}\n" for s in self.lines())
+        """For Prefect."""
+        lines = self.counted().lines()
+        return f"## Retraining: {self.status}\n\n" + "".join(f"    {line}\n" for line in lines)
 
 
 def cause_of(workspace: Workspace, error: Exception) -> str:
-    """Only our own messages and the system's are known to hold no secret."""
+    """For the workspace's own records. Another library's message may hold a credential."""
     if not isinstance(error, OutlinevecError) and (found := explanation(workspace, error)):
         return found
     told = isinstance(error, OutlinevecError | OSError)
@@ -65,10 +82,11 @@ def cause_of(workspace: Workspace, error: Exception) -> str:
 
 
 def notify(outcome: Outcome, run: str | None) -> None:
+    told = outcome.counted()
     # Chat services show `text`, and read <…> in it as links and mentions.
-    text = "\n".join(outcome.lines()).replace("&", "&amp;").replace("<", "&lt;")
-    body = {"text": f"outlinevec retrain {text}", "run": run, **asdict(outcome)}
-    _call("webhook", WEBHOOK, "POST", body)
+    text = "\n".join(told.lines()).replace("&", "&amp;").replace("<", "&lt;")
+    body = {"text": f"outlinevec retrain {text}", "run": run, **asdict(told)}
+    _call("webhook", WEBHOOK, "POST", {**body, "new_terms": len(outcome.new_terms)})
 
 
 def beat() -> None:

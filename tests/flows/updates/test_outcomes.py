@@ -1,11 +1,54 @@
+import json
+from dataclasses import asdict
+
+import httpx
 import pytest
 
+from outlinevec.errors import OutlinevecError
+from outlinevec.workspace import Workspace
 from outlinevec_flows.updates.outcomes import WEBHOOK, Outcome, notify
 
+SECRET = "Tr0ub4dorzq"
 
-def test_what_a_feed_said_stays_text_in_the_artifact():
-    page = Outcome("skipped", "nothing", faults=["bad\n# <script>[x](y)"]).markdown()
-    assert page.splitlines()[-1] == "    fault: bad\\n# <script>[x](y)"
+
+@pytest.fixture
+def posted(monkeypatch):
+    """Announces an outcome, and returns the webhook's body."""
+    bodies = []
+
+    def request(method, url, json, timeout):
+        bodies.append(json)
+        return httpx.Response(204)
+
+    monkeypatch.setenv(WEBHOOK, "http://127.0.0.1:9/hook")
+    monkeypatch.setattr(httpx, "request", request)
+    return lambda outcome: notify(outcome, None) or bodies.pop()
+
+
+def test_terms_and_faults_leave_the_machine_as_counts(posted):
+    faults = [f"source blog: /{SECRET}: 404", f"source blog: {SECRET}", f"{SECRET}: cut short"]
+    outcome = Outcome("skipped", "3 new documents with 1 new term", 3, [SECRET], faults=faults)
+    body = posted(outcome)
+    assert SECRET not in json.dumps(body) + outcome.markdown()
+    assert (body["new_terms"], body["faults"]) == (1, ["source blog (2)", "other (1)"])
+    assert body.keys() == {"text", "run", *asdict(outcome)}
+    assert f"fault: {faults[0]}" in outcome.lines()
+
+
+@pytest.mark.parametrize(
+    ("error", "told"),
+    [
+        (OutlinevecError(f"{SECRET} fails; see params.yaml"), "OutlinevecError about params.yaml;"),
+        (PermissionError(13, SECRET, f"{SECRET}.md"), "PermissionError (Permission denied);"),
+        (KeyError(SECRET), "KeyError;"),
+    ],
+)
+def test_what_an_error_says_stays_in_the_workspace(posted, tmp_path, error, told):
+    (tmp_path / "params.yaml").touch()
+    body = posted(Outcome.of_failure(Workspace(tmp_path), error))
+    assert SECRET not in json.dumps(body)
+    assert body["reason"] == f"{told} the cause is in the workspace's state/logs/failure.log"
+    assert SECRET in (tmp_path / "state/logs/failure.log").read_text()
 
 
 @pytest.mark.parametrize("url", ["http://127.0.0.1:port/hush", "hush"])
