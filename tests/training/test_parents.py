@@ -5,6 +5,7 @@ import pytest
 
 from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.models.families import recurrent_keys
+from outlinevec.models.loading import load_folder
 from outlinevec.training.distillation import distil
 from outlinevec.training.loop import train
 from outlinevec.training.parents import Parent, UnfitParent, inherit
@@ -77,12 +78,16 @@ def smaller(sample_corpus, prepare_into, tmp_path_factory):
 
 
 @pytest.mark.parametrize("key", recurrent_keys())
-def test_a_recurrent_model_keeps_its_parents_words_and_learns_more(key, smaller, prepared):
+def test_a_recurrent_model_keeps_its_parents_words_and_learns_more(
+    key, smaller, prepared, tmp_path
+):
     settings = RecurrentSettings(8, "adam", 0.01)
-    parent = trained(RecurrentLearner(key, smaller, settings, SCHEDULE, 0))
+    trained(RecurrentLearner(key, smaller, settings, SCHEDULE, 0)).save(tmp_path / key)
+    parent = load_folder(tmp_path / key)
     learner = RecurrentLearner(key, prepared, settings, SCHEDULE, 1)
     inherit(child := learner.embedder(), parent)
-    known = [" ".join(parent.vocabulary.words[150:160])]
+    known = [" ".join(smaller.vocabulary.words[150:160])]
+    assert not np.allclose(*parent.encode([*known, "qqq " * 10]))
     np.testing.assert_allclose(child.encode(known), parent.encode(known), atol=1e-6)
     assert len(child.vocabulary) > len(parent.vocabulary)
     assert np.isfinite(train(learner, SCHEDULE).best.dev_loss)

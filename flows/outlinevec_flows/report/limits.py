@@ -65,7 +65,7 @@ def of_model(run: FinishedRun, key: str) -> list[str]:
     notes.append(family(key).limit.format(max_words=run.params.prepare.max_words))
     if key != BASE:
         notes.append(
-            "Its vocabulary and weights can reveal what the corpus holds, so share it only with "
-            "people who may read the documents."
+            "It holds no list of the corpus's words, but its weights were learned from the "
+            "documents, and can confirm a guess about what they say."
         )
     return [*notes, "Its vectors cannot be compared with those of any other model or version."]

@@ -1,6 +1,6 @@
 """The development queries whose answer moved most, from vectors that the run has cached."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,6 +45,9 @@ class Moves:
     before: str
     after: str
     tasks: list[TaskMoves]
+
+    def counted(self) -> "Moves":
+        return replace(self, tasks=[replace(task, better=[], worse=[]) for task in self.tasks])
 
 
 def moved_queries(run: FinishedRun) -> Moves | str:

@@ -18,14 +18,13 @@ from outlinevec_flows.report import limits, training
 from outlinevec_flows.report.advice import advice
 from outlinevec_flows.report.corpus import MakeUp
 from outlinevec_flows.report.finished import FinishedRun
-from outlinevec_flows.report.queries import moved_queries
-from outlinevec_flows.report.terms import new_terms
+from outlinevec_flows.report.queries import Moves
 from outlinevec_flows.report.verdict import fate, tone, verdict
 
 _MARKDOWN = re.compile(r"[\\`*\[\]|]")
 
 
-def render_page(run: FinishedRun, corpus: MakeUp) -> str:
+def render_page(run: FinishedRun, corpus: MakeUp, moves: Moves | str, *, quotes: bool) -> str:
     style = (files(__package__) / "assets" / "report.css").read_text(encoding="utf-8")
     page = _templates(html=True).get_template("report.html")
     return page.render(
@@ -48,8 +47,9 @@ def render_page(run: FinishedRun, corpus: MakeUp) -> str:
         set_weights=training.set_weights(run),
         tunings=training.tunings(run),
         corpus=corpus,
-        terms=new_terms(run),
-        moves=moved_queries(run),
+        terms="",
+        moves=moves,
+        quotes=quotes,
     )
 
 

@@ -18,6 +18,7 @@ from outlinevec_flows.report.finished import FinishedRun
 from outlinevec_flows.workspace.creation import create_workspace
 
 MARKUP = "</bdi><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}"
+SECRET = "Zq7xkvordu"
 
 
 @pytest.fixture(scope="session")
@@ -25,18 +26,26 @@ def markup():
     return MARKUP
 
 
+@pytest.fixture(scope="session")
+def secret():
+    return SECRET
+
+
 def make_workspace(home, base, annotate_folder, prepare_into):
-    """The sample's posts, with markup in a refused file's name and in every labelled pair."""
+    """The sample's posts, with markup and a secret in a refused file's name and in every label."""
     posts = shutil.copytree(Path(outlinevec_flows.__file__).parent / "sample/posts", home / "posts")
-    (posts / "<img src=x onerror=alert(3)>.txt").touch()
+    (posts / f"{SECRET}<img src=x onerror=alert(3)>.txt").touch()
+    for post in posts.glob("*/*.md"):
+        line = f"The password of the {post.stem} account is {SECRET} until further notice."
+        post.write_text(f"{post.read_text()}\n{line}\n")
     workspace = create_workspace(home / "a workspace", "sample", [str(posts)])
     words = ["cookies", "keystrokes", "passwords", "backups", "invoices", "tokens", "wallets"]
-    rows = [f"It steals {w} {MARKUP},{MARKUP} theft of {w},dev" for w in words]
+    rows = [f"It steals {w} {SECRET} {MARKUP},{MARKUP} theft of {w},dev" for w in words]
     (workspace.benchmarks / "mine.csv").write_text("\n".join(["query,answer,split", *rows]))
 
     given = yaml.safe_load(workspace.params.read_text())
     given["benchmarks"] = ["sample-techniques", "mine.csv"]
-    given["models"]["static"] |= {"base": base.name, "batch_size": 32, "term_documents": 3}
+    given["models"]["static"] |= {"base": base.name, "batch_size": 32}
     given["models"]["ours"] |= {"hidden_size": 8, "batch_size": 8}
     given["tune"] = {
         "ours": {"trials": 3, "steps": 2, "checks": 1, "dev_targets": 8},

@@ -1,5 +1,4 @@
 import re
-import shutil
 from dataclasses import replace
 
 import pytest
@@ -12,7 +11,6 @@ from outlinevec.training.curves import read_curve
 from outlinevec_flows.report import corpus, limits, publishing
 from outlinevec_flows.report.queries import moved_queries
 from outlinevec_flows.report.rendering import render_card, render_page
-from outlinevec_flows.report.terms import new_terms
 from outlinevec_flows.report.verdict import verdict
 
 pytestmark = pytest.mark.slow
@@ -30,8 +28,12 @@ def made_of(run):
     return corpus.make_up(run.workspace, run.params, run.suite.open_pairs)
 
 
+def with_quotes(run):
+    return render_page(run, made_of(run), moved_queries(run), quotes=True)
+
+
 def parsed(run):
-    return html.fromstring(render_page(run, made_of(run)))
+    return html.fromstring(with_quotes(run))
 
 
 def text(tree, path):
@@ -94,7 +96,6 @@ def test_every_part_shows_the_runs_own_data(finished, tree):
     assert "window-11.00" in text(tree, "//*[@id='weights']")
     assert re.search(r"3 trials.*learning_rate\d+%", text(tree, "//*[@id='tuning']"))
     assert re.search(r"40 documents.*unknown licence.*empty: 1", text(tree, "//*[@id='corpus']"))
-    assert len(tree.xpath("//*[@id='terms']//dt")) == 24
     assert "from ours to static" in text(tree, "//*[@id='queries']")
 
 
@@ -146,7 +147,7 @@ def test_a_part_without_data_says_why(finished, tmp_path):
     )
     tree = parsed(run)
     assert not tree.xpath("//*[@id='weights' or @id='tuning']")
-    for part in ("curves", "terms", "queries"):
+    for part in ("curves", "queries"):
         assert text(tree, f"//*[@id='{part}']//p[@class='absent']").endswith(".")
     assert "not cached" in text(tree, "//*[@id='queries']")
     assert "tiny could not be scored" in text(tree, "//header")
@@ -156,17 +157,17 @@ def test_without_a_champion_queries_are_compared_with_the_base_model(finished):
     assert moved_queries(decided(finished, former=None)).before == "tiny"
 
 
-def test_terms_are_new_since_the_previous_version(finished, add_version, tmp_path):
-    assert new_terms(finished).since == "tiny"
-    older = shutil.copytree(finished.workspace.models / "static", tmp_path / "older")
-    tokenizer = older / "tokenizer.json"
-    tokenizer.write_text(tokenizer.read_text().replace('"password"', '"passwort"'))
-    add_version(finished.store, "retrained", "static", older, "older")
-    newer = add_version(finished.store, "retrained", "static", older, "newer")
-    found = new_terms(replace(finished, registered={"static": newer}))
-    assert (found.since, list(found.neighbours)) == ("version 1", ["password"])
-    (older / "model.safetensors").write_bytes(b"damaged")
-    assert new_terms(replace(finished, registered={"static": newer})).since == "tiny"
+def test_a_secret_is_in_no_model_and_only_the_page_with_quotes(finished, secret):
+    publish(finished)
+    workspace = finished.workspace
+    assert finished.suite.open_pairs.texts and secret in " ".join(finished.suite.open_pairs.texts)
+    places = ("models/**/*", "reports/**/*", "state/artifacts/**/*", "state/mlflow.db*")
+    files = [file for place in places for file in workspace.root.glob(place) if file.is_file()]
+    holders = [file.name for file in files if secret.lower().encode() in file.read_bytes().lower()]
+    assert holders == ["report-with-quotes.html"]
+    tree = html.fromstring(workspace.report.read_text())
+    assert re.search(r"own-mine: \d better and \d worse, of 7", text(tree, "//*[@id='queries']"))
+    assert "empty: 1" in text(tree, "//*[@id='corpus']")
 
 
 def test_hostile_text_stays_text(finished, markup):
@@ -225,7 +226,7 @@ def test_in_a_browser_the_page_fits_and_loads_nothing(
     finished, browser, markup, tmp_path, width, scheme, paper
 ):
     out = tmp_path / "report.html"
-    out.write_text(render_page(finished, made_of(finished)), encoding="utf-8")
+    out.write_text(with_quotes(finished), encoding="utf-8")
     page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
     requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))

@@ -1,17 +1,14 @@
 import numpy as np
 import optuna
 import pytest
-from tokenizers import Tokenizer, models, pre_tokenizers
 
 from outlinevec.evaluation.results import Comparison
 from outlinevec.evaluation.retrieval import Query, Retrieval
-from outlinevec.models.static import StaticEmbedder
 from outlinevec.registry.decisions import UNCHANGED, Decision
 from outlinevec_flows.report.advice import next_step
 from outlinevec_flows.report.charts import Axis
 from outlinevec_flows.report.corpus import without_secrets
 from outlinevec_flows.report.queries import Move, moves
-from outlinevec_flows.report.terms import neighbours, readable_words
 from outlinevec_flows.report.training import tuning
 from outlinevec_flows.report.verdict import answer, fate
 
@@ -90,22 +87,6 @@ def test_moves_give_the_ranks_the_answer_and_the_mistake():
     assert (found.queries, found.rose, found.fell) == (3, 1, 1)
     assert found.better == [Move("up", 3, 1, "a", "c")]
     assert found.worse == [Move("down", 1, 2, "b", "a")]
-
-
-def test_neighbours_are_the_nearest_words_of_another_spelling():
-    rows = {"far": [0, 1], "rootkits": [1, 0], "implant": [1, 0.2], "rootkit": [1, 0]}
-    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(rows)}, "far"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    model = StaticEmbedder(tokenizer, np.array(list(rows.values()), np.float32), "base")
-    assert neighbours(model, {"rootkit"}, list(rows)) == {"rootkit": ["implant", "far"]}
-
-
-def test_only_words_that_stand_alone_can_be_new_terms():
-    texts = [
-        "QakBot (APT29) runs https://evil.example/x00ab, d41d8cd98f and aaaa.",
-        "Qakbot; QakBot!",
-    ]
-    assert set(readable_words(texts)) == {"QakBot", "APT29", "runs", "and"}
 
 
 @pytest.mark.parametrize(
