@@ -51,6 +51,7 @@ def main(workspace: Workspace, split: str = "test") -> None:
         return [layer.rows.hit(row, 0, [], "") for row in list(kept)[:10]]
 
     def by_vectors(query: str, scope: Scope) -> list[Hit]:
+        assert index.model and layer.vectors
         vector = unit(index.model.encode_query([query]))[0]
         return distinct(layer.vectors.nearest(vector, 110, layer.rows.allowed(scope)).tolist())
 

@@ -68,6 +68,7 @@ def milliseconds(work: Callable[[str], object], queries: Sequence[str]) -> str:
 def row(index: Index, everything: np.ndarray, queries: Sequence[str], scope: Scope) -> str:
     """A neighbour counts if it is as near as the exact tenth, since repeated sentences tie."""
     layer = index.layers["sentence"]
+    assert index.model and layer.vectors
     allowed, asked = layer.rows.allowed(scope), unit(index.model.encode(queries))
     recall = []
     for vector, cosines in zip(asked, asked @ everything.T, strict=True):
@@ -88,7 +89,9 @@ def main(workspace: Workspace, name: str, folder: Path) -> None:
     size = sum(file.stat().st_size for file in (folder / "index").rglob("*"))
     print(f"{index.edition.sentences} sentences, {index.edition.key}, {size >> 20} MB")
 
-    everything = index.layers["sentence"].vectors.vectors.astype(np.float32)
+    model, stored = index.model, index.layers["sentence"].vectors
+    assert model and stored
+    everything = stored.vectors.astype(np.float32)
     sentences = [query.text for query in chance.sample(list(task.queries["test"]), QUERIES)]
     names = [text.partition(". ")[0] for text in chance.sample(list(task.candidates), QUERIES)]
     ids = sorted({*re.findall(r"CVE-\d{4}-\d+", " ".join([*task.candidates, *task.reports]))})
@@ -102,7 +105,7 @@ def main(workspace: Workspace, name: str, folder: Path) -> None:
         print(f"| {len(queries)} {label} | {row(index, everything, queries, scope)} |", flush=True)
 
     def exact(query: str) -> object:
-        return np.argpartition(everything @ index.model.encode([query])[0], -10)[-10:]
+        return np.argpartition(everything @ model.encode([query])[0], -10)[-10:]
 
     print(f"| exact search, vectors only | {milliseconds(exact, sentences[:20])} | 1 |")
 
