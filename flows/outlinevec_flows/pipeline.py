@@ -11,6 +11,7 @@ from outlinevec_flows.config.files import check_run, read_retraining
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.deploy.links import link_report
 from outlinevec_flows.runtime.dvc_runner import stage_graph
+from outlinevec_flows.runtime.failures import withholding_flow
 from outlinevec_flows.runtime.run_lock import only_run
 from outlinevec_flows.runtime.tasks import run_stages, step
 from outlinevec_flows.updates import arrivals, intake
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 
 
 @flow(name="train-pipeline", persist_result=False)
+@withholding_flow
 def train_pipeline(workspace: str, screen: bool = False) -> str:
     """Poll, annotate, validate, prepare, tune, train, evaluate and promote.
 
@@ -30,10 +32,10 @@ def train_pipeline(workspace: str, screen: bool = False) -> str:
         upgrade(place)
         params = check_run(place)
         if screen:
-            step(intake.take_in).with_options(name="poll")(place, params, remote=True)
+            step(intake.take_in, "poll")(place, params, remote=True)
             _screen(place, params)
         elif any(intake.is_remote(place, source) for source in params.sources):
-            step(intake.take_in).with_options(name="poll")(place, params, remote=True)
+            step(intake.take_in, "poll")(place, params, remote=True)
         run_stages(place, stage_graph(place), intake.AS_POLLED if screen else {})
         results = (place.reports / "results.md").read_text(encoding="utf-8")
         link_report(place)

@@ -55,12 +55,12 @@ def retrain(
     Training continues from the current champions, and the gate decides whether the results replace
     them. This is the flow that `up` runs on a schedule. Its settings are in configs/retrain.yaml.
     """
-    from outlinevec_flows.updates.outcomes import Outcome, cause_of, notify
+    from outlinevec_flows.updates.outcomes import Outcome, notify
 
     try:
         workspace = with_prefect(context)
     except Exception as error:  # the flow posts its own failures, and it has not started
-        notify(Outcome("failed", cause_of(Workspace(context.obj.resolve()), error)), None)
+        notify(Outcome.of_failure(Workspace(context.obj.resolve()), error), None)
         raise
     from outlinevec_flows import retraining
 

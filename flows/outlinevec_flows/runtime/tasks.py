@@ -3,10 +3,10 @@
 import logging
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from joblib import cpu_count
 from prefect import get_run_logger, task
@@ -17,6 +17,7 @@ from outlinevec.progress import Progress, report
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.runtime.dvc_runner import StageCrashed, StageRunner
+from outlinevec_flows.runtime.failures import Withheld, revealed, unquoted, withheld
 from outlinevec_flows.runtime.gpus import GpuPool, processes_by_stage, visible_gpus
 from outlinevec_flows.runtime.preloading import preloaded
 
@@ -25,16 +26,23 @@ log = logging.getLogger(__name__)
 # Two stages with half the cores each do more than one with all: imports and small steps use one.
 _AT_ONCE = min(2, cpu_count())
 
-step = task(cache_policy=NO_CACHE)
-"""Makes a task of a function that is not a stage."""
+P, R = ParamSpec("P"), TypeVar("R")
+
+
+def step(function: Callable[P, R], name: str | None = None) -> Callable[P, R]:
+    """Makes a task of a function that is not a stage."""
+    made = task(cache_policy=NO_CACHE, name=name or function.__name__)(withheld()(function))
+    return revealed(made.name)(lambda *given, **named: made(*given, **named))
 
 
 def _crashed(task: Any, task_run: Any, state: Any) -> bool:
     """Bad input fails the same way again; a killed or crashed stage may not."""
-    return isinstance(state.result(raise_on_failure=False), StageCrashed)
+    failure = state.result(raise_on_failure=False)
+    return isinstance(failure, Withheld) and isinstance(failure.error, StageCrashed)
 
 
 @task(cache_policy=NO_CACHE, retries=1, retry_delay_seconds=2, retry_condition_fn=_crashed)
+@withheld()
 def stage(runner: StageRunner, name: str, threads: int, variables: Mapping[str, str]) -> None:
     recorded = get_run_logger()
 
@@ -42,7 +50,7 @@ def stage(runner: StageRunner, name: str, threads: int, variables: Mapping[str, 
         if isinstance(said, Progress):
             report(replace(said, what=f"    {name}: {said.what}"))
         else:
-            recorded.info("%s", said)
+            recorded.info("%s", unquoted(said))
             log.info("    %s: %s", name, said)
 
     runner.run(name, threads, pass_on, variables)
@@ -74,11 +82,12 @@ def run_stages(
             _bar(len(done), len(graph))
             finished = next(as_completed(list(running)))
             pool.release(running[finished])
-            done.add(running.pop(finished))
+            done.add(name := running.pop(finished))
             if finished.state.is_failed():
                 for other in running:  # while this run still holds the workspace
                     other.wait()
-            finished.result()
+            with revealed(name):
+                finished.result()
     _bar(len(done), len(graph))
 
 
