@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 import pytest
+from tests.workspaces import Place
 
+from outlinevec.corpus.held_out import HeldOut
 from outlinevec.corpus.overlap import BenchmarkText
 from outlinevec.corpus.pairing import write_pairs
 from outlinevec.corpus.pairs import KINDS, Pairs
@@ -13,12 +15,14 @@ from outlinevec.corpus.sections import Section, masked, read_sections
 from outlinevec.corpus.selection import Traits, select_documents
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.corpus.survey import surveyed
+from outlinevec_flows.runs.held_out import infer_shares
 
 NO_BENCHMARKS = BenchmarkText([])
 
 
-def selected(documents, most, **fixed):
-    return select_documents([Traits.of(documents, NO_BENCHMARKS)], 0.85, 0.15, 0.05, fixed, most)
+def selected(documents, most, earlier=None, dev_share=0.15, **fixed):
+    traits = [Traits.of(documents, NO_BENCHMARKS)]
+    return select_documents(traits, 0.85, dev_share, 0.05, fixed, most, earlier)
 
 
 def held_out(documents, selection):
@@ -52,6 +56,32 @@ def test_as_a_corpus_grows_no_learned_sentence_becomes_held_out(documents):
     early, late = (held_out(documents[:20], selected(documents[:n], 30)) for n in (20, 40))
     assert set() < late < early
     assert len(held_out(documents, selected(documents, 30))) == pytest.approx(40, abs=15)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"most": 30}, {"most": 30}),
+        ({"most": 30}, {"most": 1000}),
+        ({"most": 30}, {"most": 0}),
+        ({"most": 0}, {"most": 30}),
+        ({"most": 0}, {"most": 0, "dev_share": 0.4}),
+    ],
+)
+def test_nor_as_it_shrinks_or_its_settings_change(documents, before, after, tmp_path):
+    first, left = selected(documents, **before), documents[:20]
+    first.shares.save(tmp_path)
+    assert not held_out(left, selected(left, **after)) <= held_out(left, first)
+    later = selected(left, earlier=HeldOut.read(tmp_path), **after)
+    assert set() < held_out(left, later) <= held_out(left, first)
+
+
+def test_a_releases_shares_are_inferred_from_what_it_held_out(used_6cce996):
+    workspace = used_6cce996
+    with Place(workspace.root).params() as params:
+        params["prepare"]["dev_share"] = 0.45  # it was 0.3
+    infer_shares(workspace)
+    assert 0.28 < HeldOut.read(workspace.state).sentences[0] <= 0.3
 
 
 def test_a_source_with_a_split_is_still_held_out_whole(documents):

@@ -1,5 +1,6 @@
 import pytest
 
+from outlinevec.corpus.held_out import HeldOut
 from outlinevec.corpus.overlap import BenchmarkText, HeldOutText
 from outlinevec.corpus.pairing import write_pairs
 from outlinevec.corpus.pairs import KINDS, Pairs
@@ -34,7 +35,7 @@ def found(annotate_folder, tmp_path_factory):
     for name, text in PAGES.items():
         write_text(folder / f"{name}.md", text)
     splits = {f"posts/{name}.md": "dev" if name == "held" else "train" for name in PAGES}
-    selection = Selection(splits, frozenset(), {}, frozenset())
+    selection = Selection(splits, frozenset(), {}, frozenset(), HeldOut((0.1, 0.1)), frozenset())
     return find_pairs(annotate_folder(folder), selection, tmp_path_factory.mktemp("pairs"))
 
 
@@ -72,7 +73,7 @@ def test_without_kinds_the_weights_follow_the_corpus(found):
 
 def test_labelled_pairs_train_unless_they_overlap_a_query_that_judges(sample_corpus, tmp_path):
     labels = [("who steals cookies", "Ashfall does"), (QUERY, "Ashfall does")]
-    selection = Selection({}, frozenset(), {}, frozenset())
+    selection = Selection({}, frozenset(), {}, frozenset(), HeldOut((0.1, 0.1)), frozenset())
     pairs = find_pairs(sample_corpus, selection, tmp_path / "pairs", labels)
     assert written(pairs, pairs.weights({"link": 1})) == {
         ("who steals cookies", "Ashfall does."): 1
@@ -87,7 +88,7 @@ def test_a_page_whose_title_is_a_query_governs_by_its_lead_alone(annotate_folder
     write_text(tmp_path / "pages" / "a.md", f"# {QUERY}\n\nSuch a driver is trusted by the kernel.")
     write_text(tmp_path / "pages" / "b.md", "# Ashfall\n\nAshfall does [just that](a.md) at boot.")
     splits = dict.fromkeys(("posts/a.md", "posts/b.md"), "train")
-    selection = Selection(splits, frozenset(), {}, frozenset())
+    selection = Selection(splits, frozenset(), {}, frozenset(), HeldOut((0.1, 0.1)), frozenset())
     pairs = find_pairs(annotate_folder(tmp_path / "pages"), selection, tmp_path / "pairs")
     assert written(pairs, {"link": 1}) == {
         ("Ashfall does just that at boot.", "Such a driver is trusted by the kernel."): 1

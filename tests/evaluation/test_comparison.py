@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from outlinevec.corpus.sections import Section, read_sections, write_sections
+from outlinevec.evaluation.benchmarks import Benchmarks
 from outlinevec.evaluation.comparison import DevelopmentScores, DevelopmentSets
 from outlinevec.evaluation.retrieval import Query, Retrieval
+from outlinevec.evaluation.suite import Suite
+from outlinevec.models.vector_cache import VectorCache
 
 
 def compare(gains, reports):
@@ -32,11 +35,11 @@ def test_a_gain_in_one_report_of_ten_is_not_sure():
 
 
 def test_one_report_does_not_make_noise_sure():
-    assert compare(np.resize([0.2, -0.15], 20), ["only"] * 20).low < 0
+    assert compare(np.resize([0.2, -0.15], 30), ["only"] * 30).low < 0
 
 
 def test_a_handful_of_queries_gives_no_interval():
-    assert compare(np.full(9, 0.2), map(str, range(9))).low is None
+    assert compare(np.full(29, 0.2), map(str, range(29))).low is None
 
 
 def test_without_benchmarks_the_masked_task_counts_most():
@@ -49,6 +52,40 @@ def test_without_benchmarks_the_masked_task_counts_most():
     gains = {comparison.name: comparison.gain for comparison in found}
     assert gains == pytest.approx({"label-free tasks": 0.08, "masked": 0, "sections": 0.4})
     assert (found[0].low, found[0].high) == pytest.approx((0.08, 0.08))
+
+
+def benchmark(size):
+    queries = [Query(str(n), frozenset({0})) for n in range(size)]
+    return Retrieval(["a"], {"dev": queries})
+
+
+def test_a_small_benchmark_leaves_the_verdict_to_the_label_free_tasks(prepared_folder, tmp_path):
+    def sets_with(**tasks):
+        given = Benchmarks(tasks, {}, [])
+        pairs = prepared_folder.with_name("pairs")
+        return DevelopmentSets.of(Suite(prepared_folder, pairs, given, 1, VectorCache(tmp_path)))
+
+    sets = sets_with(few=benchmark(20))
+    assert (sets.basis, set(sets.weights)) == ("label-free tasks", {"masked", "sections"})
+    assert sets.aside == {"few": "it has 20 development examples, and needs 30"}
+    assert sets_with(few=benchmark(20), enough=benchmark(30)).weights == {"enough": 1}
+
+
+@pytest.mark.parametrize(
+    ("size", "missed", "basis"),
+    [
+        (40, 0, "label-free tasks"),
+        (40, 5, "label-free tasks"),
+        (40, 6, "benchmarks"),
+        (1000, 40, "label-free tasks"),
+        (1000, 50, "benchmarks"),
+    ],
+)
+def test_so_does_one_that_a_model_in_use_has_saturated(size, missed, basis):
+    sets = DevelopmentSets({"set": benchmark(size)}, {"masked": benchmark(40)}, None, {})
+    base = DevelopmentScores({"set": np.full(size, 0.5)}, {})
+    champion = DevelopmentScores({"set": np.r_[np.full(missed, 0.5), np.ones(size - missed)]}, {})
+    assert sets.without_saturated([base, champion]).basis == basis
 
 
 def test_recent_posts_are_the_newest_dated_development_documents(tmp_path):

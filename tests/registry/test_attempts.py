@@ -1,5 +1,7 @@
 """A year of nightly challengers, whose measured gains are their true ones plus noise."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -54,3 +56,7 @@ def test_attempts_are_counted_for_a_year_and_asking_again_is_none(monkeypatch):
     history = [promoted, offer(2, 5), offer(3, 20), offer(4, 30)]
     assert attempt_of(history, offer(5)) == Attempt(3, 0.01)
     assert attempt_of(history, offer(3)).number == 1
+    rescored = replace(offer(4), former=3, against_champion=(Comparison("benchmarks", 9, 1),))
+    assert attempt_of(history, rescored).number == 2
+    base = replace(offer(1, 40), challenger="outlinevec-base/1")
+    assert [attempt_of([*history, base], one).number for one in (base, offer(5))] == [2, 3]

@@ -1,6 +1,8 @@
 """The gate on a real MLflow store, with static models whose skill is set by hand."""
 
 import shutil
+from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -29,6 +31,11 @@ SETS = DevelopmentSets(
     {}, {"masked": Retrieval([f"c{n}" for n in range(SIZE)], {"dev": QUERIES})}, None, {}
 )
 SKILLS = {"poor": 10, "fair": 30, "lucky": 31, "good": 55, "nan": 60}
+
+
+def easy(size):
+    """Every model that is right on `size` queries answers these."""
+    return replace(SETS.label_free["masked"], queries={"dev": QUERIES[:size]})
 
 
 def model(right, nan):
@@ -61,9 +68,10 @@ class Registry:
         self.workspace, self.versions = Workspace(root), versions
         self.store = open_store(self.workspace)
 
-    def offer(self, *models, name=NAME, base=None, **rules):
+    def offer(self, *models, name=NAME, base=None, sets=SETS, **rules):
         rules = {"agreement_floor": 0, **rules}
-        gate = Gate(self.store, SETS, VectorCache(self.workspace.state / "vectors"), Rules(**rules))
+        gate = Gate(self.store, sets, VectorCache(self.workspace.state / "vectors"), Rules(**rules))
+        gate.set_aside_saturated(self.versions.get(base))
         return gate.contest(name, [self.versions[m] for m in models], self.versions.get(base))[-1]
 
     def holder(self, name=NAME):
@@ -103,6 +111,30 @@ def test_the_best_of_all_starts_as_the_base_model(registry):
     assert (refused.challenger, registry.holder(OVERALL)) == (f"{NAME}/3", "fair")
     assert registry.offer("lucky", "good", name=OVERALL, base="fair").against_base[0].low > 0
     assert registry.holder(OVERALL) == "good"
+
+
+def test_a_run_that_trains_nothing_offers_nothing(registry):
+    registry.offer("lucky", "good", name=OVERALL, base="fair")
+    before = decisions(registry.store, OVERALL)
+    assert registry.offer("lucky", "good", name=OVERALL, base="fair").reason == "already champion"
+    assert decisions(registry.store, OVERALL) == before
+    assert "challenger 2 in" in registry.offer("poor", name=OVERALL, base="fair").reason
+
+
+def test_a_saturated_benchmark_does_not_blind_the_gate(registry):
+    sets = replace(SETS, benchmarks={"easy": easy(30)})
+    promoted = registry.offer("good", name=OVERALL, base="fair", sets=sets)
+    assert (promoted.outcome, promoted.basis) == ("promoted", "label-free tasks")
+
+
+def test_of_two_that_tie_the_champions_family_has_the_last_word(registry):
+    sets = DevelopmentSets({}, {"masked": easy(10)}, None, {})
+    registry.offer("fair", name=OVERALL)
+    good = registry.versions["good"]
+    other = replace(good, tags={**good.tags, "family": "transformer"})
+    registry.versions = {**registry.versions, "other": other}
+    for order in permutations(["other", "lucky"]):
+        assert registry.offer(*order, name=OVERALL, sets=sets).challenger == f"{NAME}/3"
 
 
 def test_without_a_base_model_the_best_family_wins_until_a_better_base_comes(registry):

@@ -69,3 +69,11 @@ def test_min_gain_applies_to_the_intervals_lower_end():
 def test_the_defaults_are_those_of_the_template():
     template = read_gate(Workspace(Path(__file__).parents[2]))
     assert replace(template, tolerances={}) == Rules()
+
+
+@pytest.mark.parametrize(("high", "passed"), [(None, True), (0.05, True), (-0.01, False)])
+def test_a_set_that_is_aside_refuses_only_for_a_sure_loss(high, passed):
+    gain = Comparison("label-free tasks", 0.6, 0.5, 0.05, 0.15)
+    found = [gain, Comparison("few", 0.9, 1.0, high and -0.2, high)]
+    assert not Rules().judge(gain.name, found, []).passed
+    assert Rules().judge(gain.name, found, [], aside=["few"]).passed == passed

@@ -65,6 +65,7 @@ def prepare(
         header = {"format": FORMAT, "kinds": kinds, "max_words": settings.max_words}
         write_json(draft / "prepared.json", {**header, **asdict(summary)})
         _write_selection(draft / "documents.json", selection)
+        selection.shares.save(draft)
         _write_sections(kept, draft)
         train, dev = (_words(kept, split, vocabulary, settings.max_words) for split in SPLITS[:2])
         WordPairs.of(vocabulary, train, dev).save(draft)

@@ -1,12 +1,13 @@
 """Decides which documents are used, and what is held out of training."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from outlinevec.corpus.copies import PERMUTATIONS, near_copies, signature
+from outlinevec.corpus.held_out import HeldOut
 from outlinevec.corpus.overlap import BenchmarkText, words
 from outlinevec.corpus.passages import is_prose
 from outlinevec.corpus.records import Column, Record, flags, numbers, objects
@@ -19,7 +20,7 @@ from outlinevec.sources.addresses import is_web
 class Selection:
     """The recurrent families always hold out documents, by `splits`.
 
-    With `sentence_shares`, the pretrained families learn from every document, and hold out
+    With shares of sentences, the pretrained families learn from every document, and hold out
     sentences by a hash of their text. Only the `fixed` documents then keep their split.
     """
 
@@ -27,8 +28,12 @@ class Selection:
     benchmark_reports: frozenset[str]
     near_copies: dict[str, str]  # each with the document that it copies
     without_prose: frozenset[str]
-    sentence_shares: tuple[float, float] | None = None  # of dev and test
-    fixed: frozenset[str] = field(default_factory=frozenset)
+    shares: HeldOut
+    fixed: frozenset[str]
+
+    @property
+    def sentence_shares(self) -> tuple[float, float] | None:
+        return self.shares.sentences
 
     def is_held_whole(self, name: str) -> bool:
         return self.splits[name] != "train" and (not self.sentence_shares or name in self.fixed)
@@ -84,8 +89,12 @@ def select_documents(
     test_share: float,
     source_splits: Mapping[str, Split] | None = None,
     dev_sentences: int = 0,
+    earlier: HeldOut | None = None,
 ) -> Selection:
-    """A source in `source_splits` goes into that split whole, less its copies of training text."""
+    """A source in `source_splits` goes into that split whole, less its copies of training text.
+
+    No more is held out than was `earlier`.
+    """
     fixed: dict[str, Split] = {}
     reports, without_prose, signed, sizes, keys = set(), set(), [], {}, {}
     for some in traits:
@@ -104,11 +113,11 @@ def select_documents(
     signed.sort(key=lambda row: row[:3])
     copies = near_copies([(name, values) for *_, name, values in signed], similarity)
     kept = [name for *_, name, _ in signed if name not in copies]
-    drawn = assign_splits([keys[name] for name in kept if name not in fixed], dev_share, test_share)
+    factor = min(1, dev_sentences / (dev_share * max(1, sum(sizes[name] for name in kept))))
+    sentences = (factor * dev_share, factor * test_share) if dev_sentences else None
+    shares = HeldOut((dev_share, test_share), sentences).within(earlier)
+    drawn = assign_splits([keys[name] for name in kept if name not in fixed], *shares.documents)
     splits = {name: drawn[keys[name]] for name in kept if name not in fixed}
     splits |= {name: fixed[name] for name in kept if name in fixed}
-    # The shares only shrink as a corpus grows, so no champion has learned what is held out later.
-    factor = min(1, dev_sentences / (dev_share * max(1, sum(sizes[name] for name in kept))))
-    shares = (factor * dev_share, factor * test_share) if dev_sentences else None
     left_out = frozenset(reports), copies, frozenset(without_prose)
     return Selection(splits, *left_out, shares, frozenset(fixed))

@@ -1,7 +1,7 @@
 """Sets two models against each other on the development data, query by query."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import numpy as np
@@ -23,7 +23,9 @@ from outlinevec.evaluation.task import Encode
 from outlinevec.models.embedder import Embedder, unit
 
 _FEWEST_QUERIES = 10  # a bootstrap of fewer proves nothing
-_FEWEST_TO_GUARD = 30  # with fewer, a label-free task would refuse good models by chance
+_FEWEST_TO_DECIDE = 30  # with fewer, a set would promote and refuse models by chance
+# A set is saturated if a model in use misses fewer queries than this number, or this share.
+_FEWEST_MISSES, _LEAST_MISSED = 6, 0.05
 _AGREEMENT_QUERIES = 300
 _PROBES = ("The loader steals cookies.", "Install the update before Friday.", "", "Привет 世界")
 
@@ -52,26 +54,56 @@ class DevelopmentScores:
 
 @dataclass(frozen=True)
 class DevelopmentSets:
+    """`aside` has the benchmarks that cannot tell models apart, each with the reason."""
+
     benchmarks: Mapping[str, Retrieval]
     label_free: Mapping[str, Retrieval]
     recent: Retrieval | None
     similarity: Mapping[str, Similarity]
+    aside: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, suite: Suite) -> "DevelopmentSets":
         asked = {n: t for n, t in suite.tasks if isinstance(t, Retrieval) and t.queries.get("dev")}
         fixed, recent = suite.benchmarks.tasks, recent_retrieval(suite.prepared)
+        benchmarks = {name: task for name, task in asked.items() if name in fixed}
+        similarity = {name: task for name, task in fixed.items() if isinstance(task, Similarity)}
+        sizes = {name: len(task.queries["dev"]) for name, task in benchmarks.items()}
+        sizes |= {name: len(task.labels("dev")) for name, task in similarity.items()}
+        aside = {
+            name: f"it has {size} development examples, and needs {_FEWEST_TO_DECIDE}"
+            for name, size in sizes.items()
+            if size < _FEWEST_TO_DECIDE
+        }
         return cls(
-            {name: task for name, task in asked.items() if name in fixed},
+            benchmarks,
             {n: t for n, t in asked.items() if n in JUDGES or (n not in fixed and _can_guard(t))},
             recent if _can_guard(recent) else None,
-            {name: task for name, task in fixed.items() if isinstance(task, Similarity)},
+            {name: task for name, task in similarity.items() if name not in aside},
+            aside,
         )
+
+    def without_saturated(self, in_use: Iterable[DevelopmentScores]) -> "DevelopmentSets":
+        """Set aside each benchmark on which one of these models leaves no room for a gain."""
+        aside = dict(self.aside)
+        for marks in in_use:
+            for name in self._deciding:
+                size, right = len(marks.ranks[name]), np.isclose(marks.ranks[name], 1).sum()
+                if size - right < max(_FEWEST_MISSES, _LEAST_MISSED * size):
+                    aside[name] = (
+                        f"the base model or the champion already answers {right} of its {size} "
+                        "development queries perfectly, so it cannot show a gain"
+                    )
+        return replace(self, aside=aside)
+
+    @property
+    def _deciding(self) -> list[str]:
+        return [name for name in self.benchmarks if name not in self.aside]
 
     @property
     def basis(self) -> str:
         """The mean that ranks models."""
-        return BENCHMARKS if self.benchmarks else LABEL_FREE
+        return BENCHMARKS if self._deciding else LABEL_FREE
 
     @property
     def _judges(self) -> dict[str, float]:
@@ -82,7 +114,7 @@ class DevelopmentSets:
     @property
     def _means(self) -> dict[str, dict[str, float]]:
         """Each mean's sets, with their weights."""
-        alike = {name: 1 / len(self.benchmarks) for name in self.benchmarks}
+        alike = {name: 1 / len(self._deciding) for name in self._deciding}
         return {BENCHMARKS: alike, LABEL_FREE: self._judges}
 
     @property
@@ -96,7 +128,7 @@ class DevelopmentSets:
             u, v = map(unit, task.vectors(encode, "dev"))
             similarity[name] = spearman((u * v).sum(axis=1), task.labels("dev"))
         ranks = {name: t.by_query(encode, "dev") for name, t in self._retrieval.items()}
-        if self.benchmarks or MASKED not in self.label_free:
+        if self._deciding or MASKED not in self.label_free:
             return DevelopmentScores(ranks, similarity)
         asked = self.label_free.get(SECTIONS, self.label_free[MASKED])
         texts = [query.text for query in asked.queries["dev"][:_AGREEMENT_QUERIES]]
@@ -123,7 +155,10 @@ class DevelopmentSets:
         similarity = {SIMILARITY: list(self.similarity), **{n: [n] for n in self.similarity}}
         found = [
             Comparison(
-                label, new.mean(sets), old.mean(sets), *self._bounds(sets, new, old, confidence)
+                label,
+                new.mean(sets),
+                old.mean(sets),
+                *self._bounds(sets, new, old, confidence, label in self._means),
             )
             for label, sets in retrieval.items()
             if sets
@@ -140,11 +175,13 @@ class DevelopmentSets:
         new: DevelopmentScores,
         old: DevelopmentScores,
         confidence: float,
+        decides: bool,
     ) -> tuple[float | None, float | None]:
         """The wider of two intervals: drawing reports, which a few cannot do well, and queries."""
         gains = {name: weights[name] * (new.ranks[name] - old.ranks[name]) for name in weights}
         together, count = gains.keys() <= JUDGES.keys(), sum(map(len, gains.values()))
-        if (min(map(len, gains.values())) if together else count) < _FEWEST_QUERIES:
+        fewest = _FEWEST_TO_DECIDE if decides else _FEWEST_QUERIES
+        if (min(map(len, gains.values())) if together else count) < fewest:
             return None, None
         parts = [(gain, list(self._retrieval[n].queries["dev"])) for n, gain in gains.items()]
         if together:  # they ask the same sentences, so they are drawn together
@@ -160,7 +197,7 @@ class DevelopmentSets:
 
 
 def _can_guard(task: Retrieval) -> bool:
-    return len(task.queries["dev"]) >= _FEWEST_TO_GUARD
+    return len(task.queries["dev"]) >= _FEWEST_TO_DECIDE
 
 
 def embedding_fault(model: Embedder) -> str | None:

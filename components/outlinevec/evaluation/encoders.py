@@ -8,7 +8,7 @@ from outlinevec.models.bases import BaseModel
 from outlinevec.models.embedder import Embedder, Vectors
 from outlinevec.models.vector_cache import Encode, VectorCache
 
-_QUERY = "\0query\0"
+_PASSAGE, _QUERY = "\0cut\0", "\0cut query\0"  # among the cache's keys
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,14 @@ def for_queries(encode: Encode) -> Encode:
 
 
 def cached(vectors: VectorCache, key: str, load: Callable[[], Embedder]) -> Prompted:
-    """A model whose vectors are all cached is never loaded."""
+    """A model whose vectors are all cached is never loaded.
+
+    It reads a text up to its limit, as in the bases' published scores and the papers.
+    """
     model = cache(lambda: load().for_bulk(vectors))
     return Prompted(
-        vectors.wrap(key, lambda texts: model().encode(texts)),
-        vectors.wrap(key, lambda texts: model().encode_query(texts), _QUERY),
+        vectors.wrap(key, lambda texts: model().encode(texts, truncate=True), _PASSAGE),
+        vectors.wrap(key, lambda texts: model().encode_query(texts, truncate=True), _QUERY),
     )
 
 

@@ -9,9 +9,10 @@ from typing import Any, Literal
 from mlflow.entities import Metric
 
 from outlinevec.evaluation.results import Comparison, in_order
+from outlinevec.models.families import BASE
 from outlinevec.registry.attempts import YEAR, Attempt
 from outlinevec.registry.store import Store, paged
-from outlinevec.registry.versions import CHAMPION, champion
+from outlinevec.registry.versions import CHAMPION, champion, family_name
 
 EXPERIMENT = "outlinevec-decisions"
 UNCHANGED = "already champion"
@@ -97,15 +98,12 @@ def decisions(store: Store, name: str) -> list[Decision]:
 
 
 def attempt_of(history: list[Decision], offer: Decision) -> Attempt:
-    """An offer that was made before, with the very same scores, keeps the number that it had."""
+    """Each trained model counts once, and keeps its number. The base model never counts."""
     since = time.time_ns() // 10**6 - YEAR
     judged = [one for one in history if one.against_champion and one.time > since]
-    asked = list(
-        dict.fromkeys(
-            (one.challenger, one.former, one.against_champion) for one in [*judged, offer]
-        )
-    )
-    number = 1 + asked.index((offer.challenger, offer.former, offer.against_champion))
+    named = dict.fromkeys(one.challenger for one in [*judged, offer])
+    tried = [label for label in named if not label.startswith(f"{family_name(BASE)}/")]
+    number = 1 + tried.index(offer.challenger) if offer.challenger in tried else len(tried) or 1
     return Attempt(number, next((one.setback for one in reversed(history) if one.moves), 0.0))
 
 

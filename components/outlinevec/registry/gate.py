@@ -59,15 +59,23 @@ class Gate:
     def __init__(
         self, store: Store, sets: DevelopmentSets, vectors: VectorCache, rules: Rules
     ) -> None:
-        self._store, self._sets, self._vectors, self._rules = store, sets, vectors, rules
+        self._store, self.sets, self._vectors, self._rules = store, sets, vectors, rules
         self._marked: dict[str, DevelopmentScores | str] = {}
+
+    def set_aside_saturated(self, base: Version | None) -> None:
+        """The base model and the champion show it, so that no challenger chooses its own judge."""
+        in_use = map(self.marks, filter(None, [base, champion(self._store, OVERALL)]))
+        basis = self.sets.basis
+        self.sets = self.sets.without_saturated([m for m in in_use if not isinstance(m, str)])
+        if self.sets.basis != basis:
+            self._marked.clear()  # without labels, there is more to measure
 
     def contest(
         self, name: str, challengers: Sequence[Version], base: Version | None = None
     ) -> list[Decision]:
         """Offer the challengers, best first, to the registered model `name`, until one passes.
 
-        The last decision is the outcome. `base` is the first champion, a challenger after that,
+        The last decision is the outcome. `base` is the first champion, a rival after that,
         and the model that no later champion may be much worse than.
         """
         holder, made = champion(self._store, name), []
@@ -79,9 +87,8 @@ class Gate:
             holder = champion(self._store, name)
 
         reigning = holder and next((v for v in challengers if _same(v, holder)), None)
-        rivals = [v for v in (*challengers, base) if v and not (holder and _same(v, holder))]
         refused: list[Decision] = []
-        for rival in sorted(rivals, key=self._merit, reverse=True):
+        for rival in self._rivals(challengers, base, holder):
             decision = self._offer(name, rival, holder, base)
             if decision.outcome != "kept":
                 return [*made, *refused, decision]
@@ -92,9 +99,24 @@ class Gate:
             return [*made, *refused]
         number, against_base = holder.number, self._compare(holder, base)
         unchanged = Decision(
-            name, "kept", UNCHANGED, self._sets.basis, reigning.label, number, number
+            name, "kept", UNCHANGED, self.sets.basis, reigning.label, number, number
         )
         return [*made, *refused, replace(unchanged, against_base=against_base)]
+
+    def _rivals(
+        self, challengers: Sequence[Version], base: Version | None, holder: Version | None
+    ) -> list[Version]:
+        """Best first. On a tie the champion's family leads, and then a model before its parts.
+
+        The base model, and the models that were trained along with the champion, have lost to it
+        before. They are offered again only if they now score above it.
+        """
+        rivals = [version for version in (*reversed(challengers), base) if version]
+        if holder is None:
+            return sorted(rivals, key=self._merit, reverse=True)
+        beaten = rivals if any(_same(version, holder) for version in challengers) else [base]
+        rivals = [v for v in rivals if v not in beaten or self._merit(v) > self._merit(holder)]
+        return sorted(rivals, key=lambda v: (-self._merit(v), v.family != holder.family))
 
     def _offer(
         self, name: str, rival: Version, holder: Version | None, base: Version | None
@@ -113,11 +135,13 @@ class Gate:
         else:
             attempt = attempt_of(decisions(self._store, name), offer)
             agreement = self._agreement(rival, base)
-            verdict = self._rules.judge(self._sets.basis, *sides, agreement, attempt)
+            verdict = self._rules.judge(
+                self.sets.basis, *sides, agreement, attempt, self.sets.aside
+            )
 
         reason = verdict.reason
         if name == OVERALL and base is None:
-            reason += f"; with no base model, the best family on {self._sets.basis} wins"
+            reason += f"; with no base model, the best family on {self.sets.basis} wins"
         decision = replace(offer, reason=reason, basis=verdict.basis, setback=verdict.setback)
         if verdict.passed:
             winner = version_under(self._store, name, rival)
@@ -156,12 +180,12 @@ class Gate:
             self._marked[version.source] = (
                 model
                 if isinstance(model, str)
-                else self._sets.mark(cached(self._vectors, version.vector_key, lambda: model))
+                else self.sets.mark(cached(self._vectors, version.vector_key, lambda: model))
             )
         return self._marked[version.source]
 
     def _merit(self, version: Version) -> float:
-        return -1 if isinstance(marks := self.marks(version), str) else self._sets.merit(marks)
+        return -1 if isinstance(marks := self.marks(version), str) else self.sets.merit(marks)
 
     def _agreement(self, version: Version, base: Version | None) -> float | None:
         own, theirs = self.marks(version), self.marks(base or version)
@@ -175,7 +199,7 @@ class Gate:
         new, old = self.marks(version), self.marks(other)
         if isinstance(new, str) or isinstance(old, str):
             return ()
-        return self._sets.compare(new, old, self._rules.confidence)
+        return self.sets.compare(new, old, self._rules.confidence)
 
 
 def _same(version: Version, other: Version) -> bool:

@@ -1,6 +1,6 @@
 """The gate's rules: from comparisons to a verdict, with its reason in words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
@@ -39,10 +39,12 @@ class Rules:
         against_base: Sequence[Comparison],
         agreement: float | None = None,
         attempt: Attempt = Attempt(),  # noqa: B008  (it is frozen)
+        aside: Collection[str] = (),
     ) -> Verdict:
         """A gain counts on the mean named `basis`, or after the first attempt on recent posts.
 
-        `agreement` is the challenger's with the base model, where no labels judge it.
+        `agreement` is the challenger's with the base model, where no labels judge it. A set that
+        is `aside` counts only where the loss on it is sure.
         """
         names = (basis, RECENT) if attempt.number > 1 else (basis,)
         deciding = attempt.widened(
@@ -56,8 +58,8 @@ class Rules:
             return Verdict(False, basis, f"{UNSURE}: {shown or 'there are no development queries'}")
         setback = attempt.setback_after(next((c for c in deciding if c.name == basis), None))
         faults = [
-            *self._losses(against_champion, "the champion"),
-            *self._losses(against_base, "the base model"),
+            *self._losses(against_champion, "the champion", aside),
+            *self._losses(against_base, "the base model", aside),
             *(
                 f"{SIMILARITY} is {c.challenger:.3f}, below the floor of {floor:.3f}"
                 for c in against_base
@@ -81,11 +83,14 @@ class Rules:
             return Verdict(False, won.name, f"{gain}, but {faults[0]}")
         return Verdict(True, won.name, f"{gain}, and no task lost more than allowed", setback)
 
-    def _losses(self, comparisons: Sequence[Comparison], other: str) -> list[str]:
+    def _losses(
+        self, comparisons: Sequence[Comparison], other: str, aside: Collection[str]
+    ) -> list[str]:
         return [
             f"on {c.name} it scores {-c.gain:.3f} below {other}, where {allowed:g} is allowed"
             for c in comparisons
             if c.name not in MEANS
+            and (c.name not in aside or (c.high is not None and c.high < 0))
             and not c.gain >= -(allowed := self.tolerances.get(c.name, self.tolerance))
         ]
 

@@ -39,7 +39,7 @@ def _tasks(experiment: Experiment) -> dict[str, Similarity]:
 
 
 def _predict(experiment: Experiment, network: Network[Any]) -> Predictions:
-    encode = experiment.embedder(network).encode
+    encode = partial(experiment.embedder(network).encode, truncate=True)
     return {
         name: {split: values.tolist() for split, values in task.probed(encode).items()}
         for name, task in _tasks(experiment).items()

@@ -64,7 +64,7 @@ def _paraphrases(
 ) -> str:
     gold = task.labels("test")
     answers = {
-        key: task.probed(experiment.embedder(network).encode)["test"]
+        key: task.probed(partial(experiment.embedder(network).encode, truncate=True))["test"]
         for key, network in networks.items()
     }
     answers["majority class"] = np.full(len(gold), task.labels("train").mean() >= 0.5)

@@ -53,6 +53,12 @@ def advice(run: FinishedRun) -> Advice:
             "The gate asks for stronger evidence with each model that it judges. Add documents, or "
             "promote this model yourself with `outlinevec models promote`.",
         )
+    if run.aside and not run.params.smoke_test and not (main and main.name == BENCHMARKS):
+        return Advice(
+            gain,
+            "Your labelled queries could not decide. Write about a hundred, with many more answers "
+            "to choose from, and with questions that are not in their answers' own words.",
+        )
     documents = read_summary(run.workspace.corpus).documents
     return Advice(gain, next_step(main, documents, promoted=trained))
 

@@ -1,7 +1,7 @@
 """What a run leaves for its report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +25,11 @@ class FinishedRun:
     results: Results
     registered: Mapping[str, Version]  # by family
     decisions: Sequence[Decision]
+    aside: Mapping[str, str] = field(default_factory=dict)  # as in `DevelopmentSets`
+
+    @property
+    def why_aside(self) -> list[str]:
+        return [f"`{name}` did not decide: {why}." for name, why in self.aside.items()]
 
     @property
     def trained(self) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from outlinevec.evaluation.comparison import DevelopmentSets
 from outlinevec.evaluation.results import Results
 from outlinevec.registry.comparing import SCORE, Contender, log_comparison
 from outlinevec.registry.gate import Gate
@@ -14,12 +13,12 @@ from outlinevec.registry.versions import Version
 def compare(
     store: Store,
     gate: Gate,
-    sets: DevelopmentSets,
     roles: Mapping[str, Version | None],
     results: Results,
     corpus: str,
 ) -> None:
     """The gate has just scored each model on the present data, an earlier champion too."""
+    sets = gate.sets
     tasks = {**sets.benchmarks, **sets.label_free}
     names = {name: f"dev.{name}.{task.metric}" for name, task in tasks.items()}
 

@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 def prepare(workspace: Workspace, params: Params) -> None:
     from outlinevec.corpus import pairing
     from outlinevec.corpus import prepare as preparing
+    from outlinevec.corpus.held_out import HeldOut
     from outlinevec.corpus.overlap import BenchmarkText
     from outlinevec.corpus.selection import select_documents
     from outlinevec.corpus.survey import surveyed
@@ -26,15 +27,21 @@ def prepare(workspace: Workspace, params: Params) -> None:
     held_out = BenchmarkText(task.held_out() for task in benchmarks.tasks.values())
     shares = settings.near_copy_similarity, settings.dev_share, settings.test_share
     code = fingerprint(reach([preparing.__name__, pairing.__name__]))
-    cache = workspace.shards / "prepare"
+    cache, earlier = workspace.shards / "prepare", HeldOut.read(workspace.state)
     with surveyed(workspace.corpus, held_out, settings.max_words, cache, code) as survey:
         selection = select_documents(
-            survey.traits(), *shares, params.splits, settings.dev_sentences
+            survey.traits(), *shares, params.splits, settings.dev_sentences, earlier
         )
         summary = preparing.prepare(
             survey, selection, settings, params.seed, workspace.prepared, arrays=params.recurrent
         )
         pairs = pairing.write_pairs(survey, selection, workspace.pairs, benchmarks.labels)
+    asked = (settings.dev_share, settings.test_share), bool(settings.dev_sentences)
+    if asked != (selection.shares.documents, bool(selection.sentence_shares)):
+        log.warning(
+            "`prepare` in params.yaml would hold out text that the registered models have learned, "
+            "so the earlier splits stay; make a new workspace for the new ones"
+        )
     made, used = survey.cache.made, len(survey.cache.used)
     log.info("computed %d of %d partial results; any others were up to date", made, used)
     log.info("pairs to train on, by kind: %s", _listed(pairs))

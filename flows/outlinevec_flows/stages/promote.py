@@ -28,8 +28,10 @@ def promote(workspace: Workspace, params: Params) -> None:
     from outlinevec_flows.report.summary import results_page
     from outlinevec_flows.report.verdict import fate
     from outlinevec_flows.runs.comparison import compare
+    from outlinevec_flows.runs.held_out import remember
     from outlinevec_flows.runs.registration import register_run
     from outlinevec_flows.runs.suite import open_suite
+    from outlinevec_flows.updates import replacement
     from outlinevec_flows.updates.arrivals import mark_learned
     from outlinevec_flows.versioning.lineage import current_families, dvc_hashes
     from outlinevec_flows.versioning.sharing import share_weights
@@ -40,24 +42,28 @@ def promote(workspace: Workspace, params: Params) -> None:
     if not (trained := [key for key in families if key in results.rows]):
         cause = results.skipped[families[0]] if families else "run the stages before this one"
         raise OutlinevecError(f"no family was trained: {cause}")
+    remember(workspace)
     registered = register_run(workspace, params, store, trained, results)
 
     rules = read_gate(workspace)
-    gate = Gate(store, sets := DevelopmentSets.of(suite), suite.vectors, rules)
+    gate = Gate(store, DevelopmentSets.of(suite), suite.vectors, rules)
     gate.try_champions([*map(family_name, trained), OVERALL])
+    gate.set_aside_saturated(registered.get(BASE))
     decisions = [d for key in trained for d in gate.contest(family_name(key), [registered[key]])]
     decisions += gate.contest(OVERALL, [registered[key] for key in trained], registered.get(BASE))
     for one in decisions:
         log.info("%s", fate(one))
 
-    finished = FinishedRun(workspace, params, store, suite, results, registered, decisions)
+    finished = FinishedRun(
+        workspace, params, store, suite, results, registered, decisions, gate.sets.aside
+    )
     write_text(workspace.reports / "results.md", results_page(finished))
     run = publish(finished)
     holder, base = champion(store, OVERALL), registered.get(BASE)
     roles = {"champion": holder, "challenger": finished.challenger, "base": base}
     if finished.former and finished.former.source not in {v and v.source for v in roles.values()}:
         roles["former champion"] = finished.former
-    compare(store, gate, sets, roles, results, dvc_hashes(workspace)[CORPUS])
+    compare(store, gate, roles, results, dvc_hashes(workspace)[CORPUS])
     place = {"experiment": store.experiment(), "run": run}
     made = {"scores": results.rows, "decisions": list(map(asdict, decisions))}
     write_json(workspace.decided, {**place, **made})
@@ -70,6 +76,7 @@ def promote(workspace: Workspace, params: Params) -> None:
     reigning = {held.source for key in trained if (held := champion(store, family_name(key)))}
     learners = {registered[key].source for key in trained if key in params.train}
     mark_learned(workspace, refused=not learners <= reigning)
+    replacement.settle(workspace)
 
 
 STAGE = Stage(

@@ -15,7 +15,7 @@ _HASHED = {
     "raw_dvc_hash": ("ingest", "data/raw"),
     "prepared_dvc_hash": ("prepare", "data/prepared"),
 }
-_MADE = ("models/", "reports/evaluation/")
+_MAKERS = ("train", "join", "evaluate", "evaluate_joined")  # a family has two of these
 
 
 def lineage(workspace: Workspace) -> dict[str, str]:
@@ -44,10 +44,9 @@ def current_families(workspace: Workspace, keys: Iterable[str]) -> list[str]:
     data = {out["path"]: out["md5"] for out in stages["prepare"]["outs"]}
 
     def current(key: str) -> bool:
-        own = [stage for name, stage in stages.items() if name.partition("@")[2] == key]
-        made = [stage for stage in own if stage["outs"][0]["path"].startswith(_MADE)]
+        made = [stages[name] for name in (f"{one}@{key}" for one in _MAKERS) if name in stages]
         used = (dep for stage in made for dep in stage["deps"] if dep["path"] in data)
-        return len(made) == len(_MADE) and all(data[dep["path"]] == dep["md5"] for dep in used)
+        return len(made) == 2 and all(data[dep["path"]] == dep["md5"] for dep in used)
 
     return list(filter(current, keys))
 

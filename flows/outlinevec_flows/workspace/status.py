@@ -10,6 +10,7 @@ from outlinevec_flows.config.params import read_params
 from outlinevec_flows.deploy import services, timetable
 from outlinevec_flows.updates.alarms import dead_feeds, overdue
 from outlinevec_flows.updates.catalog_status import FailingSource, read_catalog
+from outlinevec_flows.updates.replacement import unfinished
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,6 @@ def read_status(workspace: Workspace) -> Status:
         catalog.quarantine,
         catalog.failing,
         last.isoformat(timespec="seconds") if last else None,
-        [*([late] if late else []), *dead_feeds(workspace, params)],
+        [*([late] if late else []), *dead_feeds(workspace, params), *unfinished(workspace)],
         [],
     )
