@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 def promote(workspace: Workspace, params: Params) -> None:
     from outlinevec.evaluation.comparison import DevelopmentSets
     from outlinevec.evaluation.results import Results
+    from outlinevec.index.withdrawals import readmit
     from outlinevec.registry.backups import renew_backup
     from outlinevec.registry.gate import Gate
     from outlinevec.registry.store import open_store
@@ -69,6 +70,7 @@ def promote(workspace: Workspace, params: Params) -> None:
     write_json(workspace.decided, {**place, **made})
     renew_backup(workspace)
     try:
+        readmit(workspace)
         refresh_index(workspace)
     except OutlinevecError as error:
         log.warning("the search index is not up to date: %s", error)

@@ -22,6 +22,7 @@ MIGRATIONS = {
     "private": "outlinevec_flows.runtime.privacy:make_private",
     "secrets": "outlinevec_flows.workspace.stored_secrets:remove_stored_secrets",
     "held out": "outlinevec_flows.runs.held_out:infer_shares",
+    "quotes": "outlinevec_flows.report.earlier:remove_quotes",
 }
 
 
