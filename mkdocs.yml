@@ -49,6 +49,7 @@ nav:
       - Citations: citations.md
       - Reading documents:
           - Formats: formats.md
+          - Markings: markings.md
           - Long documents: long-documents.md
           - Structured data: structured-data.md
           - Structure: structure.md

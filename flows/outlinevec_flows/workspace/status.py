@@ -46,5 +46,5 @@ def read_status(workspace: Workspace) -> Status:
         catalog.failing,
         last.isoformat(timespec="seconds") if last else None,
         [*([late] if late else []), *dead_feeds(workspace, params), *unfinished(workspace)],
-        [],
+        catalog.notices,
     )
