@@ -1,26 +1,31 @@
+import hashlib
+import shutil
 import zipfile
 
 import pytest
+from sqlmodel import delete
 from tests.sources.blog import PROSE, answer, article, item, rss
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.sources import forgetting
-from outlinevec.sources.catalog import open_catalog
+from outlinevec.sources import forgetting, forgotten
+from outlinevec.sources.catalog import CatalogForgotten, open_catalog
 from outlinevec_flows.updates import intake
+from outlinevec_flows.updates.retirement import copy_forgotten_list
 
 SECRET = "Zq7xv-hunter"
 
 
 def forget(team, *names):
     with intake.changing_catalog(team.workspace, team.params) as session:
-        forgetting.erase(session, chosen := forgetting.choose(session, names))
-    forgetting.compact(team.workspace.catalog)
+        chosen = forgetting.choose(session, team.workspace, names)
+        forgetting.keep_out(session, team.workspace, chosen.marks)
     return chosen
 
 
 def undo(team, *names):
-    with open_catalog(team.workspace.catalog) as session:
-        forgetting.allow(session, forgetting.choose(session, names).earlier)
+    with intake.changing_catalog(team.workspace, team.params) as session:
+        chosen = forgetting.choose(session, team.workspace, names)
+        forgetting.allow(session, team.workspace, chosen.marks)
 
 
 @pytest.fixture
@@ -44,6 +49,42 @@ def test_it_stays_out_when_it_is_edited_or_moved_until_that_is_undone(team, fold
     undo(team, "a.md")
     team.poll()
     assert list(team.entries()) == ["s0/a.md", "s0/b.md", "s0/moved.md"]
+
+
+@pytest.mark.parametrize("loss", ["emptied", "deleted", "put back", "the file is deleted"])
+def test_it_stays_out_when_either_copy_of_the_list_is_lost(team, folder, tmp_path, loss):
+    catalog, file = team.workspace.catalog, forgotten.list_file(team.workspace)
+    shutil.copy(catalog, backup := tmp_path / "backup.db")
+    forget(team, "a.md")
+    assert b"a.md" not in file.read_bytes()
+    if loss == "the file is deleted":
+        file.unlink()
+        team.poll()
+    catalog.unlink()
+    if loss != "deleted":
+        catalog.write_bytes(backup.read_bytes() if loss == "put back" else b"")
+    (folder / "a.md").write_text("edited")
+    team.poll()
+    assert list(team.entries()) == [version.identity for version in team.versions()] == ["s0/b.md"]
+    undo(team, "s0/a.md")
+    team.poll()
+    assert list(team.entries()) == ["s0/a.md", "s0/b.md"]
+
+
+def test_an_earlier_releases_list_is_hashed_and_copied(team, folder):
+    (folder / "c.md").write_text("edited")
+    (folder / "moved.md").write_text("third")
+    with open_catalog(team.workspace.catalog) as session:
+        for mark in ("s0/c.md", hashlib.sha256(b"third").hexdigest()):
+            session.add(CatalogForgotten(identity="s0/c.md", mark=mark, source="s0", path="c.md"))
+    assert copy_forgotten_list(team.workspace)
+    assert b"c.md" not in team.workspace.catalog.read_bytes()
+    team.workspace.catalog.write_bytes(b"")
+    team.poll()
+    assert list(team.entries()) == ["s0/a.md", "s0/b.md", "s0/copy.md"]
+    undo(team, "c.md")
+    team.poll()
+    assert {"s0/c.md", "s0/moved.md"} < set(team.entries())
 
 
 def test_a_path_must_mean_one_file_and_an_archive_means_all_that_it_holds(team, folder, tmp_path):
@@ -79,7 +120,14 @@ def test_a_feeds_post_is_neither_fetched_nor_stored_again(
     publish(1)
     team.follow(f"{blog.url}/feed").poll()
     everything = set(team.entries())
+    if database == "sqlite":
+        backup = team.workspace.catalog.read_bytes()
     forget(team, f"{blog.url}/whole/", f"{blog.url}/page?utm_source=mail")
+    if database == "sqlite":
+        team.workspace.catalog.write_bytes(backup)
+    else:
+        with open_catalog(team.workspace.catalog) as session:
+            session.exec(delete(CatalogForgotten))
     publish(2)
     blog.asked()
     team.poll()

@@ -11,7 +11,15 @@ from outlinevec.registry.decisions import (
 )
 from outlinevec.registry.gate import open_sound
 from outlinevec.registry.store import Store
-from outlinevec.registry.versions import WITHDRAWN, Version, champion, numbered, version_under
+from outlinevec.registry.versions import (
+    LEARNED_FORGOTTEN,
+    WITHDRAWN,
+    Version,
+    champion,
+    numbered,
+    version_under,
+    versions,
+)
 
 _BASIS = "by hand"
 
@@ -24,8 +32,10 @@ def approve(store: Store, name: str) -> Decision | None:
     """Promote the last challenger that passed the gate against the present champion, if any."""
     if (decision := awaiting_approval(decisions(store, name))) is None:
         return None
-    of, _, number = decision.challenger.partition("/")
-    version, reason = numbered(store, of, int(number)), f"approved by hand: {decision.reason}"
+    kept = versions(store, decision.challenger.partition("/")[0])
+    if not (version := next((one for one in kept if one.label == decision.challenger), None)):
+        return None  # `forget` has deleted it
+    reason = f"approved by hand: {decision.reason}"
     return _move(store, name, version, "promoted", reason, decision.setback)
 
 
@@ -46,6 +56,8 @@ def roll_back(store: Store, name: str) -> Decision:
 def _move(
     store: Store, name: str, version: Version, outcome: Outcome, reason: str, setback: float = 0.0
 ) -> Decision:
+    if LEARNED_FORGOTTEN in version.tags:
+        raise OutlinevecError(f"{version.label} learned a forgotten document; choose another")
     if isinstance(fault := open_sound(store, version), str):
         raise OutlinevecError(f"{version.label} cannot be champion: {fault}; choose another")
     holder, winner = champion(store, name), version_under(store, name, version)

@@ -5,12 +5,27 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from botocore.exceptions import ClientError
+from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.utils.file_utils import local_file_uri_to_path
 
-from outlinevec.registry.retention import runs_used_elsewhere
+from outlinevec.errors import OutlinevecError
 from outlinevec.registry.store import Store, as_default, paged
-from outlinevec.registry.versions import Version, all_versions
+from outlinevec.registry.versions import Version, under_any_name
+
+_DOOMED = "being_deleted"  # the tag of a logged model, until its files are seen to be gone
+
+
+class Undeleted(OutlinevecError):
+    """S3 may refuse single keys of a request that succeeds, and its clients do not tell."""
+
+    def __init__(self, left: Collection[str]) -> None:
+        more = f" and {len(left) - 1} more" if len(left) > 1 else ""
+        super().__init__(
+            f"the store refused to delete {min(left)}{more}; allow that, in a bucket's policy and "
+            "object locks for instance, or delete them yourself"
+        )
 
 
 @dataclass(frozen=True)
@@ -21,6 +36,7 @@ class LoggedModel:
     run_id: str
     created: int  # milliseconds since 1970
     places: tuple[str, str]
+    doomed: bool  # its deletion was begun
 
 
 def unregistered(store: Store, leaving: Collection[Version] = ()) -> list[LoggedModel]:
@@ -29,16 +45,15 @@ def unregistered(store: Store, leaving: Collection[Version] = ()) -> list[Logged
     A registration or a deletion that was cut short leaves one too.
     """
     gone = {version.label for version in leaving}
-    staying = (version for version in all_versions(store) if version.label not in gone)
-    needed, found = {*(v.run_id for v in staying), *runs_used_elsewhere(store)}, []
+    needed = {version.run_id for version in under_any_name(store) if version.label not in gone}
+    found = []
     for model in _logged(store):
         if model.source_run_id and model.source_run_id not in needed:
             run = store.client.get_run(model.source_run_id)
             if "model_hash" in run.data.tags:
                 places = model.artifact_location, run.info.artifact_uri
-                found.append(
-                    LoggedModel(model.model_id, run.info.run_id, model.creation_timestamp, places)
-                )
+                created, doomed = model.creation_timestamp, _DOOMED in model.tags
+                found.append(LoggedModel(model.model_id, run.info.run_id, created, places, doomed))
     return found
 
 
@@ -46,28 +61,45 @@ def _logged(store: Store) -> Iterator[Any]:
     return paged(store.client.search_logged_models, [store.experiment()])
 
 
-def run_places(store: Store) -> set[str]:
-    """The artifact folders of the runs that have a logged model."""
-    runs = {model.source_run_id for model in _logged(store) if model.source_run_id}
-    return {store.client.get_run(run).info.artifact_uri for run in runs}
+def delete(store: Store, leaving: Iterable[Version], models: Collection[LoggedModel]) -> None:
+    """Versions first, so that none is ever listed without its files.
 
-
-def delete(store: Store, leaving: Iterable[Version], models: Iterable[LoggedModel]) -> None:
-    """Versions first, so that none is ever listed without its files."""
+    A model whose files are left stays logged, which leads the next attempt to them.
+    """
+    for model in models:
+        store.client.set_logged_model_tags(model.id, {_DOOMED: "true"})
     for version in leaving:
         store.client.delete_model_version(version.name, str(version.number))
+    undeleted = []
     for model in models:
-        for place in model.places:
-            delete_artifacts(store, place)
-        store.client.delete_logged_model(model.id)
+        if left := [file for place in model.places for file in _delete_artifacts(store, place)]:
+            undeleted += left
+        else:
+            store.client.delete_logged_model(model.id)
+    if undeleted:
+        raise Undeleted(undeleted)
 
 
-def delete_artifacts(store: Store, place: str, path: str | None = None) -> None:
-    with as_default(store.uri):
-        get_artifact_repository(place).delete_artifacts(path)  # type: ignore[no-untyped-call]
+def delete_from_runs(store: Store, names: Collection[str]) -> None:
+    """These files leave the artifact folder of each run that has a logged model."""
+    runs = {model.source_run_id for model in _logged(store) if model.source_run_id}
+    places = {store.client.get_run(run).info.artifact_uri for run in runs}
+    if left := [f for place in places for n in names for f in _delete_artifacts(store, place, n)]:
+        raise Undeleted(left)
+
+
+def _delete_artifacts(store: Store, place: str, name: str | None = None) -> list[str]:
+    """Returns what is still there afterwards."""
+    try:
+        with as_default(store.uri):
+            get_artifact_repository(place).delete_artifacts(name)  # type: ignore[no-untyped-call]
+        left = [f"{place}/{path}" for path in _sizes(store, place) if name in (None, path)]
+    except (ClientError, MlflowException) as error:
+        raise OutlinevecError(f"{place} cannot be deleted ({error!s:.200})") from error
     folder = local_folder(place)  # its parent is named after the run or the model
     if folder and folder.parent.is_dir() and not any(folder.parent.iterdir()):
         folder.parent.rmdir()
+    return left
 
 
 def local_folder(place: str) -> Path | None:
@@ -76,10 +108,16 @@ def local_folder(place: str) -> Path | None:
 
 def stored_size(store: Store, place: str) -> int:
     """The bytes in an artifact folder, wherever it is."""
+    return sum(_sizes(store, place).values())
+
+
+def _sizes(store: Store, place: str) -> dict[str, int]:
     with as_default(store.uri):
-        artifacts, size, waiting = get_artifact_repository(place), 0, [""]
+        artifacts, sizes, waiting = get_artifact_repository(place), {}, [""]
         while waiting:
             for file in artifacts.list_artifacts(waiting.pop() or None):
-                waiting += [file.path] if file.is_dir else []
-                size += file.file_size or 0
-    return size
+                if file.is_dir:
+                    waiting.append(file.path)
+                else:
+                    sizes[file.path] = file.file_size or 0
+    return sizes

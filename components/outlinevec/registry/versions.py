@@ -15,7 +15,7 @@ from outlinevec.models.embedder import HEADER, model_hash, version_name
 from outlinevec.models.families import MODELS
 from outlinevec.registry.local import OVERALL as OVERALL
 from outlinevec.registry.local import family_name as family_name
-from outlinevec.registry.store import Store, as_default
+from outlinevec.registry.store import Store, as_default, paged
 
 if TYPE_CHECKING:
     from outlinevec.models.embedder import Embedder
@@ -101,12 +101,18 @@ def all_versions(store: Store) -> list[Version]:
     return [version for name in NAMES for version in versions(store, name)]
 
 
+def under_any_name(store: Store) -> list[Version]:
+    """Those of a user's own registered models too."""
+    found = map(Version.of, paged(store.client.search_model_versions))
+    return sorted(found, key=lambda version: (version.name, version.number))
+
+
 def numbered(store: Store, name: str, number: int) -> Version:
     if found := [version for version in versions(store, name) if version.number == number]:
         return found[0]
     raise OutlinevecError(
-        f"{name} has no version {number} (it may have been pruned); `outlinevec models list` shows "
-        "those that are kept"
+        f"{name} has no version {number} (it may have been pruned, or deleted by `forget`); "
+        "`outlinevec models list` shows those that are kept"
     )
 
 

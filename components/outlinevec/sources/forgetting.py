@@ -1,15 +1,16 @@
-"""Takes documents out of the catalog for good. Only their names and hashes stay, to refuse them."""
+"""Takes documents out of the catalog for good. Only hashes stay, to refuse them."""
 
-import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, or_, select
 
+from outlinevec import tlp
 from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database
+from outlinevec.sources import forgotten
 from outlinevec.sources.addresses import canonical, is_web
 from outlinevec.sources.catalog import (
     CatalogDocument,
@@ -18,65 +19,91 @@ from outlinevec.sources.catalog import (
     CatalogLink,
     CatalogVersion,
 )
-from outlinevec.sources.forgotten import spellings
+from outlinevec.sources.forgotten import Mark, content_hashes, name_hash, spellings
+from outlinevec.sources.store import RawStore
 from outlinevec.sources.web.links import Links
 from outlinevec.storage import compact_database
+from outlinevec.workspace import Workspace
 
-_HASH = re.compile(r"[0-9a-f]{64}")
-_TABLES = "document, version, link, refusal"
+_TABLES = "document, version, link, refusal, forgotten"
 _LISTED = 3
 
 
 @dataclass(frozen=True)
 class Chosen:
-    """`hashes` name the bytes of every version, and `accepted` those that were not quarantined.
+    """`copies` were not named, and have the same bytes. `earlier` are forgotten already.
 
-    `copies` were not named, and have the same bytes. `earlier` are forgotten already.
+    `marks` are the rows of them all for the list of forgotten documents, and `accepted` names the
+    bytes that are not in quarantine. Some that are withheld as TLP:RED were in the corpus before
+    that, from `served_since`.
     """
 
     named: list[CatalogDocument]
     copies: list[CatalogDocument]
     earlier: list[str]
-    hashes: set[str]
+    marks: set[Mark]
     accepted: set[str]
+    served_since: datetime | None
+
+    @property
+    def hashes(self) -> set[str]:
+        """Those of the bytes of every version."""
+        return content_hashes(self.marks)
 
 
-def choose(session: Session, names: Iterable[str]) -> Chosen:
+def choose(session: Session, workspace: Workspace, names: Iterable[str]) -> Chosen:
     """By identity, by path within the source, or by the archive or dump that holds them."""
+    listed = forgotten.hashed(forgotten.in_catalog(session)) | forgotten.in_file(workspace)
     named: dict[str, CatalogDocument] = {}
-    marks: list[CatalogForgotten] = []
+    earlier, marks, accepted = list[str](), set[Mark](), set[str]()
     for name in names:
-        found = session.exec(select(CatalogDocument).where(_is(CatalogDocument, name))).all()
-        before = session.exec(select(CatalogForgotten).where(_is(CatalogForgotten, name))).all()
+        found, before = _documents(session, name), _marks_by_name(listed, name)
         if not found and not before:
             raise OutlinevecError(
                 f"there is no document {name!r}; give its identity, as `outlinevec search` shows "
                 "it, or its path within its source"
             )
         named |= {document.identity: document for document in _meant(name, found)}
-        marks += before
-    documents, hashes, accepted = dict(named), _hashes(marks), set[str]()
-    waiting = list(named)
+        earlier += [name] if before else []
+        marks |= before
+    documents, waiting, raw, served = dict(named), list(named), RawStore(workspace.raw), []
     while waiting:
-        for version in session.exec(select(CatalogVersion).filter_by(identity=waiting.pop())).all():
-            hashes |= {version.content_hash, version.served_hash or version.content_hash}
+        versions = session.exec(select(CatalogVersion).filter_by(identity=waiting[-1])).all()
+        marks.update(_marks(session, documents[waiting.pop()], versions))
+        for version in versions:
             accepted |= set() if version.quarantine_reason else {version.content_hash}
+            if version.quarantine_reason == tlp.RED and raw.has(version.content_hash):
+                served.append(version.first_seen)
             same = select(CatalogDocument).filter_by(content_hash=version.content_hash)
             copies = {one.identity: one for one in session.exec(same)}
             waiting += copies.keys() - documents.keys()
             documents |= copies
     others = [document for identity, document in documents.items() if identity not in named]
-    earlier = sorted({mark.identity for mark in marks})
-    return Chosen([*named.values()], others, earlier, hashes, accepted)
+    return Chosen([*named.values()], others, earlier, marks, accepted, min(served, default=None))
 
 
-def _is(table: type[CatalogDocument | CatalogForgotten], name: str) -> ColumnElement[bool]:
-    places = (col(table.path), col(table.file))
-    return or_(
-        col(table.identity).in_([name, *spellings(canonical(name) if is_web(name) else name)]),
+def _identities(name: str) -> list[str]:
+    return [name, *spellings(canonical(name) if is_web(name) else name)]
+
+
+def _documents(session: Session, name: str) -> Sequence[CatalogDocument]:
+    places = (col(CatalogDocument.path), col(CatalogDocument.file))
+    is_it = or_(
+        col(CatalogDocument.identity).in_(_identities(name)),
         *(place == name for place in places),
-        *(col(table.source) + "/" + place == name for place in places),
+        *(col(CatalogDocument.source) + "/" + place == name for place in places),
     )
+    return session.exec(select(CatalogDocument).where(is_it)).all()
+
+
+def _marks_by_name(listed: Iterable[Mark], name: str) -> set[Mark]:
+    identities = set(map(name_hash, _identities(name)))
+    return {
+        one
+        for one in listed
+        if one.identity in identities
+        or {one.path, one.file} & {name_hash(name), name_hash(name.removeprefix(f"{one.source}/"))}
+    }
 
 
 def _meant(name: str, found: Sequence[CatalogDocument]) -> Sequence[CatalogDocument]:
@@ -88,36 +115,63 @@ def _meant(name: str, found: Sequence[CatalogDocument]) -> Sequence[CatalogDocum
     return found
 
 
-def _hashes(marks: Iterable[CatalogForgotten]) -> set[str]:
-    return {one.mark for one in marks if _HASH.fullmatch(one.mark)}
+def _marks(
+    session: Session, document: CatalogDocument, versions: Iterable[CatalogVersion]
+) -> Iterator[Mark]:
+    identity = document.identity
+    addresses = session.exec(select(CatalogLink.url).filter_by(identity=identity))
+    hashes = (digest for one in versions for digest in (one.content_hash, one.served_hash))
+    for mark in filter(None, (identity, *addresses, *hashes)):
+        yield Mark.of(identity, mark, document.source, document.path, document.file)
 
 
-def erase(session: Session, chosen: Chosen) -> None:
-    for document in (*chosen.named, *chosen.copies):
-        identity = document.identity
-        versions = session.exec(select(CatalogVersion).filter_by(identity=identity)).all()
-        its = or_(col(CatalogLink.identity) == identity, col(CatalogLink.url) == identity)
-        links = session.exec(select(CatalogLink).where(its)).all()
-        marks = {identity, *(link.url for link in links)}
-        marks |= {digest for v in versions for digest in (v.content_hash, v.served_hash) if digest}
-        about = document.model_dump(include={"identity", "source", "path", "file"})
-        for mark in marks:
-            session.merge(CatalogForgotten(mark=mark, **about))
-        for link in links:
+def keep_out(session: Session, workspace: Workspace, more: Iterable[Mark] = ()) -> None:
+    """Add `more` to the list, and give each of its two copies what only the other has.
+
+    What is new to the catalog is erased from it: a catalog from a backup has the documents' rows.
+    """
+    stored, filed = forgotten.in_catalog(session), forgotten.in_file(workspace)
+    by_key = {(one.identity, one.mark): one for one in (*more, *forgotten.hashed(stored), *filed)}
+    marks = set(by_key.values())
+    if marks != filed:
+        forgotten.write_file(workspace, marks)
+    if marks != stored:
+        _erase(session, marks - stored)
+        _store(session, marks)
+        compact(workspace.catalog)
+
+
+def _erase(session: Session, marks: Collection[Mark]) -> None:
+    known, names = {one.mark for one in marks}, {one.identity for one in marks}
+    documents = session.exec(select(CatalogDocument.identity, CatalogDocument.content_hash)).all()
+    gone = {name for name, content in documents if name_hash(name) in names or content in known}
+    for link in session.exec(select(CatalogLink)).all():
+        if link.identity in gone or name_hash(link.url) in known:
             link.content = link.reason = link.detail = None
+    for identity in gone:
         session.exec(delete(CatalogVersion).filter_by(identity=identity))
         session.exec(delete(CatalogDocument).filter_by(identity=identity))
-    for digest in chosen.hashes:  # which another document had before an edit
+    for digest in content_hashes(marks):  # which another document had before an edit
         session.exec(delete(CatalogVersion).filter_by(content_hash=digest))
 
 
-def allow(session: Session, identities: Collection[str]) -> None:
+def _store(session: Session, marks: Iterable[Mark]) -> None:
+    session.exec(delete(CatalogForgotten))
+    session.add_all(CatalogForgotten(**one._asdict()) for one in marks)
+    session.commit()
+
+
+def allow(session: Session, workspace: Workspace, marks: Collection[Mark]) -> None:
     """The next poll takes these forgotten documents in again, if their sources still have them."""
-    theirs = col(CatalogForgotten.identity).in_(identities)
-    for source in set(session.exec(select(CatalogForgotten.source).where(theirs))):
+    identities = {one.identity for one in marks}
+    for source in {one.source for one in marks}:
         session.exec(delete(CatalogFile).filter_by(source=source))
-        Links(source, session).fetch_again(identities)
-    session.exec(delete(CatalogForgotten).where(theirs))
+        linked = filter(None, session.exec(select(CatalogLink.identity).filter_by(source=source)))
+        theirs = {name for name in linked if name_hash(name) in identities}
+        Links(source, session).fetch_again(theirs)
+    left = {one for one in forgotten.in_catalog(session) if one.identity not in identities}
+    _store(session, left)
+    forgotten.write_file(workspace, left)
 
 
 def compact(place: Path | str) -> None:

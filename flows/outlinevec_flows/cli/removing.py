@@ -1,11 +1,14 @@
 """Commands that remove things from a workspace."""
 
+import logging
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.sources import erasure
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli.output import print_lines
 from outlinevec_flows.cli.running import with_prefect
@@ -15,6 +18,10 @@ from outlinevec_flows.runtime.console import one_line
 if TYPE_CHECKING:
     from outlinevec_flows.removal.forgetting import Plan
 
+log = logging.getLogger(__name__)
+
+_NOT_COMPLETING = (*("status", "doctor", "down", "init"), *("annotate", "bench", "stage", "forget"))
+_NOT_WAITING = ("search", "serve", "embed", "tag", "coref")  # for a store that has failed before
 _DOCUMENT = (
     "A document's identity, its path within its source, or an archive or dump that holds several."
 )
@@ -57,55 +64,95 @@ def prune(
 
 def forget(
     context: typer.Context,
-    names: Annotated[list[str], typer.Argument(metavar="DOCUMENT...", help=_DOCUMENT)],
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="DOCUMENT...", help=_DOCUMENT)
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
     retrain: Annotated[
         bool,
         typer.Option(
-            "--retrain",
-            help="Also train every family anew, and delete the versions that learned from them.",
+            help="Replace the deleted models now, or leave that to the next run or retraining."
         ),
-    ] = False,
+    ] = True,
     undo: Annotated[
         bool, typer.Option("--undo", help="Let later polls take the documents in again.")
     ] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Complete a `forget` that did not finish.")
+    ] = False,
 ) -> None:
-    """Remove documents from every store.
+    """Remove documents from every store and model.
 
-    Later polls do not take them in again. The command first says what it will remove, and asks. It
-    does not change the sources' own files.
+    The versions that learned them are deleted, and the base model serves until new ones are
+    trained. Later polls do not take the documents in again. The command first says what it will
+    remove, and asks. It does not change the sources' own files.
     """
-    from outlinevec_flows.config.params import read_params
-    from outlinevec_flows.removal import forgetting, rebuilding
-    from outlinevec_flows.runtime.run_lock import only_run
+    if bool(names) == resume or (undo and resume):
+        raise typer.BadParameter("name documents, or give --resume alone")
 
-    if undo and retrain:
-        raise typer.BadParameter("give --undo or --retrain, not both")
+    from outlinevec_flows.config.params import read_params
+    from outlinevec_flows.removal import erasing, forgetting
+    from outlinevec_flows.runtime.run_lock import only_run
+    from outlinevec_flows.updates import replacement
+
     workspace = upgraded(context.obj)
     params = read_params(workspace)
     with only_run(workspace):
-        chosen = forgetting.choose(workspace, params, names)
-        if undo:
-            forgetting.allow(workspace, params, chosen)
-            typer.echo("The next poll takes them in again, if their sources still have them.")
-            return
-        plan = forgetting.plan(workspace, params, chosen)
-        print_lines(map(one_line, _announcement(workspace, plan, retrain)))
-        if not yes:
-            typer.confirm("Go on?", abort=True)
-        rebuilding.screen_waiting(workspace, params)
-        try:
-            forgetting.erase(workspace, params, plan)
-        except (OutlinevecError, OSError) as error:
-            raise OutlinevecError(
-                f"some text may be left, until the same `forget` is run again: {error}"
-            ) from error
-        typer.echo("Forgotten. The sources' own files are as they were.")
-        if retrain:
-            deleted = ", ".join(one.label for one in rebuilding.retrain_without(workspace, params))
-            typer.echo(f"Trained anew, and deleted {deleted or 'no version'}.")
-        else:
-            rebuilding.rebuild(workspace)
+        if names:
+            chosen = forgetting.choose(workspace, params, names)
+            if undo:
+                forgetting.allow(workspace, params, chosen)
+                typer.echo("The next poll takes them in again, if their sources still have them.")
+                return
+            plan = forgetting.plan(workspace, params, chosen)
+            print_lines(map(one_line, _announcement(workspace, plan, retrain)))
+            if not yes:
+                typer.confirm("Go on?", abort=True)
+            forgetting.begin(workspace, plan)
+        elif not replacement.unfinished(workspace):
+            typer.echo("No `forget` is unfinished.")
+        if begun := erasure.pending(workspace):
+            erasing.erase(workspace, params, begun)
+            typer.echo("Forgotten. The sources' own files are as they were.")
+        _replace(workspace, retrain)
+
+
+def _replace(workspace: Workspace, retrain: bool) -> None:
+    from outlinevec_flows.removal import rebuilding
+    from outlinevec_flows.updates.replacement import is_owed
+
+    try:
+        if is_owed(workspace, "corpus"):
+            rebuilding.rebuild_corpus(workspace)
+        if is_owed(workspace, "models") and retrain:
+            rebuilding.train_anew(workspace)
+            typer.echo("New models are trained; `outlinevec status` shows the champion.")
+    except OutlinevecError as error:
+        raise OutlinevecError(
+            "the documents and the models that learned them are gone, but the rest could not be "
+            f"built again, which `outlinevec run` does: {error}"
+        ) from error
+
+
+def complete_before(folder: Path, command: str | None) -> None:
+    """If that fails, the command still runs, and withholds the documents or refuses."""
+    workspace = Workspace(folder.resolve())
+    if command in _NOT_COMPLETING or not (pending := erasure.pending(workspace)):
+        return
+    if pending.failure and command in _NOT_WAITING:
+        log.warning("%s", erasure.explanation(pending))
+        return
+
+    from outlinevec_flows.removal.unfinished import complete_erasure
+    from outlinevec_flows.runtime.run_lock import Busy, only_run
+
+    try:
+        with only_run(workspace):
+            complete_erasure(workspace)
+    except Busy:
+        log.info("another process is completing a `forget`")
+    except (OutlinevecError, OSError) as error:
+        log.warning("%s", error)
 
 
 def _announcement(workspace: Workspace, plan: "Plan", retrain: bool) -> Iterator[str]:
@@ -115,8 +162,8 @@ def _announcement(workspace: Workspace, plan: "Plan", retrain: bool) -> Iterator
     yield "To be forgotten, with every earlier version:"
     yield from (f"- {one.identity}" for one in chosen.named)
     yield from (f"- {one.identity} (a copy)" for one in chosen.copies)
-    yield from (f"- {identity} (forgotten before)" for identity in chosen.earlier)
-    yield "They leave the raw store, the catalog, and DVC's cache and remote."
+    yield from (f"- {name} (forgotten before)" for name in chosen.earlier)
+    yield "They leave the search index, the raw store, the catalog, and DVC's cache and remote."
     yield "The run reports in MLflow, and the logs, are removed."
     if plan.derived:
         folders = ", ".join(str(path.relative_to(workspace.root)) for path in plan.derived)
@@ -125,7 +172,7 @@ def _announcement(workspace: Workspace, plan: "Plan", retrain: bool) -> Iterator
         yield "Another workspace uses this DVC remote and has them too; run `forget` there as well."
     if labels := ", ".join(v.label + " (pinned)" * (PINNED in v.tags) for v in plan.learners):
         yield f"Versions that were trained on them, or descend from one that was: {labels}."
-        stay = "These stay, and may know their words. With --retrain they are replaced and deleted."
-        yield "Every family is trained anew, and then these are deleted." if retrain else stay
+        when = "right afterwards" if retrain else "by the next run or retraining"
+        yield f"These are deleted, and every family is trained anew {when}."
     else:
         yield "No version was trained on them."

@@ -6,17 +6,23 @@ The lists name what is known to hold no text, so a new cache is dropped unless i
 import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 from outlinevec.models.embedder import model_hash
 from outlinevec.registry.backups import backup
+from outlinevec.registry.versions import Version
 from outlinevec.storage import compact_database
 from outlinevec.workspace import Workspace
+from outlinevec_flows.config.params import Params
 from outlinevec_flows.stages import all_stages
 from outlinevec_flows.versioning.graph import KEY
+from outlinevec_flows.versioning.lineage import locked_stages
+from outlinevec_flows.versioning.objects import Objects
+from outlinevec_flows.versioning.scrubbing import studies
 
-# `artifacts`, `dvc-store` and `prefect` are cleaned in other ways, and `logs` emptied.
+# `artifacts`, `dvc-store`, `index` and `prefect` are cleaned in other ways, and `logs` emptied.
 _KEPT_STATE = {
-    *("artifacts", "backups", "bin", "distilled", "dvc-store"),
+    *("artifacts", "backups", "bin", "distilled", "dvc-store", "index"),
     *("logs", "prefect", "rerankers", "trials", "upgrades"),
 }
 _KEPT_REPORTS = {"curves", "decisions.json", "papers", "tuning"}
@@ -28,9 +34,12 @@ _PREFECTS_TEXT = (
 
 
 def derived_paths(
-    workspace: Workspace, clean_models: Collection[str], spared: Collection[Path]
+    workspace: Workspace, params: Params, staying: Collection[Version], objects: Objects
 ) -> list[Path]:
-    """`clean_models` are hashes of models that stay. What holds one of `spared` stays too."""
+    """A model that is one of the `staying` versions stays, as does what holds a source or store."""
+    clean_models = {version.model_hash for version in staying}
+    spared = [Path(one.database.path).resolve() for one in objects.stores if one.is_local]
+    spared += [source.location(workspace).resolve() for source in params.sources]
     made = (out for stage in all_stages() if not stage.every_time for out in stage.outs)
     found = [
         *(workspace.root / out for out in made if out.startswith("data/") and KEY not in out),
@@ -50,6 +59,25 @@ def derived_paths(
 
 def _drafts(folder: Path) -> Iterator[Path]:
     return (draft for ending in ("tmp", "old") for draft in folder.glob(f".*.{ending}"))
+
+
+def is_ours(output: str) -> bool:
+    """Whether one of outlinevec's stages writes it."""
+    own = (out.partition(KEY)[0] for stage in all_stages() for out in (*stage.outs, *stage.metrics))
+    return output.startswith(tuple(own))
+
+
+def split_lock(workspace: Workspace) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The stages of dvc.lock that stay, which are the user's and the studies, and the others."""
+    stages = locked_stages(workspace) if (workspace.root / "dvc.lock").exists() else {}
+    dropped = {
+        name: stage
+        for name, stage in stages.items()
+        if name not in studies(stages)
+        and stage.get("outs")
+        and all(is_ours(out["path"]) for out in stage["outs"])
+    }
+    return {name: stage for name, stage in stages.items() if name not in dropped}, dropped
 
 
 def empty_logs(workspace: Workspace) -> None:

@@ -19,6 +19,7 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params, RetentionParams
 from outlinevec_flows.removal.plans import Removal, freed
 from outlinevec_flows.removal.prefect_runs import runs_before
+from outlinevec_flows.removal.unfinished import complete_erasure
 from outlinevec_flows.versioning import snapshots
 from outlinevec_flows.versioning.objects import Objects, ObjectStore, open_objects
 from outlinevec_flows.versioning.sharing import share_weights
@@ -35,18 +36,24 @@ class Pruned:
 def prune(
     workspace: Workspace, params: Params, rules: RetentionParams, *, dry_run: bool = False
 ) -> Pruned:
-    """The caller holds the run lock. If this is cut short, the next one finishes its work."""
+    """The caller holds the run lock. If this is cut short, the next one finishes its work.
+
+    It raises if a store keeps something, and so reports only what is gone.
+    """
+    if not dry_run:
+        complete_erasure(workspace)
     now = datetime.now(UTC)
     with open_objects(workspace) as objects:
-        plan = [
-            *(_versions(workspace, params, rules, objects) if has_store(workspace) else ()),
+        versions = [*_versions(workspace, params, rules, objects)] if has_store(workspace) else []
+        others = [
             *_caches(workspace, params),
             *_leftovers(workspace, now - _ABANDONED, now - timedelta(days=rules.days)),
             *runs_before(workspace, now - timedelta(days=rules.days)),
         ]
+        plan = [*versions, *others]
         pruned = Pruned([one.what for one in plan if one.what], freed(plan))
         if not dry_run:
-            for one in plan:
+            for one in (*others, *versions):  # so that a bucket that refuses holds up the least
                 one.apply()
             share_weights(workspace)
     return pruned
@@ -62,7 +69,7 @@ def _versions(
     runs = {version.run_id for version in leaving}
     abandoned = (datetime.now(UTC) - _ABANDONED).timestamp() * 1000
     logged = deleting.unregistered(store, leaving)
-    logged = [model for model in logged if model.run_id in runs or model.created < abandoned]
+    logged = [one for one in logged if one.run_id in runs or one.doomed or one.created < abandoned]
 
     stored = snapshots.registered(store)
     kept = [snapshot for run, snapshot in stored.items() if run not in runs]
@@ -75,19 +82,20 @@ def _versions(
     ours = objects.reached(digest for snapshot in pushed for digest in snapshot.values())
 
     yield Removal("", partial(objects.claim, store, pushed))  # in case this is cut short
-    yield from of_versions(store, leaving, logged)
-    if leaving:  # or a restored registry would list them again
+    yield from _of_versions(store, leaving, logged)
+    if leaving or logged:  # or a restored registry would list them again
         yield Removal("", partial(renew_backup, workspace))
     vectors = (workspace.vectors.rglob(f"{version.vector_key}*") for version in leaving)
     yield from Removal.of_paths("their cached vectors", {path for one in vectors for path in one})
     for place in objects.stores:
         # What a user pushed by hand is not ours to remove.
         whole = place is objects.cache and place.inside
-        yield from of_objects(place, place.all() - needed if whole else place.among(ours - needed))
+        unneeded = place.all() - needed if whole else place.among(ours - needed)
+        yield from _of_objects(objects, place, unneeded)
     yield Removal("", partial(objects.claim, store, kept))
 
 
-def of_versions(
+def _of_versions(
     store: Store, leaving: Sequence[Version], logged: Sequence[LoggedModel]
 ) -> list[Removal]:
     if not leaving and not logged:
@@ -104,10 +112,10 @@ def of_versions(
     ]
 
 
-def of_objects(place: ObjectStore, hashes: set[str]) -> list[Removal]:
+def _of_objects(objects: Objects, place: ObjectStore, hashes: set[str]) -> list[Removal]:
     if not hashes:
         return []
-    what, apply = f"{len(hashes)} objects in {place.name}", partial(place.remove, hashes)
+    what, apply = f"{len(hashes)} objects in {place.name}", partial(objects.remove, place, hashes)
     if place.is_local:
         return [Removal(what, apply, list(map(Path, place.paths(hashes))))]
     return [Removal(what, apply, elsewhere=place.size(hashes))]

@@ -19,6 +19,7 @@ from outlinevec.registry.versions import (
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import RetrainConfig
 from outlinevec_flows.config.params import Params
+from outlinevec_flows.updates import replacement
 from outlinevec_flows.updates.parents import Start, place_parent
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,8 @@ def _families(
     workspace: Workspace, params: Params, config: RetrainConfig, store: Store
 ) -> list[str]:
     wanted = set(config.families)
+    if replacement.is_owed(workspace, "models"):  # `forget` may have deleted those of any family
+        wanted |= set(params.families)
     if "champion" in wanted and (best := champion(store, OVERALL)):
         # Only a family that keeps the base model's general skill can unseat it.
         heir = "hybrid" if params.join else "transformer"

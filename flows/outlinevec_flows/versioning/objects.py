@@ -55,11 +55,15 @@ class ObjectStore:
         """Folders first, since DVC takes a folder's object as proof that its files are there."""
         from dvc_data.hashfile.db import get_index
 
-        folders = {one for one in hashes if one.endswith(_FOLDER)}
+        folders = set(filter(is_folder, hashes))
         for group in filter(None, (folders, set(hashes) - folders)):
             self.database.fs.remove(self.paths(group))
         if hashes:
             get_index(self.database).clear()
+        if left := self.among(hashes):
+            from outlinevec.registry.deleting import Undeleted  # which imports MLflow
+
+            raise Undeleted([f"{path} in {self.name}" for path in self.paths(left)])
 
 
 class Objects:
@@ -104,9 +108,18 @@ class Objects:
                 _write(store.database.fs, store.paths([digest])[0], content)
         return digest
 
+    def remove(self, place: ObjectStore, hashes: Collection[str]) -> None:
+        """The cache has each folder's list meanwhile, for another attempt to find its files by."""
+        folders = set(filter(is_folder, hashes))
+        borrowed = folders - self.cache.among(folders)
+        for digest in borrowed:
+            write_bytes(Path(*self.cache.paths([digest])), self.read(digest) or b"")
+        place.remove(hashes)
+        self.cache.remove(borrowed)
+
     def listing(self, digest: str) -> list[dict[str, str]]:
         """A folder's files, each with its `md5` and `relpath`."""
-        content = self.read(digest) if digest.endswith(_FOLDER) else None
+        content = self.read(digest) if is_folder(digest) else None
         return list(json.loads(content)) if content else []
 
     def reached(self, hashes: Iterable[str]) -> set[str]:
@@ -136,6 +149,10 @@ class Objects:
         experiment = store.client.get_experiment(store.experiment())
         place = "" if self.remote and self.remote.inside else experiment.artifact_location
         return _md5(f"{experiment.creation_time} {place}".encode()) + ".json"
+
+
+def is_folder(digest: str) -> bool:
+    return digest.endswith(_FOLDER)
 
 
 @contextmanager

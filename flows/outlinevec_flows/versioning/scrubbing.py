@@ -6,8 +6,9 @@ from copy import deepcopy
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from outlinevec.errors import OutlinevecError
 from outlinevec_flows.versioning import snapshots
-from outlinevec_flows.versioning.objects import Objects, Snapshot
+from outlinevec_flows.versioning.objects import Objects, ObjectStore, Snapshot, is_folder
 
 if TYPE_CHECKING:
     from outlinevec.registry.store import Store
@@ -40,9 +41,9 @@ class Scrubber:
         return json.loads(line).get("content_hash") in self._hashes
 
     def scrub(self, store: "Store | None", spared: Iterable[str], doomed: Iterable[str]) -> None:
-        """`spared` and `doomed` are outputs that no snapshot names: the user's, and the pipeline's.
+        """`spared` are the user's outputs, and `doomed` those that were made from the documents.
 
-        If this is cut short, the claim still leads the next attempt to what is left.
+        If this is cut short, `doomed` and the claim still lead the next attempt to what is left.
         """
         objects, locks = self._objects, snapshots.registered_locks(store) if store else {}
         claimed, others = objects.claims(store)
@@ -61,13 +62,18 @@ class Scrubber:
         )
         everyone = (*pushed, *others)
         needed -= {digest for one in everyone for digest in self.raw_files(one).values()}
-        known = objects.reached(
-            [digest for snapshot in everyone for digest in snapshot.values()]
-            + [digest for run in changed for digest in outputs(locks[run]["stages"]).values()]
-            + [*doomed]
-        )
-        for place in objects.stores:
-            place.remove(place.all() - needed if place.inside else place.among(known - needed))
+        known = objects.reached([*doomed, *(digest for one in everyone for digest in one.values())])
+
+        def unneeded(place: ObjectStore) -> set[str]:
+            return place.all() - needed if place.inside else place.among(known - needed)
+
+        try:
+            if objects.remote:
+                objects.remove(objects.remote, unneeded(objects.remote))
+        except (OutlinevecError, OSError):  # a folder's list has no text, and is needed again
+            objects.cache.remove({one for one in unneeded(objects.cache) if not is_folder(one)})
+            raise
+        objects.cache.remove(unneeded(objects.cache))
         if store:
             objects.claim(store, kept)
 
@@ -95,7 +101,9 @@ class Scrubber:
 
 
 def outputs(stages: Mapping[str, Any]) -> dict[str, str]:
-    return {out["path"]: out["md5"] for stage in stages.values() for out in stage.get("outs", ())}
+    """A user's output that lies elsewhere may have no such hash."""
+    outs = (out for stage in stages.values() for out in stage.get("outs", ()))
+    return {out["path"]: out["md5"] for out in outs if "md5" in out}
 
 
 def studies(stages: Mapping[str, Any]) -> dict[str, Any]:
@@ -108,8 +116,8 @@ def goes_on_from_earlier(stages: Mapping[str, Any]) -> bool:
     made = outputs(stages)
     return any(
         dep.get("nfiles", 0) > 1
-        if dep["path"].startswith("data/parents/")
-        else made.get(dep["path"], dep["md5"]) != dep["md5"]
+        if dep.get("path", "").startswith("data/parents/")
+        else dep.get("path") in made and made[dep["path"]] != dep.get("md5")
         for name, stage in stages.items()
         if name.startswith("train@")
         for dep in stage["deps"]

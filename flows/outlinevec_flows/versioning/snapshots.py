@@ -14,10 +14,14 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.sources.erasure import require_none
 from outlinevec.storage import replacing, require_empty, write_text
 from outlinevec.workspace import Workspace
+from outlinevec_flows.config.credentials import strip_secrets
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.config.sources import LISTED, with_listed_sources
+from outlinevec_flows.runtime.gitignore import write_gitignore
+from outlinevec_flows.runtime.privacy import make_private
 from outlinevec_flows.runtime.processes import child_environment, tool
 from outlinevec_flows.runtime.run_lock import is_whole_lock
 from outlinevec_flows.versioning.lineage import locked_stages
@@ -54,7 +58,7 @@ def of_stages(stages: dict[str, Any]) -> Snapshot:
         out["path"]: out["md5"]
         for name, stage in stages.items()
         for out in stage.get("outs", ())
-        if out["path"] in _DATA or name.startswith("tune@")
+        if "md5" in out and (out["path"] in _DATA or name.startswith("tune@"))
     }
 
 
@@ -96,6 +100,8 @@ def attach(workspace: Workspace, store: "Store", run_id: str) -> None:
         listed = with_listed_sources(workspace, [])
         rows = [source.model_dump(exclude_defaults=True) for source in listed]
         write_text(Path(scratch, LISTED), yaml.safe_dump(rows, sort_keys=False))
+        for file in filter(Path.is_file, Path(scratch).rglob("*")):
+            strip_secrets(file)
         store.client.log_artifacts(run_id, scratch, _ARTIFACT)
 
 
@@ -103,6 +109,9 @@ def restore(workspace: Workspace, store: "Store", version: "Version", folder: Pa
     """Fill an empty folder from this workspace's remote. It is left alone if anything fails."""
     from dvc.repo import Repo
 
+    from outlinevec.sources import forgotten
+
+    require_none(workspace)
     require_empty(folder)
     if not store.client.list_artifacts(version.run_id, _ARTIFACT):
         raise OutlinevecError(f"{version.label} was not registered by the pipeline; name another")
@@ -116,6 +125,10 @@ def restore(workspace: Workspace, store: "Store", version: "Version", folder: Pa
     with tempfile.TemporaryDirectory() as scratch, replacing(folder.resolve()) as draft:
         shutil.copytree(store.client.download_artifacts(version.run_id, _ARTIFACT, scratch), draft)
         (draft / ".dvc").mkdir()
+        make_private(Workspace(draft))
+        write_gitignore(Workspace(draft), [])
+        if marks := forgotten.in_file(workspace):  # it has the same sources and the same remote
+            forgotten.write_file(Workspace(draft), marks)
         for config in (workspace.root / ".dvc").glob("config*"):
             shutil.copy(config, draft / ".dvc")
         _dvc(draft, "config", "--local", "core.no_scm", "true")

@@ -3,6 +3,7 @@ import shutil
 import pytest
 from prefect.settings import temporary_settings
 from tests.flows.removal.nights import Team, after_three_nights
+from tests.flows.removal.refusing_s3 import refusing_s3
 from tests.servers import prefect_server, shared
 
 
@@ -16,6 +17,13 @@ def three_nights(first_release, tmp_path_factory):
 def prefect_api(pytestconfig):
     with temporary_settings({"api.url": shared(pytestconfig, prefect_server)}):
         yield
+
+
+@pytest.fixture
+def s3(s3_endpoint, monkeypatch):
+    with refusing_s3(s3_endpoint) as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+        yield server
 
 
 @pytest.fixture

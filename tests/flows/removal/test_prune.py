@@ -128,7 +128,7 @@ def test_nothing_goes_while_it_is_not_known_what_a_version_needs(owner):
 
 
 def test_on_s3_a_workspace_prunes_its_own_and_not_what_another_needs(
-    owner, s3_endpoint, tmp_path, monkeypatch
+    owner, s3, tmp_path, monkeypatch
 ):
     def keys():
         pages = boto3.Session().client("s3").get_paginator("list_objects_v2")
@@ -142,7 +142,13 @@ def test_on_s3_a_workspace_prunes_its_own_and_not_what_another_needs(
     fifth, sixth = owner.night(5), owner.night(6)
     assert [key for key in keys() if fifth.run_id in key]
 
-    assert owner.prune().size > 10**6
+    assert owner.prune(dry_run=True).size > 10**6
+    for refused in (fifth.source[-32:], corpus_object(2, 3, 4, 5)):
+        s3.refuses = lambda key, refused=refused: refused in key
+        with pytest.raises(OutlinevecError, match=f"refused to delete .*{refused}"):
+            owner.prune()
+    s3.refuses = lambda key: False
+    assert "1 objects in DVC's remote" in owner.prune().removed
     assert owner.statics() == [1, 2, 3, 6]
     left = keys()
     assert not [key for key in left if fifth.run_id in key or fifth.source[-32:] in key]
