@@ -139,6 +139,7 @@ class Document:
     )
     aliases: tuple[str, ...] = ()  # other paths or names by which links reach it
     marking: str | None = None  # one of `tlp.MARKINGS`
+    unread: tuple[str, ...] = ()  # the parts whose text is missing, such as "2 charts"
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -177,3 +178,4 @@ class Annotation:
     url: str = ""
     aliases: tuple[str, ...] = ()
     marking: str | None = None
+    unread: tuple[str, ...] = ()

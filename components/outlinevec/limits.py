@@ -23,3 +23,6 @@ MAX_ARCHIVE_EXPANSION = 200
 """An archive's members, as a multiple of its own size. MAX_FILE_BYTES in all is always allowed."""
 
 MAX_ARCHIVE_MEMBERS = 1_000_000
+
+PASSING_REASONS = ("timeout", "crashed", "needs pandoc")
+"""These refusals lie with the machine, so they are not cached and the next run tries again."""

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from outlinevec import tlp
+
 Item = dict[str, Any]
 
 NAMES = "x_outlinevec_names"  # of the objects that a part of a bundle refers to, by id
+MARKING = "x_outlinevec_tlp"  # of a part of a bundle, where what it was cut from said more
 PROSE = ("description", "content", "explanation", "objective")
 CITATION = re.compile(r"\(Citation:[^)]*\)")
 _CODE = re.compile(r"</?code>")
@@ -19,6 +22,31 @@ def current(objects: Iterable[Item]) -> list[Item]:
     by_age = sorted(objects, key=lambda item: str(item.get("modified", "")))
     last = {item.get("id", place): item for place, item in enumerate(by_age)}.values()
     return [item for item in last if not (item.get("revoked") or item.get("x_mitre_deprecated"))]
+
+
+class Markings:
+    """The TLP markings of a bundle's objects, by its own definitions and the well-known ones."""
+
+    def __init__(self, objects: Iterable[Item] = ()) -> None:
+        defined = (item for item in objects if item["type"] == "marking-definition")
+        self._defined = {item.get("id"): _defined(item) for item in defined} | tlp.STIX_IDS
+
+    def of(self, item: Item) -> str | None:
+        """A marking on one of its properties counts for the whole object."""
+        granular = (one.get("marking_ref") for one in item.get("granular_markings") or ())
+        refs = (*(item.get("object_marking_refs") or ()), *granular)
+        labels = tlp.of_fields({"labels": item.get("labels")})
+        return tlp.strictest([labels, *map(self._defined.get, refs)])
+
+
+def _defined(item: Item) -> str | None:
+    """Tools also write a marking as a name, a statement or an extension."""
+    bodies = [item, item.get("definition"), *(item.get("extensions") or {}).values()]
+    fields = (pair for body in bodies if isinstance(body, dict) for pair in body.items())
+    return tlp.strictest(
+        tlp.of_value(text) if key.lower().startswith("tlp") else tlp.of_opening(text)
+        for key, text in fields
+    )
 
 
 def own_reference(item: Item) -> Item:

@@ -59,6 +59,12 @@ def of_label(text: object) -> str | None:
     return named(found) if found else None
 
 
+def of_opening(text: object) -> str | None:
+    """The marking with which a statement begins."""
+    found = LABEL.match(str(text))
+    return named(found) if found else None
+
+
 def of_value(text: object) -> str | None:
     """The marking in a field that is named after the protocol, where the colour is enough."""
     found = _VALUE.match(str(text)) or LABEL.search(str(text))

@@ -122,3 +122,9 @@ def test_a_no_break_space_after_a_marker_is_a_space():
     clean = "## Loader\n\n- first\n\n1. second\n"
     typed = clean.replace(" ", "\xa0")
     assert read_document(typed.encode(), "a.md") == read_document(clean.encode(), "a.md")
+
+
+def test_a_template_tag_in_a_sentence_stays_unless_a_generator_would_run_it():
+    text = "The probe posts {% load os %} to the form."
+    assert roles(text) == [("body", text)]
+    assert roles(f"---\nlayout: post\n---\n{text}") == [("body", "The probe posts to the form.")]

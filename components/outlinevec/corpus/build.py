@@ -10,6 +10,7 @@ from outlinevec.corpus.shard_cache import ShardCache, shard_cache
 from outlinevec.corpus.shards import CorpusDocument, CorpusSummary, Shard, in_shards, write_shards
 from outlinevec.document import Annotation, Dependency
 from outlinevec.errors import OutlinevecError, UnreadableDocument
+from outlinevec.limits import PASSING_REASONS
 from outlinevec.progress import counted
 from outlinevec.sources.found import Quarantined
 from outlinevec.sources.manifest import Entry
@@ -20,8 +21,6 @@ from outlinevec.structure.links import LinkIndex
 
 log = logging.getLogger(__name__)
 
-# These lie with the machine, so they are not cached and the next build tries again.
-_PASSING_FAULTS = ("timeout", "crashed", "needs pandoc")
 _NAMED_IN_LOG = 10
 _DOCUMENTS_PER_PROCESS = 100  # with fewer, a process's start costs more than it saves
 
@@ -47,18 +46,25 @@ def build_corpus(
     """`shards` is a folder in which to keep the shards for the next build."""
     links = LinkIndex()
     quarantined: dict[str, Quarantined] = {}
+    unread: dict[str, str] = {}
     for entry, result in _cached_or_read(entries, store, cache, cache.head, windows, workers):
         if isinstance(result, UnreadableDocument):
             quarantined[entry.identity] = Quarantined(entry.identity, result.reason, result.detail)
         else:
             urls = [url for url in (entry.url, result.url) if url]
             links.add(entry.identity, entry.source, entry.path, result.title, urls, result.aliases)
+            if result.unread:
+                unread[entry.identity] = "; ".join(result.unread)
 
     quarantine = [quarantined[identity] for identity in sorted(quarantined)]
     for item in quarantine[:_NAMED_IN_LOG]:
         log.warning("quarantined %s: %s: %s", item.path, item.reason, item.detail)
     if len(quarantine) > _NAMED_IN_LOG:
         log.warning("%d quarantined in all; `outlinevec status` lists them", len(quarantine))
+    if unread:
+        log.warning(
+            "%d documents were read only in part; `outlinevec status` names them", len(unread)
+        )
     if len(quarantine) == len(entries):
         raise OutlinevecError(
             f"the corpus is empty: none of its {len(entries)} files could be read as a document; "
@@ -69,7 +75,8 @@ def build_corpus(
     heads = ((entry, _still_there(cache.head(entry))) for entry in readable)
     runs = in_shards(heads, lambda item: (item[0].identity, item[1].sentences))
     with shard_cache(shards, cache.version) as kept, replacing(folder) as draft:
-        summary = write_shards(draft, (_shard(run, links, cache, kept) for run in runs), quarantine)
+        made = (_shard(run, links, cache, kept) for run in runs)
+        summary = write_shards(draft, made, quarantine, dict(sorted(unread.items())))
     log.info(
         "wrote %d of the corpus's %d shards; any others were up to date", kept.made, len(kept.used)
     )
@@ -139,6 +146,6 @@ def _cached_or_read(
     else:
         read = workers(files, windows)
     for entry, result in counted(zip(new, read, strict=True), len(new), "documents read"):
-        if isinstance(result, Annotation) or result.reason not in _PASSING_FAULTS:
+        if isinstance(result, Annotation) or result.reason not in PASSING_REASONS:
             cache.put(entry, result)
         yield entry, result

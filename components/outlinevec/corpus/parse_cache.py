@@ -25,12 +25,15 @@ class Head:
     hrefs: tuple[str, ...]
     sentences: int
     marking: str | None
+    unread: tuple[str, ...]
 
     @classmethod
     def of(cls, annotation: Annotation) -> "Head":
         hrefs = dict.fromkeys(d.href for d in annotation.dependencies if d.href is not None)
         about = annotation.title, annotation.url, annotation.aliases
-        return cls(*about, tuple(hrefs), len(annotation.sentences), annotation.marking)
+        return cls(
+            *about, tuple(hrefs), len(annotation.sentences), annotation.marking, annotation.unread
+        )
 
 
 class ParseCache:
@@ -61,7 +64,7 @@ class ParseCache:
             return head
         sentences, edges = json.loads(zlib.decompress(rest))
         rows = tuple(starmap(Sentence, sentences)), tuple(starmap(Dependency, edges))
-        return Annotation(head.title, *rows, head.url, head.aliases, head.marking)
+        return Annotation(head.title, *rows, head.url, head.aliases, head.marking, head.unread)
 
     def _read(self, entry: Entry) -> tuple[Head | UnreadableDocument | None, bytes]:
         try:
@@ -74,8 +77,10 @@ class ParseCache:
         stored = json.loads(stream.decompress(content[:-4]))
         if isinstance(stored, dict):
             return UnreadableDocument(stored["reason"], stored["detail"]), b""
-        title, url, aliases, hrefs, *rest = stored
-        return Head(title, url, tuple(aliases), tuple(hrefs), *rest), stream.unused_data
+        title, url, aliases, hrefs, *rest, unread = stored
+        return Head(
+            title, url, tuple(aliases), tuple(hrefs), *rest, tuple(unread)
+        ), stream.unused_data
 
     def put(self, entry: Entry, result: Annotation | UnreadableDocument) -> None:
         parts: list[object]

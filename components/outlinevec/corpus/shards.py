@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -57,6 +57,7 @@ class CorpusSummary:
     sentences: int
     dependencies: dict[str, int]
     quarantine: list[Quarantined]
+    unread: dict[str, str] = field(default_factory=dict)  # the parts, by their document
 
 
 @dataclass(frozen=True)
@@ -104,11 +105,11 @@ def write_corpus(
     folder: Path, documents: Iterable[CorpusDocument], quarantine: list[Quarantined]
 ) -> CorpusSummary:
     runs = in_shards(documents, lambda one: (one.entry.identity, len(one.annotation.sentences)))
-    return write_shards(folder, map(Shard.of, runs), quarantine)
+    return write_shards(folder, map(Shard.of, runs), quarantine, {})
 
 
 def write_shards(
-    folder: Path, shards: Iterable[Shard], quarantine: list[Quarantined]
+    folder: Path, shards: Iterable[Shard], quarantine: list[Quarantined], unread: dict[str, str]
 ) -> CorpusSummary:
     sizes: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
@@ -119,7 +120,7 @@ def write_shards(
             sizes[name] += rows
         kinds.update(dict(zip(shard.kinds, shard.kind_counts.tolist(), strict=True)))
     summary = CorpusSummary(
-        sizes["documents"], sizes["sentences"], dict(sorted(kinds.items())), quarantine
+        sizes["documents"], sizes["sentences"], dict(sorted(kinds.items())), quarantine, unread
     )
     write_json(folder / "corpus.json", {"format": FORMAT, **asdict(summary)})
     return summary

@@ -1,8 +1,11 @@
 """Bytes in, a Document out."""
 
+from dataclasses import replace
+
 from outlinevec.decoding import decode_text
 from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading import banners
 from outlinevec.reading.detection import binary_format, decompress, text_format
 from outlinevec.reading.formats import read_as
 from outlinevec.reading.mending import with_fenced_prose, without_ligatures
@@ -26,7 +29,9 @@ def read_document(data: bytes, name: str) -> Document:
     document = read_as(format_name, source)
     if not document.blocks and not document.toc:
         raise UnreadableDocument("empty", "the file holds no text")
-    return without_ligatures(document if format_name in _OF_CODE else with_fenced_prose(document))
+    document = document if format_name in _OF_CODE else with_fenced_prose(document)
+    marking = banners.of_document(document, in_listings=format_name == "text")
+    return without_ligatures(replace(document, marking=marking))
 
 
 def _mail_bytes(data: bytes, text: str) -> bytes:

@@ -9,9 +9,10 @@ from dataclasses import replace
 from html import unescape
 from importlib.resources import as_file, files
 
-from outlinevec import limits
+from outlinevec import limits, tlp
 from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading import banners
 from outlinevec.reading.html import read_markup
 from outlinevec.reading.package import Package
 
@@ -22,6 +23,11 @@ _SPHINX_ROLE = re.compile(r":(ref|doc|term|any):`([^`<>]+?)(?:\s*<([^`<>]+)>)?`"
 _SPHINX_CODE = re.compile(r"(?<!\w):(?:\w+:)+`[~!]?([^`<>]+?)(?:\s*<[^`<>]+>)?`")
 _SPHINX_LISTS = re.compile(r"(?m)^( *)\.\. (?:toctree|index|auto\w+|currentmodule|module)::")
 _CATEGORY = re.compile(r"(?i)\[\[\s*Category:[^\[\]]*\]\]|__[A-Z]+__")
+_RTF_MARGIN = re.compile(  # a group, with up to three levels of groups in it
+    r"\{\\(?:header|footer)[lrf]?\b" + r"(?:[^{}]|\{" * 3 + "[^{}]*+" + r"\})*+" * 3
+)
+_RTF_GAP = re.compile(r"\\(?:par|tab|line|cell)\b")
+_RTF_CODE = re.compile(r"\\[a-z]+-?\d* ?|[{}\r\n]")
 
 
 def find_pandoc() -> str | None:
@@ -30,17 +36,24 @@ def find_pandoc() -> str | None:
 
 
 def read_converted(source: bytes | str, name: str, label: str) -> Document:
-    stored = ""
+    stored, marking = "", None
     if isinstance(source, bytes) and source.startswith(b"PK"):
         # Opening it refuses one that is locked or too large. pandoc leaves ODT's title out.
-        meta = Package(source).part("meta.xml")
+        package = Package(source)
+        meta, marking = package.part("meta.xml"), package.marking()
         stored = "" if meta is None else meta.findtext(".//{*}title", "")
     elif isinstance(source, str):
         source = _prepared(source, name)
-    html = _convert(source.encode() if isinstance(source, str) else source, name, label)
+    data = source.encode() if isinstance(source, str) else source
+    if name == "rtf":  # pandoc leaves its headers and footers out
+        margins = _RTF_MARGIN.findall(data.decode("latin-1"))
+        marking = banners.of_margins(_RTF_CODE.sub("", _RTF_GAP.sub(" | ", m)) for m in margins)
+    html = _convert(data, name, label)
     title, _, body = html.partition("</title>")
     title = " ".join(unescape(re.sub(r"<[^<>]*>", "", title)).split()) or stored
-    return replace(read_markup(body), title=title, exact_title=True)
+    document = read_markup(body)
+    marking = tlp.strictest([marking, document.marking])
+    return replace(document, title=title, exact_title=True, marking=marking)
 
 
 def _prepared(text: str, name: str) -> str:

@@ -4,14 +4,18 @@ import base64
 import email
 import email.policy
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from email.message import Message
 from html import escape
 from typing import cast
 
+from outlinevec import tlp
 from outlinevec.decoding import decode_text
 from outlinevec.document import Block, Document
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading import banners, read_document
 from outlinevec.reading.html import read_html, read_markup
 from outlinevec.reading.mending import joined
 from outlinevec.reading.text import read_text
@@ -19,6 +23,7 @@ from outlinevec.sources.pages import as_utf8
 
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 _MESSAGES = ("message/rfc822", "message/global")
+_NO_DOCUMENT = re.compile(r"(?i)\.(?:png|jpe?g|gif|asc|p7s|sig|vcf)\W*$")
 _QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.M)
 _REPLY_PREFIX = re.compile(r"^(?:(?:re|fwd?|aw|wg)\s*:\s*)+", re.I)
 
@@ -26,7 +31,8 @@ _REPLY_PREFIX = re.compile(r"^(?:(?:re|fwd?|aw|wg)\s*:\s*)+", re.I)
 def read_mail(data: bytes) -> Document:
     """Read a message's text, and that of the messages attached to it. Other files are left out."""
     try:
-        return _read(email.message_from_bytes(data, policy=email.policy.default))
+        message = email.message_from_bytes(data, policy=email.policy.default)
+        return with_attachments(_read(message), _files(message))
     except RecursionError as error:
         raise UnreadableDocument("too deep", "the message's parts are nested too deep") from error
 
@@ -38,6 +44,18 @@ def read_quoted(text: str) -> Document:
 def with_subject(document: Document, subject: object) -> Document:
     title = _REPLY_PREFIX.sub("", " ".join(str(subject or "").split()))
     return replace(document, title=title, exact_title=True) if title else document
+
+
+def with_attachments(document: Document, files: Iterable[tuple[str, bytes]]) -> Document:
+    """They are not read as its text, but their bytes are stored with it, so they mark it."""
+    names, markings = [], [document.marking]
+    for name, data in files:
+        names += [] if _NO_DOCUMENT.search(name) else [name]
+        if tlp.may_be_red(data):
+            with suppress(UnreadableDocument):  # such as a picture
+                markings.append(read_document(data, name).marking)
+    unread = (f"attachments ({', '.join(names):.200})",) if names else ()
+    return replace(document, marking=tlp.strictest(markings), unread=unread)
 
 
 def _read(message: Message) -> Document:
@@ -55,11 +73,20 @@ def _read(message: Message) -> Document:
     else:
         document = read_quoted("\n\n".join(texts))
     document = with_subject(document, message.get("subject"))
-    attached = []
+    attached, markings = [], [document.marking, tlp.of_fields(dict(message.raw_items()))]
     for inner in (_read(one) for one in _attached(message)):
+        markings.append(banners.of_document(inner))
         heading = [Block(inner.title, "heading", 2)] if inner.title != document.title else []
         attached.append(replace(inner, blocks=(*heading, *inner.blocks)))
+    document = replace(document, marking=tlp.strictest(markings))
     return replace(document, blocks=joined([document, *attached])) if attached else document
+
+
+def _files(message: Message) -> Iterator[tuple[str, bytes]]:
+    for part in message.walk():
+        name = part.get_filename() or ""
+        if name and not name.lower().endswith(".eml") and not part.is_multipart():
+            yield name, cast(bytes, part.get_payload(decode=True))
 
 
 def _attached(part: Message) -> list[Message]:

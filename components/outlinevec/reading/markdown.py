@@ -17,6 +17,7 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.tasklists import tasklists_plugin
 
+from outlinevec import tlp
 from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading.html import read_markup
@@ -60,7 +61,8 @@ _HARMLESS_TAGS = {"a", "b", "i", "u", "br", "hr", "img", "p", "li", "ul", "ol", 
 
 def read_markdown(text: str) -> Document:
     """Read Markdown. The title and the addresses come from its front matter."""
-    return _read(text, render_markdown)
+    generated = bool(_FRONT_MATTER.match(text) or _JSON_MATTER.match(text))
+    return _read(text, partial(render_markdown, generated=generated))
 
 
 def read_template(text: str) -> Document:
@@ -79,16 +81,18 @@ def _read(text: str, render: Callable[[str], str]) -> Document:
     url = _first(fields, "canonical_url", "canonical", "url")
     aliases = tuple(alias for key in _ALIASES for alias in fields.get(key, ()))
     url = url if re.match("https?://", url) else ""
+    document = replace(document, marking=tlp.strictest([document.marking, tlp.of_fields(fields)]))
     return replace(document, title=title, exact_title=bool(stated), url=url, aliases=aliases)
 
 
-def render_markdown(text: str) -> str:
+def render_markdown(text: str, *, generated: bool = False) -> str:
+    """Only a site generator would run a template tag in a sentence. Elsewhere that is text."""
     # Some keyboards put a no-break space after a marker, where CommonMark wants a plain one.
     text = re.sub(r"(?m)^( *(?:#{1,6}|[-*+]|\d{1,9}[.)]))\xa0", r"\1 ", text)
     lines = text.split("\n")
     unspaced = _is_unspaced(lines)
     parser, environment = _parser(), dict[str, object]()
-    tokens = parser.parse(_prepare(lines, unspaced), environment)
+    tokens = parser.parse(_prepare(lines, unspaced, generated), environment)
     if any(token.level >= MAX_NESTING - 1 for token in tokens):
         raise UnreadableDocument("too deep", f"blocks are nested more than {MAX_NESTING} deep")
     _name_headings(tokens)
@@ -136,7 +140,7 @@ def _is_unspaced(lines: Sequence[str]) -> bool:
     return gaps * 10 < len(filled) < sum(len(line) > 120 for line in lines) * 10
 
 
-def _prepare(lines: Sequence[str], unspaced: bool) -> str:
+def _prepare(lines: Sequence[str], unspaced: bool, generated: bool) -> str:
     """Take template syntax out, and give each paragraph its blank line. Listings are left alone."""
     prepared: list[str] = []
     fence = ""
@@ -150,7 +154,8 @@ def _prepare(lines: Sequence[str], unspaced: bool) -> str:
             fence = marker[1]
         else:
             if not line.startswith(("    ", "\t")):
-                line = _TEMPLATE.sub(_replaced, line)
+                as_text = not generated and "{%" in line and _TEMPLATE.sub("", line).strip()
+                line = _TEMPLATE.sub(_with_tags_kept if as_text else _replaced, line)
                 line = _IMAGE_BEFORE_HEADING.sub("", line)
             if unspaced and prepared and _opens_paragraph(prepared[-1], line):
                 prepared.append("")
@@ -158,6 +163,10 @@ def _prepare(lines: Sequence[str], unspaced: bool) -> str:
                 prepared += _missing_header(lines[number : number + 100])
         prepared.append(line)
     return "\n".join(prepared)
+
+
+def _with_tags_kept(found: re.Match[str]) -> str:
+    return found[0] if found[0].startswith("{%") and not found.lastgroup else _replaced(found)
 
 
 def _replaced(found: re.Match[str]) -> str:

@@ -2,16 +2,18 @@
 
 import io
 import posixpath
+import re
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from lxml import etree
 
-from outlinevec import limits
+from outlinevec import limits, tlp
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading import banners
 
 Node = etree._Element
 
@@ -32,6 +34,14 @@ _STRICT = {
     )
 }
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
+_MARGINS = re.compile(r"word/(?:header|footer)\d*\.xml|styles\.xml")  # the second is OpenDocument's
+_UNREAD = {
+    "charts": re.compile(r"/charts/chart\w*\.xml$"),
+    "SmartArt diagrams": re.compile(r"/diagrams/data\d*\.xml$"),
+    "embedded files": re.compile(r"/embeddings/"),
+    "imported pages": re.compile(r"^word/[^/]*\.(?:x?html?|mht|rtf|docx|txt|dat)$"),
+}
+_PROPERTIES = ("docprops/core.xml", "docprops/custom.xml")
 
 
 class Relationship(NamedTuple):
@@ -64,16 +74,18 @@ class Package:
 
     def part(self, name: str) -> Node | None:
         """A part's XML, or None where the package lacks it."""
-        member = self._members.get(name.lower())
-        if member is None:
-            return None
+        return _parse(self.content(name), name) if name.lower() in self._members else None
+
+    def content(self, name: str) -> bytes:
+        if (member := self._members.get(name.lower())) is None:
+            return b""
         if member.file_size > limits.MAX_FILE_BYTES:
             megabytes = limits.MAX_FILE_BYTES // limits.MEGABYTE
             raise UnreadableDocument("too large", f"{name} unpacks to more than {megabytes} MB")
         try:
             # Asking for no more than the stated size holds a member that lies about it.
             with self._archive.open(member) as stream:
-                return _parse(stream.read(member.file_size + 1), name)
+                return stream.read(member.file_size + 1)
         except _DAMAGE as error:
             raise UnreadableDocument("truncated", f"{name} is damaged ({error})") from error
 
@@ -109,6 +121,34 @@ class Package:
     def title(self) -> str:
         core = self.related_part("", "core-properties")
         return "" if core is None else " ".join((core.findtext("{*}title") or "").split())
+
+    def unread(self) -> tuple[str, ...]:
+        """The kinds of part that it has, and that no reader takes text from."""
+        return tuple(kind for kind, name in _UNREAD.items() if any(map(name.search, self._members)))
+
+    def marking(self, margins: Iterable[str] = ()) -> str | None:
+        """The TLP marking in these parts' text, in any header or footer, or in the properties."""
+        names = [*margins, *filter(_MARGINS.fullmatch, self._members)]
+        found = [banners.of_margins(_lines(self.part(name))) for name in names]
+        for root in map(self.part, _PROPERTIES):
+            for node in () if root is None else root:
+                value = "".join(map(str, node.itertext()))
+                field = {node.get("name") or etree.QName(node).localname: value}
+                found += (tlp.of_fields(field), tlp.of_label(value))
+        return tlp.strictest(found)
+
+
+def _lines(root: Node | None) -> Iterator[str]:
+    """Its paragraphs, with those of text boxes, and its watermarks."""
+    for node in () if root is None else root.iter("{*}p", "{*}textpath"):
+        parts = (
+            " | " if one.tag.endswith(("}tab", "}ptab", "}br")) else one.text or ""
+            for one in node.iter("{*}t", "{*}tab", "{*}ptab", "{*}br")
+        )
+        is_open_document = "opendocument" in node.tag
+        yield node.get("string") or "".join(
+            map(str, node.itertext()) if is_open_document else parts
+        )
 
 
 def _parse(xml: bytes, name: str) -> Node:

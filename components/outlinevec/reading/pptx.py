@@ -59,6 +59,9 @@ def read_pptx(data: bytes) -> Document:
         pages = {slide.part: page for page, slide in enumerate(presentation.slides, 1)}
         for slide in presentation.slides:
             _Slide(slide, pages, paragraphs, running).tag()
+        layouts = {slide.slide_layout.part for slide in presentation.slides}
+        templates = {*layouts, *(layout.slide_master.part for layout in layouts)}
+        marking = package.marking(part.partname.lstrip("/") for part in templates)
         presentation.save(marked)
         elements = partition_pptx(marked.getvalue(), notes=True)
     # python-pptx has no one error for a part that lacks something which the format requires.
@@ -80,7 +83,8 @@ def read_pptx(data: bytes) -> Document:
     # A title heads its slide wherever it is drawn, and the speaker's notes come last.
     placed.sort(key=lambda p: (p[0].block.page, p[0].shape != 0, p[0].shape < 0))
     footers = tuple(RunningText(text, frozenset(shown)) for text, shown in running.items())
-    return Document(tuple(_blocks(placed)), package.title(), running=footers)
+    document = Document(tuple(_blocks(placed)), package.title(), running=footers)
+    return replace(document, marking=marking, unread=package.unread())
 
 
 def _blocks(placed: list[tuple[_Paragraph, int]]) -> list[Block]:

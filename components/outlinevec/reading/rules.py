@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -9,6 +11,7 @@ import plyara
 import yaml
 from plyara.exceptions import ParseError
 
+from outlinevec import tlp
 from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading.writing import bullets, element, link, paragraphs, section, titled
@@ -17,7 +20,7 @@ _TECHNIQUE = re.compile(r"attack\.t(\d{4})(?:\.(\d{3}))?", re.I)
 _LOGIC = re.compile(r"(?m)^(?:logsource|detection|correlation|filter) *:.*\n(?:(?:[ \t#-].*)?\n)*")
 _YARA_PROSE = re.compile(r"desc(?:ription)?|comments?|info|notes?|summary|details?", re.I)
 
-Rule = tuple[str, str]  # its name, and its body as HTML
+Rule = tuple[str, str, str | None]  # its name, its body as HTML, and its TLP marking
 
 
 def read_sigma(text: str) -> Document:
@@ -31,19 +34,22 @@ def read_sigma(text: str) -> Document:
                 "damaged", f"it is not well-formed YAML ({cause:.200})"
             ) from error
         if isinstance(rule, dict) and (logic := "".join(_LOGIC.findall(f"{source}\n"))):
-            rules.append((_text(rule.get("title")), _sigma(rule, logic)))
-    if not any(name for name, _ in rules):
+            fields = {str(key): _listed(rule, key) for key in rule}
+            rules.append((_text(rule.get("title")), _sigma(rule, logic), tlp.of_fields(fields)))
+    if not any(name for name, *_ in rules):
         raise UnreadableDocument(
             "unsupported", "YAML that is no Sigma rule; convert its prose to Markdown or JSON Lines"
         )
     return _document(rules)
 
 
-def _sigma(rule: dict[str, Any], logic: str) -> str:
-    def listed(key: str) -> list[str]:
-        given = rule.get(key)
-        return list(filter(None, map(_text, given if isinstance(given, list) else [given])))
+def _listed(rule: dict[str, Any], key: str) -> list[str]:
+    given = rule.get(key)
+    return list(filter(None, map(_text, given if isinstance(given, list) else [given])))
 
+
+def _sigma(rule: dict[str, Any], logic: str) -> str:
+    listed = partial(_listed, rule)
     techniques = [
         ".".join(filter(None, m.groups())) for m in map(_TECHNIQUE.fullmatch, listed("tags")) if m
     ]
@@ -82,7 +88,9 @@ def read_yara(text: str) -> Document:
         others = [f"{key} = {value}" for key, value in meta if not _YARA_PROSE.fullmatch(key)]
         logic = (rule.get(part, "").strip() for part in ("raw_strings", "raw_condition"))
         code = element("pre", "\n".join(filter(None, [*others, *logic])))
-        rules.append((rule["rule_name"].replace("_", " "), "".join(map(paragraphs, said)) + code))
+        body = "".join(map(paragraphs, said)) + code
+        marking = tlp.of_fields({**dict(meta), "tags": rule.get("tags", [])})
+        rules.append((rule["rule_name"].replace("_", " "), body, marking))
     return _document(rules)
 
 
@@ -93,5 +101,7 @@ def _text(value: object) -> str:
 
 def _document(rules: Sequence[Rule]) -> Document:
     if len(rules) == 1:
-        return titled(*rules[0])
-    return titled("", "".join(element("h2", name) + body for name, body in rules))
+        document = titled(*rules[0][:2])
+    else:
+        document = titled("", "".join(element("h2", name) + body for name, body, _ in rules))
+    return replace(document, marking=tlp.strictest(marking for *_, marking in rules))

@@ -2,20 +2,26 @@
 
 import csv
 import io
+import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, time
+from html import unescape
 
 import openpyxl
 
-from outlinevec import limits
+from outlinevec import limits, tlp
 from outlinevec.delimited import rows_of
 from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading import banners
 from outlinevec.reading.html import read_markup
 from outlinevec.reading.package import Package
 from outlinevec.reading.writing import element, section, table
+
+_MARGINS = re.compile(rb"<(?:\w+:)?headerFooter\b.{0,20000}headerFooter>", re.S)
+_CODES = re.compile(r'&(?:"[^"]*"|K\w{2}[\w+-]\w{3}|\d+|\w)|_x000[AaDd]_')  # of fonts and places
 
 
 def read_csv(text: str) -> Document:
@@ -27,7 +33,7 @@ def read_csv(text: str) -> Document:
 
 def read_xlsx(data: bytes) -> Document:
     """Visible sheets, with each formula's last value."""
-    Package(data)  # refuses one that is locked or too large
+    package = Package(data)  # refuses one that is locked or too large
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
@@ -39,7 +45,17 @@ def read_xlsx(data: bytes) -> Document:
         raise UnreadableDocument("damaged", f"it is no sound workbook ({error!s:.200})") from error
     several = sum(map(bool, sheets.values())) > 1
     html = "".join(section(name if several else "", body) for name, body in sheets.items())
-    return replace(read_markup(html), title=book.properties.title or "")
+    printed = banners.of_margins([*sheets, *_margins(package)])
+    marking = tlp.strictest([package.marking(), printed])
+    return replace(read_markup(html), title=book.properties.title or "", marking=marking)
+
+
+def _margins(package: Package) -> Iterator[str]:
+    """The sheets' headers and footers, which openpyxl does not give while it only reads."""
+    for link in package.relationships("xl/workbook.xml").values():
+        if link.kind == "worksheet" and (found := _MARGINS.search(package.content(link.target))):
+            for text in re.findall(r">([^<]+)", found[0].decode(errors="replace")):
+                yield _CODES.sub(" | ", unescape(text))
 
 
 def _counted(rows: Iterable[Sequence[object]]) -> list[list[str]]:

@@ -55,4 +55,5 @@ def annotate_document(document: Document, name: str, windows: Sequence[int] = (-
         url=document.url,
         aliases=document.aliases,
         marking=document.marking,
+        unread=document.unread,
     )

@@ -46,6 +46,7 @@ class AnnotatedSentence:
         role: `title`, `heading`, `body`, `list_item`, `table`, `caption`, `code` or `footnote`.
         text: The sentence.
         governors: The texts that give it context.
+        marking: Its document's TLP marking, such as `TLP:AMBER`, if it has one.
     """
 
     document: str
@@ -53,6 +54,7 @@ class AnnotatedSentence:
     role: Role
     text: str
     governors: tuple[Governor, ...]
+    marking: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +71,9 @@ class AnnotatedFiles:
             for edge in annotation.dependencies:
                 governors[edge.target].append(Governor(edge.kind, edge.text, edge.governor))
             yield [
-                AnnotatedSentence(path, s.index, s.role, s.text, tuple(governors[s.index]))
+                AnnotatedSentence(
+                    path, s.index, s.role, s.text, tuple(governors[s.index]), annotation.marking
+                )
                 for s in annotation.sentences
             ]
 
@@ -154,7 +158,9 @@ def _parts(
             elif not parts and turns_of(piece.content.decode(errors="replace")):
                 return whole
             else:
-                parts.append(_Part(name, place, store.path(store.put(piece.content))))
+                parts.append(
+                    _Part(name, place, store.path(store.put(piece.content, durable=False)))
+                )
     return parts
 
 

@@ -5,6 +5,7 @@ import gc
 import json
 import os
 import pkgutil
+import re
 import signal
 import stat
 import sys
@@ -20,26 +21,34 @@ Outcome = Annotation | UnreadableDocument
 Reader = Callable[[bytes, str], Document]
 
 _PR_SET_PDEATHSIG = 1
+_UNSTORABLE = re.compile(
+    r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..|\\u0000"
+)  # as JSON has them
 
 
 def encode(outcome: Outcome) -> bytes:
     """One line. A governor within the document travels as its index, without its text."""
     if isinstance(outcome, UnreadableDocument):
-        return json.dumps([outcome.reason, outcome.detail]).encode() + b"\n"
+        return _line([outcome.reason, outcome.detail])
     sentences = [(sentence.text, sentence.role) for sentence in outcome.sentences]
     edges = [
         (edge.target, edge.kind, edge.text if edge.governor is None else edge.governor, edge.href)
         for edge in outcome.dependencies
     ]
-    about = outcome.title, outcome.url, outcome.aliases, outcome.marking
-    return json.dumps([*about, sentences, edges]).encode() + b"\n"
+    about = outcome.title, outcome.url, outcome.aliases, outcome.marking, outcome.unread
+    return _line([*about, sentences, edges])
+
+
+def _line(fields: list[object]) -> bytes:
+    """NULs and halves of surrogate pairs are replaced, since no store takes them."""
+    return _UNSTORABLE.sub(lambda m: m[1] or r"\ufffd", json.dumps(fields)).encode() + b"\n"
 
 
 def decode(line: bytes) -> Outcome:
     fields = json.loads(line)
     if len(fields) == 2:
         return UnreadableDocument(*fields)
-    title, url, aliases, marking, rows, edges = fields
+    title, url, aliases, marking, unread, rows, edges = fields
     sentences = tuple(Sentence(index, text, role) for index, (text, role) in enumerate(rows))
     dependencies = tuple(
         Dependency(target, kind, sentences[governor].text, governor)
@@ -47,7 +56,7 @@ def decode(line: bytes) -> Outcome:
         else Dependency(target, kind, governor, None, href)
         for target, kind, governor, href in edges
     )
-    return Annotation(title, sentences, dependencies, url, tuple(aliases), marking)
+    return Annotation(title, sentences, dependencies, url, tuple(aliases), marking, tuple(unread))
 
 
 def _read_bytes(path: Path) -> bytes:

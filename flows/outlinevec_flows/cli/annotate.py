@@ -58,6 +58,11 @@ def annotate(
     result = annotate_paths(paths, window or (-1,), text_column)
     for path, error in result.unread.items():
         typer.echo(one_line(f"{path}: {error}"), err=True)
+    for path, annotation in result.read.items():
+        if annotation.unread:
+            typer.echo(
+                one_line(f"{path}: read without its {'; '.join(annotation.unread)}"), err=True
+            )
     if not result.read:
         raise typer.Exit(1)
     if html:
@@ -88,13 +93,15 @@ def _json_line(sentence: "AnnotatedSentence") -> str:
             "role": sentence.role,
             "text": sentence.text,
             "governors": [{"kind": g.kind, "text": g.text} for g in sentence.governors],
+            **({"marking": sentence.marking} if sentence.marking else {}),
         }
     )
 
 
 def _readable_lines(sentences: Sequence["AnnotatedSentence"]) -> Iterable[str]:
     if sentences:
-        yield typer.style(one_line(sentences[0].document), bold=True, underline=True)
+        name, marking = one_line(sentences[0].document), sentences[0].marking
+        yield typer.style(name, bold=True, underline=True) + (f"  {marking}" if marking else "")
     for sentence in sentences:
         text = f"\n{_INDENT}".join(map(one_line, sentence.text.expandtabs(4).splitlines()))
         label = typer.style(f"{sentence.index:>5}  {sentence.role:<10}", dim=True)

@@ -28,6 +28,7 @@ class CatalogStatus:
     documents: int
     quarantine: list[Quarantined]
     failing: list[FailingSource]
+    notices: list[str]  # of the documents that were read only in part
 
 
 def _is_empty(path: Path) -> bool:
@@ -52,7 +53,13 @@ def read_catalog(workspace: Workspace, params: Params) -> CatalogStatus:
                 if row.faults:
                     when = row.last_read.isoformat(timespec="seconds") if row.last_read else None
                     failing.append(FailingSource(row.name, when, row.faults))
+    notices = []
     if workspace.corpus.exists():
-        others = identities - {item.path for item in quarantine}
-        quarantine += [q for q in read_summary(workspace.corpus).quarantine if q.path in others]
-    return CatalogStatus(len(identities), quarantine, failing)
+        summary, others = read_summary(workspace.corpus), identities - {q.path for q in quarantine}
+        quarantine += [item for item in summary.quarantine if item.path in others]
+        notices = [
+            f"{n} was read without its {parts}"
+            for n, parts in summary.unread.items()
+            if n in others
+        ]
+    return CatalogStatus(len(identities), quarantine, failing, notices)

@@ -31,7 +31,8 @@ def read_docx(data: bytes) -> Document:
         blocks = [replace(block, page=None) for block in blocks]
     cited = {link.href[1:] for block in blocks for link in block.links}
     blocks += [note for note in _notes(package, name, sheet) if note.anchors[0] in cited]
-    return Document(tuple(blocks), package.title(), toc=tuple(toc), running=running)
+    document = Document(tuple(blocks), package.title(), toc=tuple(toc), running=running)
+    return replace(document, marking=package.marking(), unread=package.unread())
 
 
 def _split_contents(paragraphs: list[Paragraph]) -> tuple[list[Paragraph], list[TocEntry]]:

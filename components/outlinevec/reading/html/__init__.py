@@ -1,6 +1,8 @@
 """HTML: mark the page's text with what unstructured would lose, partition it, and join the two."""
 
-from outlinevec.document import Document
+from outlinevec import tlp
+from outlinevec.document import Block, Document, Link
+from outlinevec.reading import banners
 from outlinevec.reading.html.content import select_content, select_visible
 from outlinevec.reading.html.joining import join_blocks
 from outlinevec.reading.html.marking import mark_page
@@ -37,4 +39,16 @@ def _marked(html: str) -> tuple[Page, Marking]:
 
 def _document(page: Page, marking: Marking, kept: list[Run]) -> Document:
     content, toc = split_toc(marking.runs, kept)
-    return Document(join_blocks(join_drop_caps(content)), page.title, page.site, page.url, toc)
+    blocks = join_blocks(join_drop_caps(content))
+    marked = tlp.strictest([page.marking, _marked_in_chrome(marking, kept)])
+    return Document(blocks, page.title, page.site, page.url, toc, marking=marked)
+
+
+def _marked_in_chrome(marking: Marking, kept: list[Run]) -> str | None:
+    """A banner is not content, so it is among the runs that were left out."""
+    content, chrome = set(kept), []
+    for run in (run for run in select_visible(marking) if run not in content):
+        naming = (target for target in run.targets if tlp.LABEL.search(target.text or run.text))
+        links = tuple(Link(0, len(run.text), target.href) for target in naming)
+        chrome.append(Block(run.text, run.place.role, links=links, cell=run.place.cell))
+    return banners.of_blocks(chrome, anywhere=True)

@@ -6,8 +6,9 @@ from urllib.parse import urlsplit
 
 from lxml import etree
 
-from outlinevec import limits
+from outlinevec import limits, tlp
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading import banners
 
 Node = etree._Element
 
@@ -20,6 +21,7 @@ _PAGE_END = re.compile(r"</(?:body|html)\s*>", re.I)
 _SELF_CLOSED = re.compile(r"<(script|title|style|iframe|textarea)\b([^<>]{0,2000}+)(?<=/)>", re.I)
 _INTERNAL_SUBSET = re.compile(r"<!doctype[^\[>]{0,300}\[.{0,20000}?\]\s*>", re.I | re.S)
 _TOO_DEEP = etree.XPath("boolean(" + "/*" * (limits.MAX_NESTING + 1) + ")")
+_STAMPS = etree.XPath("//img[@alt] | //svg//text | //nav//*[not(* | ancestor-or-self::a)]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,7 @@ class Page:
     site: str
     url: str
     stylesheet: str
+    marking: str | None  # the TLP marking that those elements, its pictures or its menus show
 
 
 def refuse_truncated(html: str) -> None:
@@ -74,9 +77,15 @@ def parse_page(html: str) -> Page:
         site=meta.get("og:site_name") or meta.get("application-name", ""),
         url=_canonical(root, meta.get("og:url", "")),
         stylesheet="".join(node.text or "" for node in root.iter("style")),
+        marking=tlp.strictest([tlp.of_fields(meta), _stamped(root)]),
     )
     etree.strip_elements(root, *_NEVER_TEXT, with_tail=False)
     return page
+
+
+def _stamped(root: Node) -> str | None:
+    shown = (node.get("alt") or text_of(node) for node in _STAMPS(root))
+    return banners.of_margins(filter(tlp.of_label, shown))
 
 
 def text_of(node: Node) -> str:

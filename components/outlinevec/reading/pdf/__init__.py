@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from outlinevec.document import Document, TocEntry
+from outlinevec.reading import banners
 from outlinevec.reading.pdf.blocks import anchor_of, build_blocks
 from outlinevec.reading.pdf.boxes import lift_titles, mark_boxed
 from outlinevec.reading.pdf.contents import take_contents
@@ -23,8 +24,8 @@ from outlinevec.reading.pdf.watermarks import drop_watermarks
 def read_pdf(data: bytes, *, use_bookmarks: bool = True) -> Document:
     """Read a PDF. Without its bookmarks, headings come from the printed pages alone."""
     source = open_pdf(data)
-    body = _body_font(source.pages)
-    drop_watermarks(source.pages, body)
+    body, unread = _body_font(source.pages), source.unread()
+    stamps = drop_watermarks(source.pages, body)
     running = take_running(source.pages, body)
     pages = [page_regions(page) for page in source.pages]
     regions = [region for page in pages for region in page]
@@ -43,7 +44,8 @@ def read_pdf(data: bytes, *, use_bookmarks: bool = True) -> Document:
         TocEntry(entry.text, entry.level or 1, anchor_of(heading) if heading else None, entry.page)
         for entry, heading in zip(entries, named, strict=True)
     )
-    return Document(build_blocks(paragraphs + notes), source.title, toc=toc, running=running)
+    blocks, marking = build_blocks(paragraphs + notes), banners.of_margins(stamps)
+    return Document(blocks, source.title, toc=toc, running=running, marking=marking, unread=unread)
 
 
 def _body_font(pages: Sequence[Page]) -> Font:

@@ -11,6 +11,7 @@ import pypdfium2.raw as pdfium
 
 from outlinevec import limits
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading import banners
 from outlinevec.reading.pdf.drawing import read_drawing
 from outlinevec.reading.pdf.glyphs import (
     LIGATURES,
@@ -32,6 +33,11 @@ class Source:
     title: str
     pages: list[Page]
     bookmarks: list[Bookmark]
+
+    def unread(self) -> tuple[str, ...]:
+        """The cover is often a picture, and says little."""
+        numbers = [str(page.number) for page in self.pages[1:] if _is_picture(page)]
+        return (f"pages that need OCR ({', '.join(numbers):.200})",) if numbers else ()
 
 
 def open_pdf(data: bytes) -> Source:
@@ -56,17 +62,19 @@ def open_pdf(data: bytes) -> Source:
     return source
 
 
+def _is_picture(page: Page) -> bool:
+    return page.pictured and sum(len(line.text) for line in page.lines) < STAMP_CHARACTERS
+
+
 def _require_text(pages: list[Page]) -> None:
-    lengths = [sum(len(line.text) for line in page.lines) for page in pages]
-    pictures = sum(
-        page.pictured and length < STAMP_CHARACTERS
-        for page, length in zip(pages, lengths, strict=True)
-    )
-    if pictures > 0.9 * len(pages):
+    if sum(map(_is_picture, pages)) > 0.9 * len(pages):
+        stamp = banners.of_margins(line.text for page in pages for line in page.lines)
+        marked = f", stamped {stamp}," if stamp else ""
         raise UnreadableDocument(
-            "scanned", "the PDF's pages are pictures with no text layer; run OCR on it first"
+            "scanned",
+            f"the PDF's pages are pictures{marked} with no text layer; run OCR on it first",
         )
-    if not any(lengths):
+    if not any(line.text for page in pages for line in page.lines):
         raise UnreadableDocument("empty", "the PDF's pages hold no text")
     text = "".join(line.text for page in pages for line in page.pieces)
     if text.count("•") + text.count("\ufffd") > max(STAMP_CHARACTERS, len(text) / 2):

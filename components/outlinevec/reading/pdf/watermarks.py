@@ -17,7 +17,9 @@ FEWEST_LABELS = 3
 PROSE_EMS = 15
 
 
-def drop_watermarks(pages: Sequence[Page], body: Font) -> None:
+def drop_watermarks(pages: Sequence[Page], body: Font) -> list[str]:
+    """Take them off the pages, and return their texts."""
+    lines = [line for page in pages for line in (*page.pieces, *page.turned, *page.slanting)]
     turned = Counter(text for page in pages for text in {line.text for line in page.turned})
     for page in pages:
         prose = [p for p in page.pieces if p.ems > PROSE_EMS and p.font.size < 1.5 * body.size]
@@ -34,6 +36,8 @@ def drop_watermarks(pages: Sequence[Page], body: Font) -> None:
         ]
         if len({line.text for line in labels}) >= FEWEST_LABELS:
             page.turned += labels
+    kept = {line for page in pages for line in (*page.pieces, *page.turned)}
+    return [line.text for line in lines if line not in kept]
 
 
 def _is_stamp(line: Line) -> bool:

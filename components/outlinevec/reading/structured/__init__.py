@@ -1,9 +1,10 @@
 """JSON, whose shape tells what it is. What no reader knows is refused, and never read as prose."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
-from outlinevec import misp, stix
+from outlinevec import misp, stix, tlp
 from outlinevec.decoding import tidy_text
 from outlinevec.dialogues import turns_in
 from outlinevec.document import Block, Document
@@ -53,7 +54,9 @@ def _read(value: Any) -> Document | None:
     if "nbformat" in keyed:
         return read_notebook(keyed)
     if objects := stix.objects_in(value):
-        return read_objects(objects, keyed.get(stix.NAMES, {}))
+        stated = tlp.of_label(keyed.get(stix.MARKING))
+        marking = tlp.strictest([stated, *map(stix.Markings(objects).of, objects)])
+        return replace(read_objects(objects, keyed.get(stix.NAMES, {})), marking=marking)
     if len(events := misp.events_in(value)) == 1:
         return read_event(events[0])
     dialogues = (

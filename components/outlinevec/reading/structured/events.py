@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from outlinevec import tlp
 from outlinevec.document import Document
 from outlinevec.reading.markdown import render_markdown
 from outlinevec.reading.writing import element, paragraphs, section, table, titled
 
 _PROSE_TYPES = ("text", "comment", "other", "email-body")
+_TAGGED = ("Attribute", "Object", "EventReport")
 _PROSE_WORDS = 4
 _HEADING = re.compile(r"(</?h)([1-6])\b")
 
@@ -28,7 +31,13 @@ def read_event(event: Item) -> Document:
             parts.append(
                 element("h2", cluster.get("value")) + paragraphs(cluster.get("description"))
             )
-    return titled(event["info"], "".join(parts))
+    return replace(titled(event["info"], "".join(parts)), marking=_marking(event))
+
+
+def _marking(item: Item) -> str | None:
+    """The strictest tag of the event or of any part, since they are stored and read as one."""
+    parts = (part for key in _TAGGED for part in item.get(key) or ())
+    return tlp.strictest([tlp.of_fields({"Tag": item.get("Tag")}), *map(_marking, parts)])
 
 
 def _lowered(tag: re.Match[str]) -> str:

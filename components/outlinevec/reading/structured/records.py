@@ -5,6 +5,7 @@ from dataclasses import replace
 from html import unescape
 from typing import Any
 
+from outlinevec import tlp
 from outlinevec.document import Document
 from outlinevec.reading.detection import is_confluence, markup_of
 from outlinevec.reading.formats import read_as
@@ -22,4 +23,5 @@ def read_record(record: dict[str, Any]) -> Document:
     # A blog's export has its titles as HTML. "<script>" in a plain one is its subject.
     if title := unescape(_EMPHASIS.sub("", record["title"])).strip():
         document = replace(document, title=title, exact_title=True)
-    return replace(document, url=record["url"] or document.url)
+    marking = tlp.strictest([document.marking, tlp.of_label(record.get("tlp"))])
+    return replace(document, url=record["url"] or document.url, marking=marking)
