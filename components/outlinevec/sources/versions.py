@@ -1,16 +1,25 @@
 """Records a document's versions, and tells which stands while others are in quarantine."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 
 from sqlmodel import Session, and_, col, select
 
-from outlinevec.sources.catalog import CatalogDocument, CatalogVersion
+from outlinevec import tlp
+from outlinevec.limits import PASSING_REASONS
+from outlinevec.sources.catalog import CatalogDocument, CatalogLink, CatalogVersion
 from outlinevec.sources.found import Found, Quarantined
 from outlinevec.sources.pages import as_utf8, media_type
 from outlinevec.sources.store import RawStore
 
 _QUARANTINED = col(CatalogVersion.quarantine_reason).is_not(None)
+_WITHHELD = col(CatalogVersion.quarantine_reason) == tlp.RED
+_LATEST = and_(
+    CatalogVersion.identity == CatalogDocument.identity,
+    CatalogVersion.content_hash == CatalogDocument.content_hash,
+)
+UNRELEASABLE = (tlp.RED, *PASSING_REASONS)
+"""The reasons of a version that is marked TLP:RED, or whose marking could not be read yet."""
 
 
 def record(
@@ -63,16 +72,18 @@ def rename(document: CatalogDocument, identity: str, session: Session) -> Catalo
 
 
 def stand_ins(session: Session) -> dict[str, str | None]:
-    """For each document whose latest version is quarantined, the newest that is not, if any."""
-    latest = and_(
-        CatalogVersion.identity == CatalogDocument.identity,
-        CatalogVersion.content_hash == CatalogDocument.content_hash,
-    )
-    waiting = select(CatalogDocument.identity).join(CatalogVersion, latest).where(_QUARANTINED)
+    """For each document whose latest version is quarantined, the newest that is not, if any.
+
+    None from before a version that is marked TLP:RED stands in, since they share their text.
+    """
+    waiting = select(CatalogDocument.identity).join(CatalogVersion, _LATEST).where(_QUARANTINED)
     standing: dict[str, str | None] = dict.fromkeys(session.exec(waiting))
-    others = select(CatalogVersion).where(col(CatalogVersion.identity).in_(waiting), ~_QUARANTINED)
+    others = select(CatalogVersion).where(col(CatalogVersion.identity).in_(waiting))
     for version in sorted(session.exec(others), key=lambda one: one.returned or one.first_seen):
-        standing[version.identity] = version.content_hash
+        if version.quarantine_reason is None:
+            standing[version.identity] = version.content_hash
+        elif version.quarantine_reason == tlp.RED:
+            standing[version.identity] = None
     return standing
 
 
@@ -105,3 +116,59 @@ def release_version(version: CatalogVersion) -> None:
 def released_hashes(session: Session) -> set[str]:
     released = col(CatalogVersion.released).is_not(None)
     return set(session.exec(select(CatalogVersion.content_hash).where(released)))
+
+
+def uncleared(session: Session) -> Sequence[tuple[CatalogVersion, CatalogDocument]]:
+    """The versions whose marking has yet to be read."""
+    query = select(CatalogVersion, CatalogDocument).join(CatalogDocument)
+    unjudged = ~col(CatalogVersion.cleared) & (~_QUARANTINED | ~_WITHHELD)
+    return session.exec(query.where(unjudged).order_by(CatalogVersion.identity)).all()
+
+
+def spread_withholding(session: Session, detail: str) -> None:
+    """To the same bytes under any other name, and to a feed's own copy of the post."""
+    red = select(CatalogVersion.content_hash).where(_WITHHELD)
+    for version in session.exec(
+        select(CatalogVersion).where(col(CatalogVersion.content_hash).in_(red))
+    ):
+        version.quarantine_reason, version.quarantine_detail = tlp.RED, detail
+    documents = select(CatalogDocument.identity).join(CatalogVersion, _LATEST).where(_WITHHELD)
+    for link in session.exec(select(CatalogLink).where(col(CatalogLink.identity).in_(documents))):
+        link.content = None
+
+
+def unadmitted(session: Session) -> Sequence[CatalogVersion]:
+    barred = col(CatalogVersion.quarantine_reason).in_(UNRELEASABLE)
+    return session.exec(select(CatalogVersion).where(barred)).all()
+
+
+def withheld(session: Session) -> Sequence[CatalogVersion]:
+    return session.exec(select(CatalogVersion).where(_WITHHELD)).all()
+
+
+def withheld_documents(session: Session) -> set[str]:
+    """Those whose latest version is withheld."""
+    query = select(CatalogDocument.identity).join(CatalogVersion, _LATEST)
+    return set(session.exec(query.where(_WITHHELD)))
+
+
+def of(session: Session, identities: Iterable[str]) -> list[CatalogVersion]:
+    query = select(CatalogVersion)
+    return [one for name in identities for one in session.exec(query.filter_by(identity=name))]
+
+
+def hashes(listed: Iterable[CatalogVersion]) -> set[str]:
+    return {digest for one in listed for digest in (one.content_hash, one.served_hash) if digest}
+
+
+def clearances(session: Session) -> dict[str, bool]:
+    """Every stored hash, and whether its marking is known not to be TLP:RED."""
+    query = select(CatalogVersion.content_hash, CatalogVersion.served_hash, CatalogVersion.cleared)
+    rows = session.exec(query.order_by(col(CatalogVersion.cleared)))
+    return {digest: cleared for *digests, cleared in rows for digest in digests if digest}
+
+
+def in_use(session: Session) -> set[str]:
+    """The hashes of the latest versions that are not quarantined."""
+    query = select(CatalogVersion.content_hash).join(CatalogDocument, _LATEST)
+    return set(session.exec(query.where(~_QUARANTINED, col(CatalogDocument.present))))

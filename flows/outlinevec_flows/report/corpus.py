@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pyarrow.parquet as pq
 
+from outlinevec import tlp
 from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.shards import read_summary
 from outlinevec.corpus.splits import SPLITS
@@ -54,6 +55,7 @@ class MakeUp:
     quarantine: list[QuarantineGroup]
     failing: dict[str, str]  # the sources that could not be read, each with why
     benchmarks: dict[str, str]  # each with its terms
+    markings: dict[str, int]  # the documents that have each TLP marking, the strictest first
 
     @property
     def splits(self) -> list[str]:
@@ -62,7 +64,7 @@ class MakeUp:
 
 
 def make_up(workspace: Workspace, params: Params, pairs: Pairs) -> MakeUp:
-    columns = ["document", "source", "url", "date"]
+    columns = ["document", "source", "url", "date", "marking"]
     table = pq.read_table(workspace.corpus / "documents", columns=columns).to_pydict()
     fates = {name: split for name, _, split in pairs.documents}
     documents: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -106,6 +108,7 @@ def make_up(workspace: Workspace, params: Params, pairs: Pairs) -> MakeUp:
             and dataset.folder.startswith("benchmarks/")
             and dataset not in published.values()
         },
+        {name: count for name in reversed(tlp.MARKINGS) if (count := table["marking"].count(name))},
     )
 
 

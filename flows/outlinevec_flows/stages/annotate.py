@@ -10,9 +10,11 @@ log = logging.getLogger(__name__)
 
 
 def annotate(workspace: Workspace, params: Params) -> None:
+    from outlinevec.index.withdrawals import readmit
     from outlinevec_flows.updates.annotation import annotate_corpus
 
     summary = annotate_corpus(workspace, params)
+    readmit(workspace)
     log.info(
         "%d documents, %d sentences, %d dependencies; %d quarantined",
         summary.documents,

@@ -28,7 +28,8 @@ def ingest(workspace: Workspace, params: Params) -> None:
         documents = take_in(workspace, params, remote=False)
     if not documents:
         raise OutlinevecError(
-            "the corpus is empty: the sources hold no files; add documents to "
+            "the corpus is empty: the sources hold no files, or only those that "
+            "`outlinevec status` lists as quarantined; add documents to "
             + ", ".join(str(source.location(workspace)) for source in params.sources)
         )
     reset_parents(workspace, params)  # no output, because `retrain` puts champions there

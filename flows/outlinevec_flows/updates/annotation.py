@@ -24,7 +24,14 @@ _PROSE = ("body", "list_item")
 def annotate_corpus(workspace: Workspace, params: Params) -> CorpusSummary:
     entries = read_manifest(workspace.manifest)
     shards = workspace.shards / "annotate"
-    return build_corpus(entries, *_means(workspace, params), workspace.corpus, shards)
+    store = RawStore(workspace.raw)
+    return build_corpus(entries, store, *_means(workspace, params), workspace.corpus, shards)
+
+
+def read_annotations(
+    workspace: Workspace, params: Params, entries: Sequence[Entry], store: RawStore
+) -> Iterator[tuple[Entry, Annotation | UnreadableDocument]]:
+    return annotations(entries, store, *_means(workspace, params))
 
 
 def read_entries(
@@ -33,7 +40,7 @@ def read_entries(
     """The prose sentences of each readable entry, by identity. The stage need not read it again."""
     return {
         entry.identity: [sentence.text for sentence in result.sentences if sentence.role in _PROSE]
-        for entry, result in annotations(entries, *_means(workspace, params))
+        for entry, result in read_annotations(workspace, params, entries, RawStore(workspace.raw))
         if isinstance(result, Annotation)
     }
 
@@ -43,9 +50,9 @@ def parse_cache(workspace: Workspace, params: Params) -> ParseCache:
     return ParseCache(workspace.state / "parsed", version)
 
 
-def _means(workspace: Workspace, params: Params) -> tuple[RawStore, ParseCache, list[int], Workers]:
+def _means(workspace: Workspace, params: Params) -> tuple[ParseCache, list[int], Workers]:
     workers: Workers = _on_dask if os.environ.get(DASK) else cpu_count()
-    return RawStore(workspace.raw), parse_cache(workspace, params), params.annotate.windows, workers
+    return parse_cache(workspace, params), params.annotate.windows, workers
 
 
 def _on_dask(

@@ -10,6 +10,7 @@ from filelock import BaseFileLock, FileLock
 from sqlmodel import Session
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.index.withdrawals import readmit
 from outlinevec.sources import history, versions
 from outlinevec.sources.addresses import is_web
 from outlinevec.sources.catalog import CatalogSource, has_catalog, open_catalog
@@ -25,6 +26,7 @@ from outlinevec_flows.config.params import Params
 from outlinevec_flows.config.sources import LISTED, SourceParams, is_url
 from outlinevec_flows.runtime.local_files import add_local_files
 from outlinevec_flows.runtime.run_lock import only_run
+from outlinevec_flows.updates import withholding
 from outlinevec_flows.updates.alarms import note_failures
 
 log = logging.getLogger(__name__)
@@ -73,7 +75,7 @@ def quarantine(
     workspace: Workspace, params: Params, verdicts: Mapping[str, tuple[str, str]]
 ) -> None:
     """Quarantine the version that the manifest has of each identity, with a reason and a detail."""
-    with _catalog(workspace) as session:
+    with locked_catalog(workspace) as session:
         for entry in read_manifest(workspace.manifest):
             if entry.identity in verdicts:
                 verdict = Quarantined(entry.identity, *verdicts[entry.identity])
@@ -83,7 +85,7 @@ def quarantine(
 
 def release(workspace: Workspace, params: Params, identities: list[str]) -> int:
     """Take quarantined documents in again, all of them for "all", and count them."""
-    with _catalog(workspace) as session:
+    with locked_catalog(workspace) as session:
         names = [source.name for source in params.sources]
         waiting = {
             version.identity: version for version in versions.quarantined_versions(session, names)
@@ -92,7 +94,16 @@ def release(workspace: Workspace, params: Params, identities: list[str]) -> int:
             raise OutlinevecError(
                 f"{min(unknown)} is not in quarantine; `outlinevec status` lists what is"
             )
-        chosen = set(waiting if "all" in identities else identities)
+        barred = {
+            name for name, one in waiting.items() if one.quarantine_reason in versions.UNRELEASABLE
+        }
+        if refused := barred.intersection(identities):
+            version = waiting[min(refused)]
+            raise OutlinevecError(
+                f"{version.identity} cannot be released: {version.quarantine_reason}: "
+                f"{version.quarantine_detail}"
+            )
+        chosen = waiting.keys() - barred if "all" in identities else set(identities)
         for identity in chosen:
             versions.release_version(waiting[identity])
         if chosen:
@@ -120,7 +131,7 @@ def between_runs(workspace: Workspace) -> Iterator[None]:
 @contextmanager
 def changing_catalog(workspace: Workspace, params: Params) -> Iterator[Session]:
     """The manifest follows the change."""
-    with _catalog(workspace) as session:
+    with locked_catalog(workspace) as session:
         yield session
         _publish(workspace, params, session)
 
@@ -130,16 +141,20 @@ def _lock(workspace: Workspace) -> BaseFileLock:
 
 
 @contextmanager
-def _catalog(workspace: Workspace) -> Iterator[Session]:
+def locked_catalog(workspace: Workspace) -> Iterator[Session]:
     with _lock(workspace), open_catalog(workspace.catalog) as session:
         yield session
 
 
 def _publish(workspace: Workspace, params: Params, session: Session, *, empty: bool = True) -> int:
     session.commit()  # first, so that the next poll can write the manifest if this does not
+    served = withholding.settle(workspace, params, session)
+    for line in withholding.stop_serving(workspace, served):
+        log.warning("%s", line)
     entries = current_entries(session, [source.name for source in params.sources])
-    if entries or empty:
+    if entries or empty or served:
         write_manifest(workspace.manifest, entries)
+        readmit(workspace)
     return len(entries)
 
 
@@ -151,7 +166,7 @@ def _read_sources(workspace: Workspace, params: Params, *, remote: bool) -> Poll
     add_local_files(workspace, params)
     hosts, read, unpolled = Hosts(), 0, False
     faults: list[str] = []
-    with _catalog(workspace) as session:
+    with locked_catalog(workspace) as session:
         for given in params.sources:
             state = _state(workspace, params, given, session)
             if state.address and not remote:
@@ -170,6 +185,7 @@ def _read_sources(workspace: Workspace, params: Params, *, remote: bool) -> Poll
         for fault in faults if read else ():
             log.warning("%s (its earlier documents are kept)", fault)
         documents = _publish(workspace, params, session, empty=bool(read) and not faults)
+        _report_unadmitted(params, session)
     if unpolled and not documents:
         raise OutlinevecError("the corpus is empty; `outlinevec ingest` polls the remote sources")
     return Polled(documents, faults, read)
@@ -202,7 +218,7 @@ def _read(
     hosts: Hosts,
     session: Session,
 ) -> Intake:
-    store, address = RawStore(workspace.raw), given.address()
+    store, address = withholding.incoming_store(workspace, params, session), given.address()
     location = address or given.location(workspace)
     source = Source(given.name, location, given.url, given.exclude, given.share, given.text_column)
     if not (is_web(address) if address else state.address):
@@ -217,6 +233,17 @@ def _remedy(source: SourceParams) -> str:
     if is_url(source.path):
         return "the next poll tries again"
     return "check `sources` in params.yaml"
+
+
+def _report_unadmitted(params: Params, session: Session) -> None:
+    waiting = versions.quarantined_versions(session, [source.name for source in params.sources])
+    barred = [one for one in waiting if one.quarantine_reason in versions.UNRELEASABLE]
+    for one in barred[:_NAMED_IN_LOG]:
+        log.warning(
+            "quarantined %s: %s: %s", one.identity, one.quarantine_reason, one.quarantine_detail
+        )
+    if len(barred) > _NAMED_IN_LOG:
+        log.warning("%d such documents in all; `outlinevec status --json` lists them", len(barred))
 
 
 def _report(source: SourceParams, intake: Intake) -> None:
