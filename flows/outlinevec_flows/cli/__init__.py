@@ -98,6 +98,7 @@ def _choose_workspace(
         context.with_resource(children_watched())
     if context.invoked_subcommand not in _UNMIGRATED:
         _migrate(Workspace(folder.resolve()))
+    removing.complete_before(folder, context.invoked_subcommand)
 
 
 def _migrate(workspace: Workspace) -> None:

@@ -20,6 +20,8 @@ FORMAT = 1
 RECORD = "migrations.json"
 MIGRATIONS = {
     "private": "outlinevec_flows.runtime.privacy:make_private",
+    "forgotten": "outlinevec_flows.updates.retirement:copy_forgotten_list",
+    "learners": "outlinevec_flows.updates.retirement:retire_marked",
     "markings": "outlinevec_flows.updates.stored_markings:withhold_stored",
     "secrets": "outlinevec_flows.workspace.stored_secrets:remove_stored_secrets",
     "held out": "outlinevec_flows.runs.held_out:infer_shares",
