@@ -11,15 +11,22 @@ from pathlib import Path
 from outlinevec.errors import OutlinevecError, UnknownModel
 from outlinevec.models.bases import BaseModel, find_base
 from outlinevec.models.embedder import HEADER, Embedder, model_hash, version_name
-from outlinevec.models.families import FAMILIES, MODELS
+from outlinevec.models.families import FAMILIES
 from outlinevec.models.loading import find_header, load_folder, onnx_is_faster
-from outlinevec.registry.local import OVERALL, family_name, has_store, local_champion, local_version
+from outlinevec.registry.listing import (
+    being_erased,
+    find_listed,
+    is_alias,
+    listed,
+    no_models,
+    out_of_service,
+    parse_reference,
+)
+from outlinevec.registry.local import Listed, family_name, has_store
 from outlinevec.telemetry import unreported
 from outlinevec.workspace import Workspace
 
 log = logging.getLogger(__name__)
-
-_VERSION = re.compile(r"([a-z][\w-]*)-([0-9a-f]{12})")
 
 
 @dataclass(frozen=True)
@@ -62,62 +69,49 @@ def load_vectors(model: "str | Path | Embedder | None", workspace: str | Path) -
 def find_model(model: str | Path, workspace: str | Path, folders_in: Path = Path()) -> FoundModel:
     place = Workspace(Path(workspace).resolve())
     is_folder = os.path.isdir(folder := folders_in / os.path.expanduser(model))  # noqa: PTH111, PTH112
-    if isinstance(model, str) and (is_alias(model) or (is_version(model) and not is_folder)):
-        return find_registered(model, place)
+    if isinstance(model, str) and (is_alias(model) or (parse_reference(model) and not is_folder)):
+        return as_found(place, find_listed(place, model))
     if is_folder:
         if (folder / "modules.json").exists() and not (folder / HEADER).exists():
             return _unadapted(find_base(str(folder.resolve()), place.root))
-        return _stored(lambda: model_hash(find_header(folder).parent), lambda: nullcontext(folder))
-    # A mistyped path such as models/statc is not sent to the hub.
-    owner = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*", model) if isinstance(model, str) else None
-    if owner and owner[1] != place.models.name and not (folders_in / owner[1]).exists():
-        return _unadapted(find_base(owner[0], folders_in, download=True))
+        return _stored(
+            place, lambda: model_hash(find_header(folder).parent), lambda: nullcontext(folder)
+        )
+    if isinstance(model, str) and _is_hub_name(model, place, folders_in):
+        return _unadapted(find_base(model, folders_in, download=True))
     if ":/" not in str(model):
         raise UnknownModel(
             f"there is no model {str(model)!r}; give a folder, an MLflow URI, a hub name such as "
-            f"intfloat/e5-small-v2, `champion`, or one of {', '.join(FAMILIES)}"
+            f"intfloat/e5-small-v2, a version such as static/2, `champion`, or one of "
+            f"{', '.join(FAMILIES)}"
         )
     return _at_uri(place, str(model))
 
 
-def is_alias(name: str) -> bool:
-    return name == "champion" or name in MODELS
+def _is_hub_name(model: str, workspace: Workspace, folders_in: Path) -> bool:
+    """A mistyped path or version, such as models/statc, statc/2 or static/v2, is not one."""
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model):
+        return False
+    owner, _, name = model.partition("/")
+    ours = name.isdigit() or owner == workspace.models.name or parse_reference(owner)
+    return not (ours or (folders_in / owner).exists())
 
 
-def is_version(name: str) -> bool:
-    return (found := _VERSION.fullmatch(name)) is not None and found[1] in MODELS
+def as_found(workspace: Workspace, version: Listed) -> FoundModel:
+    def folder() -> AbstractContextManager[Path]:
+        if version.folder:
+            return nullcontext(version.folder)
+        with unreported:
+            from outlinevec.registry.store import open_store
+            from outlinevec.registry.versions import fetched
 
+        return fetched(open_store(workspace).uri, f"models:/{version.label}")
 
-def find_registered(name: str, workspace: Workspace) -> FoundModel:
-    """`champion`, a family's key or a version's name. It is never taken for a path or fetched."""
-    if not (is_alias(name) or is_version(name)):
-        raise UnknownModel(
-            f"there is no model {name[:100]!r}; give `champion`, a family's key or a version's name"
-        )
-    key, _, start = (name, "", "") if is_alias(name) else name.rpartition("-")
-    registered = OVERALL if key == "champion" else family_name(key)
-    local = local_version(workspace, key, start) if start else local_champion(workspace, registered)
-    if local:
-        return _stored(lambda: local[1], lambda: nullcontext(local[0]), local[1])
-    if not has_store(workspace):
-        raise _no_models(workspace)
-
-    with unreported:
-        from outlinevec.registry import versions
-        from outlinevec.registry.store import open_store
-
-    store = open_store(workspace)
-    if start:
-        known = versions.versions(store, registered)
-        if not (found := next((v for v in known if (v.model_hash or "").startswith(start)), None)):
-            raise UnknownModel(f"there is no version {name}; `outlinevec models list` shows them")
-    elif not (found := versions.champion(store, registered)):
-        raise UnknownModel(f"{registered} has no champion yet; train one with `outlinevec run`")
-    identity, uri = found.model_hash or found.source, found.uri
-    return _stored(lambda: identity, lambda: versions.fetched(store.uri, uri), found.model_hash)
+    return _stored(workspace, lambda: version.identity, folder, version.model_hash)
 
 
 def _stored(
+    workspace: Workspace,
     identity: Callable[[], str],
     folder: Callable[[], AbstractContextManager[Path]],
     digest: str | None = None,
@@ -130,6 +124,8 @@ def _stored(
             if not model.version:  # an export has the name of what it was made from
                 known = digest or model_hash(find_header(here).parent)
                 model.version = version_name(model.key, known)
+        if model.version.removesuffix("-int8") in being_erased(workspace):
+            raise out_of_service(model.version)
         return model
 
     return FoundModel(identity, load)
@@ -157,7 +153,7 @@ def _at_uri(workspace: Workspace, uri: str) -> FoundModel:
     if has_store(workspace):
         tracking_uri = open_store(workspace).uri
     elif not (tracking_uri := os.environ.get("MLFLOW_TRACKING_URI", "")):
-        raise _no_models(workspace)
+        raise no_models(workspace)
 
     def identity() -> str:
         try:
@@ -166,9 +162,12 @@ def _at_uri(workspace: Workspace, uri: str) -> FoundModel:
         except (MlflowException, OSError) as error:
             raise OutlinevecError(f"{uri} cannot be found ({error!s:.200})") from error
 
-    return _stored(identity, lambda: fetched(tracking_uri, uri))
+    def load(onnx: bool) -> Embedder:
+        """A URI may name a version's run or its files, so the version is known by what they are."""
+        model = _stored(workspace, identity, lambda: fetched(tracking_uri, uri)).open(onnx)
+        for version in listed(workspace, family_name(model.key)):
+            if version.exact_name == model.version and not version.in_service:
+                raise out_of_service(model.version)
+        return model
 
-
-def _no_models(workspace: Workspace) -> OutlinevecError:
-    root = Workspace.at(workspace.root).root
-    return UnknownModel(f"{root} has no models yet; train them with `outlinevec run`")
+    return FoundModel(identity, load)

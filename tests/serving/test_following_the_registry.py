@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import outlinevec
+from outlinevec.registry.listing import find_listed
 from outlinevec.registry.registration import Candidate, register
 from outlinevec.registry.store import open_store
 from outlinevec.registry.versions import OVERALL, set_champion, version_under
-from outlinevec.serving import app
+from outlinevec.serving import aliases, app
 from outlinevec.serving.served import Registry
 from outlinevec_flows.workspace.creation import create_workspace
 
@@ -28,6 +29,7 @@ def test_champions_come_and_go_while_clients_keep_asking(
         version = register(store, Candidate(key, folders[key], {}, [], {}, {}), lambda run: None)
         set_champion(store, version)
         set_champion(store, version_under(store, OVERALL, version))
+        aliases.switch(workspace, store, "champion", find_listed(workspace, "champion"))
         for _ in range(1200):
             if client.get("/health").json()["model"] == version.exact_name:
                 return version.exact_name
@@ -58,8 +60,8 @@ def test_champions_come_and_go_while_clients_keep_asking(
         assert following.result() == {(first, 32), (second, 64)}
         assert pinned.result() == {(first, 32)}
         listed = {m["id"]: m["version"] for m in client.get("/v1/models").json()["data"]}
-        aliases = {"champion": second, "hybrid": second, "static": first}
-        assert listed == {**aliases, first: first, second: second}
+        names = {"champion": second, "hybrid": second, "static": first}
+        assert listed == {**names, first: first, second: second}
         for name in (str(folders["static"]), "models:/outlinevec/1", "intfloat/e5-small-v2", "."):
             assert ask(name).status_code == 404
 
@@ -70,6 +72,8 @@ def test_champions_come_and_go_while_clients_keep_asking(
         )
         for body, status in (
             ({"model": first}, 409),
+            ({"model": "static/1"}, 409),
+            ({"model": "hybrid/1"}, 200),
             ({"sources": ["x"]}, 400),
             ({"limit": 0}, 400),
         ):

@@ -54,6 +54,28 @@ def test_openais_client_gets_the_vectors_and_their_version(client, model, option
         asking.embeddings.create(model="hybrid-000000000000", input="a")
 
 
+def test_all_of_a_long_text_is_read_and_counted(client):
+    texts = [
+        "It hides. " * 600 + end * 200 for end in ("The loader steals. ", "Nothing is known. ")
+    ]
+    answer = embed(client, texts).json()
+    first, second = (row["embedding"] for row in answer["data"])
+    assert np.dot(first, second) < 0.999
+    assert answer["usage"]["prompt_tokens"] == 2 * (1200 + 600)
+
+
+@pytest.mark.parametrize("scale", [0.2, 1, 30])
+def test_every_vector_is_of_unit_length(serving, folders, scale):
+    model = outlinevec.load(folders["static"])
+    real = model._encode
+    model._encode = lambda texts: real(texts) * np.float32(scale)
+    with serving(Offer(OneModel(model))) as client:
+        answer = embed(client, [*TEXTS, ""], dimensions=model.dimension).json()
+    rows = np.array([row["embedding"] for row in answer["data"]])
+    np.testing.assert_allclose(np.linalg.norm(rows, axis=1), 1, atol=1e-6)
+    np.testing.assert_allclose(rows[:2], real(TEXTS), atol=1e-6)
+
+
 def test_langchains_client(client, model):
     embeddings = OpenAIEmbeddings(
         model=model.version,
@@ -80,6 +102,7 @@ def test_langchains_client(client, model):
         ({"input": ["a", "a" * 100_001]}, 413, "input[1] has 100001 characters"),
         ({"input": ["a"] * 2049}, 413, "2049 texts"),
         ({"input": ["a" * 99_000] * 90}, 413, "over 8 MB"),
+        ({"input": "a", **dict.fromkeys(map(str, range(99)))}, 400, "100 fields"),
         ([], 400, "JSON object"),
         (b"{", 400, "JSON object"),
         (b"\xff\xfe\xfd", 400, "body"),
@@ -99,7 +122,7 @@ def test_a_body_that_states_no_length_is_held_to_the_limit(client, monkeypatch):
 
 
 def test_waiting_requests_share_a_batch_and_a_full_queue_refuses(serving, folders, monkeypatch):
-    monkeypatch.setattr(messages, "MAX_WAITING_REQUESTS", 4)
+    monkeypatch.setattr(messages, "MAX_WAITING_WORK", 22_000)  # four short requests
     model, go, batches = outlinevec.load(folders["static"]), threading.Event(), []
     real = model._encode
     model._encode = lambda texts: batches.append(sorted(texts)) or (go.wait(60) and real(texts))
@@ -131,8 +154,14 @@ def test_a_key_is_asked_for_everywhere_but_at_health(serving, model):
 
 
 def test_without_a_key_only_loopback_is_served(client, monkeypatch):
-    assert client.get("/v1/models", headers={"Host": "rebound.example"}).status_code == 403
-    assert client.get("/v1/models", headers={"Host": "localhost:1"}).status_code == 200
+    for route in ("/v1/models", "/health"):
+        for host in ("rebound.example", "re{bound.example:1", "rebound.example:99999", ""):
+            assert client.get(route, headers={"Host": host}).status_code == 403
+        for origin in ("https://page.example", "null", "http://127.0.0.1:1"):
+            assert client.get(route, headers={"Origin": origin}).status_code == 403
+    for host in ("localhost:1", "[::1]:1", "[::1]", "127.0.0.1"):
+        own = {"Host": host, "Origin": f"http://{host}"}
+        assert client.get("/v1/models", headers=own).status_code == 200
     monkeypatch.delenv("OUTLINEVEC_API_KEY", raising=False)
     with pytest.raises(outlinevec.OutlinevecError, match="OUTLINEVEC_API_KEY"):
         CliRunner().invoke(app, ["serve", "--host", "0.0.0.0"], catch_exceptions=False)

@@ -3,19 +3,20 @@
 import asyncio
 import base64
 from collections.abc import AsyncIterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, field
-from functools import lru_cache
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from outlinevec.errors import BadQuery, OutlinevecError, UnknownModel
-from outlinevec.loading import is_version
-from outlinevec.models.embedder import Embedder, Vectors
+from outlinevec.models.embedder import Embedder, Vectors, nonzero_unit
 from outlinevec.serving.batching import Batcher
 from outlinevec.serving.guard import Guard
 from outlinevec.serving.messages import (
@@ -26,15 +27,18 @@ from outlinevec.serving.messages import (
     as_json,
 )
 from outlinevec.serving.metrics import Metrics
-from outlinevec.serving.served import CHAMPION, Served
+from outlinevec.serving.queueing import Queue
+from outlinevec.serving.searches import Searches
+from outlinevec.serving.served import Asked, Served
+from outlinevec.serving.tagging import Taggers
 from outlinevec.tagging.entries import Catalog, Entry
-from outlinevec.tagging.tagger import Tagger, open_tagger
 from outlinevec.workspace import Workspace
 
 if TYPE_CHECKING:
     from outlinevec.index.reranking import Reranker
 
 POLL_SECONDS = 2.0
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -51,44 +55,65 @@ class Routes:
     def __init__(self, offer: Offer, metrics: Metrics) -> None:
         self._offer, self._metrics = offer, metrics
         self._batcher = Batcher(metrics.batches.observe)
-        self._tagger = lru_cache(8)(self._new_tagger)
-        # Each uses every core. Waiting here leaves the threads free for loading and answering.
-        self._one_search, self._one_tagging = asyncio.Lock(), asyncio.Lock()
+        self._queue, self._taggers = Queue(), Taggers(offer.workspace)
+        self._searches, self._loading = (
+            Searches(offer.workspace, offer.reranker),
+            ThreadPoolExecutor(1),
+        )
+        metrics.waiting.set_function(lambda: self._queue.requests)
 
     async def health(self) -> Response:
         """Says whether the server is up. This is the only route that never needs the API key.
 
         The answer has `status`, which is `ok`, and `model`, which is the exact name of the
-        champion's version. `model` is null until the workspace has a champion.
+        version that embeds as `champion`. `model` is null until the workspace has a champion.
         """
-        model = self._offer.models.loaded(CHAMPION)
-        return as_json({"status": "ok", "model": model and model.version})
+        return as_json({"status": "ok", "model": self._offer.models.champion()})
 
     async def metrics(self) -> Response:
         """Gives Prometheus metrics of requests, latency, batches, the queue and the champion."""
-        if model := self._offer.models.loaded(CHAMPION):
-            self._metrics.champion.info({"version": model.version})
+        version = self._offer.models.champion()
+        self._metrics.champion.info({"version": version} if version else {})
         return Response(generate_latest(self._metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     def models(self) -> Response:
         """Lists the models that a request may name, in OpenAI's format.
 
-        Each item of `data` has the name as `id`, and the exact version that it stands for as
-        `version`.
+        Each item of `data` has the name as `id`, and the exact version that it stands for on
+        `/v1/embeddings` as `version`.
         """
         about = {"object": "model", "created": 0, "owned_by": "outlinevec"}
         names = self._offer.models.names().items()
         listed = [{"id": name, **about, "version": version} for name, version in names]
         return as_json({"object": "list", "data": listed})
 
-    async def embeddings(self, asked: EmbeddingsRequest) -> Response:
-        """Embeds texts, in OpenAI's format.
+    async def embeddings(self, asked: EmbeddingsRequest, request: Request) -> Response:
+        """Embeds texts, in OpenAI's format. All of each text is read, however long it is.
 
-        The answer's `data` has an item for each text, with its `index` and its `embedding`.
-        `usage` counts words, not tokens. `model` is the exact name of the version that made the
-        vectors; send that name in later requests to get vectors that compare with these.
+        The answer's `data` has an item for each text, with its `index` and its `embedding`, which
+        is of unit length. `usage` counts the words that were embedded, not tokens. `model` is the
+        exact name of the version that made the vectors.
         """
-        model = await self._model(asked.model)
+        return await self._queue.run(request, len(asked.input), partial(self._embed, asked))
+
+    async def search(self, asked: SearchRequest, request: Request) -> Response:
+        """Searches the workspace's corpus by meaning and by words.
+
+        The answer has `model`, the exact name of the index's version, and `hits`, best first. A
+        hit has the same fields as in `outlinevec search --json`.
+        """
+        return await self._queue.run(request, asked.limit, partial(self._searches.answer, asked))
+
+    async def tags(self, asked: TagsRequest, request: Request) -> Response:
+        """Tags the sentences of one report with the entries of a catalog that they describe.
+
+        The answer has `model`, the exact name of the version that tagged, and `data`, which has an
+        item for each sentence with the same fields as in `outlinevec tag --json`.
+        """
+        return await self._queue.run(request, len(asked.input), partial(self._tag, asked))
+
+    async def _embed(self, asked: EmbeddingsRequest) -> Response:
+        model = await self._model(Asked(asked.model, steady=True))
         if asked.dimensions not in (None, model.dimension):
             sizes = f"{model.dimension} dimensions, not {asked.dimensions}"
             raise Refusal(400, f"{model.version} has {sizes}", "dimensions")
@@ -97,49 +122,17 @@ class Routes:
         self._metrics.texts.labels(model.version).inc(len(vectors))
         return await asyncio.to_thread(_embeddings_answer, asked, model.version, vectors)
 
-    async def search(self, asked: SearchRequest) -> Response:
-        """Searches the workspace's corpus by meaning and by words.
-
-        The answer has `model`, the exact name of the index's version, and `hits`, best first. A
-        hit has the same fields as in `outlinevec search --json`.
-        """
-        async with self._one_search:
-            return await asyncio.to_thread(self._search, asked)
-
-    async def tags(self, asked: TagsRequest) -> Response:
-        """Tags the sentences of one report with the entries of a catalog that they describe.
-
-        The answer has `model`, the exact name of the version that tagged, and `data`, which has an
-        item for each sentence with the same fields as in `outlinevec tag --json`.
-        """
-        model, catalog = await self._model(asked.model), self._catalog(asked)
-        async with self._one_tagging:
-            found = await asyncio.to_thread(lambda: self._tagger(model, catalog).tag(asked.input))
+    async def _tag(self, asked: TagsRequest) -> Response:
+        model = await self._model(Asked(asked.model))
+        found = await self._taggers.tag(model, self._catalog(asked), asked.input)
         return as_json({"model": model.version, "data": list(map(asdict, found))})
 
-    async def _model(self, name: str) -> Embedder:
+    async def _model(self, asked: Asked) -> Embedder:
+        """Those that wait for a model to load leave the other threads free."""
         models = self._offer.models
-        return models.loaded(name) or await asyncio.to_thread(models.get, name)
-
-    def _search(self, asked: SearchRequest) -> Response:
-        if (workspace := self._offer.workspace) is None:
-            raise Refusal(404, "this server has a model and no workspace, so nothing to search")
-        if asked.rerank and self._offer.reranker is None:
-            raise Refusal(400, "start the server with --rerank to offer that", "rerank")
-        from outlinevec.index.queries import Wanted
-        from outlinevec.index.words import Scope
-        from outlinevec.searching import current_index
-
-        index = current_index(workspace, asked.unit)
-        version = index.model.version
-        if asked.model not in (None, CHAMPION, index.model.key, version):
-            status = 409 if is_version(asked.model or "") else 404
-            raise Refusal(status, f"the index is {version}'s, and no other is kept", "model")
-        scope = Scope(asked.sources, asked.since, asked.until)
-        reranker = self._offer.reranker if asked.rerank else None
-        wanted = Wanted(asked.unit, asked.per_document, reranker)
-        hits = index.search(asked.query, asked.limit, scope, wanted)
-        return as_json({"model": version, "hits": list(map(asdict, hits))})
+        return models.loaded(asked) or await asyncio.wrap_future(
+            self._loading.submit(models.get, asked)
+        )
 
     def _catalog(self, asked: TagsRequest) -> Catalog:
         if not isinstance(asked.catalog, str):
@@ -149,11 +142,11 @@ class Routes:
             raise Refusal(404, f"there is no such catalog; this server has {known}", "catalog")
         return self._offer.catalogs[asked.catalog]
 
-    def _new_tagger(self, model: Embedder, catalog: Catalog) -> Tagger:
-        return open_tagger(model, catalog, self._offer.workspace)
-
 
 def _embeddings_answer(asked: EmbeddingsRequest, version: str, vectors: Vectors) -> Response:
+    # A row that is of unit length stays what `encode` gives, to the last bit.
+    is_unit = np.abs(np.linalg.norm(vectors, axis=1, keepdims=True) - 1) < _ROUNDING
+    vectors = np.where(is_unit, vectors, nonzero_unit(vectors))
     rows: list[Any] = vectors.tolist()
     if asked.encoding_format == "base64":
         rows = [base64.b64encode(row.astype("<f4").tobytes()).decode() for row in vectors]

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -25,6 +25,15 @@ class _Slice:
     done: "asyncio.Future[Vectors]"
 
 
+def slices(texts: Sequence[str]) -> Iterator[list[str]]:
+    start = size = 0
+    for end, text in enumerate(texts, 1):
+        size += len(text) + 1
+        if size >= _SLICE_CHARACTERS or end == len(texts):
+            yield list(texts[start:end])
+            start, size = end, 0
+
+
 class Batcher:
     def __init__(self, on_batch: Callable[[int], None]) -> None:
         self._waiting: deque[_Slice] = deque()
@@ -33,21 +42,17 @@ class Batcher:
 
     async def encode(self, encode: Encode, texts: list[str]) -> Vectors:
         """Requests share a batch if their `encode` is equal."""
-        rows, start, size = [], 0, 0
-        for end, text in enumerate(texts, 1):
-            size += len(text) + 1
-            if size >= _SLICE_CHARACTERS or end == len(texts):
-                done = asyncio.get_running_loop().create_future()
-                self._waiting.append(_Slice(encode, texts[start:end], size, done))
-                if self._worker is None or self._worker.done():
-                    self._worker = asyncio.create_task(self._work())
-                rows.append(await done)
-                start, size = end, 0
+        rows = []
+        for part in slices(texts):
+            done = asyncio.get_running_loop().create_future()
+            self._waiting.append(_Slice(encode, part, len(part) + sum(map(len, part)), done))
+            if self._worker is None or self._worker.done():
+                self._worker = asyncio.create_task(self._work())
+            rows.append(await done)
         return np.concatenate(rows) if rows else encode([])
 
     async def _work(self) -> None:
-        while self._waiting:
-            batch = self._next_batch()
+        while batch := self._next_batch():
             self._on_batch(len(batch))
             texts = [text for part in batch for text in part.texts]
             work = asyncio.wrap_future(self._thread.submit(batch[0].encode, texts))
@@ -63,6 +68,10 @@ class Batcher:
                     part.done.set_result(work.result()[rows])
 
     def _next_batch(self) -> list[_Slice]:
+        """Without the slices of the requests that have been given up."""
+        self._waiting = deque(part for part in self._waiting if not part.done.cancelled())
+        if not self._waiting:
+            return []
         batch = [self._waiting.popleft()]
         size = batch[0].size
         for _ in range(len(self._waiting)):

@@ -1,8 +1,9 @@
-"""What stands before every route: who may ask, how much at once, and the count of it all."""
+"""What stands before every route: who may ask, how large a body may be, and the count of it all."""
 
 import asyncio
 import hmac
 import ipaddress
+import re
 import time
 
 from starlette.requests import Request
@@ -14,6 +15,8 @@ from outlinevec.serving.messages import Refusal
 from outlinevec.serving.metrics import Metrics
 
 API_KEY = "OUTLINEVEC_API_KEY"
+# Starlette's `request.url` puts the server's own address in the place of a Host that it dislikes.
+_HOST = re.compile(r"(.+?)(?::[0-9]+)?")
 
 
 def is_loopback(host: str) -> bool:
@@ -26,8 +29,8 @@ def is_loopback(host: str) -> bool:
 class Guard:
     def __init__(self, app: ASGIApp, key: str, metrics: Metrics) -> None:
         self._app, self._key, self._metrics = app, key, metrics
-        self._waiting: dict[object, int] = {}  # the bytes of each request that is under way
-        metrics.waiting.set_function(lambda: len(self._waiting))
+        # The bytes received of each unfinished body, by its deadline. The longest silent is first.
+        self._arriving: dict[asyncio.Timeout, int] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -41,42 +44,42 @@ class Guard:
                 self._metrics.seconds.labels(route).observe(time.perf_counter() - start)
             await send(message)
 
-        ticket = object()
         try:
-            if scope["path"] != "/health":
-                self._check_caller(request)
+            if not self._key:
+                _check_address(request)
+            elif scope["path"] != "/health":
+                self._check_key(request)
             if request.method == "POST":
-                receive = await self._admitted(request, receive, ticket)
+                receive = await self._read(request, receive)
             await self._app(scope, receive, counted)
         except Refusal as refusal:
             await refusal.answer()(scope, receive, counted)
-        finally:
-            self._waiting.pop(ticket, None)
         return None
 
-    def _check_caller(self, request: Request) -> None:
-        if self._key:
-            scheme, _, given = request.headers.get("authorization", "").partition(" ")
-            right = hmac.compare_digest(given.strip().encode("latin-1"), self._key.encode())
-            if not (right and scheme.lower() == "bearer"):
-                raise Refusal(401, "send the API key, as `Authorization: Bearer KEY`")
-        # A web page could otherwise point its own name at 127.0.0.1, and read the corpus.
-        elif not is_loopback(request.url.hostname or ""):
-            raise Refusal(403, f"without {API_KEY}, the server answers only to a loopback name")
+    def _check_key(self, request: Request) -> None:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        right = hmac.compare_digest(given.strip().encode("latin-1"), self._key.encode())
+        if not (right and scheme.lower() == "bearer"):
+            raise Refusal(401, "send the API key, as `Authorization: Bearer KEY`")
 
-    async def _admitted(self, request: Request, receive: Receive, ticket: object) -> Receive:
+    async def _read(self, request: Request, receive: Receive) -> Receive:
         """Read the body within the limits, and return what gives it to the route."""
-        declared, body = int(request.headers.get("content-length", 0)), bytearray()
-        self._reserve(ticket, declared)
+        _check_size(request, int(request.headers.get("content-length", 0)))
+        body, deadline = bytearray(), asyncio.timeout(messages.BODY_SECONDS)
         try:
-            async with asyncio.timeout(messages.BODY_SECONDS):
-                while True:
-                    body += (message := await receive()).get("body", b"")
-                    self._reserve(ticket, max(declared, len(body)))
+            async with deadline:
+                while (message := await receive())["type"] == "http.request":
+                    body += message.get("body", b"")
+                    _check_size(request, len(body))
                     if not message.get("more_body"):
                         break
+                    self._make_room(deadline, len(body))
+                else:
+                    raise messages.hung_up()
         except TimeoutError as error:
-            raise Refusal(408, f"the body did not come in {messages.BODY_SECONDS} s") from error
+            raise Refusal(408, "the body came too slowly; send it again") from error
+        finally:
+            self._arriving.pop(deadline, None)
         unread = [{"type": "http.request", "body": bytes(body)}]
 
         async def replay() -> Message:
@@ -84,13 +87,28 @@ class Guard:
 
         return replay
 
-    def _reserve(self, ticket: object, size: int) -> None:
-        if size > (most := messages.MAX_BODY_BYTES):
-            raise Refusal(413, f"the body is over {most // MEGABYTE} MB; send fewer texts at once")
-        self._waiting[ticket] = size
-        if (
-            len(self._waiting) > messages.MAX_WAITING_REQUESTS
-            or sum(self._waiting.values()) > messages.MAX_WAITING_BYTES
-        ):
-            del self._waiting[ticket]
-            raise Refusal(429, "the queue is full; try again shortly")
+    def _make_room(self, deadline: asyncio.Timeout, size: int) -> None:
+        """At the cost of those that have stalled, and never of one that is sending."""
+        self._arriving.pop(deadline, None)
+        while self._arriving and size + sum(self._arriving.values()) > messages.MAX_ARRIVING_BYTES:
+            del self._arriving[stalled := next(iter(self._arriving))]
+            if not stalled.expired():
+                stalled.reschedule(0)
+        self._arriving[deadline] = size
+
+
+def _check_address(request: Request) -> None:
+    """A web page could otherwise call the server, or point its own name at 127.0.0.1."""
+    host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    found = _HOST.fullmatch(host.lower())
+    if not (found and is_loopback(found[1].strip("[]"))):
+        raise Refusal(403, f"without {API_KEY}, the server answers only to a loopback name")
+    if origin is not None and origin.partition("://")[2].lower() != host.lower():
+        raise Refusal(403, f"without {API_KEY}, the server answers no page of another origin")
+
+
+def _check_size(request: Request, size: int) -> None:
+    if request.scope["path"] == "/v1/search" and size > (most := messages.MAX_SEARCH_BYTES):
+        raise Refusal(413, f"the body is over {most // 1024} KB; shorten the query or `sources`")
+    if size > (most := messages.MAX_BODY_BYTES):
+        raise Refusal(413, f"the body is over {most // MEGABYTE} MB; send fewer texts at once")

@@ -4,17 +4,20 @@ import json
 from datetime import date
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, Strict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, Strict, field_validator, model_validator
 from starlette.responses import Response
 
 from outlinevec.limits import MEGABYTE
 from outlinevec.models.embedder import MAX_CHARACTERS
 
 MAX_BODY_BYTES = 8 * MEGABYTE
+MAX_SEARCH_BYTES = MEGABYTE // 4
 MAX_TEXTS = 2048
-MAX_WAITING_REQUESTS = 256
-MAX_WAITING_BYTES = 16 * MEGABYTE
+MAX_SOURCES = 1000
+MAX_ARRIVING_BYTES = 64 * MEGABYTE
+MAX_WAITING_WORK = 64 * MEGABYTE
 BODY_SECONDS = 60
+_MAX_FIELDS = 32
 
 Count = Annotated[int, Strict(), Field(ge=1, le=10_000)]
 
@@ -32,6 +35,11 @@ class Refusal(Exception):
         return as_json({"error": error}, self.status, headers.get(self.status))
 
 
+def hung_up() -> Refusal:
+    """Nobody reads it, but the metrics count it, under the status that nginx has for this."""
+    return Refusal(499, "the client has hung up")
+
+
 def as_json(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
     """In ASCII, so that a lone surrogate of the request can be said back."""
     return Response(json.dumps(value, separators=(",", ":")), status, headers, "application/json")
@@ -40,12 +48,20 @@ def as_json(value: object, status: int = 200, headers: dict[str, str] | None = N
 class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _of_few_fields(cls, given: Any) -> Any:
+        """Each unknown one would cost an error of its own."""
+        if isinstance(given, dict) and len(given) > _MAX_FIELDS:
+            raise Refusal(400, f"an object has {len(given)} fields, most of them unknown")
+        return given
+
 
 class _Texts(_Request):
     input: str | list[str]
     """One text, or a list of up to 2,048 texts with up to 100,000 characters each."""
     model: str = "champion"
-    """`champion`, a family's key, or the exact name of a version."""
+    """`champion`, a family's key, or a version, by its exact name or such as `static/2`."""
 
     @field_validator("input", mode="plain", json_schema_input_type=str | list[str])
     @classmethod
@@ -84,11 +100,11 @@ class EmbeddingsRequest(_Texts):
 
 
 class CatalogEntry(_Request):
-    id: str
+    id: Annotated[str, Field(max_length=1000)]
     """The id that the entry's tags carry."""
-    name: str
+    name: Annotated[str, Field(max_length=MAX_CHARACTERS)]
     """The entry's name."""
-    description: str = ""
+    description: Annotated[str, Field(max_length=MAX_CHARACTERS)] = ""
     """What the entry means. Sentences are compared with the name and this text."""
 
 
@@ -110,8 +126,8 @@ class SearchRequest(_Request):
     """The most hits from one document."""
     rerank: bool = False
     """Whether a cross-encoder reorders the best hits. It needs `serve --rerank`."""
-    sources: list[str] = []
-    """The names of the sources to search. An empty list means all of them."""
+    sources: Annotated[list[str], Field(max_length=MAX_SOURCES)] = []
+    """The names of up to 1,000 sources to search. An empty list means all of them."""
     since: date | None = None
     """Search only documents of this day or later. Undated ones are left out."""
     until: date | None = None

@@ -2,50 +2,93 @@
 
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Protocol
 
 from outlinevec.errors import UnknownModel
-from outlinevec.loading import find_registered, is_alias
+from outlinevec.loading import as_found
 from outlinevec.models.embedder import Embedder
-from outlinevec.registry.local import has_store
+from outlinevec.models.families import MODELS
+from outlinevec.registry.listing import ALIASES, alias_of, find_listed, is_alias, listed
+from outlinevec.registry.local import CHAMPION, Listed, family_name
+from outlinevec.serving.aliases import held, hold
+from outlinevec.serving.demand import note_demand
 from outlinevec.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-CHAMPION = "champion"
 _KEPT_VERSIONS = 3  # besides those that an alias names
 
 
-class Served(Protocol):
-    def loaded(self, name: str) -> Embedder | None:
-        """At once, if it is in memory."""
+@dataclass(frozen=True)
+class Asked:
+    name: str
+    steady: bool = False  # whether the vectors may be stored, so that an alias must not move
 
-    def get(self, name: str) -> Embedder: ...
+
+class Served(Protocol):
+    def loaded(self, asked: Asked) -> Embedder | None:
+        """At once, if there is nothing to load or record."""
+
+    def get(self, asked: Asked) -> Embedder: ...
+
+    def champion(self) -> str | None:
+        """The version that embeds under that name. It is not taken for a client's use."""
 
     def names(self) -> dict[str, str]:
-        """Each name that `get` takes, with the exact version that it stands for."""
+        """Each name that embeds, with the exact version that it stands for."""
 
     def refresh(self) -> None: ...
 
 
 class OneModel:
-    def __init__(self, model: Embedder) -> None:
-        self._model = model
+    """If it is one of the workspace's versions, it is kept from pruning, and can leave service."""
 
-    def loaded(self, name: str) -> Embedder | None:
-        return self._model if name in self.names() else None
+    def __init__(self, model: Embedder, workspace: Workspace | None = None) -> None:
+        self._model, self._workspace = model, workspace
+        self._registered, self._gone, self._faults = False, "", _Faults()
 
-    def get(self, name: str) -> Embedder:
-        if (model := self.loaded(name)) is None:
-            raise UnknownModel(f"there is no model {name[:100]!r}; this is {self._model.version}")
+    def loaded(self, asked: Asked) -> Embedder | None:
+        return self._model if asked.name in self.names() else None
+
+    def get(self, asked: Asked) -> Embedder:
+        if (model := self.loaded(asked)) is None:
+            other = f"there is no model {asked.name[:100]!r}; this is {self._model.version}"
+            raise UnknownModel(self._gone or other)
         return model
 
+    def champion(self) -> str | None:
+        return self.names().get(CHAMPION)
+
     def names(self) -> dict[str, str]:
-        return dict.fromkeys([CHAMPION, self._model.key, self._model.version], self._model.version)
+        own = () if self._gone else (CHAMPION, self._model.key, self._model.version)
+        return dict.fromkeys(own, self._model.version)
 
     def refresh(self) -> None:
-        """It has nothing to follow."""
+        if self._workspace:
+            self._faults.attempt(self._model.version, partial(self._check, self._workspace))
+
+    def _check(self, workspace: Workspace) -> None:
+        name = self._model.version.removesuffix("-int8")
+        known = listed(workspace, family_name(self._model.key))
+        self._registered |= any(version.exact_name == name for version in known)
+        if self._registered:
+            try:
+                version, self._gone = find_listed(workspace, name), ""
+            except UnknownModel as error:
+                self._gone = str(error)
+                raise
+            note_demand(workspace, version)
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    version: Listed
+    model: Embedder
+    held: bool  # whether the registry says that the name stays with this version
 
 
 class Registry:
@@ -53,67 +96,102 @@ class Registry:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._loading = workspace, threading.Lock()
-        self._aliases: dict[str, tuple[str, Embedder]] = {}  # with the model's identity
-        self._pinned: dict[str, Embedder] = {}  # the newest is last
-        self._faults: dict[str, str] = {}
+        # Replaced and never changed, since `loaded` reads it without the lock. The newest is last.
+        self._models: dict[Asked, _Loaded] = {}
+        self._demand: set[str] = set()  # asked for by name since the last `refresh`
+        self._faults = _Faults()
 
-    def loaded(self, name: str) -> Embedder | None:
-        if name in self._aliases:
-            return self._aliases[name][1]
-        held = (*self._current(), *self._pinned.values())
-        return next((model for model in held if model.version == name), None)
+    def loaded(self, asked: Asked) -> Embedder | None:
+        found = self._models.get(asked := _plain(asked))
+        if found is None or (asked.steady and not found.held):
+            return None
+        if not is_alias(asked.name):
+            self._demand.add(asked.name)
+        return found.model
 
-    def get(self, name: str) -> Embedder:
+    def get(self, asked: Asked) -> Embedder:
         with self._loading:
-            if model := self.loaded(name):
+            if model := self.loaded(asked := _plain(asked)):
                 return model
-            if is_alias(name):
-                return self._follow(name)
-            return self._keep(find_registered(name, self._workspace).load())
+            find = hold if asked.steady else find_listed
+            model = self._load(asked, find(self._workspace, asked.name), asked.steady)
+            if not is_alias(asked.name):
+                self._note_demand(asked.name)
+            return model
+
+    def champion(self) -> str | None:
+        found = self._models.get(Asked(CHAMPION, steady=True))
+        return found.model.version if found else None
 
     def names(self) -> dict[str, str]:
-        served = {name: model.version for name, (_, model) in self._aliases.items()}
-        if not has_store(self._workspace):
-            return served
-        from outlinevec.models.families import MODELS
-        from outlinevec.registry.store import open_store
-        from outlinevec.registry.versions import champion, family_name, versions
-
-        store, found = open_store(self._workspace), {}
+        found = {}
+        for name in ALIASES:
+            with suppress(UnknownModel):
+                version = held(self._workspace, name) or find_listed(self._workspace, name)
+                found[name] = version.exact_name
         for key in MODELS:
-            if holder := champion(store, family_name(key)):
-                found[key] = holder.exact_name
-            found |= {v.exact_name: v.exact_name for v in versions(store, family_name(key))}
-        return served | {name: exact for name, exact in found.items() if name not in served}
+            known = listed(self._workspace, family_name(key))
+            found |= {one.exact_name: one.exact_name for one in known if one.in_service}
+        current = self._models.items()
+        return found | {asked.name: one.model.version for asked, one in current if one.held}
 
     def refresh(self) -> None:
-        """Follow each alias that is in use. If its model cannot be had, the former one stays."""
-        for name in dict.fromkeys([CHAMPION, *self._aliases]):
-            try:
-                with self._loading:
-                    self._follow(name)
-                self._faults.pop(name, None)
-            except Exception as error:  # noqa: BLE001  (it is said, and tried again)
-                if self._faults.get(name) != str(error):
-                    log.warning("`%s` cannot be brought up to date: %s", name, error)
-                self._faults[name] = str(error)
+        """Drop what has left service, and follow each alias that is in use."""
+        self._faults.attempt("the models in memory", self._drop_unlisted)
+        for asked in dict.fromkeys([Asked(CHAMPION, steady=True), *self._models]):
+            if is_alias(asked.name):
+                self._faults.attempt(f"`{asked.name}`", partial(self._follow, asked))
+        while self._demand:
+            self._note_demand(self._demand.pop())
 
-    def _current(self) -> Iterable[Embedder]:
-        return [model for _, model in self._aliases.values()]
+    def _note_demand(self, name: str) -> None:
+        place = self._workspace
+        self._faults.attempt(name, lambda: note_demand(place, find_listed(place, name)))
 
-    def _follow(self, name: str) -> Embedder:
-        found, former = find_registered(name, self._workspace), self._aliases.get(name)
-        if former and former[0] == found.identity():
-            return former[1]
-        model = dict(self._aliases.values()).get(found.identity()) or found.load()
-        if former:
-            self._keep(former[1])
-        # Replaced and never changed, since `loaded` reads it without the lock.
-        self._aliases = {**self._aliases, name: (found.identity(), model)}
-        log.info("`%s` is %s, with %d dimensions", name, model.version, model.dimension)
+    def _drop_unlisted(self) -> None:
+        """Before any successor is loaded, which takes time and may fail."""
+        known = cache(partial(listed, self._workspace))
+
+        def serves(version: Listed) -> bool:
+            return any(v.identity == version.identity and v.in_service for v in known(version.name))
+
+        with self._loading:
+            self._models = {ask: one for ask, one in self._models.items() if serves(one.version)}
+
+    def _follow(self, asked: Asked) -> None:
+        """If the alias's model cannot be had, the former one stays."""
+        with self._loading:
+            version = held(self._workspace, asked.name) if asked.steady else None
+            self._load(asked, version or find_listed(self._workspace, asked.name), bool(version))
+
+    def _load(self, asked: Asked, version: Listed, held: bool) -> Embedder:
+        at_hand = {one.version.identity: one.model for one in self._models.values()}
+        model = at_hand.get(version.identity) or as_found(self._workspace, version).load()
+        if (former := self._models.get(asked)) is None or former.model is not model:
+            log.info("`%s` is %s, with %d dimensions", asked.name, model.version, model.dimension)
+        models = {**self._models, asked: _Loaded(version, model, held)}
+        oldest = [one for one in models if not is_alias(one.name)][:-_KEPT_VERSIONS]
+        self._models = {one: found for one, found in models.items() if one not in oldest}
         return model
 
-    def _keep(self, model: Embedder) -> Embedder:
-        others = [item for item in self._pinned.items() if item[0] != model.version]
-        self._pinned = dict([*others, (model.version, model)][-_KEPT_VERSIONS:])
-        return model
+
+def _plain(asked: Asked) -> Asked:
+    """One key for a champion's several spellings, and for a version on every route."""
+    alias = alias_of(asked.name)
+    return Asked(alias, asked.steady) if alias else Asked(asked.name)
+
+
+class _Faults:
+    """What fails in the background is said once, and tried again."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, str] = {}
+
+    def attempt(self, subject: str, step: Callable[[], None]) -> None:
+        try:
+            step()
+            self._last.pop(subject, None)
+        except Exception as error:  # noqa: BLE001
+            if self._last.get(subject) != str(error):
+                log.warning("%s cannot be brought up to date: %s", subject, error)
+            self._last[subject] = str(error)

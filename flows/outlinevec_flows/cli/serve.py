@@ -2,6 +2,7 @@
 
 import logging
 import os
+import resource
 import socket
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from outlinevec.serving.app import Offer
 
 log = logging.getLogger(__name__)
+
+_CONNECTIONS = 10_240
 
 
 def serve(
@@ -47,8 +50,8 @@ def serve(
 ) -> None:
     """Serve embeddings, search and tags over HTTP.
 
-    Embeddings are in OpenAI's format. The server switches to a new champion by itself, without a
-    restart.
+    Embeddings are in OpenAI's format. There, `champion` stays with its version until
+    `outlinevec models switch` moves it. Search and tags follow the gate.
     """
     import uvicorn
 
@@ -58,6 +61,11 @@ def serve(
     if not (key := os.environ.get(API_KEY, "").strip()) and not is_loopback(host):
         raise OutlinevecError(f"others could reach {host}; put a secret key in {API_KEY}")
     app = create_app(_offer(context.obj, model, catalog or [], rerank), key)
+    # Each request has a connection, and macOS allows a process 256 unless it asks for more.
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= allowed < _CONNECTIONS:
+        wanted = _CONNECTIONS if most == resource.RLIM_INFINITY else min(most, _CONNECTIONS)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listening = socket.create_server((host, port), family=family, backlog=2048)
@@ -75,6 +83,8 @@ def serve(
 
 def _offer(folder: Path, model: str | None, catalogs: list[Path], rerank: bool) -> "Offer":
     from outlinevec.models.embedder import HEADER
+    from outlinevec.registry.listing import alias_of
+    from outlinevec.serving.aliases import hold
     from outlinevec.serving.app import Offer
     from outlinevec.serving.served import OneModel, Registry
     from outlinevec.tagging.catalogs import read_catalog
@@ -89,7 +99,10 @@ def _offer(folder: Path, model: str | None, catalogs: list[Path], rerank: bool) 
         from outlinevec.searching import open_reranker
 
         reranker = open_reranker(workspace)
+    if workspace and (alias := alias_of(model or "")):  # or else a restart could change the vectors
+        given = hold(workspace, alias).label
     if given:
-        return Offer(OneModel(outlinevec.load(given, workspace=folder)), workspace, named, reranker)
+        one = OneModel(outlinevec.load(given, workspace=folder), workspace)
+        return Offer(one, workspace, named, reranker)
     assert workspace is not None
     return Offer(Registry(workspace), workspace, named, reranker)
