@@ -26,6 +26,7 @@ from outlinevec_flows.cli import (
     search,
     serve,
     services,
+    switching,
     tag,
     team,
     workspace,
@@ -135,6 +136,7 @@ app.command()(tag.tag)
 app.command()(serve.serve)
 app.command()(coref.coref)
 app.add_typer(models.app, name="models")
+models.app.command()(switching.switch)
 app.add_typer(bench.app, name="bench")
 app.command(hidden=True)(running.stage)
 app.command(hidden=True)(services.run_deployments)

@@ -11,6 +11,7 @@ from outlinevec.models.families import BASE, family
 from outlinevec.registry.decisions import Decision
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import OVERALL, Version, numbered
+from outlinevec.serving.aliases import waiting
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import read_gate
 from outlinevec_flows.config.params import Params
@@ -27,9 +28,11 @@ class FinishedRun:
     decisions: Sequence[Decision]
     aside: Mapping[str, str] = field(default_factory=dict)  # as in `DevelopmentSets`
 
-    @property
-    def why_aside(self) -> list[str]:
-        return [f"`{name}` did not decide: {why}." for name, why in self.aside.items()]
+    @cached_property
+    def notices(self) -> list[str]:
+        """What a reader must know beside the verdict."""
+        aside = (f"`{name}` did not decide: {why}." for name, why in self.aside.items())
+        return [*aside, *waiting(self.workspace)]
 
     @property
     def trained(self) -> list[str]:

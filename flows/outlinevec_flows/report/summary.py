@@ -43,7 +43,7 @@ def results_page(run: FinishedRun) -> str:
         f"{'Failed' if name in params.families else 'Skipped'} {name}: {reason}."
         for name, reason in results.skipped.items()
     ]
-    parts = [*map(markdown_table, scores), *notes, _decided(run.decisions), *run.why_aside]
+    parts = [*map(markdown_table, scores), *notes, _decided(run.decisions), *run.notices]
     if best is not None:
         family = "the off-the-shelf model" if best.family == BASE else best.family
         parts.append(f"The champion is {family} ({best.uri}).")

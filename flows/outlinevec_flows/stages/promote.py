@@ -23,6 +23,7 @@ def promote(workspace: Workspace, params: Params) -> None:
     from outlinevec.registry.tracking import CORPUS
     from outlinevec.registry.versions import OVERALL, champion, family_name
     from outlinevec.searching import refresh_index
+    from outlinevec.serving.aliases import advance
     from outlinevec_flows.config.files import read_gate
     from outlinevec_flows.report.finished import FinishedRun
     from outlinevec_flows.report.publishing import publish
@@ -54,6 +55,7 @@ def promote(workspace: Workspace, params: Params) -> None:
     decisions += gate.contest(OVERALL, [registered[key] for key in trained], registered.get(BASE))
     for one in decisions:
         log.info("%s", fate(one))
+    advance(workspace)
 
     finished = FinishedRun(
         workspace, params, store, suite, results, registered, decisions, gate.sets.aside

@@ -24,6 +24,7 @@ MIGRATIONS = {
     "learners": "outlinevec_flows.updates.retirement:retire_marked",
     "markings": "outlinevec_flows.updates.stored_markings:withhold_stored",
     "secrets": "outlinevec_flows.workspace.stored_secrets:remove_stored_secrets",
+    "served": "outlinevec.serving.aliases:hold_champions",
     "held out": "outlinevec_flows.runs.held_out:infer_shares",
     "quotes": "outlinevec_flows.report.earlier:remove_quotes",
 }

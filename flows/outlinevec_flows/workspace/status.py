@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from outlinevec.registry.store import has_store, open_store
 from outlinevec.registry.versions import OVERALL, champion
+from outlinevec.serving.aliases import waiting
 from outlinevec.sources.found import Quarantined
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
@@ -46,5 +47,5 @@ def read_status(workspace: Workspace) -> Status:
         catalog.failing,
         last.isoformat(timespec="seconds") if last else None,
         [*([late] if late else []), *dead_feeds(workspace, params), *unfinished(workspace)],
-        catalog.notices,
+        [*waiting(workspace), *catalog.notices],
     )
