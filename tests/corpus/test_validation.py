@@ -32,6 +32,10 @@ def fatal_failures(tmp_path, table, sentences=SENTENCES, edges=(EDGE,)):
 def test_a_sound_corpus_passes_and_gets_data_docs(tmp_path):
     assert fatal_failures(tmp_path, None) == []
     assert "dependencies" in (tmp_path / "docs" / "index.html").read_text()
+    pages = [page.read_text() for page in (tmp_path / "docs").rglob("*.html")]
+    offline = '<head><meta http-equiv="Content-Security-Policy" content="default-src \'none\';'
+    assert len(pages) > 1
+    assert all(offline in page for page in pages)
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,13 @@ from outlinevec.corpus.settings import Expectation
 from outlinevec.corpus.shards import SCHEMAS, read_summary
 from outlinevec.document import STRUCTURE_KINDS, window_kind
 from outlinevec.errors import OutlinevecError
-from outlinevec.storage import replacing
+from outlinevec.storage import replacing, write_bytes
 
+# Data Docs show failing rows, and would load scripts from other hosts.
+_OFFLINE = (
+    b'<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; '
+    b"style-src 'self' 'unsafe-inline'; img-src 'self' data:\">"
+)
 _SAMPLE_ROWS = 3
 _SHOWN_COLUMNS = ("document", "index", "target", "kind", "governor", "text")
 
@@ -44,7 +49,8 @@ def load_tables(corpus: Path) -> dict[str, pd.DataFrame]:
     read_summary(corpus)
     tables = {name: pd.read_parquet(corpus / name) for name in SCHEMAS}
     documents, sentences, edges = tables["documents"], tables["sentences"], tables["dependencies"]
-    documents.drop(columns="marking", errors="ignore", inplace=True)  # suites list every column
+    # The suites that users keep list the exact columns.
+    tables["documents"] = documents.drop(columns="marking", errors="ignore")
     known = pd.MultiIndex.from_frame(sentences[["document", "index"]])
 
     def is_sentence(column: str) -> Any:
@@ -94,6 +100,8 @@ def validate(
                 for result in run.results
                 if not result.success
             ]
+        for page in site.rglob("*.html"):
+            write_bytes(page, page.read_bytes().replace(b"<head>", b"<head>" + _OFFLINE, 1))
     return sorted(failures, key=str)
 
 
