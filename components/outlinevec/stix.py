@@ -34,7 +34,8 @@ class Markings:
     def of(self, item: Item) -> str | None:
         """A marking on one of its properties counts for the whole object."""
         granular = (one.get("marking_ref") for one in item.get("granular_markings") or ())
-        refs = (*(item.get("object_marking_refs") or ()), *granular)
+        whole = item.get("object_marking_refs") or ()
+        refs = (*([whole] if isinstance(whole, str) else whole), *granular)
         labels = tlp.of_fields({"labels": item.get("labels")})
         return tlp.strictest([labels, *map(self._defined.get, refs)])
 

@@ -77,10 +77,9 @@ class ParseCache:
         stored = json.loads(stream.decompress(content[:-4]))
         if isinstance(stored, dict):
             return UnreadableDocument(stored["reason"], stored["detail"]), b""
-        title, url, aliases, hrefs, *rest, unread = stored
-        return Head(
-            title, url, tuple(aliases), tuple(hrefs), *rest, tuple(unread)
-        ), stream.unused_data
+        title, url, aliases, hrefs, sentences, marking, unread = stored
+        head = Head(title, url, tuple(aliases), tuple(hrefs), sentences, marking, tuple(unread))
+        return head, stream.unused_data
 
     def put(self, entry: Entry, result: Annotation | UnreadableDocument) -> None:
         parts: list[object]

@@ -142,10 +142,10 @@ def _lines(root: Node | None) -> Iterator[str]:
     """Its paragraphs, with those of text boxes, and its watermarks."""
     for node in () if root is None else root.iter("{*}p", "{*}textpath"):
         parts = (
-            " | " if one.tag.endswith(("}tab", "}ptab", "}br")) else one.text or ""
+            one.text or "" if str(one.tag).endswith("}t") else " | "
             for one in node.iter("{*}t", "{*}tab", "{*}ptab", "{*}br")
         )
-        is_open_document = "opendocument" in node.tag
+        is_open_document = "opendocument" in str(node.tag)
         yield node.get("string") or "".join(
             map(str, node.itertext()) if is_open_document else parts
         )

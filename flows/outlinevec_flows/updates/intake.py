@@ -11,7 +11,7 @@ from sqlmodel import Session
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.index.withdrawals import readmit
-from outlinevec.sources import history, versions
+from outlinevec.sources import forgetting, history, versions
 from outlinevec.sources.addresses import is_web
 from outlinevec.sources.catalog import CatalogSource, has_catalog, open_catalog
 from outlinevec.sources.found import Quarantined
@@ -143,6 +143,7 @@ def _lock(workspace: Workspace) -> BaseFileLock:
 @contextmanager
 def locked_catalog(workspace: Workspace) -> Iterator[Session]:
     with _lock(workspace), open_catalog(workspace.catalog) as session:
+        forgetting.keep_out(session, workspace)
         yield session
 
 
