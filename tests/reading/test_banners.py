@@ -255,6 +255,40 @@ def test_a_dump_has_a_marking_for_each_row():
     assert found == {"a": RED, "b": AMBER, "c": None}
 
 
+def test_nothing_red_in_a_bundle_is_in_a_document_that_is_not():
+    def item(name, /, **fields):
+        return {"type": name.partition("--")[0], "id": name, **fields}
+
+    def link(name, source, target, **fields):
+        return item(name, source_ref=source, target_ref=target, relationship_type="uses", **fields)
+
+    red, own = {"object_marking_refs": [RED_2]}, {"object_marking_refs": ["marking-definition--1"]}
+    granular = {"granular_markings": [{"marking_ref": RED_1, "selectors": ["description"]}]}
+    objects = [
+        item("marking-definition--1", definition_type="tlp", definition={"tlp": "amber"}),
+        item("malware--1", name="Tern", description=TEXT),
+        item("tool--1", name="Skua", description=TEXT),
+        item("tool--2", name="Auk", description=TEXT, **own),
+        item("campaign--1", name="Secret one", **red),
+        item("identity--1", name="Secret victim", **red),
+        item("note--1", content="Secret two", object_refs=["malware--1"], **granular),
+        item("report--1", name="Weekly", object_refs=["campaign--1", "malware--1"]),
+        item("indicator--1", pattern="[url:value = 'open']"),
+        item("indicator--2", pattern="[url:value = 'Secret']", **red),
+        link("relationship--1", "campaign--1", "malware--1"),
+        link("relationship--2", "malware--1", "tool--1", description="Secret three", **red),
+        link("relationship--3", "malware--1", "identity--1"),
+    ]
+    found = pieces(json.dumps({"type": "bundle", "objects": objects}), "bundle.json")
+    assert {name: marked for name, (marked, _) in found.items() if marked != RED} == {
+        **dict.fromkeys(("malware--1", "tool--1", "report--1", "indicators")),
+        "tool--2": AMBER,
+    }
+    assert all((b"Secret" in content) == (marked == RED) for marked, content in found.values())
+    kept = b"".join(content for _, content in found.values())
+    assert all(f"Secret {word}".encode() in kept for word in ("one", "two", "three", "victim"))
+
+
 def test_real_reports(data_dir):
     with tarfile.open(data_dir / "reports.tar.xz") as archive:
         files = {one.name: archive.extractfile(one).read() for one in archive if one.isfile()}
