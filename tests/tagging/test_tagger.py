@@ -94,6 +94,13 @@ def test_a_read_only_workspace_gives_the_same_tags_and_is_not_written(run, tmp_p
     assert in_read_only() == run("--json").stdout
 
 
+def test_a_reports_marking_heads_the_files_that_quote_it(run, tmp_path):
+    (tmp_path / "report.md").write_text(f"TLP:AMBER\n\n{REPORT}")
+    run("--navigator", "layer.json", "--html", "tags.html")
+    assert json.loads((tmp_path / "layer.json").read_text())["name"] == "[TLP:AMBER] report.md"
+    assert "<h1>[TLP:AMBER] report.md" in (tmp_path / "tags.html").read_text()
+
+
 def test_refusals(run, tmp_path):
     with pytest.raises(outlinevec.OutlinevecError, match=r"will not overwrite report\.md"):
         run("--html", "report.md")

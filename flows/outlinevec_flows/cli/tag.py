@@ -73,7 +73,8 @@ def tag(
         outputs.require_techniques(entries)
     report, loaded = read_report(file), outlinevec.load(model, workspace=context.obj)
     tagged = tag_report(report, entries, loaded, context.obj, threshold)
-    name = one_line(file.name)
+    markings = sorted({sentence.marking for sentence in report if sentence.marking})
+    name = one_line(" ".join([*(f"[{marking}]" for marking in markings), file.name]))
     if html:
         page = "".join(outputs.render_page(tagged, name, loaded.version))
         write_bytes(html, page.encode(errors="replace"))
