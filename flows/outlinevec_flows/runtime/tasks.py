@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 # Two stages with half the cores each do more than one with all: imports and small steps use one.
 _AT_ONCE = min(2, cpu_count())
 
-P, R = ParamSpec("P"), TypeVar("R")
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def step(function: Callable[P, R], name: str | None = None) -> Callable[P, R]:

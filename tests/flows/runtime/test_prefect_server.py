@@ -3,11 +3,15 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import httpx
 import pytest
-from tests.servers import answers, free_ports, started
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.actions import DeploymentScheduleCreate
+from prefect.client.schemas.schedules import CronSchedule
+from tests.servers import answers, free_ports, listed_by_prefect, started
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
@@ -100,6 +104,17 @@ def port(workspace):
 
 def test_the_server_of_up_answers_only_its_owner(workspace, port):
     assert_closed(port, logins.password(workspace))
+
+
+def test_the_server_of_up_schedules_runs(workspace, port):
+    hourly = DeploymentScheduleCreate(schedule=CronSchedule(cron="0 * * * *"))
+    api, deadline = f"http://127.0.0.1:{port}/api", time.monotonic() + 300
+    with SyncPrefectClient(api, auth_string=logins.password(workspace)) as client:
+        client.create_deployment(client.create_flow_from_name("mine"), "a", schedules=[hourly])
+    while not (runs := listed_by_prefect(workspace.root, "flow_runs")):
+        assert time.monotonic() < deadline
+        time.sleep(0.5)
+    assert runs[0]["auto_scheduled"]
 
 
 def test_the_page_that_up_names_signs_a_browser_in(workspace, port, page):
