@@ -129,10 +129,9 @@ class Routes:
 
     async def _model(self, asked: Asked) -> Embedder:
         """Those that wait for a model to load leave the other threads free."""
-        models = self._offer.models
-        return models.loaded(asked) or await asyncio.wrap_future(
-            self._loading.submit(models.get, asked)
-        )
+        if model := self._offer.models.loaded(asked):
+            return model
+        return await asyncio.wrap_future(self._loading.submit(self._offer.models.get, asked))
 
     def _catalog(self, asked: TagsRequest) -> Catalog:
         if not isinstance(asked.catalog, str):
