@@ -10,6 +10,7 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import check_run, read_retraining
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.deploy.links import link_report
+from outlinevec_flows.removal.unfinished import complete_erasure
 from outlinevec_flows.runtime.dvc_runner import stage_graph
 from outlinevec_flows.runtime.failures import withholding_flow
 from outlinevec_flows.runtime.run_lock import only_run
@@ -30,6 +31,7 @@ def train_pipeline(workspace: str, screen: bool = False) -> str:
     place = Workspace.at(workspace)
     with only_run(place):
         upgrade(place)
+        complete_erasure(place)
         params = check_run(place)
         if screen:
             step(intake.take_in, "poll")(place, params, remote=True)
