@@ -14,7 +14,7 @@ from outlinevec_flows.config.files import RetrainConfig, check_run, read_retrain
 from outlinevec_flows.config.params import Params, read_params
 from outlinevec_flows.deploy import catching_up
 from outlinevec_flows.deploy.links import link_report
-from outlinevec_flows.removal import departures
+from outlinevec_flows.removal import departures, unfinished
 from outlinevec_flows.runtime.dvc_runner import CORPUS_STAGES, stage_graph
 from outlinevec_flows.runtime.failures import withholding_flow
 from outlinevec_flows.runtime.preloading import preloaded
@@ -36,6 +36,7 @@ def retrain(workspace: str, force: bool = False) -> Outcome:
         with only_run(place), alarms.watched_retraining(place):
             upgrade(place)
             catching_up.note_start(place)
+            force = unfinished.catch_up(place) or force
             outcome = _pruned(place, _retrain(place, force))
     except Busy as error:
         outcome = Outcome("skipped", str(error))

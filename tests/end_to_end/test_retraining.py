@@ -16,7 +16,7 @@ import numpy as np
 import psutil
 import pytest
 from filelock import FileLock
-from tests.servers import free_ports
+from tests.servers import free_ports, listed_by_prefect
 from tests.sources.blog import Blog, item, rss
 
 import outlinevec
@@ -53,11 +53,12 @@ class Team:
 
     def retrain(self):
         outcome = json.loads(self.workspace.outlinevec("retrain", "--json").stdout)
-        assert self.told()["reason"] == outcome["reason"]
+        told = self.told()
+        assert (told["reason"], told["new_terms"]) == (outcome["reason"], len(outcome["new_terms"]))
         return outcome
 
     def ask(self, what):
-        return httpx.post(f"http://127.0.0.1:{self.prefect}/api/{what}/filter", json={}).json()
+        return listed_by_prefect(self.workspace.root, what)
 
     def vectors(self):
         return outlinevec.load("static", workspace=self.workspace.root).encode(TEXTS)
@@ -146,7 +147,9 @@ def test_a_second_run_at_once_steps_aside(team, story):
 def test_a_failure_is_announced(team, story, monkeypatch):
     monkeypatch.delitem(team.blog.pages, "/feed")
     assert "no source could be read" in team.workspace.refusal("retrain")
-    assert team.told()["status"] == "failed"
+    told = team.told()
+    assert (told["status"], team.blog.url in json.dumps(told)) == ("failed", False)
+    assert team.blog.url not in json.dumps([team.ask("flow_runs"), team.ask("artifacts")])
 
 
 def test_a_broken_gate_is_noticed_though_nothing_is_new(team, story):

@@ -15,7 +15,8 @@ from typing import Any, ParamSpec, TypeVar
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
 
-P, R = ParamSpec("P"), TypeVar("R")
+P = ParamSpec("P")
+R = TypeVar("R")
 
 _LOG = "state/logs/failure.log"
 _STEP = "in the step "
