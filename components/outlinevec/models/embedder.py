@@ -41,6 +41,8 @@ class Embedder(ABC):
     key: str
     dimension: int
     version: str = ""
+    lists_words = False
+    """Whether its files list the corpus's words, as some models of earlier releases do."""
     batch_size = 1024
     """How many texts to give `encode` at once, for a caller that has more than fit in memory."""
 
