@@ -1,16 +1,20 @@
 """Any sentence-transformers model works as a base, from training to export."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
 from sentence_transformers import SentenceTransformer
-from tests.tiny_base import cased, write_tiny_base
-from transformers import AutoModel
+from tests.tiny_base import cased, word_piece, write_tiny_base
+from transformers import AutoModel, BertTokenizer
 
 import outlinevec
 from outlinevec.models.bases import Prompts, find_base
-from outlinevec.models.embedder import unit
+from outlinevec.models.embedder import GRAPH, unit
+from outlinevec.models.graph import Graph
+from outlinevec.models.loading import load_folder
 from outlinevec.models.onnx_embedder import OnnxEmbedder
 from outlinevec.models.tracing import TOLERANCE
 from outlinevec.models.transformer import TransformerEmbedder
@@ -34,6 +38,34 @@ def sharded(folder):
     assert len(list(folder.glob("*.safetensors"))) > 1
 
 
+def edit(path, **settings):
+    path.write_text(json.dumps({**json.loads(path.read_text()), **settings}))
+
+
+def with_settings(file, **settings):
+    def write(folder):
+        vocabulary = word_piece().get_vocab()
+        write_tiny_base(folder, tokenizer=BertTokenizer(vocab=vocabulary, do_lower_case=False))
+        edit(folder / file, **settings)
+
+    return write
+
+
+def without_prompt(folder):
+    write_tiny_base(folder, prompts={"any": "text: "}, default_prompt_name="any")
+    edit(folder / "1_Pooling/config.json", include_prompt=False)
+
+
+# What sentence-transformers' `encode` applies around the modules.
+SETTINGS = {
+    "truncate_dim": with_settings("config_sentence_transformers.json", truncate_dim=12),
+    "do_lower_case": with_settings("sentence_bert_config.json", do_lower_case=True),
+    "max_length": with_settings(
+        "sentence_bert_config.json", processing_kwargs={"text": {"max_length": 40}}
+    ),
+    "left": with_settings("tokenizer_config.json", padding_side="left", truncation_side="left"),
+    "default prompt": without_prompt,
+}
 KINDS = {
     "bpe": lambda folder: write_tiny_base(folder, tokenizer=cased("bpe")),
     "unigram": lambda folder: write_tiny_base(folder, tokenizer=cased("unigram")),
@@ -41,11 +73,12 @@ KINDS = {
     "short table": lambda folder: write_tiny_base(folder, tokenizer=cased("bpe"), lacking=1),
     "prompts": lambda folder: write_tiny_base(folder, prompts=PROMPTS),
     "sharded": sharded,
+    "truncate_dim": SETTINGS["truncate_dim"],
 }
 
 
 def made(kind, home):
-    KINDS[kind](home / "base")
+    (KINDS | SETTINGS)[kind](home / "base")
     return find_base("base", home)
 
 
@@ -71,15 +104,48 @@ def test_a_base_gets_terms_and_its_hybrid_is_the_same_everywhere(kind, pairs, tm
         SentenceTransformer(str(tmp_path / "hybrid")),
     )
     assert isinstance(hybrid, OnnxEmbedder)
-    passages, queries = hybrid.encode(TEXTS), hybrid.encode_query(TEXTS)
+    assert hybrid.dimension == static.dimension + outlinevec.load(base.folder).dimension
+    passages = hybrid.encode(TEXTS, truncate=True)
+    queries = hybrid.encode_query(TEXTS, truncate=True)
     assert np.allclose(passages, queries) == (kind != "prompts")
     np.testing.assert_allclose(stock.encode(TEXTS), passages, atol=TOLERANCE)
     np.testing.assert_allclose(stock.encode_document(TEXTS), passages, atol=TOLERANCE)
     np.testing.assert_allclose(stock.encode_query(TEXTS), queries, atol=TOLERANCE)
 
-    hybrid.for_bulk(VectorCache(tmp_path / "vectors"))
-    assert (hybrid.encode(TEXTS) * passages).sum(axis=1).min() > 0.999
-    assert (hybrid.encode_query(TEXTS) * queries).sum(axis=1).min() > 0.999
+    bulk = load_folder(tmp_path / "hybrid").for_bulk(VectorCache(tmp_path / "vectors"))
+    assert (bulk.encode(TEXTS) * hybrid.encode(TEXTS)).sum(axis=1).min() > 0.999
+    assert (bulk.encode_query(TEXTS) * hybrid.encode_query(TEXTS)).sum(axis=1).min() > 0.999
+
+
+@pytest.mark.parametrize("kind", SETTINGS)
+def test_a_setting_of_the_base_holds_in_every_runtime(kind, tmp_path):
+    texts, export = [*TEXTS[:3], "the first. " * 30 + "a last, " * 30], tmp_path / "export"
+    model = TransformerEmbedder.of_base(base := made(kind, tmp_path))
+    stock = SentenceTransformer(str(base.folder))
+    cut, whole = stock.encode(texts, batch_size=1), model.encode(texts)
+    model.save(export)
+    np.testing.assert_allclose(SentenceTransformer(str(export)).encode(texts), cut, atol=TOLERANCE)
+    graph = Graph.at(export / GRAPH)
+    np.testing.assert_allclose(graph.run(texts, model.prompts.passage), cut, atol=TOLERANCE)
+    for opened in (load_folder(export), load_folder(export, onnx=True)):
+        assert opened.dimension == cut.shape[1]
+        np.testing.assert_allclose(opened.encode(texts, truncate=True), cut, atol=TOLERANCE)
+        np.testing.assert_allclose(opened.encode(texts), whole, atol=TOLERANCE)
+    bulk = load_folder(export).for_bulk(VectorCache(tmp_path / "vectors"))
+    assert (unit(bulk.encode(texts)) * unit(whole)).sum(axis=1).min() > 0.999
+
+
+def test_a_stored_model_whose_files_disagree_gives_one_vector(tmp_path):
+    """Its graph lacks `truncate_dim` and `max_length`; only its tokenizer has `do_lower_case`."""
+    model = TransformerEmbedder.of_base(made("do_lower_case", tmp_path))
+    model.save(stored := tmp_path / "stored")
+    edit(stored / "config_sentence_transformers.json", truncate_dim=12)
+    shorter = {"text": {"max_length": 40}}
+    edit(stored / "sentence_bert_config.json", do_lower_case=False, processing_kwargs=shorter)
+    by_torch, by_onnx = load_folder(stored), load_folder(stored, onnx=True)
+    assert by_torch.dimension == by_onnx.dimension == 12
+    np.testing.assert_allclose(by_onnx.encode(TEXTS), by_torch.encode(TEXTS), atol=TOLERANCE)
+    np.testing.assert_allclose(by_torch.encode(TEXTS)[0], model.encode(TEXTS)[0, :12], atol=1e-5)
 
 
 def test_prompts_are_those_of_the_base_in_serving_and_in_training(pairs, tmp_path):
@@ -94,7 +160,7 @@ def test_prompts_are_those_of_the_base_in_serving_and_in_training(pairs, tmp_pat
     served = learner.embedder()
     for place, encode in ((0, served.encode_query), (-1, served.encode)):
         seen = learner._embed(texts, [place]).detach().float().cpu().numpy()
-        assert (unit(seen) * unit(encode([texts[place][1]]))).sum() > 0.9999
+        assert (unit(seen) * unit(encode([texts[place][1]], truncate=True))).sum() > 0.9999
     assert [texts[0][0], texts[-1][0]] == list(PROMPTS.values())
 
 

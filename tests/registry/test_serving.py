@@ -21,7 +21,7 @@ from outlinevec.models.loading import find_header
 from outlinevec.models.recurrent import RecurrentEmbedder
 from outlinevec.models.static import StaticEmbedder
 from outlinevec.models.transformer import TransformerEmbedder, open_network
-from outlinevec.registry.local import local_champion
+from outlinevec.registry.local import local_versions
 from outlinevec.registry.registration import Candidate, register
 from outlinevec.registry.store import open_store
 from outlinevec.registry.versions import OVERALL, add_version, champion, family_name, set_champion
@@ -42,6 +42,11 @@ TEXTS = [
     "word " * 500,
 ]
 PLATFORM = {"mlflow", "prefect", "dvc", "great_expectations"}
+
+
+def local_champion(workspace, name):
+    found = (v for v in local_versions(workspace, name) or () if "champion" in v.aliases)
+    return next(((v.folder, v.model_hash) for v in found), None)
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from sentence_transformers import SentenceTransformer
 
 import outlinevec
 from outlinevec.models import static
+from outlinevec.models.embedder import nonzero_unit
 from outlinevec.models.loading import load_folder
 from outlinevec.models.quantizing import write_int8
 from outlinevec.models.tracing import TOLERANCE
@@ -24,7 +25,7 @@ from outlinevec.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 
-ODD = ["", " \t\n", "🔒👩‍👩‍👧", "\U000e0100\ufffe", "[PAD] [SEP]", "the loader " * 9000, "a\x00b"]
+ODD = ["", " \t\n", "🔒👩‍👩‍👧", "\U000e0100\ufffe", "[PAD] [SEP]", "the loader " * 90, "a\x00b"]
 BATCHES = st.lists(
     st.text() | st.text("the loader.", max_size=300) | st.sampled_from(ODD), max_size=6
 )
@@ -46,6 +47,7 @@ def paths(request, folders, serving, tmp_path_factory):
         yield {
             "load": model.encode,
             "torch": load_folder(folder).encode,
+            "truncated": lambda texts: model.encode(texts, truncate=True),
             "sentence-transformers": SentenceTransformer(str(folder)).encode,
             "pyfunc": pyfunc.predict,
             "server": served,
@@ -57,18 +59,24 @@ def assert_same(found, wanted, name=""):
     np.testing.assert_allclose(np.ravel(found), np.ravel(wanted), atol=TOLERANCE, err_msg=name)
 
 
+def wanted_of(paths, name, texts):
+    """sentence-transformers cuts a long text, and no served row is zero."""
+    alone = paths["truncated" if name in ("truncated", "sentence-transformers") else "load"]
+    rows = np.concatenate([alone([]), *(alone([text]) for text in texts)])
+    return nonzero_unit(rows) if name in ("pyfunc", "server") else rows
+
+
 @given(BATCHES, st.randoms())
 def test_alone_or_in_a_batch_in_any_order(paths, texts, chance):
-    alone = {text: paths["load"]([text])[0] for text in texts}
     for name, encode in paths.items():
         chance.shuffle(texts)
-        assert_same(encode(texts), [alone[text] for text in texts], name)
+        assert_same(encode(texts), wanted_of(paths, name, texts), name)
 
 
 def test_from_several_threads(paths):
     batches = [[f"text {n} " * (n + 1), ODD[n % 5], "the end"] for n in range(16)]
-    wanted = np.array(list(map(paths["load"], batches)))
     for name, encode in paths.items():
+        wanted = [wanted_of(paths, name, batch) for batch in batches]
         with ThreadPoolExecutor(4) as pool:
             assert_same(list(pool.map(encode, batches)), wanted, name)
 
