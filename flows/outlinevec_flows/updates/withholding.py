@@ -140,7 +140,7 @@ def stop_serving(workspace: Workspace, identities: Sequence[str]) -> list[str]:
 
     withdraw(workspace, identities)
     return [
-        *(f"{identity} is marked {tlp.RED}, and is no longer served" for identity in identities),
+        *(f"{identity} has {tlp.RED} text, and is no longer served" for identity in identities),
         "the workspace still stores what it took in of these documents, and its models may have "
         "learned them; `outlinevec forget DOCUMENT...` erases both, and `allow_tlp_red: true` in "
         "params.yaml keeps them in use",
