@@ -137,6 +137,18 @@ def test_of_two_that_tie_the_champions_family_has_the_last_word(registry):
         assert registry.offer(*order, name=OVERALL, sets=sets).challenger == f"{NAME}/3"
 
 
+def test_a_champion_that_lists_words_gives_way_to_one_as_good_but_to_none_worse(
+    registry, monkeypatch
+):
+    registry.offer("fair")
+    listing = model(SKILLS["fair"], False).table
+    lists = property(lambda self: np.array_equal(self.table, listing), lambda self, value: None)
+    monkeypatch.setattr(StaticEmbedder, "lists_words", lists)
+    assert registry.offer("poor").outcome == "kept"
+    assert "lists the corpus's words" in registry.offer("lucky", tolerance=0.05).reason
+    assert registry.holder() == "lucky"
+
+
 def test_without_a_base_model_the_best_family_wins_until_a_better_base_comes(registry):
     assert "with no base model" in registry.offer("poor", "fair", name=OVERALL).reason
     assert registry.holder(OVERALL) == "fair"

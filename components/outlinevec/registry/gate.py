@@ -30,6 +30,7 @@ from outlinevec.registry.versions import (
 )
 
 _CHANGED = "its files are not the ones that were registered"
+_SAFER = "the champion lists the corpus's words, so a model that lists none need only be as good"
 
 
 def open_sound(store: Store, version: Version) -> Embedder | str:
@@ -61,6 +62,7 @@ class Gate:
     ) -> None:
         self._store, self.sets, self._vectors, self._rules = store, sets, vectors, rules
         self._marked: dict[str, DevelopmentScores | str] = {}
+        self._listing: set[str] = set()
 
     def set_aside_saturated(self, base: Version | None) -> None:
         """The base model and the champion show it, so that no challenger chooses its own judge."""
@@ -135,9 +137,12 @@ class Gate:
         else:
             attempt = attempt_of(decisions(self._store, name), offer)
             agreement = self._agreement(rival, base)
-            verdict = self._rules.judge(
-                self.sets.basis, *sides, agreement, attempt, self.sets.aside
-            )
+            rules = self._rules
+            if holder and self._is_safer(rival, holder):
+                rules = replace(rules, min_gain=-rules.tolerance)
+            verdict = rules.judge(self.sets.basis, *sides, agreement, attempt, self.sets.aside)
+            if verdict.passed and rules is not self._rules:
+                verdict = replace(verdict, reason=f"{_SAFER}: {verdict.reason}")
 
         reason = verdict.reason
         if name == OVERALL and base is None:
@@ -150,6 +155,10 @@ class Gate:
             else:
                 decision = replace(decision, outcome="promoted", champion=winner.number)
         return enact(self._store, decision)
+
+    def _is_safer(self, rival: Version, holder: Version) -> bool:
+        listing = holder.source in self._listing and rival.source not in self._listing
+        return listing and rival.family == holder.family
 
     def _vacancy(self, holder: Version | None) -> str | None:
         if holder is None:
@@ -177,6 +186,8 @@ class Gate:
         """A model's scores, or what is wrong with it."""
         if version.source not in self._marked:
             model = open_sound(self._store, version)
+            if not isinstance(model, str) and model.lists_words:
+                self._listing.add(version.source)
             self._marked[version.source] = (
                 model
                 if isinstance(model, str)
