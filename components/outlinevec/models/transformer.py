@@ -188,9 +188,8 @@ def _lower_case_as_saved(network: SentenceTransformer, path: Path) -> None:
     """In some stored models only this file tells of `do_lower_case`, and transformers skips it."""
     if _has_transformer(network) and path.exists():
         saved = Tokenizer.from_buffer(path.read_bytes()).normalizer
-        if isinstance(saved, normalizers.Sequence) and any(
-            isinstance(step, normalizers.Lowercase) for step in saved
-        ):
+        steps: Any = saved if isinstance(saved, normalizers.Sequence) else ()
+        if any(isinstance(step, normalizers.Lowercase) for step in steps):
             first: Any = network[0]
             first.do_lower_case, first.tokenizer.backend_tokenizer.normalizer = True, saved
 
