@@ -118,7 +118,8 @@ def waiting(workspace: Workspace) -> list[str]:
     return [
         f"{champion.exact_name} waits: on /v1/embeddings, `{name}` stays with "
         f"{version.exact_name}, whose vectors clients may have stored. To move it, run `outlinevec "
-        f"models switch{'' if name == CHAMPION else f' {name}'}` and embed their texts again."
+        f"models switch{'' if name == CHAMPION else f' {name}'}` and embed their texts again. "
+        "If none are stored, add --release."
         for name, version, champion in _behind(workspace)
     ]
 

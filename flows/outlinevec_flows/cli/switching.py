@@ -54,6 +54,6 @@ def switch(
     typer.echo(f"On /v1/embeddings, `{alias}` is {version.exact_name}{until}.")
     if former and former.identity != version.identity:
         typer.echo(
-            f"It was {former.exact_name}. Embed again what clients stored, or have them ask for "
-            "that name."
+            f"It was {former.exact_name}. Running servers follow within seconds, as /v1/models "
+            "shows. Then embed again what clients stored, or have them ask for the old name."
         )
