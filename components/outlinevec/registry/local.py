@@ -80,12 +80,6 @@ def has_store(workspace: Workspace) -> bool:
     return workspace.tracking_url is not None or any(map(Path.exists, own))
 
 
-def local_champion(workspace: Workspace, name: str) -> tuple[Path, str] | None:
-    """The folder and the hash of the champion of the registered model `name`."""
-    found = (one for one in local_versions(workspace, name) or () if CHAMPION in one.aliases)
-    return next(((one.folder, one.identity) for one in found if one.folder), None)
-
-
 def local_versions(workspace: Workspace, name: str) -> list[Listed] | None:
     if workspace.tracking_url or not has_store(workspace):
         return None
