@@ -50,7 +50,7 @@ def main(workspace: Workspace, steps: int, sources: Sequence[str]) -> None:
     print(f"| pairs | {' | '.join(tasks)} |\n|{' --- |' * (len(tasks) + 1)}")
     for name, kinds, without in variants(pairs.weights(settings.kinds), sources):
         edges = pairs.select("train", kinds, without), pairs.select("dev", kinds, without)
-        data = StaticData(pairs, edges, distilled, settings.term_documents)
+        data = StaticData(pairs, edges, distilled)
         runs = []
         for seed in SEEDS:
             learner = StaticLearner(data, settings, schedule, seed)

@@ -2,10 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from tokenizers import Tokenizer
 
 from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.models.families import recurrent_keys
 from outlinevec.models.loading import load_folder
+from outlinevec.models.static import StaticEmbedder
 from outlinevec.training.distillation import distil
 from outlinevec.training.loop import train
 from outlinevec.training.parents import Parent, UnfitParent, inherit
@@ -33,9 +35,9 @@ def trained(learner):
 def static(pairs, tiny_base):
     distilled = distil(tiny_base, None)
 
-    def learner(term_documents, parent=None):
+    def learner(parent=None):
         edges = pairs.select("train", KINDS), pairs.select("dev", KINDS)
-        data = StaticData(pairs, edges, distilled, term_documents, parent)
+        data = StaticData(pairs, edges, distilled, parent)
         return StaticLearner(
             data, StaticSettings(KINDS, 3, 64, 10, 0.5, 0.65, base="tiny"), SCHEDULE, 0
         )
@@ -43,15 +45,15 @@ def static(pairs, tiny_base):
     return learner
 
 
-@pytest.mark.parametrize("term_documents", [2, 30])
-def test_static_starts_as_its_parent_whatever_terms_the_corpus_now_has(static, term_documents):
-    parent = trained(static(8))
-    child = static(term_documents, Parent(parent)).embedder()
-    new_terms = child.tokenizer.get_vocab().keys() - parent.tokenizer.get_vocab().keys()
-    assert bool(new_terms) == (term_documents == 2)
-    texts = [*TEXTS, *sorted(new_terms)]
-    np.testing.assert_allclose(child.encode(texts), parent.encode(texts), atol=1e-5)
-    assert not np.allclose(static(8).embedder().encode(TEXTS), parent.encode(TEXTS), atol=1e-4)
+def test_static_starts_as_its_parent_less_the_words_that_it_lists(static):
+    parent = trained(static())
+    tokenizer = Tokenizer.from_str(parent.tokenizer.to_str())
+    assert tokenizer.add_tokens(["zq7xkvordu"]) == 1
+    listing = StaticEmbedder(tokenizer, np.vstack([parent.table, parent.table[-1:]]), "tiny")
+    child = static(Parent(listing)).embedder()
+    assert child.tokenizer.get_vocab() == parent.tokenizer.get_vocab()
+    np.testing.assert_allclose(child.encode(TEXTS), parent.encode(TEXTS), atol=1e-5)
+    assert not np.allclose(static().embedder().encode(TEXTS), parent.encode(TEXTS), atol=1e-4)
 
 
 def test_transformer_starts_as_its_parent(pairs, tiny_base):

@@ -28,13 +28,12 @@ from outlinevec.training.loop import train
 from outlinevec.training.settings import Schedule, StaticSettings, TransformerSettings
 from outlinevec.training.spread import sample_texts
 from outlinevec.training.static import StaticData, StaticLearner
-from outlinevec.training.terms import add_terms
 from outlinevec.training.transformer import TransformerLearner
 from outlinevec.workspace import Workspace
 from outlinevec_flows.speed import encode as encode_speed
 
 KINDS = {"link": 1, "table": 1, "title": 0.02}
-STATIC = StaticSettings(KINDS, 3, 128, 10, 0.5, term_documents=2, base="tiny")
+STATIC = StaticSettings(KINDS, 3, 128, 10, 0.5, base="tiny")
 TRANSFORMER = TransformerSettings(
     KINDS, 1e-3, 16, 20, 0.25, top_layers=1, gpu_batch_size=16, base="tiny"
 )
@@ -49,7 +48,7 @@ def distilled(tiny_base, tmp_path_factory):
 @pytest.fixture(scope="module")
 def static_learner(pairs, distilled):
     edges = pairs.select("train", KINDS), pairs.select("dev", KINDS)
-    data = StaticData(pairs, edges, distilled, STATIC.term_documents)
+    data = StaticData(pairs, edges, distilled)
     return lambda: StaticLearner(data, STATIC, Schedule(40, 2, 200), 0)
 
 
@@ -83,13 +82,13 @@ def test_pairs_are_drawn_by_weight():
     assert (batch.distractors >= 0).mean() == pytest.approx(0.5, abs=0.03)
 
 
-def test_a_new_term_is_one_token_that_stands_for_its_pieces(distilled):
-    tokenizer, _ = distilled
-    extended, former = add_terms(tokenizer, ["qakbot", "the"])
-    [term] = extended.encode("QakBot", add_special_tokens=False).ids
-    pieces = tokenizer.encode("qakbot", add_special_tokens=False).ids
-    assert extended.get_vocab_size() == tokenizer.get_vocab_size() + 1
-    assert (term, former.indices.tolist()) == (tokenizer.get_vocab_size(), pieces)
+@pytest.mark.parametrize("key", ["static", "transformer", "hybrid"])
+def test_no_file_of_a_model_has_a_word_that_only_the_corpus_gave_it(models, pairs, tmp_path, key):
+    assert sum("Thistlerelay" in text for text in pairs.texts) >= 6
+    models[key].save(tmp_path / key)
+    content = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+    assert b"thistlerelay" not in content.lower()
+    assert not outlinevec.load(tmp_path / key).lists_words
 
 
 def test_a_sentence_is_mostly_taken_out_of_its_passage(pairs, static_learner):

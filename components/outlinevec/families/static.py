@@ -31,15 +31,15 @@ def _learners(inputs: Inputs) -> Learners:
     kinds = pairs.weights(inputs.settings.kinds)
 
     @cache
-    def data(term_documents: int) -> StaticData:
+    def data() -> StaticData:
         edges = pairs.select("train", kinds), pairs.select("dev", kinds)
         distilled = distil(base, workspace.distilled)
-        return StaticData(pairs, edges, distilled, term_documents, parent)
+        return StaticData(pairs, edges, distilled, parent)
 
     def new(settings: StaticSettings, schedule: Schedule, seed: int) -> "Learner":
         if parent is not None:
             require_same("base", getattr(parent.model, "base", None), base.name)
-        return StaticLearner(data(settings.term_documents), settings, schedule, seed)
+        return StaticLearner(data(), settings, schedule, seed)
 
     return new
 

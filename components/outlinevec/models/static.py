@@ -56,14 +56,16 @@ class StaticEmbedder(Embedder):
         (folder / _WEIGHTS).write_bytes(safetensors.numpy.save({_TABLE: self.table}))
         self.tokenizer.save(str(folder / _TOKENIZER), pretty=False)
         write_json(folder / "modules.json", _MODULES)
-        return {"base": self.base}
+        return {"base": self.base, "lists_words": self.lists_words}
 
     @classmethod
     def read(cls, folder: Path, header: dict[str, Any]) -> Self:
         tokenizer = Tokenizer.from_buffer((folder / _TOKENIZER).read_bytes())
-        return cls(
-            tokenizer, safetensors.numpy.load_file(folder / _WEIGHTS)[_TABLE], header["base"]
-        )
+        table = safetensors.numpy.load_file(folder / _WEIGHTS)[_TABLE]
+        model = cls(tokenizer, table, header["base"])
+        # Releases ef76ae5 and 6cce996 put the corpus's words after the base's tokens.
+        model.lists_words = header.get("lists_words", True)
+        return model
 
 
 def token_counts(tokenizer: Tokenizer, texts: Sequence[str]) -> Any:

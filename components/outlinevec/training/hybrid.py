@@ -48,7 +48,6 @@ def join_models(
             "hybrid needs static and transformer to share their tokens; give both the same `base` "
             "in params.yaml, or write `join: {}`"
         )
-    # The corpus's own terms are read as their pieces, whose rows were trained along with them.
     table, source = static.table[: len(tokens)], transformer.network
     tokenizer = Tokenizer.from_str(source.tokenizer.backend_tokenizer.to_str())
     tokenizer.no_padding()

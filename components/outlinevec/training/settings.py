@@ -55,7 +55,7 @@ class PairSettings:
 
 @dataclass(frozen=True)
 class StaticSettings(PairSettings):
-    term_documents: Count = 5  # a new word becomes a token if this many documents have it
+    """`static` has only those of every family that trains on pairs."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,6 @@ _VERSION = (
     "A version, such as static/3, outlinevec/2 or an exact name. "
     "`champion` or a family's key alone means that champion."
 )
-_REFERENCE = re.compile(r"(?:models:/)?(?P<name>[\w-]+)(?:/(?P<number>\d{1,9})|@champion)?")
 
 
 @app.command("list")
@@ -145,14 +144,11 @@ def restore(
     It fills a folder with the exact documents, prepared data and parameters from which the version
     was trained.
     """
-    from outlinevec.registry.versions import LEARNED_FORGOTTEN
     from outlinevec_flows.versioning import snapshots
 
     store = _store(workspace := Workspace.at(context.obj))
     snapshots.restore(workspace, store, version := _version(store, model), folder)
     typer.echo(f"Restored the corpus and the parameters of {version.label} in {folder}")
-    if LEARNED_FORGOTTEN in version.tags:
-        typer.echo("The documents that were forgotten are left out; `run` makes the corpus there.")
 
 
 @app.command()
@@ -190,6 +186,10 @@ def export(
             f"sentence-transformers has no module for {model.key}; export {', '.join(others)} "
             f"or {last}"
         )
+    if model.lists_words:
+        from outlinevec_flows.runs.exporting import without_words
+
+        model = without_words(Workspace(context.obj.resolve()), model)
     if int8:
         from outlinevec_flows.runs.exporting import export_int8
 
@@ -213,12 +213,10 @@ def _store(workspace: Workspace, *, writing: bool = False) -> "Store":
 
 def _parsed(model: str) -> tuple[str, int | None]:
     """The registered model's name, and the version if one is given."""
-    from outlinevec.registry.versions import NAMES, OVERALL, family_name
+    from outlinevec.registry.listing import parse_reference
 
-    if found := _REFERENCE.fullmatch(model):
-        given = OVERALL if found["name"] == "champion" else found["name"]
-        if (name := given if given in NAMES else family_name(given)) in NAMES:
-            return name, int(found["number"]) if found["number"] else None
+    if (found := parse_reference(model.removeprefix("models:/"))) and not found.digest:
+        return found.name, found.number
     raise OutlinevecError(f"there is no model {model!r}; give {_MODEL}")
 
 
@@ -237,8 +235,12 @@ def _version(store: "Store", model: str) -> "Version":
 
 def _moved(workspace: Workspace, made: "list[Decision]") -> None:
     from outlinevec.searching import refresh_index
+    from outlinevec.serving import aliases
 
     for decision in made:
         typer.echo(f"{decision.name}: version {decision.champion} is champion ({decision.reason})")
+    aliases.advance(workspace)
+    for sentence in aliases.waiting(workspace):
+        typer.echo(sentence)
     if workspace.index.exists():
         refresh_index(workspace)

@@ -47,7 +47,6 @@ def render_page(run: FinishedRun, corpus: MakeUp, moves: Moves | str, *, quotes:
         set_weights=training.set_weights(run),
         tunings=training.tunings(run),
         corpus=corpus,
-        terms="",
         moves=moves,
         quotes=quotes,
     )

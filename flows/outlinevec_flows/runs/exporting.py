@@ -1,4 +1,4 @@
-"""Writes a model's int8 form, if the development data says that it is as good."""
+"""The forms in which a model is exported that give other vectors, and so have other names."""
 
 import logging
 from functools import partial
@@ -7,10 +7,13 @@ from pathlib import Path
 from outlinevec.errors import OutlinevecError
 from outlinevec.evaluation.comparison import DevelopmentSets
 from outlinevec.evaluation.encoders import Prompted, cached
+from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Embedder
 from outlinevec.models.loading import load_folder
 from outlinevec.models.quantizing import write_int8
+from outlinevec.models.static import StaticEmbedder
 from outlinevec.storage import replacing
+from outlinevec.training.distillation import distil
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.runs.suite import open_suite
@@ -20,8 +23,34 @@ log = logging.getLogger(__name__)
 MOST_LOST = 0.005
 
 
+def without_words(workspace: Workspace, model: Embedder) -> Embedder:
+    """An earlier release's `static`, less the corpus's words, which it then reads in pieces."""
+    assert isinstance(model, StaticEmbedder)  # the recurrent families are not exported
+    refusal = (
+        f"{model.version} may list words of its corpus, and they can be left out only with the "
+        f"base model that it started from, {model.base}; `outlinevec run` trains one that has none"
+    )
+    try:
+        base = find_base(model.base, workspace.root, download=True)
+    except OutlinevecError as error:
+        raise OutlinevecError(refusal) from error
+    tokenizer, _ = distil(base, workspace.distilled if workspace.params.exists() else None)
+    if not tokenizer.get_vocab().items() <= model.tokenizer.get_vocab().items():
+        raise OutlinevecError(refusal)
+    clean = StaticEmbedder(tokenizer, model.table[: tokenizer.get_vocab_size()], model.base)
+    clean.version = model.version
+    if words := len(model.table) - len(clean.table):
+        clean.version += "-pieces"
+        log.warning(
+            "%s has %d words of its corpus as tokens, and the export leaves them out; a text that "
+            "holds one gets another vector, so do not mix the two models' vectors",
+            *(model.version, words),
+        )
+    return clean
+
+
 def export_int8(workspace: Workspace, model: Embedder, identity: str, folder: Path) -> str:
-    """Return its version's name."""
+    """Only if the development data says that it is as good. Return its version's name."""
     suite = open_suite(workspace, read_params(workspace))
     sets = DevelopmentSets.of(suite)
     if not sets.weights:

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 def hyperparameters(workspace: Workspace, params: Params, key: str) -> dict[str, Any]:
     tuned = read_json(workspace.tuning(params.train[key].study))
-    values = {**asdict(params.models[key]), **tuned}
+    values = {name: tuned.get(name, own) for name, own in asdict(params.models[key]).items()}
     if "learning_rate" in values:
         values["learning_rate"] *= read_start(workspace, key).learning_rate_share
     return values

@@ -46,6 +46,7 @@ def make_workspace(home, base, annotate_folder, prepare_into):
     given = yaml.safe_load(workspace.params.read_text())
     given["benchmarks"] = ["sample-techniques", "mine.csv"]
     given["models"]["static"] |= {"base": base.name, "batch_size": 32}
+    given["models"]["static"]["term_documents"] = 3  # which earlier releases had
     given["models"]["ours"] |= {"hidden_size": 8, "batch_size": 8}
     given["tune"] = {
         "ours": {"trials": 3, "steps": 2, "checks": 1, "dev_targets": 8},

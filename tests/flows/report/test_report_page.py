@@ -202,6 +202,15 @@ def test_publishing_files_the_page_and_the_cards(finished, tmp_path):
     assert artifact(finished, "static", "first-report.html", tmp_path) == page
 
 
+def test_the_card_and_the_page_name_the_markings(finished):
+    made = replace(made_of(finished), markings={"TLP:AMBER": 2, "TLP:GREEN": 5})
+    card = render_card(finished, made, "static")
+    assert "**TLP:AMBER**" in card
+    assert "| TLP:GREEN | 5 |" in card
+    assert "2 TLP:AMBER, 5 TLP:GREEN." in render_page(finished, made, "none", quotes=False)
+    assert "TLP" not in render_card(finished, made_of(finished), "static")
+
+
 def test_a_long_card_is_cut_to_fit_a_description(finished, tmp_path):
     tags = {**finished.registered["ours"].tags, "git_commit": "long " * 1000}
     run = replace(finished, registered={"ours": replace(finished.registered["ours"], tags=tags)})
