@@ -1,7 +1,6 @@
 """Known names and their aliases, from ATT&CK's data or from a list of the user's."""
 
 import csv
-import io
 import json
 import re
 from collections import Counter
@@ -13,6 +12,7 @@ from typing import Any
 from outlinevec.coreference.learned import Learned, shipped
 from outlinevec.coreference.words import ENTITY_TYPES, NOUNS, EntityType
 from outlinevec.decoding import decode_text
+from outlinevec.delimited import numbered_rows
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.limits import MAX_FILE_BYTES
 from outlinevec.reading.detection import decompress
@@ -106,18 +106,17 @@ class Gazetteer:
 def _rows(text: str) -> Iterator[Entry]:
     """Lines of `type,name,alias,…`, with commas, semicolons or tabs between."""
     found = re.search(r'(?m)^"?\w+"? *([,;\t])', text)
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=found[1] if found else ",")
-    for row in rows:
-        kind, *names = [cell.strip() for cell in row if cell.strip()] or ["#"]
+    for line, row in numbered_rows(text, found[1] if found else ","):
+        kind, *names = [cell.strip() for cell in row if cell.strip()]
         if kind.startswith("#") or kind.lower() == "type":
             continue
         if not names or (known := _LIST_TYPES.get(kind.lower())) is None:
             raise ValueError(
-                f"line {rows.line_num} should be `type,name,alias,…`, "
+                f"line {line} should be `type,name,alias,…`, "
                 f"where the type is one of {', '.join(ENTITY_TYPES)}"
             )
         if any(len(tokenize(name)) > LONGEST_NAME for name in names):
-            raise ValueError(f"line {rows.line_num} has a name of over {LONGEST_NAME} words")
+            raise ValueError(f"line {line} has a name of over {LONGEST_NAME} words")
         yield Entry(known, tuple(names), trusted=True)
 
 

@@ -1,9 +1,14 @@
 """What reading a source yields."""
 
-import os
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+
+SKIPPED = "not a document"
+"""The reason of a file that no reader wants. It is counted, and is not in quarantine."""
+
+LINK_OUT = "link out of the source"
 
 
 @dataclass(frozen=True)
@@ -25,10 +30,14 @@ class Quarantined:
     reason: str
     detail: str
 
+    def __post_init__(self) -> None:
+        for name in ("path", "detail"):  # either may quote the file
+            object.__setattr__(self, name, printable(getattr(self, name)))
+
 
 @dataclass(frozen=True)
 class Stored:
-    """A file or object, not yet read. `stamp` changes when it does; None if that is not sure."""
+    """A file, object or empty folder, not yet read. `stamp` changes with it; None if unsure."""
 
     path: str
     stamp: str | None
@@ -53,8 +62,9 @@ class Listed:
 
 
 def printable(path: str) -> str:
-    """Spell out the bytes of a name that is not UTF-8, which no store would accept."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+    """Spell out what no store would accept: bytes that are not UTF-8, half a character, a NUL."""
+    path = re.sub("[\0\ud800-\udc7f\udd00-\udfff]", lambda odd: ascii(odd[0])[1:-1], path)
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def is_hidden(name: str) -> bool:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import logging
 import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
@@ -17,6 +18,9 @@ from outlinevec.errors import BadQuery, OutlinevecError, UnreadableDocument
 from outlinevec.reading.detection import decompress
 from outlinevec.tagging.entries import Catalog, Entry
 
+log = logging.getLogger(__name__)
+
+_DESCRIPTIONS = ("description", "definition", "desc", "summary", "details", "meaning", "text")
 _FORMS = "give a STIX bundle, CWE's XML, or CSV or JSON Lines with id, name and description"
 _DOMAINS = {"mitre-mobile-attack": "mobile-attack", "mitre-ics-attack": "ics-attack"}
 
@@ -109,9 +113,19 @@ def _rows(text: str) -> Iterator[dict[str, str]]:
 
 
 def _listed(origin: str, rows: Iterable[Any]) -> Iterator[Entry]:
+    unread: set[str] = set()
     for number, row in enumerate(rows, 1):
-        cells = {str(k).strip().lower(): v for k, v in row.items()} if isinstance(row, dict) else {}
+        given = row.items() if isinstance(row, dict) else ()
+        cells = {str(name).strip("# \t").lower(): value for name, value in given}
         if lacking := [name for name in ("id", "name") if name not in cells]:
             raise BadQuery(f"{origin}: entry {number} has no `{lacking[0]}`; {_FORMS}")
-        values = (cells.get(name) for name in ("id", "name", "description"))
+        description = next(filter(None, map(cells.get, _DESCRIPTIONS)), None)
+        if cells.keys().isdisjoint(_DESCRIPTIONS):
+            unread |= {n for n, v in cells.items() if n != "name" and " " in str(v).strip()}
+        values = (cells["id"], cells["name"], description)
         yield Entry(*(" ".join(str("" if v is None else v).split()) for v in values))
+    if unread:
+        columns = ", ".join(f"`{name}`" for name in sorted(unread))
+        log.warning(
+            "%s: not read: %s; name the descriptions' column `description`", origin, columns
+        )

@@ -98,7 +98,7 @@ def _judgments(path: Path) -> Iterator[tuple[int, str, str, int]]:
             query, passage, grade = (cell.strip().strip('"') for cell in line.strip().split("\t"))
             yield number, query, passage, int(float(grade))
         except (ValueError, OverflowError) as error:
-            if place:
+            if place or line.strip()[-1].isdigit():
                 raise OutlinevecError(
                     f"{path}: line {number} is not a query's id, a passage's id and a grade, with "
                     "tabs between; correct it"

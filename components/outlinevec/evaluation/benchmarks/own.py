@@ -1,10 +1,10 @@
 """A user's own labelled pairs, from a CSV or JSON Lines file.
 
-With a `score` they are a similarity task. Without one, each query ranks all the file's answers.
+With a `score` they are a similarity task. Without one, or with one that only says that every pair
+matches, each query ranks all the file's answers.
 """
 
 import csv
-import io
 import json
 import math
 import re
@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from outlinevec.corpus.splits import SPLITS, position
 from outlinevec.decoding import decode_text
+from outlinevec.delimited import numbered_rows
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.evaluation.benchmarks.techniques import Label, labelled_retrieval
 from outlinevec.evaluation.pairs import Pair
@@ -68,14 +69,17 @@ def _json_rows(text: str) -> Iterator[_Row]:
 def _csv_rows(text: str) -> Iterator[_Row]:
     """The delimiter is the one that gives a header. Lines above that are a title."""
     for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        headers = ([_column(name) for name in cells] for cells in reader)
-        if header := next((h for h in headers if {"query", "answer"} <= set(h)), None):
-            for cells in reader:
-                if any(cell.strip() for cell in cells[len(header) :]):
-                    raise ValueError(f"line {reader.line_num} has too many cells; quote its text")
-                if any(cell.strip() for cell in cells) and list(map(_column, cells)) != header:
-                    yield reader.line_num, {c: v for c, v in zip(header, cells, strict=False) if c}
+        headers = ([_column(name) for name in line.split(delimiter)] for line in text.split("\n"))
+        if any({"query", "answer"} <= set(names) for names in headers):
+            header: list[str | None] = []
+            for line, cells in numbered_rows(text, delimiter):
+                names = list(map(_column, cells))
+                if not header:
+                    header = names if {"query", "answer"} <= set(names) else []
+                elif any(cell.strip() for cell in cells[len(header) :]):
+                    raise ValueError(f"line {line} has too many cells; quote its text")
+                elif names != header:
+                    yield line, {c: v for c, v in zip(header, cells, strict=False) if c}
             return
     raise ValueError("no header names the columns `query` and `answer`; add one")
 
@@ -94,6 +98,11 @@ def _task(rows: list[_Row]) -> Task:
         labels.append(Label(split, row["query"], row["answer"], row.get("report", "")))
         if scored and split in pairs:
             pairs[split].append(Pair(row["query"], row["answer"], _number(row["score"], line)))
+    scores = {pair.label for held_out in pairs.values() for pair in held_out}
+    if len(scores) == 1:
+        if (score := scores.pop()) <= 0:
+            raise ValueError(f"every pair has the score {score:g}; add pairs that match")
+        scored = False
     if not rows or (scored and min(map(len, pairs.values())) < 2):
         raise ValueError("it has too few pairs for a dev and a test split; add some")
     if scored:

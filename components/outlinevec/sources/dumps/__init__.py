@@ -38,7 +38,9 @@ def read_collection(stream: IO[bytes], path: str, column: str | None = None) -> 
             return _until_damaged(pieces, path)
     except records.Unclear as error:
         return iter([Quarantined(path, "ambiguous", str(error))])
-    except (*_DAMAGE, UnreadableDocument, ValueError, csv.Error, RecursionError):
+    except csv.Error as error:
+        return iter([Quarantined(path, "damaged", str(error))])
+    except (*_DAMAGE, UnreadableDocument, ValueError, RecursionError):
         pass  # the reader will name the damage
     stream.seek(0)
     return None
@@ -56,10 +58,7 @@ def _pieces(source: IO[bytes], path: str, column: str | None) -> Pieces | None:
     if name.endswith(".xml") and b"<mediawiki" in head:
         return wikis.pages(source, path)
     if name.endswith((".csv", ".tsv")):
-        header, *rows = rows_of(_whole(source)) or [[]]
-        return records.documents(
-            (dict(zip(header, row, strict=False)) for row in rows), path, column
-        )
+        return records.documents(records.csv_rows(rows_of(_whole(source))), path, column)
     if not name.endswith(_JSON) and not re.match(rb"\s*[{\[]", head):
         return None
     numbered = lines.numbered(source)

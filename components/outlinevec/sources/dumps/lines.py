@@ -72,6 +72,8 @@ def _article(line: bytes) -> Found | None:
         record = json.loads(line)
         name, html, url = record["name"], record["article_body"]["html"], record.get("url")
         file = printable(name.replace(" ", "_").replace("/", "%2F")) + ".html"
-        return Found(file, html.encode(errors="replace"), url if isinstance(url, str) else None)
+        return Found(
+            file, html.encode(errors="replace"), printable(url) if isinstance(url, str) else None
+        )
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Any
@@ -33,6 +34,7 @@ _DATE = (
 )
 _URL = ("url", "link", "permalink", "canonicalurl", "sourceurl")
 _ID = ("id", "uuid", "guid")
+_SURPLUS = "\0"  # marks a row with more cells than the header, and is no column's name
 _SAMPLED, _PROSE_WORDS = 200, 8
 
 
@@ -49,6 +51,19 @@ def rows_in(value: Any) -> list[Any]:
     ]
     own_text = any(_meaning(key) in _TEXT and isinstance(v, str) for key, v in value.items())
     return arrays[0] if len(arrays) == 1 and not own_text else [value]
+
+
+def csv_rows(rows: Sequence[Sequence[str]]) -> Iterator[dict[str, str]]:
+    """Each by the names in the first. Two columns of one name stay two."""
+    header: list[str] = []
+    for name in rows[0] if rows else ():
+        while name.strip() in header:
+            name = f"{name.strip()}_"
+        header.append(name.strip())
+    for row in rows[1:]:
+        if row != rows[0]:  # files that were joined repeat it
+            surplus = {_SURPLUS: ""} if "".join(row[len(header) :]).strip() else {}
+            yield dict(zip(header, row, strict=False)) | surplus
 
 
 def documents(
@@ -75,6 +90,14 @@ def piece(
     return Found(path, json.dumps(record).encode(), url, published=_day(day))
 
 
+def text_of(content: bytes) -> bytes:
+    """A piece's text, if it is a row's, and else all of it."""
+    with suppress(ValueError):
+        if content.startswith(b'{"outlinevec": "record"'):
+            return str(json.loads(content)["text"]).encode(errors="replace")
+    return content
+
+
 def _documents(
     rows: Iterable[Row | None], path: str, texts: Sequence[str]
 ) -> Iterator[Found | Quarantined]:
@@ -82,6 +105,9 @@ def _documents(
     for number, row in enumerate(rows, 1):
         if row is None:
             yield Quarantined(f"{path}/row {number}", "damaged", "it is no JSON object")
+        elif _SURPLUS in row:
+            detail = "it has more cells than the header; quote its text"
+            yield Quarantined(f"{path}/row {number}", "damaged", detail)
         elif not (text := next(filter(None, (_text(row.get(name)) for name in texts)), "")):
             yield Quarantined(f"{path}/row {number}", "empty", f"it has no `{texts[0]}`")
         else:
@@ -107,7 +133,7 @@ def _text_columns(rows: Sequence[Row], chosen: str | None) -> list[str]:
         for name, value in row.items():
             if text := _text(value):
                 words.setdefault(name, []).append(len(text.split()))
-    if named := [name for name in words if name.lower() == (chosen or "").lower()]:
+    if named := [name for name in words if chosen and name.lower() == chosen.lower()]:
         return named[:1]
     if forms := [name for form in _FORMS for name in words if _meaning(name) == form]:
         return forms
