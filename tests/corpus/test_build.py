@@ -21,7 +21,7 @@ def test_an_incremental_run_reads_only_what_is_new_and_equals_a_rebuild(
     posts, home = tmp_path / "posts", tmp_path / "home"
     posts.mkdir()
     (posts / "a.md").write_text("# Loader\n\nIt drops [a wiper](second-stage.md) at night.\n")
-    (posts / "noise.bin").write_bytes(bytes(range(256)) * 20)
+    (posts / "noise.html").write_bytes(bytes(range(256)) * 20)
     assert link_governors(annotate_folder(posts, home)) != ["Ashfall wiper"]
 
     (posts / "second-stage.md").write_text("# Ashfall wiper\n\nIt erases the boot record.\n")
@@ -30,7 +30,7 @@ def test_an_incremental_run_reads_only_what_is_new_and_equals_a_rebuild(
     assert "documents: 1 to read, 2 already read" in caplog.text
     assert link_governors(corpus) == ["Ashfall wiper"]
     assert [(q.path, q.reason) for q in read_summary(corpus).quarantine] == [
-        ("posts/noise.bin", "binary")
+        ("posts/noise.html", "binary")
     ]
     assert files(corpus) == files(annotate_folder(posts))
 

@@ -6,6 +6,7 @@ import pytest
 from tests.servers import new_bucket
 
 from outlinevec.sources import s3
+from outlinevec.sources.store import RawStore
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("s3_endpoint")]
 
@@ -22,7 +23,9 @@ def test_a_prefix_is_mirrored_and_only_changes_are_fetched(team, monkeypatch):
     for key in ("in/a.md", "in/b.md", "in/sub/c é.md", "in/.hidden", "in/x.css", "in-old/y.md"):
         client.put_object(Bucket=bucket, Key=key, Body=key.encode())
     client.put_object(Bucket=bucket, Key="in/z.zip", Body=packed.getvalue())
+    client.put_object(Bucket=bucket, Key="in/prod.env", Body=b"A=1")
     team.follow(f"s3://{bucket}/in").poll()
+    assert "prod.env" not in fetched
     assert list(team.entries()) == ["s0/a.md", "s0/b.md", "s0/sub/c é.md", "s0/z.zip/d.md"]
 
     fetched.clear()
@@ -32,6 +35,12 @@ def test_a_prefix_is_mirrored_and_only_changes_are_fetched(team, monkeypatch):
     assert team.poll().documents == 3
     assert (fetched, team.content("s0/a.md")) == (["a.md"], "Эхо".encode())
     assert team.reasons() == {"e.md": "unsafe path"}
+
+    before = team.entries()
+    client.put_object(Bucket=bucket, Key="in/a.md", Body=b"")
+    RawStore(team.workspace.raw).path(before["s0/sub/c é.md"].content_hash).write_bytes(b"in")
+    assert "1 document is missing" in team.poll().faults[0]
+    assert (team.entries(), team.content("s0/sub/c é.md")) == (before, "in/sub/c é.md".encode())
 
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     polled = team.poll()

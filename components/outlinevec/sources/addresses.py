@@ -1,5 +1,6 @@
 """One spelling for each address, without credentials or tracking parameters."""
 
+import hashlib
 import re
 from collections.abc import Callable
 from urllib.parse import quote, unquote, urlsplit, urlunsplit
@@ -12,6 +13,13 @@ _SECRET = re.compile(
     r"|key=(?!\d{1,15}$|[a-z]+(?:-[a-z\d]+)+$)",  # a number or a slug names a page
     re.I,
 )
+# These names may hold a credential, or else choose the page.
+_AMBIGUOUS = re.compile(r"(?!x-)(?:[\w-]*(?:token|signature)|sig|key|auth|pass)=", re.I)
+# No cryptographic signature is a number or a short name, such as a detection rule's.
+_NAMING = re.compile(
+    r"(?!x-)(?:sig|[\w-]*signature)=(?:\d{1,15}|(?=.{1,19}$)[a-z]+(?:[._-](?:[a-z]+|\d+))*)$", re.I
+)
+_SIGNED = re.compile(r"[?&](?:exp(?:ires)?|s[ev]|policy|[\w-]*key-?(?:pair-)?id)=", re.I)
 _TRACKING = re.compile(
     r"(?:(?:utm|mtm|pk|mc|hsa|oly|vero)_\w+|_{1,2}hs\w+|hsctatracking|(?:fb|g|d|ms|y|tw|tt)clid"
     r"|msclkid|[gw]braid|_ga|_gl|igshid|mkt_tok|ref_src|ref_url|ncid|ocid|cmpid|s_cid|sc_cid"
@@ -47,9 +55,36 @@ def public(url: str) -> str:
     return _without(re.sub(r"(?<=//)[^/?#]*@", "", url, count=1), _SECRET.match)
 
 
+def bare(url: str) -> str:
+    """The identity without anything that could be a credential. Several pages may share it."""
+    return canonical(public(url))
+
+
+def distinct(url: str) -> str:
+    """The identity of a page that only a possible credential tells from another. That is hashed."""
+
+    def hashed(pair: re.Match[str]) -> str:
+        name, _, value = pair[0].partition("=")
+        if not _is_credential(pair[0], url) or re.fullmatch(r"~[\da-f]{10}", value):
+            return pair[0]
+        digest = hashlib.sha256(value.encode()).hexdigest()[:10]
+        return f"{name}=~{digest}" if _AMBIGUOUS.match(pair[0]) else ""
+
+    address, _, query = url.partition("#")[0].partition("?")
+    return _identity(f"{address}?{re.sub('[^&]+', hashed, query)}")
+
+
 def canonical(url: str) -> str:
     """A web address as a document's identity."""
-    parts = urlsplit(_without(public(url), _TRACKING.match))
+    return _identity(_without(url, lambda pair: _is_credential(pair, url)))
+
+
+def _is_credential(pair: str, url: str) -> bool:
+    return bool(_SECRET.match(pair) and (not _NAMING.match(pair) or _SIGNED.search(url)))
+
+
+def _identity(url: str) -> str:
+    parts = urlsplit(_without(url, _TRACKING.match))
     pairs = sorted(filter(None, parts.query.split("&")), key=lambda pair: pair.partition("=")[0])
     path = re.sub(r"(?i);jsessionid=[^/]*", "", parts.path) or "/"
     return urlunsplit((parts.scheme, site(url), _spelled(path), _spelled("&".join(pairs)), ""))

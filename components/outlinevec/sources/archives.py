@@ -104,3 +104,7 @@ def _tar_members(archive: Path) -> Iterator[_Member]:
             if not info.isdir():
                 fault = None if info.isfile() else _NOT_A_FILE
                 yield _Member(info.name, info.size, partial(opened.extractfile, info), fault)
+        # tarfile takes a cut between two members for the end.
+        opened.fileobj.seek(opened.offset)
+        if opened.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise EOFError

@@ -10,48 +10,68 @@ from pathlib import Path
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.archives import is_archive, read_archive, read_stream
 from outlinevec.sources.dumps import Split, read_collection, unsplit
-from outlinevec.sources.found import Found, Quarantined, Stored, is_hidden, printable
+from outlinevec.sources.found import LINK_OUT, Found, Quarantined, Stored, is_hidden, printable
 
 _SETTLED_SECONDS = 2  # a file system's clock may be too coarse to show a second edit sooner
 
 
 def read_path(location: Path, *, whole_files: bool = False) -> Iterator[Found | Quarantined]:
     """Yield what lies at `location`, in name order."""
-    for stored in list_path(location, split=unsplit if whole_files else read_collection):
+    split = unsplit if whole_files else read_collection
+    for stored in list_path(location, split=split, confined=False):
         yield from stored.read()
 
 
 def list_path(
-    location: Path, ignored: Collection[Path] = (), split: Split = read_collection
+    location: Path,
+    ignored: Collection[Path] = (),
+    split: Split = read_collection,
+    *,
+    confined: bool = True,
 ) -> Iterator[Stored]:
-    """The files at `location`, in name order, leaving out `ignored` paths below it."""
+    """The files at `location`, in name order, leaving out `ignored` paths below it.
+
+    If `confined`, a link is read only where it leads to a file within those bounds.
+    """
     if not location.exists():
         raise OutlinevecError(f"{location} does not exist")
     if location.is_dir():
-        yield from _list_folder(location.resolve(), "", ignored, split)
+        root = location.resolve()
+        yield from _list_folder(root, "", root if confined else None, ignored, split)
     else:
         yield _stored(location, "" if is_archive(location.name) else location.name, split)
 
 
 def _list_folder(
-    folder: Path, path: str, ignored: Collection[Path], split: Split
+    folder: Path, path: str, root: Path | None, ignored: Collection[Path], split: Split
 ) -> Iterator[Stored]:
     try:
-        names = sorted(entry.name for entry in folder.iterdir())
+        names = sorted(entry.name for entry in folder.iterdir() if not is_hidden(entry.name))
     except OSError as error:
         yield _quarantined(_unreadable(path, error))
         return
+    if not names:
+        yield Stored(printable(path), None, list)
     for name in names:
         child, child_path = folder / name, _join(path, name)
-        if is_hidden(name) or child in ignored:
+        if child in ignored:
             continue
-        if not os.path.isdir(child):  # noqa: PTH112  (Path.is_dir raises without permission)
+        if root and _leads_out(child, root, ignored):
+            yield _quarantined(Quarantined(child_path, LINK_OUT, "list its target as a source"))
+        elif not os.path.isdir(child):  # noqa: PTH112  (Path.is_dir raises without permission)
             yield _stored(child, child_path, split)
         elif child.is_symlink():
-            detail = "list a linked folder as a source"
-            yield _quarantined(Quarantined(printable(child_path), "not a file", detail))
+            yield _quarantined(Quarantined(child_path, "not a file", "it is a link to a folder"))
         else:
-            yield from _list_folder(child, child_path, ignored, split)
+            yield from _list_folder(child, child_path, root, ignored, split)
+
+
+def _leads_out(child: Path, root: Path, ignored: Collection[Path]) -> bool:
+    if not os.path.islink(child):  # noqa: PTH114  (Path.is_symlink raises without permission)
+        return False
+    target = Path(os.path.realpath(child))
+    barred = (place for place in ignored if place != root and place.is_relative_to(root))
+    return not target.is_relative_to(root) or any(map(target.is_relative_to, barred))
 
 
 def _quarantined(item: Quarantined) -> Stored:
@@ -92,9 +112,7 @@ def read_file(
 
 
 def _unreadable(path: str, error: OSError) -> Quarantined:
-    return Quarantined(
-        printable(path), "unreadable", f"{error.strerror}; check it and its permissions"
-    )
+    return Quarantined(path, "unreadable", f"{error.strerror}; check it and its permissions")
 
 
 def _join(*parts: str) -> str:

@@ -27,7 +27,6 @@ def list_prefix(url: str, split: Split = read_collection) -> Iterator[Stored]:
     """A prefix is taken as a folder: `reports` does not match `reports-old/`."""
     bucket, _, prefix = url.partition("://")[2].partition("/")
     folder = f"{prefix.rstrip('/')}/" if prefix else ""
-    empty = True
     try:
         client = boto3.Session().client("s3", config=_CONFIG)
         pages = client.get_paginator("list_objects_v2").paginate(
@@ -37,7 +36,7 @@ def list_prefix(url: str, split: Split = read_collection) -> Iterator[Stored]:
             key = item["Key"]
             if key.endswith("/") or not (key == prefix or key.startswith(folder)):
                 continue
-            empty, path = False, key.removeprefix(folder)
+            path = key.removeprefix(folder)
             if key == prefix:
                 path = "" if is_archive(key) else PurePosixPath(key).name
             if not any(map(is_hidden, path.split("/"))):
@@ -45,8 +44,6 @@ def list_prefix(url: str, split: Split = read_collection) -> Iterator[Stored]:
                 yield Stored(path, stamp, partial(_read, client, bucket, item, path, split))
     except (BotoCoreError, ClientError, ValueError) as error:
         raise OutlinevecError(f"{url}: {' '.join(str(error).split())}") from error
-    if empty:
-        raise OutlinevecError(f"{url} holds no objects")
 
 
 def _read(

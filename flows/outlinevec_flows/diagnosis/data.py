@@ -44,11 +44,11 @@ def feeds(workspace: Workspace, params: Params) -> str:
         return "none is known to be failing"
     try:
         # Opening a new database would make its tables.
-        dead = alarms.dead_feeds(workspace, params) if alarms.was_polled(workspace) else []
+        raised = alarms.of_sources(workspace, params) if alarms.was_polled(workspace) else []
     except OutlinevecError as error:
         raise CheckWarning(f"not checked: {error}") from error
-    if dead:
-        raise OutlinevecError(" | ".join(dead))
+    if raised:
+        raise OutlinevecError(" | ".join(raised))
     return "none has been failing for long"
 
 

@@ -1,6 +1,7 @@
-"""What has been wrong for so long that somebody must look: a dead feed, an overdue retraining."""
+"""What somebody must look at: a dead feed, many missing documents, an overdue retraining."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from pathlib import Path
 from pydantic import AwareDatetime
 from sqlmodel import Session, col, select
 
+from outlinevec.sources import missing
 from outlinevec.sources.catalog import CatalogLink, CatalogSource, has_catalog, open_catalog
 from outlinevec.sources.web.links import TOP
 from outlinevec.workspace import Workspace
@@ -54,6 +56,18 @@ def overdue(workspace: Workspace) -> str | None:
     return f"a retraining was due at {due:%F %R %Z}, and none has ended well since; {cause}"
 
 
+def of_sources(workspace: Workspace, params: Params) -> list[str]:
+    if not has_catalog(workspace.catalog):
+        return []
+    with open_catalog(workspace.catalog) as session:
+        lost = missing.missing_documents(session, [source.name for source in params.sources])
+    return dead_feeds(workspace, params) + [
+        f"source {name}: {missing.waiting_line(name, count)}"
+        for name, count in Counter(document.source for document in lost).items()
+        if count >= missing.SEVERAL
+    ]
+
+
 def dead_feeds(workspace: Workspace, params: Params) -> list[str]:
     days = read_retraining(workspace).dead_feed_days
     if days is None or not has_catalog(workspace.catalog):
@@ -70,7 +84,7 @@ def dead_feeds(workspace: Workspace, params: Params) -> list[str]:
 
 @contextmanager
 def watched_retraining(workspace: Workspace) -> Iterator[None]:
-    """Notes how a retraining ends. Only one that ends well, with no feed dead, is a heartbeat."""
+    """Notes how a retraining ends. Only one that ends well, with no alarm, is a heartbeat."""
     try:
         yield
     except Exception as error:
@@ -78,9 +92,9 @@ def watched_retraining(workspace: Workspace) -> Iterator[None]:
             timetable.note_ended(workspace, cause_of(workspace, error))
         raise
     timetable.note_ended(workspace, None)
-    for line in (dead := dead_feeds(workspace, read_params(workspace))):
+    for line in (raised := of_sources(workspace, read_params(workspace))):
         log.warning("%s", line)
-    if not dead:
+    if not raised:
         beat()
 
 

@@ -13,7 +13,7 @@ from urllib.parse import urljoin
 import feedparser
 
 from outlinevec.errors import UnreadableDocument
-from outlinevec.sources.addresses import canonical, is_web
+from outlinevec.sources.addresses import bare, is_web
 from outlinevec.sources.dates import published_day
 from outlinevec.sources.found import Listed
 
@@ -69,7 +69,7 @@ def entry_items(entries: Sequence[Any], base: str) -> list[Listed]:
     titles = defaultdict(set)
     for entry in entries:
         if is_web(link := _link(entry)):
-            titles[canonical(link)].add(entry.get("title"))
+            titles[bare(link)].add(entry.get("title"))
     shared = {link for link, named in titles.items() if len(named) > 1}
     items = (_item(entry, base, shared) for entry in entries)
     return [item for item in items if item.url]
@@ -96,7 +96,7 @@ def _item(entry: Any, base: str, shared: set[str]) -> Listed:
     whole = whole and (long or words != _words(summary))
     stands_in = uncut and (bool(body) or long)
     anchor = ""
-    if (words and not link) or (stands_in and is_web(link) and canonical(link) in shared):
+    if (words and not link) or (stands_in and is_web(link) and bare(link) in shared):
         # It has no page of its own.
         anchor = _digest(entry.get("id") or title or words)[:12]
         link, whole = link or base, True

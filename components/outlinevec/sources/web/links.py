@@ -2,11 +2,11 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from sqlmodel import Session, select
 
-from outlinevec.sources.addresses import canonical, is_web, public
+from outlinevec.sources.addresses import bare, canonical, distinct, is_web, public, site
 from outlinevec.sources.catalog import CatalogLink
 from outlinevec.sources.forgotten import Forgotten
 from outlinevec.sources.found import Listed
@@ -32,14 +32,11 @@ class Links:
         return self._given.get(link.key, link.url)
 
     def update(self, parent: str, items: Iterable[Listed], *, fetch_pages: bool = False) -> None:
-        known, listed = self._under[parent], set()
-        for item in items:
-            url = canonical(item.url) if is_web(item.url) else ascii(public(item.url))[1:-1][:200]
-            url += f"#{item.anchor}" if item.anchor else ""
-            key = hashlib.sha256(f"{self._source} {parent} {url}".encode()).hexdigest()[:32]
-            if key in listed:
-                continue
-            listed.add(key)
+        known, named = self._under[parent], _named(items, configured=parent == TOP)
+        listed = {self._key(parent, url) for url in named}
+        inherited = _inherited(named, [known[key] for key in known.keys() - listed])
+        for url, item in named.items():
+            key = self._key(parent, url)
             if parent == TOP or public(item.url) != item.url or not is_web(item.url):
                 self._given[key] = item.url
             if key not in known:
@@ -47,6 +44,7 @@ class Links:
                     key=key, source=self._source, parent=parent, url=url, is_listing=item.is_listing
                 )
                 self._session.add(known[key])
+                known[key].identity = inherited.get(url)
             link, whole = known[key], item.whole and (bool(item.anchor) or not fetch_pages)
             if link.due or (link.stamp, link.whole) != (item.stamp, whole):
                 link.due, link.stamp, link.published = True, item.stamp, item.published
@@ -58,6 +56,9 @@ class Links:
             unfinished = link.due and not link.is_listing and link.misses < _MOST_MISSES
             if parent == TOP or not unfinished:
                 self._drop(link)
+
+    def _key(self, parent: str, url: str) -> str:
+        return hashlib.sha256(f"{self._source} {parent} {url}".encode()).hexdigest()[:32]
 
     def _drop(self, link: CatalogLink) -> None:
         dropped = [link]
@@ -71,4 +72,50 @@ class Links:
         for link in links.values():
             if link.identity in identities:
                 for stale in filter(None, (link, links.get(link.parent))):
-                    stale.due, stale.etag, stale.modified = True, None, None
+                    stale.due, stale.etag, stale.modified, stale.misses = True, None, None, 0
+
+    def list_again(self, identities: Collection[str]) -> None:
+        """Ask for these pages even if they have left their listing."""
+        listed = {link.identity for group in self._under.values() for link in group.values()}
+        listings = [link for link in self.under(TOP) if link.is_listing]
+        for url in sorted(set(identities) - listed) if listings else ():
+            if is_web(url) and "#" not in url:
+                home = next((one for one in listings if site(one.url) == site(url)), listings[0])
+                key = self._key(home.key, url)
+                link = CatalogLink(
+                    key=key, source=self._source, parent=home.key, url=url, identity=url
+                )
+                self._session.add(self._under[home.key].setdefault(key, link))
+
+
+def _inherited(named: Mapping[str, Listed], left: Iterable[CatalogLink]) -> dict[str, str | None]:
+    """The identities of entries that were listed without the parameter that tells them apart."""
+    related: defaultdict[str, list[str]] = defaultdict(list)
+    for url in named:
+        if is_web(url) and public(url) != url:
+            related[bare(url)].append(url)
+    heirs = {}
+    for link in left:
+        same = [url for url in related[link.url] if named[url].stamp == link.stamp]
+        dated = [url for url in related[link.url] if named[url].published == link.published]
+        if found := same or (link.published and dated):
+            heirs[found[0]] = link.identity
+    return heirs
+
+
+def _named(items: Iterable[Listed], *, configured: bool) -> dict[str, Listed]:
+    """By the address that is stored. What the user `configured` keeps no possible credential."""
+    shared: defaultdict[str, dict[str, Listed]] = defaultdict(dict)
+    for item in items:
+        if not is_web(item.url):
+            url = own = ascii(public(item.url))[1:-1][:200]
+        elif item.anchor:
+            url = own = f"{bare(item.url)}#{item.anchor}"
+        else:
+            url, own = (bare if configured else canonical)(item.url), distinct(item.url)
+        shared[url].setdefault(own, item)
+    return {
+        own if len(group) > 1 else url: item
+        for url, group in shared.items()
+        for own, item in group.items()
+    }

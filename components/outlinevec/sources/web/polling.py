@@ -18,8 +18,9 @@ from sqlmodel import Session, select
 
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import counted
-from outlinevec.sources.addresses import canonical, is_web, public, site
+from outlinevec.sources.addresses import distinct, is_web, public, site
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink
+from outlinevec.sources.damage import crash_as_unreadable
 from outlinevec.sources.dumps import read_collection
 from outlinevec.sources.found import Found, Listed, Quarantined
 from outlinevec.sources.ingest import Intake, Source
@@ -74,14 +75,15 @@ class _Poll:
         return self.intake
 
     def _review_documents(self) -> None:
-        """Follow changes to `exclude` and `share`, and notice bytes that were lost."""
+        """Follow changes to `exclude` and `share`, and notice bytes that are lost or torn."""
         fetched = select(CatalogDocument).filter_by(source=self.source.name, file=None)
         lost = set()
         for document in self.session.exec(fetched):
             document.present = document.url is not None and self._wanted(document.url)
-            if not self.posts.store.has(document.content_hash):
+            if document.present and not self.posts.store.has(document.content_hash):
                 lost.add(document.identity)
         self.links.fetch_again(lost)
+        self.links.list_again(lost)
 
     def _wanted(self, url: str) -> bool:
         if not is_web(url):
@@ -99,9 +101,10 @@ class _Poll:
         deadline = time.monotonic() + self.settings.max_minutes * 60
         while queue:
             link, fetcher, depth = queue.popleft()
-            if link.url in visited:
+            address = self.links.address(link)
+            if (own := distinct(address) if is_web(address) else address) in visited:
                 continue
-            visited.add(link.url)
+            visited.add(own)
             if (paged := paged + (link.stamp == NEXT_PAGE and link.due)) > _MAX_FEED_PAGES:
                 paged = _MAX_FEED_PAGES  # the rest is for the next poll
                 self.intake.counts["waiting"] += 1
@@ -168,23 +171,29 @@ class _Poll:
     def _visit(self, link: CatalogLink, fetcher: Fetcher) -> UnreadableDocument | None:
         fault, outcome = None, None
         try:
-            if link.whole and link.content and is_web(link.url):
-                outcome = self.posts.take(link, [link.url], link.content, _HTML)
-            else:
-                outcome = self._fetch(link, fetcher)
+            with crash_as_unreadable():
+                if link.whole and link.content and is_web(link.url):
+                    outcome = self._take_copy(link, link.content)
+                else:
+                    outcome = self._fetch(link, fetcher)
             link.due, link.content, link.reason, link.detail = False, None, None, None
         except Postponed as error:
             return error
         except UnreadableDocument as error:
             fault, link.reason, link.detail = error, error.reason, error.detail
             if link.content and not isinstance(error, Forbidden) and not self._has(link):
-                outcome = self.posts.take(link, [link.url], link.content, _HTML)
+                outcome = self._take_copy(link, link.content)
         if outcome:
             self.intake.counts[outcome] += 1
         link.misses = 0 if outcome in ("new", "changed") else link.misses + 1
         link.checked = datetime.now(UTC)
         self.session.commit()
         return fault
+
+    def _take_copy(self, link: CatalogLink, content: bytes) -> str:
+        """The listing's own copy of a post."""
+        address = link.url if "#" in link.url else self.links.address(link)
+        return self.posts.take(link, [address], content, _HTML)
 
     def _has(self, link: CatalogLink) -> bool:
         return self.posts.find([link.identity or link.url]) is not None
@@ -215,8 +224,7 @@ class _Poll:
         elif is_listing:
             raise UnreadableDocument("unsupported", "a feed or sitemap, where a page should be")
         else:
-            identities = [canonical(hop) for hop in hops]
-            outcome = self.posts.take(link, identities, reply.content, content_type)
+            outcome = self.posts.take(link, hops, reply.content, content_type)
         link.etag, link.modified = etag, modified
         return outcome
 

@@ -9,13 +9,14 @@ from sqlmodel import Session, col, select
 
 from outlinevec import tlp
 from outlinevec.errors import UnreadableDocument
-from outlinevec.sources.addresses import variants
+from outlinevec.sources.addresses import bare, canonical, distinct, variants
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink
 from outlinevec.sources.forgotten import Forgotten
 from outlinevec.sources.found import Found
 from outlinevec.sources.pages import Page, as_utf8, file_path, gist, media_type
 from outlinevec.sources.store import RawStore
 from outlinevec.sources.versions import record
+from outlinevec.sources.web.links import TOP
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,11 @@ class Posts:
     def forgotten(self) -> Forgotten:
         return Forgotten(self.session)
 
-    def take(self, link: CatalogLink, hops: Sequence[str], served: bytes, content_type: str) -> str:
-        """`hops` are the identities of the addresses that led to it, the last being its own."""
+    def take(self, link: CatalogLink, urls: Sequence[str], served: bytes, content_type: str) -> str:
+        """`urls` are the addresses that led to it, the last being its own."""
+        anchor = "".join(link.url.partition("#")[1:]) if urls == [link.url] else ""
+        spelled = bare if link.parent == TOP or anchor else canonical
+        hops = [spelled(url) + anchor for url in urls]
         kind, charset = media_type(content_type)
         _check(hops, served, kind)
         content = as_utf8(served, charset)
@@ -40,7 +44,7 @@ class Posts:
         # Where a listing announced an edit, even a changed number is one.
         exact = link.due and bool(link.stamp)
 
-        def same(document: CatalogDocument) -> bool:
+        def same(document: CatalogDocument, *, exact: bool = exact) -> bool:
             stored = self.store.path(document.content_hash)
             if not (stored.exists() and self.store.has(document.content_hash)):
                 return False
@@ -50,16 +54,28 @@ class Posts:
             return gist(before, kind, exact=exact) == gist(content, kind, exact=exact)
 
         identity, known = hops[-1], self.find(hops[::-1])
-        if known is None and (own := page.own_address(identity)):
-            claimant = self.find([own])
+        if not anchor and (own := distinct(urls[-1])) != (shared := bare(urls[-1])):
+            # Its parameter chooses the page, or is a credential that changes. The text shows which.
+            had = self.find([link.identity]) if link.identity else None
+            first = self.find([shared])
+            if told := self.find([own]):
+                known = told
+            elif had and (bare(had.identity) == shared or had is known):
+                known = had
+            elif first:
+                identity, known = (shared, first) if same(first, exact=True) else (own, None)
+        if known is None and (stated := page.own_address(identity)):
+            claimant = self.find([stated])
             if claimant is None or claimant.identity == link.identity or same(claimant):
-                identity, known = own, claimant
+                identity, known = stated, claimant
         if known is None and link.identity:  # a redirect may lead somewhere new each time
             earlier = self.find([link.identity])
             known = earlier if earlier and same(earlier) else None
 
         link.identity = identity = known.identity if known else identity
-        if self.forgotten.has([link.url, identity, *hops], served, content):
+        if self.forgotten.has(
+            [link.url, identity, *hops, *(bare(url) + anchor for url in urls)], served, content
+        ):
             link.content = None
             return "forgotten"
         if known and known.present and known.source in self.rivals:
