@@ -86,17 +86,16 @@ def trained_static(base, pairs):
     kinds, schedule = pairs.weights(None), Schedule(3, 1, 16)
     edges = pairs.select("train", kinds), pairs.select("dev", kinds)
     settings = StaticSettings(None, 3, 32, 10, 0.5, base=base.name)
-    learner = StaticLearner(StaticData(pairs, edges, distil(base, None), 3), settings, schedule, 0)
+    learner = StaticLearner(StaticData(pairs, edges, distil(base, None)), settings, schedule, 0)
     train(learner, schedule)
     return learner.embedder()
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_base_gets_terms_and_its_hybrid_is_the_same_everywhere(kind, pairs, tmp_path):
+def test_a_base_keeps_its_tokens_and_its_hybrid_is_the_same_everywhere(kind, pairs, tmp_path):
     base = made(kind, tmp_path)
     static = trained_static(base, pairs)
-    assert len(static.tokenizer.encode(" password", add_special_tokens=False)) == 1
-    assert distil(base, None)[0].get_vocab().items() < static.tokenizer.get_vocab().items()
+    assert distil(base, None)[0].get_vocab() == static.tokenizer.get_vocab()
 
     join_models(static, TransformerEmbedder.of_base(base), 0.3, pairs).save(tmp_path / "hybrid")
     hybrid, stock = (

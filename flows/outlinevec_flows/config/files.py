@@ -81,6 +81,7 @@ class RetrainConfig(Strict):
 def read_space(workspace: Workspace, key: str, defaults: Any) -> dict[str, Options]:
     path = workspace.configs / "search" / f"{key}.yaml"
     space = read_yaml(path, dict[str, Options]) if path.exists() else {}
+    space.pop("term_documents", None)  # which stored settings may hold
     schema: Any = Section[type(defaults)]  # type: ignore[misc]
     if fixed := space.keys() & {"base", "kinds"}:
         raise OutlinevecError(f"{path}: {min(fixed)} cannot be searched; set it in params.yaml")

@@ -100,6 +100,8 @@ class Params(Strict):
     @field_validator("models", mode="plain")
     @classmethod
     def _trained(cls, given: Any) -> dict[str, Any]:
+        if isinstance(given, dict) and isinstance(given.get("static"), dict):
+            given["static"].pop("term_documents", None)  # which stored settings may hold
         return _by_family(given, {one.key: one.settings for one in families() if one.learners})
 
     @field_validator("join", mode="plain")

@@ -9,8 +9,9 @@ from outlinevec.sources.found import Quarantined
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.deploy import services, timetable
-from outlinevec_flows.updates.alarms import dead_feeds, overdue
+from outlinevec_flows.updates.alarms import of_sources, overdue
 from outlinevec_flows.updates.catalog_status import FailingSource, read_catalog
+from outlinevec_flows.updates.left_out import read_left_out
 from outlinevec_flows.updates.replacement import unfinished
 
 
@@ -32,12 +33,15 @@ class Status:
     last_retraining: str | None  # when one last ended well, in ISO 8601
     alarms: list[str]
     notices: list[str]  # what waits for the user, and is no fault
+    missing: list[str]
+    skipped: list[Quarantined]
 
 
 def read_status(workspace: Workspace) -> Status:
     catalog = read_catalog(workspace, params := read_params(workspace))
     last, late = timetable.last_retrainings(workspace).ended_well, overdue(workspace)
     best = champion(open_store(workspace), OVERALL) if has_store(workspace) else None
+    left_out = read_left_out(workspace, params)
     return Status(
         catalog.documents,
         len(catalog.quarantine),
@@ -46,6 +50,8 @@ def read_status(workspace: Workspace) -> Status:
         catalog.quarantine,
         catalog.failing,
         last.isoformat(timespec="seconds") if last else None,
-        [*([late] if late else []), *dead_feeds(workspace, params), *unfinished(workspace)],
-        [*waiting(workspace), *catalog.notices],
+        [*([late] if late else []), *of_sources(workspace, params), *unfinished(workspace)],
+        [*waiting(workspace), *left_out.notices, *catalog.notices],
+        left_out.missing,
+        left_out.skipped,
     )
