@@ -60,8 +60,9 @@ class StaticData:
         require_same("width", model.dimension, self.start.shape[1])
         shared = model.tokenizer.get_vocab().items() & self.tokenizer.get_vocab().items()
         require_same("number of the base's tokens", len(shared), len(self.start))
-        table = model.table[: len(self.start)].copy()
-        return np.divide(table, self.weights, out=table, where=self.weights > 0)
+        rows = model.table[: len(self.start)].copy()
+        np.divide(rows, self.weights, out=rows, where=self.weights > 0)
+        return rows
 
     def bags(self, batch: PairBatch, rng: np.random.Generator) -> Any:
         """A sparse (sentences + governors, tokens) matrix."""
