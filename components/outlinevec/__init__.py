@@ -28,7 +28,7 @@ def load(model: str | Path = "champion", *, workspace: str | Path = ".") -> "Emb
 
     Args:
         model: `champion` for the workspace's best model, a family's key such as `static` for that
-            family's champion, a version's exact name such as `hybrid-3f9c0a51d2e7`, a model's
+            family's champion, a version such as `static/2` or `hybrid-3f9c0a51d2e7`, a model's
             folder, an MLflow URI, or a name on the Hugging Face hub, which is downloaded.
         workspace: The workspace whose registry has the model. A folder or a hub name needs none.
 
