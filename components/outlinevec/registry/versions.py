@@ -13,6 +13,8 @@ from mlflow.exceptions import MlflowException
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import HEADER, model_hash, version_name
 from outlinevec.models.families import MODELS
+from outlinevec.registry.local import CHAMPION as CHAMPION
+from outlinevec.registry.local import LEARNED_FORGOTTEN as LEARNED_FORGOTTEN
 from outlinevec.registry.local import OVERALL as OVERALL
 from outlinevec.registry.local import family_name as family_name
 from outlinevec.registry.store import Store, as_default, paged
@@ -20,10 +22,8 @@ from outlinevec.registry.store import Store, as_default, paged
 if TYPE_CHECKING:
     from outlinevec.models.embedder import Embedder
 
-CHAMPION = "champion"
 BASE_REVISION = "base_revision"  # the tag of an unadapted model
 WITHDRAWN = "withdrawn"  # the tag of a version that was unseated by hand, and competes no more
-LEARNED_FORGOTTEN = "learned_forgotten"  # the tag of one that had a document since forgotten
 PINNED = "pinned"  # the tag of a version that `prune` must keep
 
 

@@ -118,6 +118,7 @@ def forget(
 
 
 def _replace(workspace: Workspace, retrain: bool) -> None:
+    from outlinevec.serving.aliases import waiting
     from outlinevec_flows.removal import rebuilding
     from outlinevec_flows.updates.replacement import is_owed
 
@@ -127,6 +128,7 @@ def _replace(workspace: Workspace, retrain: bool) -> None:
         if is_owed(workspace, "models") and retrain:
             rebuilding.train_anew(workspace)
             typer.echo("New models are trained; `outlinevec status` shows the champion.")
+            print_lines(waiting(workspace))
     except OutlinevecError as error:
         raise OutlinevecError(
             "the documents and the models that learned them are gone, but the rest could not be "
@@ -174,5 +176,6 @@ def _announcement(workspace: Workspace, plan: "Plan", retrain: bool) -> Iterator
         yield f"Versions that were trained on them, or descend from one that was: {labels}."
         when = "right afterwards" if retrain else "by the next run or retraining"
         yield f"These are deleted, and every family is trained anew {when}."
+        yield "Clients that have stored their vectors must embed their texts again."
     else:
         yield "No version was trained on them."

@@ -7,14 +7,17 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
+from outlinevec.errors import UnknownModel
 from outlinevec.models.bases import Unavailable, find_base
 from outlinevec.models.embedder import HEADER, model_hash
 from outlinevec.registry import deleting
 from outlinevec.registry.backups import renew_backup
 from outlinevec.registry.deleting import LoggedModel
+from outlinevec.registry.listing import find_listed, parse_reference
 from outlinevec.registry.retention import expired
 from outlinevec.registry.store import Store, has_store, open_store
 from outlinevec.registry.versions import Version
+from outlinevec.serving.demand import in_demand
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params, RetentionParams
 from outlinevec_flows.removal.plans import Removal, freed
@@ -63,9 +66,7 @@ def _versions(
     workspace: Workspace, params: Params, rules: RetentionParams, objects: Objects
 ) -> Iterator[Removal]:
     store = open_store(workspace)
-    # `promote` would register the models in models/ again.
-    built = (model_hash(header.parent) for header in workspace.models.glob(f"*/{HEADER}"))
-    leaving = expired(store, rules.rollbacks, rules.newest, {*built, params.search.model})
+    leaving = expired(store, rules.rollbacks, rules.newest, _in_use(workspace, params))
     runs = {version.run_id for version in leaving}
     abandoned = (datetime.now(UTC) - _ABANDONED).timestamp() * 1000
     logged = deleting.unregistered(store, leaving)
@@ -93,6 +94,16 @@ def _versions(
         unneeded = place.all() - needed if whole else place.among(ours - needed)
         yield from _of_objects(objects, place, unneeded)
     yield Removal("", partial(objects.claim, store, kept))
+
+
+def _in_use(workspace: Workspace, params: Params) -> set[str]:
+    # `promote` would register the models in models/ again.
+    built = (model_hash(header.parent) for header in workspace.models.glob(f"*/{HEADER}"))
+    used = {*built, *in_demand(workspace), params.search.model}
+    if parse_reference(params.search.model):
+        with suppress(UnknownModel):
+            used.add(find_listed(workspace, params.search.model).exact_name)
+    return used
 
 
 def _of_versions(

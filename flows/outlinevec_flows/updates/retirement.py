@@ -36,11 +36,12 @@ def retire_marked(workspace: Workspace) -> list[str]:
 
 def copy_forgotten_list(workspace: Workspace) -> list[str]:
     """It kept the list of forgotten documents in the catalog alone."""
-    from outlinevec.sources import forgetting, forgotten
-    from outlinevec.sources.catalog import has_catalog, open_catalog
+    from outlinevec.sources import forgotten
+    from outlinevec.sources.catalog import has_catalog
+    from outlinevec_flows.updates.intake import locked_catalog
 
     if not has_catalog(workspace.catalog) or (file := forgotten.list_file(workspace)).exists():
         return []
-    with open_catalog(workspace.catalog) as session:
-        forgetting.keep_out(session, workspace)
-    return [f"the hashes of forgotten documents are also kept in {file}"] if file.exists() else []
+    with locked_catalog(workspace):  # which brings the two copies together
+        copied = file.exists()
+    return [f"the hashes of forgotten documents are also kept in {file}"] if copied else []

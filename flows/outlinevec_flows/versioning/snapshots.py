@@ -68,6 +68,8 @@ def registered(store: "Store") -> dict[str, Snapshot]:
 
 
 def registered_locks(store: "Store") -> dict[str, Any]:
+    from dvc.utils.serialize import parse_yaml  # YAML 1.2, in which a stage may be named `on`
+
     from outlinevec.registry.retention import runs_used_elsewhere
     from outlinevec.registry.versions import all_versions
 
@@ -82,7 +84,7 @@ def registered_locks(store: "Store") -> dict[str, Any]:
                     f"{_LOCK} in MLflow's run {run} is damaged, so the data that its model needs "
                     "is not known; restore that file, or delete it"
                 )
-            locks[run] = yaml.load(content, yaml.CSafeLoader)
+            locks[run] = parse_yaml(content, _LOCK)
     return locks
 
 

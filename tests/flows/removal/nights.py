@@ -17,9 +17,11 @@ import outlinevec
 from outlinevec.models.loading import load_folder
 from outlinevec.registry import deleting
 from outlinevec.registry.decisions import Decision, enact
+from outlinevec.registry.listing import ALIASES
 from outlinevec.registry.registration import Candidate, register
 from outlinevec.registry.store import open_store
 from outlinevec.registry.versions import OVERALL, all_versions, champion, numbered, versions
+from outlinevec.serving.aliases import switch
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli import app
 from outlinevec_flows.config.params import RetentionParams, read_params
@@ -116,6 +118,8 @@ def after_three_nights(root):
     lock["stages"] = {n: stages[n] for n in stages if n.partition("@")[2] in ("", "static")}
     (root / "dvc.lock").write_text(yaml.safe_dump(lock, sort_keys=False))
     upgrade((team := Team(root)).workspace)
+    for name in ALIASES:  # no client has used them
+        switch(team.workspace, team.store, name, None)
     others = [one for one in all_versions(team.store) if one.family not in ("static", "base")]
     deleting.delete(team.store, others, deleting.unregistered(team.store, others))
     # So that only the family's own rules keep static/1.

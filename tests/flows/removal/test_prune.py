@@ -12,12 +12,16 @@ from prefect import flow, get_client, runtime
 from prefect.artifacts import create_markdown_artifact
 from tests.flows.removal.nights import STATIC, Team, corpus_object, post
 from tests.servers import new_bucket
+from tests.workspaces import Place
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.registry import by_hand
 from outlinevec.registry.decisions import Decision, enact
+from outlinevec.registry.listing import find_listed
 from outlinevec.registry.retention import expired
 from outlinevec.registry.store import as_default
+from outlinevec.serving.aliases import hold
+from outlinevec.serving.demand import ASKED, day, note_demand
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.removal.prefect_runs import runs_before
@@ -73,6 +77,19 @@ def test_what_is_kept_and_why(owner):
     with as_default(owner.store.uri):
         client.create_model_version("theirs", owner.static(2).source, owner.static(2).run_id)
     assert leaving() == []
+
+
+def test_a_version_stays_while_a_client_or_the_search_index_names_it(owner):
+    note_demand(owner.workspace, find_listed(owner.workspace, owner.static(1).exact_name))
+    with Place(owner.root).params() as params:
+        params["search"] = {"model": "static/2"}
+    Team(owner.root).prune(rollbacks=0)
+    assert owner.statics() == [1, 2, 3, 4]
+    owner.store.client.set_model_version_tag(STATIC, "1", ASKED, day(ago=91))
+    held = hold(owner.workspace, "static")
+    by_hand.promote(owner.store, STATIC, owner.static(4))
+    owner.prune(rollbacks=0)
+    assert (held.number, owner.statics()) == (3, [3, 4])
 
 
 def test_prune_frees_what_it_announced_and_the_rest_still_works(owner, tmp_path, monkeypatch):
