@@ -1,9 +1,9 @@
 """Sources into the raw store and the catalog, and the manifest out."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from filelock import BaseFileLock, FileLock
@@ -59,9 +59,12 @@ def is_remote(workspace: Workspace, source: SourceParams) -> bool:
     return is_url(source.path) or is_opml(source.location(workspace))
 
 
-def poll(workspace: Workspace, params: Params) -> Polled:
-    """Read the local and the remote sources, and write the manifest. Sources may fail."""
-    return _read_sources(workspace, params, remote=True)
+def poll(workspace: Workspace, params: Params, confirmed: Collection[str] = ()) -> Polled:
+    """Read the local and the remote sources, and write the manifest. Sources may fail.
+
+    What is missing from the `confirmed` sources leaves the corpus, however much that is.
+    """
+    return _read_sources(workspace, params, confirmed, remote=True)
 
 
 def take_in(workspace: Workspace, params: Params, *, remote: bool) -> int:
@@ -159,7 +162,9 @@ def _publish(workspace: Workspace, params: Params, session: Session, *, empty: b
     return len(entries)
 
 
-def _read_sources(workspace: Workspace, params: Params, *, remote: bool) -> Polled:
+def _read_sources(
+    workspace: Workspace, params: Params, confirmed: Collection[str] = (), *, remote: bool
+) -> Polled:
     if not params.sources:
         raise OutlinevecError(
             f"the corpus is empty: add `sources` to {workspace.params}, or feeds to {LISTED}"
@@ -174,7 +179,7 @@ def _read_sources(workspace: Workspace, params: Params, *, remote: bool) -> Poll
                 read, unpolled = read + 1, unpolled or state.last_read is None
                 continue
             try:
-                intake = _read(workspace, params, given, state, hosts, session)
+                intake = _read(workspace, params, given, state, hosts, session, confirmed)
             except OutlinevecError as error:
                 state.faults = [f"{error}; {_remedy(given)}"]
             else:
@@ -218,11 +223,13 @@ def _read(
     state: CatalogSource,
     hosts: Hosts,
     session: Session,
+    confirmed: Collection[str],
 ) -> Intake:
     store, address = withholding.incoming_store(workspace, params, session), given.address()
     location = address or given.location(workspace)
     source = Source(given.name, location, given.url, given.exclude, given.share, given.text_column)
     if not (is_web(address) if address else state.address):
+        source = replace(source, confirmed=given.name in confirmed)
         return ingest_source(source, store, session, {workspace.root / own for own in _OWN_FILES})
     rivals = {other.name for other in params.sources} - {given.name}
     return poll_web(source, given, hosts, rivals, store, session)
