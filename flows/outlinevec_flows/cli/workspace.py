@@ -171,25 +171,39 @@ def ingest(
             help="Take a document out of quarantine, and poll nothing. Repeat for more.",
         ),
     ] = None,
+    confirm_removal: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SOURCE",
+            help="Let the documents that are missing from this source leave the corpus. Repeat "
+            "for more.",
+        ),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Take in new and changed documents, without training.
 
     It polls every source, and names those that it cannot read. It exits with status 1 if it can
-    read none.
+    read none. If many documents have disappeared from a source, they stay in the corpus until you
+    confirm their removal.
     """
     from outlinevec_flows.config.params import read_params
     from outlinevec_flows.updates import intake
 
     workspace = upgraded(context.obj)
     params = read_params(workspace)
+    names = [source.name for source in params.sources]
+    if unknown := set(confirm_removal or ()) - set(names):
+        raise OutlinevecError(f"there is no source {min(unknown)!r}; use one of {', '.join(names)}")
+    if release and confirm_removal:
+        raise typer.BadParameter("give --release or --confirm-removal, not both")
     if release:
         with intake.between_runs(workspace):
             count = intake.release(workspace, params, release)
         typer.echo(json.dumps({"released": count}) if as_json else f"{count} documents released")
         return
     with intake.between_runs(workspace):
-        polled = intake.poll(workspace, params)
+        polled = intake.poll(workspace, params, confirm_removal or ())
     if as_json:
         typer.echo(json.dumps(asdict(polled)))
     polled.require_some()
@@ -204,8 +218,8 @@ def status(
     """Show the documents, the champion and any faults.
 
     It counts the documents, and lists those in quarantine, the failing sources and the running
-    services. It exits with status 1 if a retraining is overdue, or if a feed has been failing for a
-    long time.
+    services. It exits with status 1 if a retraining is overdue, if a feed has been failing for a
+    long time, or if several documents are missing from their source.
     """
     from outlinevec_flows.workspace.status import read_status
 
@@ -217,21 +231,29 @@ def status(
     counted = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
     typer.echo(f"documents    {now.documents}")
     typer.echo(f"quarantined  {now.quarantined}" + (f" ({counted})" if counted else ""))
-    for item in now.quarantine[:_LISTED]:
-        typer.echo(one_line(f"  {item.path}: {item.reason}: {item.detail}"))
-    if now.quarantined > _LISTED:
-        typer.echo("  and more, which --json lists")
+    _list([f"{item.path}: {item.reason}: {item.detail}" for item in now.quarantine])
+    if now.skipped:
+        typer.echo(f"skipped      {len(now.skipped)} (no documents; --json lists them)")
+    if now.missing:
+        typer.echo(f"missing      {len(now.missing)} (kept in the corpus)")
+        _list(now.missing)
     for source in now.failing:
         typer.echo(f"failing      {source.name} (last read: {source.last_read or 'never'})")
         for fault in source.faults:
             typer.echo(one_line(f"  {fault}"))
     best = now.champion
     typer.echo(f"champion     {f'{best.family} ({best.uri})' if best else 'none yet'}")
-    for notice in now.notices:
-        typer.echo(one_line(f"notice       {notice}"))
+    _list(now.notices, "notice       ")
     for name, url in now.services.items():
         typer.echo(f"{name:<12} {url}")
     if now.last_retraining:
         typer.echo(f"retraining   last ended well at {now.last_retraining}")
     if now.alarms:
         raise OutlinevecError(" | ".join(now.alarms))
+
+
+def _list(lines: list[str], lead: str = "  ") -> None:
+    for line in lines[:_LISTED]:
+        typer.echo(one_line(lead + line))
+    if len(lines) > _LISTED:
+        typer.echo("  and more, which --json lists")
