@@ -82,8 +82,8 @@ def main(workspace: Workspace, name: str, folder: Path) -> None:
     if not (folder / "corpus").exists():
         with replacing(folder / "corpus") as draft:
             write_corpus(draft, filled(workspace.corpus), [])
-    model, start = find_model(name, workspace.root), time.process_time()
-    update_index(folder / "index", folder / "corpus", model.identity(), model.load_whole)
+    found, start = find_model(name, workspace.root), time.process_time()
+    update_index(folder / "index", folder / "corpus", found.identity(), found.load_whole)
     print(f"updating the index took {time.process_time() - start:.1f} s of CPU")
     index, task, chance = open_index(folder / "index"), tram(workspace.benchmarks), random.Random(0)
     size = sum(file.stat().st_size for file in (folder / "index").rglob("*"))
