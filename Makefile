@@ -41,7 +41,7 @@ $(MERMAID): Makefile | $(INSTALLED)
 gpu: GPU_PYTHON ?= $(firstword $(wildcard $(BIN)/python) python3)
 gpu:
 	PYTHONPATH=components $(GPU_PYTHON) -m unittest discover --verbose tests/gpu
-	PYTHONPATH=components $(GPU_PYTHON) -m outlinevec.training.speed
+	PYTHONPATH=components $(GPU_PYTHON) -m outlinevec.models.recurrent.speed
 
 # Resolved for a CPU torch; install.sh picks the build, which brings its own CUDA packages.
 pins:

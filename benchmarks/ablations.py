@@ -15,9 +15,9 @@ from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.evaluation.label_free import link_retrieval, section_retrieval
 from outlinevec.evaluation.task import Task
 from outlinevec.models.bases import find_base
-from outlinevec.training.distillation import distil
+from outlinevec.models.static.distillation import distil
+from outlinevec.models.static.learner import StaticData, StaticLearner
 from outlinevec.training.settings import Schedule
-from outlinevec.training.static import StaticData, StaticLearner
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 

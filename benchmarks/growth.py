@@ -16,7 +16,7 @@ import numpy as np
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from outlinevec.document import Annotation, Dependency, Sentence
-from outlinevec.models.static import StaticEmbedder
+from outlinevec.models.static.embedder import StaticEmbedder
 from outlinevec.sources.manifest import Entry, write_manifest
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params

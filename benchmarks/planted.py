@@ -16,12 +16,13 @@ from numpy.typing import NDArray
 from planted_corpus import UNSEEN, blind_loss, least_loss, planted
 
 from outlinevec.corpus.examples import Ints, PreparedCorpus
-from outlinevec.models.network import Network
-from outlinevec.models.ours import Ours
-from outlinevec.training.held_out import held_out_loss
+from outlinevec.models.recurrent.held_out import held_out_loss
+from outlinevec.models.recurrent.learner import RecurrentLearner
+from outlinevec.models.recurrent.network import Network
+from outlinevec.models.recurrent.ours import Ours
+from outlinevec.models.recurrent.settings import RecurrentSettings
 from outlinevec.training.loop import train
-from outlinevec.training.recurrent import RecurrentLearner
-from outlinevec.training.settings import RecurrentSettings, Schedule
+from outlinevec.training.settings import Schedule
 
 SETTINGS = {
     "pages": RecurrentSettings(48, "adam", learning_rate=0.01, batch_size=32),

@@ -9,16 +9,16 @@ import numpy as np
 from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.sections import read_sections
 from outlinevec.evaluation.encoders import Prompted
-from outlinevec.families import Inputs, learners
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Vectors, unit
-from outlinevec.models.static import StaticEmbedder
-from outlinevec.models.transformer import TransformerEmbedder
+from outlinevec.models.families import Inputs, learners
+from outlinevec.models.hybrid.shares import choose_share, odds
+from outlinevec.models.spread import spread
+from outlinevec.models.static.distillation import distil
+from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.transformer.embedder import TransformerEmbedder
 from outlinevec.models.vector_cache import Encode, VectorCache
-from outlinevec.training.distillation import distil
 from outlinevec.training.loop import train
-from outlinevec.training.shares import choose_share, odds
-from outlinevec.training.spread import spread
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 

@@ -34,8 +34,8 @@ import outlinevec
 from outlinevec.sources.manifest import read_manifest
 from outlinevec.sources.store import RawStore
 from outlinevec.workspace import Workspace
-from outlinevec_flows.deploy import logins
 from outlinevec_flows.runtime.processes import tool
+from outlinevec_flows.services import logins
 
 SIZES = (100, 150, 250, 250, 200, 50, 50)  # and the last arrival takes the rest
 STAGES = ("ingest", "annotate", "validate", "prepare", "train", "baselines", "evaluate", "promote")

@@ -26,9 +26,9 @@ from seaweedfs import free_ports
 
 import outlinevec
 from outlinevec.workspace import Workspace
-from outlinevec_flows.deploy import logins
 from outlinevec_flows.papers.figures import save_plot
 from outlinevec_flows.runtime.processes import tool
+from outlinevec_flows.services import logins
 
 WEEKS, PATIENCE, BLOG_PORT = 52, 3600, 18452
 Week = dict[str, Any]

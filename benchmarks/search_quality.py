@@ -15,8 +15,8 @@ import numpy as np
 
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.evaluation.benchmarks.techniques import active_techniques, tram
+from outlinevec.index.hits import Hit
 from outlinevec.index.queries import open_index
-from outlinevec.index.shown import Hit
 from outlinevec.index.words import Scope
 from outlinevec.models.embedder import unit
 from outlinevec.workspace import Workspace

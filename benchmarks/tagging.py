@@ -20,7 +20,7 @@ from outlinevec.evaluation.benchmarks.files import texts
 from outlinevec.evaluation.benchmarks.techniques import annoctr_labels, annoctr_splits
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Embedder, Vectors
-from outlinevec.models.transformer import TransformerEmbedder
+from outlinevec.models.transformer.embedder import TransformerEmbedder
 from outlinevec.structure.files import AnnotatedSentence, annotate_paths
 from outlinevec.tagging.background import background_of
 from outlinevec.tagging.catalogs import read_catalog

@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from outlinevec.corpus.examples import Examples, Ints, PreparedCorpus, Texts
+from outlinevec.models.recurrent.learner import RecurrentLearner
+from outlinevec.models.recurrent.speed.measure import paper_settings
 from outlinevec.training.loop import train
-from outlinevec.training.recurrent import RecurrentLearner
 from outlinevec.training.settings import Schedule
-from outlinevec.training.speed.measure import paper_settings
 from outlinevec.workspace import Workspace
 
 COPIES = 10

@@ -101,7 +101,7 @@ services:
   prefect:
     <<: *image
     command: >-
-      uvicorn --factory outlinevec_flows.runtime.prefect_server:create_app
+      uvicorn --factory outlinevec_flows.services.prefect_server:create_app
       --host 0.0.0.0 --port 4200 --log-level warning
     environment:
       <<: [*database, *prefect]

@@ -7,7 +7,7 @@ import pytest
 def unusable_card(monkeypatch):
     import torch
 
-    from outlinevec.models.devices import avoids_gpu
+    from outlinevec.training.devices import avoids_gpu
 
     ones = torch.ones
 

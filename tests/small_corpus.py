@@ -6,7 +6,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from outlinevec.corpus.shards import CorpusDocument, write_corpus
 from outlinevec.document import Annotation, Dependency, Sentence
-from outlinevec.models.static import StaticEmbedder
+from outlinevec.models.static.embedder import StaticEmbedder
 from outlinevec.sources.manifest import Entry
 from outlinevec.storage import replacing
 

@@ -50,7 +50,7 @@ post = f"{workspace}/posts/brinelatch.md"
 outlinevec.search("cookies", workspace=workspace)
 outlinevec.tag(post, "catalog.csv", workspace=workspace)
 outlinevec.load("models:/outlinevec-static/1", workspace=workspace).encode_document(post)
-import outlinevec.models.graph, outlinevec.reading.partitioner
+import outlinevec.models.transformer.graph, outlinevec.reading.partitioner
 outlinevec.reading.partitioner.partition_html("<p>In this process, and not a worker.")
 outlinevec.load("transformer", workspace=workspace).encode(["a"])
 

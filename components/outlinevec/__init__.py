@@ -12,8 +12,8 @@ from outlinevec.errors import OutlinevecError
 
 if TYPE_CHECKING:
     from outlinevec.coreference.resolver import Coreference
+    from outlinevec.index.hits import Hit
     from outlinevec.index.settings import Unit
-    from outlinevec.index.shown import Hit
     from outlinevec.models.embedder import Embedder
     from outlinevec.structure.files import AnnotatedSentence
     from outlinevec.tagging.tagger import TaggedSentence

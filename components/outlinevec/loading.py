@@ -133,7 +133,7 @@ def _stored(
 
 def _unadapted(base: BaseModel) -> FoundModel:
     def load(onnx: bool) -> Embedder:
-        from outlinevec.models.transformer import TransformerEmbedder
+        from outlinevec.models.transformer.embedder import TransformerEmbedder
 
         model = TransformerEmbedder.of_base(base)
         model.version = version_name(model.key, base.revision)

@@ -9,13 +9,13 @@ from outlinevec.corpus.settings import ScreeningSettings
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import check_run, read_retraining
 from outlinevec_flows.config.params import Params
-from outlinevec_flows.deploy.links import link_report
-from outlinevec_flows.removal.unfinished import complete_erasure
 from outlinevec_flows.runtime.dvc_runner import stage_graph
 from outlinevec_flows.runtime.failures import withholding_flow
 from outlinevec_flows.runtime.run_lock import only_run
 from outlinevec_flows.runtime.tasks import run_stages, step
+from outlinevec_flows.services.links import link_report
 from outlinevec_flows.updates import arrivals, intake
+from outlinevec_flows.workspace.removal.unfinished import complete_erasure
 from outlinevec_flows.workspace.upgrades import upgrade
 
 log = logging.getLogger(__name__)

@@ -12,16 +12,16 @@ from outlinevec.telemetry import defaults_set
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import RetrainConfig, check_run, read_retraining
 from outlinevec_flows.config.params import Params, read_params
-from outlinevec_flows.deploy import catching_up
-from outlinevec_flows.deploy.links import link_report
-from outlinevec_flows.removal import departures, unfinished
 from outlinevec_flows.runtime.dvc_runner import CORPUS_STAGES, stage_graph
 from outlinevec_flows.runtime.failures import withholding_flow
 from outlinevec_flows.runtime.preloading import preloaded
 from outlinevec_flows.runtime.run_lock import Busy, only_run
 from outlinevec_flows.runtime.tasks import run_stages, step
-from outlinevec_flows.updates import alarms, arrivals, intake
-from outlinevec_flows.updates.outcomes import Outcome, notify
+from outlinevec_flows.services import alarms, catching_up
+from outlinevec_flows.services.links import link_report
+from outlinevec_flows.services.outcomes import Outcome, notify
+from outlinevec_flows.updates import arrivals, intake
+from outlinevec_flows.workspace.removal import departures, unfinished
 from outlinevec_flows.workspace.upgrades import upgrade
 
 Graph = dict[str, set[str]]
@@ -90,7 +90,7 @@ def _new(count: int, noun: str) -> str:
 
 
 def _train_on(workspace: Workspace, params: Params, config: RetrainConfig, new: list[str]) -> None:
-    from outlinevec_flows.updates.succession import place_champions  # which imports MLflow
+    from outlinevec_flows.runs.warm_start import place_champions  # which imports MLflow
 
     graph = stage_graph(workspace)
     run_stages(workspace, _part(graph, CORPUS_STAGES), intake.AS_POLLED)
@@ -104,7 +104,7 @@ def _pruned(workspace: Workspace, outcome: Outcome) -> Outcome:
     if params.retention is None:
         return outcome
 
-    from outlinevec_flows.removal.pruning import prune  # which imports MLflow
+    from outlinevec_flows.workspace.removal.pruning import prune  # which imports MLflow
 
     try:
         pruned = step(prune)(workspace, params, params.retention)

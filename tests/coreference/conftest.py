@@ -43,9 +43,9 @@ def ours(prepared):
     """Untrained, but with weights of a size at which every governor shows in the loss."""
     import torch
 
-    from outlinevec.models.recurrent import RecurrentEmbedder
-    from outlinevec.training.recurrent import new_network
-    from outlinevec.training.settings import RecurrentSettings
+    from outlinevec.models.recurrent.embedder import RecurrentEmbedder
+    from outlinevec.models.recurrent.learner import new_network
+    from outlinevec.models.recurrent.settings import RecurrentSettings
 
     torch.manual_seed(0)
     network = new_network("ours", prepared, RecurrentSettings(12, "adam", 0.01))

@@ -100,9 +100,9 @@ def test_bad_options_are_refused(report, options, message):
 
 
 def test_bad_files_and_other_families_are_refused(report, prepared, monkeypatch):
-    from outlinevec.models.recurrent import RecurrentEmbedder
-    from outlinevec.training.recurrent import new_network
-    from outlinevec.training.settings import RecurrentSettings
+    from outlinevec.models.recurrent.embedder import RecurrentEmbedder
+    from outlinevec.models.recurrent.learner import new_network
+    from outlinevec.models.recurrent.settings import RecurrentSettings
 
     with pytest.raises(OutlinevecError, match="will not overwrite"):
         run(report, "--html", report)

@@ -24,8 +24,8 @@ from outlinevec.sources.manifest import Entry
 from outlinevec.storage import write_text
 from outlinevec.structure import annotate_document
 from outlinevec_flows.cli import app
-from outlinevec_flows.removal.derived import derived_paths
 from outlinevec_flows.workspace.creation import create_workspace
+from outlinevec_flows.workspace.removal.derived import derived_paths
 
 
 def document(number, text):

@@ -12,7 +12,7 @@ from outlinevec.coreference.salience import Salience
 from outlinevec.coreference.trials import NAME, Writer
 from outlinevec.coreference.weights import PHRASE_COST, PRONOUN_COST, WEIGHTS
 from outlinevec.document import Block, ListItem
-from outlinevec.models.targets import Batching
+from outlinevec.models.recurrent.targets import Batching
 
 TWO = "We found a backdoor called Zorvex and a backdoor called Quib."
 FILLER = "Nothing else was seen. " * 4

@@ -48,7 +48,7 @@ def extended(place, tmp_path_factory):
     place(home).outlinevec("init", "w")  # before the additions, as a user's would be
 
     library, driver = home / "components/outlinevec", home / "flows/outlinevec_flows"
-    shutil.copy(Path(__file__).with_name("toy_family.py"), library / "families/toy.py")
+    shutil.copy(Path(__file__).with_name("toy_family.py"), library / "models/toy.py")
     add_line(library / "models/families.py", "FAMILIES = {\n", '    "toy": "toy:TOY",\n')
     (driver / "stages/count.py").write_text(COUNT)
     add_line(driver / "stages/__init__.py", "NAMES = (\n", '    "count",\n')

@@ -28,9 +28,9 @@ from tests.workspaces import Place
 
 import outlinevec
 from outlinevec.postgres import Database
-from outlinevec_flows.deploy.work_pools import register
 from outlinevec_flows.diagnosis import examine, stores
 from outlinevec_flows.runtime.processes import tool
+from outlinevec_flows.services.work_pools import register
 from outlinevec_flows.workspace.creation import create_workspace
 
 pytestmark = pytest.mark.slow

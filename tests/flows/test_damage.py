@@ -19,8 +19,8 @@ from outlinevec.training.study_store import open_studies
 from outlinevec_flows import cli
 from outlinevec_flows.diagnosis import data
 from outlinevec_flows.runtime.dvc_runner import stage_graph
-from outlinevec_flows.runtime.temporary_server import set_aside_if_damaged
-from outlinevec_flows.updates.outcomes import cause_of
+from outlinevec_flows.services.outcomes import cause_of
+from outlinevec_flows.services.temporary_server import set_aside_if_damaged
 
 KINDS = ("truncated", "empty", "garbage")
 

@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from outlinevec.models.devices import gpu_fault, has_bf16
 from outlinevec.models.families import recurrent_keys
-from outlinevec.models.inputs import Layout, to_device
 from outlinevec.models.loading import load_folder
-from outlinevec.models.targets import Batching
+from outlinevec.models.recurrent.cuda_graphs import tensors_of
+from outlinevec.models.recurrent.inputs import Layout, to_device
+from outlinevec.models.recurrent.learner import RecurrentLearner, new_network
+from outlinevec.models.recurrent.speed.measure import paper_settings
+from outlinevec.models.recurrent.speed.plain import plain_loss
+from outlinevec.models.recurrent.speed.synthetic import synthetic_corpus
+from outlinevec.models.recurrent.targets import Batching
 from outlinevec.training import loop
 from outlinevec.training.checkpoints import Checkpoint
-from outlinevec.training.graphs import tensors_of
-from outlinevec.training.recurrent import RecurrentLearner, new_network
+from outlinevec.training.devices import gpu_fault, has_bf16
 from outlinevec.training.settings import Schedule
-from outlinevec.training.speed.measure import paper_settings
-from outlinevec.training.speed.plain import plain_loss
-from outlinevec.training.speed.synthetic import synthetic_corpus
 
 
 @unittest.skipUnless(torch.cuda.device_count(), "there is no CUDA device")

@@ -7,9 +7,9 @@ import pytest
 from outlinevec import OutlinevecError
 from outlinevec.index import vectors
 from outlinevec.index.building import update_index
+from outlinevec.index.hits import Rows
 from outlinevec.index.identifiers import find_identifiers
 from outlinevec.index.queries import open_index
-from outlinevec.index.shown import Rows
 from outlinevec.index.words import Scope
 from outlinevec.models.embedder import unit
 

@@ -16,7 +16,7 @@ from outlinevec.corpus.shards import read_corpus
 from outlinevec.index import building
 from outlinevec.index.withdrawals import read_withdrawn, readmit, record
 from outlinevec.index.words import Scope
-from outlinevec.models.static import StaticEmbedder
+from outlinevec.models.static.embedder import StaticEmbedder
 from outlinevec.searching import current_index, refresh_index, withdraw
 from outlinevec.sources import erasure
 from outlinevec.sources.manifest import write_manifest

@@ -16,7 +16,7 @@ import pytest
 import yaml
 
 from outlinevec.telemetry import SWITCHES
-from outlinevec_flows.runtime.prefect_server import create_app
+from outlinevec_flows.services.prefect_server import create_app
 
 ROOT = Path(__file__).parents[2]
 INFRA = ROOT / "infra"

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import yaml
 
-from outlinevec.families import Inputs, learners
 from outlinevec.models import families
+from outlinevec.models.families import Inputs, learners
 from outlinevec.models.loading import load_folder
 from outlinevec.reading import read_document
 from outlinevec.structure import annotate_document
@@ -34,11 +34,12 @@ def followed(tmp_path, monkeypatch):
     for path, language, code in CHANGES:
         name = path.replace("/", ".")
         if language == "python":
-            (file := tmp_path / f"{path}.py").parent.mkdir(parents=True)
+            (file := tmp_path / f"{path}.py").parent.mkdir(parents=True, exist_ok=True)
             file.write_text(code)
-            package = import_module(name.rpartition(".")[0])
-            monkeypatch.setattr(package, "__path__", [*package.__path__, str(file.parent)])
-            added.append(name)
+            package = import_module(".".join(above := path.split("/")[:2]))
+            folders = [*package.__path__, str(tmp_path.joinpath(*above))]
+            monkeypatch.setattr(package, "__path__", folders)
+            added.append(name.removesuffix(".__init__"))
         else:
             table, line = re.fullmatch(r" (\w+) = \{\n\+(.*)\n", code).groups()
             ((key, value),) = ast.literal_eval(f"{{{line}}}").items()

@@ -13,18 +13,20 @@ from transformers import AutoModel, BertTokenizer
 import outlinevec
 from outlinevec.models.bases import Prompts, find_base
 from outlinevec.models.embedder import GRAPH, unit
-from outlinevec.models.graph import Graph
+from outlinevec.models.hybrid.joining import join_models
 from outlinevec.models.loading import load_folder
-from outlinevec.models.onnx_embedder import OnnxEmbedder
-from outlinevec.models.tracing import TOLERANCE
-from outlinevec.models.transformer import TransformerEmbedder
+from outlinevec.models.static.distillation import distil
+from outlinevec.models.static.learner import StaticData, StaticLearner
+from outlinevec.models.static.settings import StaticSettings
+from outlinevec.models.transformer.embedder import TransformerEmbedder
+from outlinevec.models.transformer.graph import Graph
+from outlinevec.models.transformer.learner import TransformerLearner
+from outlinevec.models.transformer.onnx_embedder import OnnxEmbedder
+from outlinevec.models.transformer.settings import TransformerSettings
+from outlinevec.models.transformer.tracing import TOLERANCE
 from outlinevec.models.vector_cache import VectorCache
-from outlinevec.training.distillation import distil
-from outlinevec.training.hybrid import join_models
 from outlinevec.training.loop import train
-from outlinevec.training.settings import Schedule, StaticSettings, TransformerSettings
-from outlinevec.training.static import StaticData, StaticLearner
-from outlinevec.training.transformer import TransformerLearner
+from outlinevec.training.settings import Schedule
 
 TEXTS = ["The loader steals cookies.", "", "A <mask> in 9 servers, 勒索", "word " * 500]
 PROMPTS = {"query": "find: ", "passage": "text: "}

@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.devices import best_device, has_bf16
-from outlinevec.models.transformer import bulk_dtype, open_base
+from outlinevec.models.transformer.embedder import bulk_dtype, open_base
 from outlinevec.training import processes
+from outlinevec.training.devices import best_device, has_bf16
 
 
 @pytest.mark.parametrize(("card", "cause"), [("old_driver", "too old"), ("old_card", "no kernel")])

@@ -7,9 +7,9 @@ import pytest
 
 import outlinevec
 from outlinevec.models.families import recurrent_keys
-from outlinevec.models.recurrent import RecurrentEmbedder
-from outlinevec.training.recurrent import new_network
-from outlinevec.training.settings import RecurrentSettings
+from outlinevec.models.recurrent.embedder import RecurrentEmbedder
+from outlinevec.models.recurrent.learner import new_network
+from outlinevec.models.recurrent.settings import RecurrentSettings
 
 TEXTS = ["The loader steals cookies.", "", "   ", "勒索软件 🔒 \ud800", "word " * 50_000]
 

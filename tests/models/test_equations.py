@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from outlinevec.models.cse import Cse
-from outlinevec.models.oov import soft_labels
-from outlinevec.models.ours import Ours
-from outlinevec.models.settings import Architecture
+from outlinevec.models.recurrent.cse import Cse
+from outlinevec.models.recurrent.oov import soft_labels
+from outlinevec.models.recurrent.ours import Ours
+from outlinevec.models.recurrent.settings import Architecture
 
 SHAPE = Architecture("any", 10, 4, 4, 30, kinds=("link", "title", "window-1"))
 

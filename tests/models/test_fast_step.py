@@ -10,16 +10,15 @@ from hypothesis import strategies as st
 from torch.utils.flop_counter import FlopCounterMode
 
 from outlinevec.corpus.vocabulary import END, START, UNKNOWN
-from outlinevec.models import softmax as softmax_module
 from outlinevec.models.families import recurrent_keys
-from outlinevec.models.inputs import PACKED, Layout, laid_out, to_device
-from outlinevec.models.layers import Encoder, Words
-from outlinevec.models.settings import Architecture
-from outlinevec.models.targets import Batching, SampledSoftmax
-from outlinevec.training.graphs import shape_of
-from outlinevec.training.recurrent import new_network
-from outlinevec.training.settings import RecurrentSettings
-from outlinevec.training.speed.plain import plain_loss
+from outlinevec.models.recurrent import softmax as softmax_module
+from outlinevec.models.recurrent.cuda_graphs import shape_of
+from outlinevec.models.recurrent.inputs import PACKED, Layout, laid_out, to_device
+from outlinevec.models.recurrent.layers import Encoder, Words
+from outlinevec.models.recurrent.learner import new_network
+from outlinevec.models.recurrent.settings import Architecture, RecurrentSettings
+from outlinevec.models.recurrent.speed.plain import plain_loss
+from outlinevec.models.recurrent.targets import Batching, SampledSoftmax
 
 SETTINGS = RecurrentSettings(12, "adam", 0.01, max_governors=100)
 RECTANGLE = Layout(18)

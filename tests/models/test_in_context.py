@@ -4,10 +4,10 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 import outlinevec
 from outlinevec.models.families import recurrent_keys
-from outlinevec.models.recurrent import RecurrentEmbedder
-from outlinevec.models.static import StaticEmbedder
-from outlinevec.training.recurrent import new_network
-from outlinevec.training.settings import RecurrentSettings
+from outlinevec.models.recurrent.embedder import RecurrentEmbedder
+from outlinevec.models.recurrent.learner import new_network
+from outlinevec.models.recurrent.settings import RecurrentSettings
+from outlinevec.models.static.embedder import StaticEmbedder
 
 REPORT = "# Report\n\n## Locky\n\nIt encrypts the disk.\n\n## Petya\n\nIt encrypts the disk.\n"
 

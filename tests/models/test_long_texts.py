@@ -14,8 +14,8 @@ from tests.tiny_base import cased, write_tiny_base
 import outlinevec
 from outlinevec.models.embedder import in_context, nonzero_unit, unit
 from outlinevec.models.loading import load_folder
-from outlinevec.models.quantizing import write_int8
-from outlinevec.models.tracing import TOLERANCE
+from outlinevec.models.transformer.quantizing import write_int8
+from outlinevec.models.transformer.tracing import TOLERANCE
 from outlinevec.models.vector_cache import VectorCache
 from outlinevec.models.windows import MAX_CHARACTERS, Limit, encode_whole
 from outlinevec.tokens import tokenize

@@ -10,8 +10,9 @@ import pytest
 from planted import claim_loss, copied, swapped
 from planted_corpus import least_loss, planted
 
-from outlinevec.training.recurrent import RecurrentLearner
-from outlinevec.training.settings import RecurrentSettings, Schedule
+from outlinevec.models.recurrent.learner import RecurrentLearner
+from outlinevec.models.recurrent.settings import RecurrentSettings
+from outlinevec.training.settings import Schedule
 
 pytestmark = pytest.mark.slow
 

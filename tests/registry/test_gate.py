@@ -12,7 +12,7 @@ from tokenizers.models import WordLevel
 import outlinevec
 from outlinevec.evaluation.comparison import DevelopmentSets
 from outlinevec.evaluation.retrieval import Query, Retrieval
-from outlinevec.models.static import StaticEmbedder
+from outlinevec.models.static.embedder import StaticEmbedder
 from outlinevec.models.vector_cache import VectorCache
 from outlinevec.registry import by_hand
 from outlinevec.registry.decisions import decisions, reigns

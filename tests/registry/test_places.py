@@ -2,7 +2,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from outlinevec.registry.places import require_bucket
+from outlinevec.registry.team_stores import require_bucket
 
 
 @pytest.mark.parametrize(("path", "prefix"), [("/a/b", "a/b/"), ("/a/", "a/"), ("", ""), ("/", "")])

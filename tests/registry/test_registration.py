@@ -7,13 +7,13 @@ import torch
 
 import outlinevec
 from outlinevec.models.embedder import nonzero_unit
-from outlinevec.models.recurrent import RecurrentEmbedder
+from outlinevec.models.recurrent.embedder import RecurrentEmbedder
+from outlinevec.models.recurrent.learner import new_network
+from outlinevec.models.recurrent.settings import RecurrentSettings
 from outlinevec.registry.registration import Candidate, register, register_base
 from outlinevec.registry.store import as_default, open_store
 from outlinevec.registry.versions import versions
 from outlinevec.training.loop import Check
-from outlinevec.training.recurrent import new_network
-from outlinevec.training.settings import RecurrentSettings
 from outlinevec.workspace import Workspace
 
 pytestmark = pytest.mark.slow

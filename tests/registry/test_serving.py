@@ -17,17 +17,17 @@ import outlinevec
 from outlinevec.loading import find_model
 from outlinevec.models.embedder import model_hash, nonzero_unit
 from outlinevec.models.families import MODELS, recurrent_keys
+from outlinevec.models.hybrid.joining import join_models
 from outlinevec.models.loading import find_header
-from outlinevec.models.recurrent import RecurrentEmbedder
-from outlinevec.models.static import StaticEmbedder
-from outlinevec.models.transformer import TransformerEmbedder, open_network
+from outlinevec.models.recurrent.embedder import RecurrentEmbedder
+from outlinevec.models.recurrent.learner import new_network
+from outlinevec.models.recurrent.settings import RecurrentSettings
+from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.transformer.embedder import TransformerEmbedder, open_network
 from outlinevec.registry.local import local_versions
 from outlinevec.registry.registration import Candidate, register
 from outlinevec.registry.store import open_store
 from outlinevec.registry.versions import OVERALL, add_version, champion, family_name, set_champion
-from outlinevec.training.hybrid import join_models
-from outlinevec.training.recurrent import new_network
-from outlinevec.training.settings import RecurrentSettings
 from outlinevec.workspace import Workspace
 from outlinevec_flows.runtime.processes import child_environment, stop_tree
 

@@ -65,7 +65,7 @@ def test_a_stored_path_still_leads_to_its_function(path):
 
 
 def test_the_modules_that_are_run_by_name_still_run(tmp_path):
-    for module in ("outlinevec_flows", "outlinevec.training.speed"):
+    for module in ("outlinevec_flows", "outlinevec.models.recurrent.speed"):
         assert "sage:" in Place(tmp_path).shell(sys.executable, "-m", module, "--help").stdout
 
 

@@ -10,10 +10,10 @@ import uvicorn
 from tests.tiny_base import write_tiny_base
 
 from outlinevec.models.bases import find_base
-from outlinevec.models.static import StaticEmbedder
-from outlinevec.models.transformer import TransformerEmbedder
+from outlinevec.models.hybrid.joining import join_models
+from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.transformer.embedder import TransformerEmbedder
 from outlinevec.serving.app import create_app
-from outlinevec.training.hybrid import join_models
 
 
 @pytest.fixture(scope="session")

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
 
 import outlinevec
-from outlinevec.models import static
 from outlinevec.models.embedder import nonzero_unit
 from outlinevec.models.loading import load_folder
-from outlinevec.models.quantizing import write_int8
-from outlinevec.models.tracing import TOLERANCE
+from outlinevec.models.static import embedder
+from outlinevec.models.transformer.quantizing import write_int8
+from outlinevec.models.transformer.tracing import TOLERANCE
 from outlinevec.registry.registration import Candidate, register
 from outlinevec.registry.store import as_default, open_store
 from outlinevec.serving.app import Offer
@@ -95,7 +95,7 @@ def test_a_series_with_gaps_and_a_table_of_one_column(paths):
 def test_static_without_scipy(folders, monkeypatch):
     model = outlinevec.load(folders["static"])
     wanted = model.encode(ODD)
-    monkeypatch.setattr(static, "_HAS_SCIPY", False)
+    monkeypatch.setattr(embedder, "_HAS_SCIPY", False)
     assert_same(model.encode(ODD), wanted)
 
 

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import outlinevec
 from outlinevec import loading
 from outlinevec.errors import UnknownModel
-from outlinevec.models.static import StaticEmbedder
+from outlinevec.models.static.embedder import StaticEmbedder
 from outlinevec.registry import backups, listing
 from outlinevec.registry.listing import find_listed
 from outlinevec.registry.registration import Candidate, register, register_base

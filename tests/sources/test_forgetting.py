@@ -10,7 +10,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.sources import forgetting, forgotten
 from outlinevec.sources.catalog import CatalogForgotten, open_catalog
 from outlinevec_flows.updates import intake
-from outlinevec_flows.updates.retirement import copy_forgotten_list
+from outlinevec_flows.workspace.retirement import copy_forgotten_list
 
 SECRET = "Zq7xv-hunter"
 

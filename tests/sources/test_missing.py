@@ -16,8 +16,9 @@ from typer.testing import CliRunner
 from outlinevec.sources import files, mirror
 from outlinevec.sources.store import RawStore
 from outlinevec_flows import cli
-from outlinevec_flows.updates import alarms, intake
-from outlinevec_flows.updates.outcomes import HEARTBEAT
+from outlinevec_flows.services import alarms
+from outlinevec_flows.services.outcomes import HEARTBEAT
+from outlinevec_flows.updates import intake
 
 TEXTS = [f"The loader number {n} writes a library to disk and starts it." for n in range(4)]
 ROWS = [{"id": f"r{n}", "text": text} for n, text in enumerate(TEXTS)]

@@ -4,19 +4,17 @@ from dataclasses import replace
 import pytest
 import torch
 
+from outlinevec.models.recurrent.learner import RecurrentLearner
+from outlinevec.models.recurrent.settings import RecurrentSettings
+from outlinevec.models.static.distillation import distil
+from outlinevec.models.static.learner import StaticData, StaticLearner
+from outlinevec.models.static.settings import StaticSettings
+from outlinevec.models.transformer.learner import TransformerLearner
+from outlinevec.models.transformer.settings import TransformerSettings
 from outlinevec.storage import remove_drafts
 from outlinevec.training import loop
 from outlinevec.training.checkpoints import Checkpoint, Saved
-from outlinevec.training.distillation import distil
-from outlinevec.training.recurrent import RecurrentLearner
-from outlinevec.training.settings import (
-    RecurrentSettings,
-    Schedule,
-    StaticSettings,
-    TransformerSettings,
-)
-from outlinevec.training.static import StaticData, StaticLearner
-from outlinevec.training.transformer import TransformerLearner
+from outlinevec.training.settings import Schedule
 
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="CUDA is not deterministic")
 

@@ -9,13 +9,14 @@ from torch.optim import Adagrad
 
 from outlinevec.evaluation.target_loss import target_loss, unigram_loss
 from outlinevec.models.families import recurrent_keys
+from outlinevec.models.recurrent.learner import RecurrentLearner
+from outlinevec.models.recurrent.settings import RecurrentSettings
+from outlinevec.models.recurrent.speed.plain import PlainLearner
 from outlinevec.training import loop
 from outlinevec.training.batches import Prefetcher, training_rows
 from outlinevec.training.loop import Diverged
 from outlinevec.training.optimizers import RowAdagrad
-from outlinevec.training.recurrent import RecurrentLearner
-from outlinevec.training.settings import RecurrentSettings, Schedule
-from outlinevec.training.speed.plain import PlainLearner
+from outlinevec.training.settings import Schedule
 
 ADAM = RecurrentSettings(24, "adam", 0.02, batch_size=32, softmax_samples=100)
 ADAGRAD = replace(ADAM, optimizer="adagrad", learning_rate=0.1)

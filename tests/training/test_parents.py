@@ -7,19 +7,18 @@ from tokenizers import Tokenizer
 from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.models.families import recurrent_keys
 from outlinevec.models.loading import load_folder
-from outlinevec.models.static import StaticEmbedder
-from outlinevec.training.distillation import distil
+from outlinevec.models.recurrent.inheriting import inherit
+from outlinevec.models.recurrent.learner import RecurrentLearner
+from outlinevec.models.recurrent.settings import RecurrentSettings
+from outlinevec.models.static.distillation import distil
+from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.static.learner import StaticData, StaticLearner
+from outlinevec.models.static.settings import StaticSettings
+from outlinevec.models.transformer.learner import TransformerLearner
+from outlinevec.models.transformer.settings import TransformerSettings
 from outlinevec.training.loop import train
-from outlinevec.training.parents import Parent, UnfitParent, inherit
-from outlinevec.training.recurrent import RecurrentLearner
-from outlinevec.training.settings import (
-    RecurrentSettings,
-    Schedule,
-    StaticSettings,
-    TransformerSettings,
-)
-from outlinevec.training.static import StaticData, StaticLearner
-from outlinevec.training.transformer import TransformerLearner
+from outlinevec.training.parents import Parent, UnfitParent
+from outlinevec.training.settings import Schedule
 
 KINDS = {"link": 1, "table": 1, "title": 0.02}
 SCHEDULE = Schedule(4, 1, 16)

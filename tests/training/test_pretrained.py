@@ -17,18 +17,20 @@ from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.evaluation.suite import Suite
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import unit
-from outlinevec.models.static import token_counts
-from outlinevec.models.tracing import TOLERANCE
-from outlinevec.models.transformer import open_network
+from outlinevec.models.hybrid.joining import join_models
+from outlinevec.models.spread import sample_texts
+from outlinevec.models.static.distillation import distil
+from outlinevec.models.static.embedder import token_counts
+from outlinevec.models.static.learner import StaticData, StaticLearner
+from outlinevec.models.static.settings import StaticSettings
+from outlinevec.models.transformer.embedder import open_network
+from outlinevec.models.transformer.learner import TransformerLearner
+from outlinevec.models.transformer.settings import TransformerSettings
+from outlinevec.models.transformer.tracing import TOLERANCE
 from outlinevec.models.vector_cache import VectorCache
 from outlinevec.training.contrastive import PairSampler, pair_loss
-from outlinevec.training.distillation import distil
-from outlinevec.training.hybrid import join_models
 from outlinevec.training.loop import train
-from outlinevec.training.settings import Schedule, StaticSettings, TransformerSettings
-from outlinevec.training.spread import sample_texts
-from outlinevec.training.static import StaticData, StaticLearner
-from outlinevec.training.transformer import TransformerLearner
+from outlinevec.training.settings import Schedule
 from outlinevec.workspace import Workspace
 from outlinevec_flows.speed import encode as encode_speed
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from outlinevec.corpus.sections import Section
-from outlinevec.training.shares import choose_share
+from outlinevec.models.hybrid.shares import choose_share
 
 SECTIONS = [Section("dev", f"d{n}", f"query q{n}", f"passage p{n}") for n in range(300)]
 

@@ -6,7 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from outlinevec.training.speed.measure import paper_settings, race
+from outlinevec.models.recurrent.speed.measure import paper_settings, race
 
 TINY = ["--width", "8", "--vocabulary", "2000", "--batch", "4", "--seconds", "0"]
 BARE_HOST = """
@@ -24,7 +24,7 @@ for module, owners in installed.packages_distributions().items():
     if allowed.isdisjoint(map(plain, owners)) and module not in sys.modules:
         sys.modules[module] = None
 runpy.run_path(sys.argv.pop(1))
-runpy.run_module("outlinevec.training.speed", run_name="__main__")
+runpy.run_module("outlinevec.models.recurrent.speed", run_name="__main__")
 """
 
 

@@ -8,9 +8,10 @@ import torch
 from tests.servers import PASSWORD, postgres
 
 from outlinevec import OutlinevecError
+from outlinevec.models.recurrent.learner import RecurrentLearner
+from outlinevec.models.recurrent.settings import RecurrentSettings
 from outlinevec.postgres import Database, StoreAway
-from outlinevec.training.recurrent import RecurrentLearner
-from outlinevec.training.settings import RecurrentSettings, Schedule
+from outlinevec.training.settings import Schedule
 from outlinevec.training.study_store import read_study
 from outlinevec.training.tuning import Range, Study, tune
 

@@ -11,10 +11,10 @@ from outlinevec.coreference.discourse import Discourse
 from outlinevec.coreference.trials import Trial, Writer, Written
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import Embedder
-from outlinevec.models.inputs import to_device
-from outlinevec.models.ours import Batch, Ours
-from outlinevec.models.recurrent import RecurrentEmbedder
-from outlinevec.models.targets import Batching
+from outlinevec.models.recurrent.embedder import RecurrentEmbedder
+from outlinevec.models.recurrent.inputs import to_device
+from outlinevec.models.recurrent.ours import Batch, Ours
+from outlinevec.models.recurrent.targets import Batching
 from outlinevec.progress import counted
 
 _BATCH = 128

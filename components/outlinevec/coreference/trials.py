@@ -11,7 +11,7 @@ from outlinevec.corpus.examples import PREVIOUS, Examples, PreparedCorpus
 from outlinevec.corpus.text_table import text_arrays
 from outlinevec.corpus.vocabulary import UNKNOWN, Vocabulary
 from outlinevec.document import window_kind
-from outlinevec.models.settings import Architecture
+from outlinevec.models.recurrent.settings import Architecture
 from outlinevec.tokens import tokenize
 
 NAME = "A name"

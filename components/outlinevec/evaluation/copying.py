@@ -9,9 +9,9 @@ from torch import Tensor
 
 from outlinevec.corpus.examples import Ints, PreparedCorpus
 from outlinevec.corpus.splits import Split
-from outlinevec.models.network import Network
-from outlinevec.models.targets import Target
-from outlinevec.training.held_out import held_out_loss
+from outlinevec.models.recurrent.held_out import held_out_loss
+from outlinevec.models.recurrent.network import Network
+from outlinevec.models.recurrent.targets import Target
 
 
 def copy_chances(

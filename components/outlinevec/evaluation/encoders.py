@@ -38,7 +38,7 @@ def cached(vectors: VectorCache, key: str, load: Callable[[], Embedder]) -> Prom
 
 def cached_base(vectors: VectorCache, base: BaseModel) -> Prompted:
     def load() -> Embedder:
-        from outlinevec.models.transformer import TransformerEmbedder
+        from outlinevec.models.transformer.embedder import TransformerEmbedder
 
         return TransformerEmbedder.of_base(base)
 

@@ -22,7 +22,7 @@ from outlinevec.evaluation.target_loss import target_loss, unigram_loss
 from outlinevec.evaluation.task import Task
 from outlinevec.models.bases import BaseModel
 from outlinevec.models.embedder import Embedder
-from outlinevec.models.recurrent import RecurrentEmbedder
+from outlinevec.models.recurrent.embedder import RecurrentEmbedder
 from outlinevec.models.vector_cache import VectorCache
 
 

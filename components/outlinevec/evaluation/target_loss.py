@@ -9,9 +9,9 @@ from outlinevec.corpus.examples import Ints, PreparedCorpus
 from outlinevec.corpus.splits import SPLITS, Split
 from outlinevec.corpus.vocabulary import END, UNKNOWN
 from outlinevec.evaluation.task import Scores
-from outlinevec.models.network import Network
+from outlinevec.models.recurrent.held_out import held_out_loss
+from outlinevec.models.recurrent.network import Network
 from outlinevec.training.batches import held_out_rows
-from outlinevec.training.held_out import held_out_loss
 
 
 def _samples(corpus: PreparedCorpus, most: int) -> Iterator[tuple[Split, Ints]]:

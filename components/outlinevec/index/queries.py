@@ -14,9 +14,9 @@ from safetensors import SafetensorError
 from outlinevec.errors import BadQuery, OutlinevecError
 from outlinevec.index import editions, fusion
 from outlinevec.index.editions import Edition
+from outlinevec.index.hits import Hit, Rows
 from outlinevec.index.identifiers import find_identifiers, plain
 from outlinevec.index.settings import Stored, Unit, stored_for
-from outlinevec.index.shown import Hit, Rows
 from outlinevec.index.vectors import VectorIndex
 from outlinevec.index.withdrawals import Withdrawn
 from outlinevec.index.words import Scope, WordIndex, phrase_of

@@ -10,7 +10,7 @@ import numpy as np
 from outlinevec.errors import BadQuery, OutlinevecError
 from outlinevec.models.bases import BaseModel, Prompts
 from outlinevec.models.embedder import Vectors
-from outlinevec.models.graph import TOKENIZER, Graph
+from outlinevec.models.transformer.graph import TOKENIZER, Graph
 from outlinevec.models.vector_cache import can_write
 from outlinevec.models.windows import Limit
 from outlinevec.storage import replacing
@@ -54,8 +54,8 @@ class Reranker:
 def _convert(model: BaseModel, folder: Path) -> None:
     from sentence_transformers import CrossEncoder
 
-    from outlinevec.models.tracing import Untraceable, trace
-    from outlinevec.models.transformer import no_progress_bars
+    from outlinevec.models.transformer.embedder import no_progress_bars
+    from outlinevec.models.transformer.tracing import Untraceable, trace
     from outlinevec.storage import read_json
 
     kinds = read_json(model.folder / "config.json").get("architectures") or ()

@@ -1,1 +1,1 @@
-"""The model families. Those of the papers need only torch, numpy and safetensors."""
+"""A package for each family, with its network, learner, settings and record."""

@@ -1,18 +1,23 @@
-"""The families by key. Naming one, or reading its record, does not import torch."""
+"""The families by key. Every command reads their records, so those import libraries lazily."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from outlinevec.families import Inputs, Learners
-    from outlinevec.models.embedder import Embedder
-    from outlinevec.models.network import Network
-    from outlinevec.models.settings import Architecture
+from outlinevec.training.settings import Schedule
+from outlinevec.workspace import Workspace
 
-# Each family's record, by its module in outlinevec.families and its name there.
+if TYPE_CHECKING:
+    from outlinevec.models.embedder import Embedder
+    from outlinevec.models.recurrent.network import Network
+    from outlinevec.models.recurrent.settings import Architecture
+    from outlinevec.training.loop import Learner
+    from outlinevec.training.parents import Parent
+    from outlinevec.training.tuning import NewLearner
+
+# Each family's record, by its module or package in outlinevec.models and its name there.
 FAMILIES = {
     "ours": "recurrent:OURS",
     "ours-dep": "recurrent:OURS_DEP",
@@ -29,6 +34,20 @@ MODELS = {**FAMILIES, BASE: "transformer:UNADAPTED"}
 """With the unadapted base model, which is stored and served like a family's."""
 
 
+Learners = Callable[[Any, Schedule, int], "Learner"]
+"""Starts a training with these settings, this schedule and this seed. Trials share one."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a family is made from. `settings` are its defaults in params.yaml."""
+
+    workspace: Workspace
+    key: str
+    settings: Any
+    parent: "Parent | None" = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Family:
     """All that the platform knows of a family. It is either trained, or joined from `parts`."""
@@ -39,15 +58,15 @@ class Family:
     limit: str  # for its card; {max_words} stands for prepare.max_words
     exports: bool = False  # whether its folder is a sentence-transformers model
     settings: type | None = None  # a dataclass; a field named `base` names a pretrained model
-    learners: Callable[["Inputs"], "Learners"] | None = None
+    learners: Callable[[Inputs], Learners] | None = None
     network: Callable[["Architecture"], "Network[Any]"] | None = None  # of a recurrent family
     parts: tuple[str, ...] = ()
     optional_parts: tuple[str, ...] = ()  # which follow `parts` if the workspace trains them
-    join: Callable[["Inputs", Sequence["Embedder"]], "Embedder"] | None = None
+    join: Callable[[Inputs, Sequence["Embedder"]], "Embedder"] | None = None
 
 
 def family(key: str) -> Family:
-    found: Family = resolve_name(f"outlinevec.families.{MODELS[key]}")
+    found: Family = resolve_name(f"outlinevec.models.{MODELS[key]}")
     return found
 
 
@@ -56,7 +75,7 @@ def families() -> list[Family]:
 
 
 def family_module(key: str) -> str:
-    return f"outlinevec.families.{MODELS[key].partition(':')[0]}"
+    return f"outlinevec.models.{MODELS[key].partition(':')[0]}"
 
 
 def recurrent_keys() -> list[str]:
@@ -67,3 +86,14 @@ def build_network(shape: "Architecture") -> "Network[Any]":
     if (network := family(shape.key).network) is None:
         raise ValueError(f"{shape.key} is not a recurrent family")
     return network(shape)
+
+
+def learners(inputs: Inputs) -> "NewLearner":
+    """Raises `Unavailable` if the family's base model is not at hand.
+
+    Making a learner raises `UnfitParent` if it cannot go on from the parent.
+    """
+    if (prepare := family(inputs.key).learners) is None:
+        raise ValueError(f"{inputs.key} is not a family that is trained")
+    new = prepare(inputs)
+    return lambda values, schedule, seed: new(replace(inputs.settings, **values), schedule, seed)

@@ -47,7 +47,7 @@ def load_folder(folder: Path, *, onnx: bool = False) -> Embedder:
     version, whole = header.pop("version", ""), path.with_name("modules.json").exists()
     try:
         if path.with_name(GRAPH).exists() and (onnx or not whole):  # int8 has only its graph
-            from outlinevec.models.onnx_embedder import OnnxEmbedder
+            from outlinevec.models.transformer.onnx_embedder import OnnxEmbedder
 
             model: Embedder = OnnxEmbedder.read(path.parent, header)
         else:

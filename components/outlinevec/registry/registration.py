@@ -75,7 +75,7 @@ def register_base(
     """Register the unadapted model like a family's, so that it can be served and compared."""
     version = find_version(store, family_name(BASE), base.revision, BASE_REVISION)
     if version is None:
-        from outlinevec.models.transformer import TransformerEmbedder
+        from outlinevec.models.transformer.embedder import TransformerEmbedder
 
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, BASE)
@@ -96,7 +96,7 @@ def _mend_base(store: Store, version: Version, base: BaseModel) -> None:
     folder = local_folder(logged.artifact_location)
     if folder is None or is_intact(version, folder):
         return
-    from outlinevec.models.transformer import TransformerEmbedder
+    from outlinevec.models.transformer.embedder import TransformerEmbedder
 
     with tempfile.TemporaryDirectory() as scratch:
         TransformerEmbedder.of_base(base).save(made := Path(scratch, BASE))

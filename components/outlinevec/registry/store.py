@@ -11,7 +11,7 @@ from sqlalchemy import NullPool, create_engine, text
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database, StoreAway
-from outlinevec.registry import backups, places, schema
+from outlinevec.registry import backups, schema, team_stores
 from outlinevec.registry.local import has_store as has_store
 from outlinevec.storage import database_damage
 from outlinevec.telemetry import Shared, defaults_set, log_levels, unreported
@@ -102,12 +102,12 @@ def _calling(uri: str) -> Iterator[None]:
     except StoreAway:
         raise
     except Exception as error:
-        kinds = (kind for cause in places.causes(error) for kind in type(cause).__mro__)
+        kinds = (kind for cause in team_stores.causes(error) for kind in type(cause).__mro__)
         if _OUTAGES.isdisjoint(f"{kind.__module__}.{kind.__name__}" for kind in kinds):
             raise
         file = f" {uri.removeprefix(_SQLITE)}" if uri.startswith(_SQLITE) else ""
         raise StoreAway(
-            f"MLflow's store{file} cannot be used ({places.root_cause(error)}); "
+            f"MLflow's store{file} cannot be used ({team_stores.root_cause(error)}); "
             "`outlinevec doctor` checks it, and the next run carries on from here"
         ) from error
 
@@ -153,9 +153,9 @@ def as_default(uri: str) -> Iterator[None]:
 
 def open_store(workspace: Workspace) -> Store:
     """Raises `StoreAway`, within seconds, if the store or its bucket does not answer."""
-    team, bucket = places.team_tracking(workspace), places.team_artifacts()
+    team, bucket = team_stores.team_tracking(workspace), team_stores.team_artifacts()
     if bucket:
-        places.require_artifacts(bucket)
+        team_stores.require_artifacts(bucket)
     artifacts = bucket or (workspace.state / "artifacts").as_uri()
     if team is None:
         return _open_own(workspace, artifacts)
@@ -167,11 +167,11 @@ def open_store(workspace: Workspace) -> Store:
             if bucket and former != bucket:
                 _relocate(team.uri, former, bucket)
         return store if bucket else Store(team.uri, store.client, former)  # the team's own place
-    places.require_server(team)
+    team_stores.require_server(team)
     store, former = _opened(team, bucket)
     if bucket and former != bucket:
         raise OutlinevecError(
-            f"the MLflow server {team} keeps artifacts in {former}; unset {places.ARTIFACTS}"
+            f"the MLflow server {team} keeps artifacts in {former}; unset {team_stores.ARTIFACTS}"
         )
     return store
 

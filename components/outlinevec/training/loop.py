@@ -6,17 +6,19 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import torch
 from torch import Tensor, nn
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.embedder import Embedder
 from outlinevec.progress import counted
 from outlinevec.training import processes
 from outlinevec.training.checkpoints import Checkpoint, Saved
 from outlinevec.training.settings import Schedule
+
+if TYPE_CHECKING:
+    from outlinevec.models.embedder import Embedder
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +66,7 @@ class Learner(Protocol):
 
     def dev_loss(self) -> float: ...
 
-    def embedder(self) -> Embedder: ...
+    def embedder(self) -> "Embedder": ...
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.devices import best_device, gpu_fault
+from outlinevec.training.devices import best_device, gpu_fault
 
 RENDEZVOUS = "OUTLINEVEC_RENDEZVOUS"  # where the processes meet, if not at torchrun's address
 

@@ -1,31 +1,14 @@
-"""Each family's hyperparameters, which are the keys of `models` in params.yaml."""
+"""The settings that families share: a schedule, those of training on pairs, and tuning's ranges."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from outlinevec.bounds import Bounds, Count, CountOrZero, Fraction, Name, Positive, Share
-from outlinevec.models.settings import Cell
+from outlinevec.bounds import Bounds, Count, Fraction, Name, Positive
 
 Rate = Annotated[float, Bounds(gt=0, le=1e36)]  # more overflows a 32-bit float
 Kind = Literal["link", "table", "title", "heading", "list", "window", "passage", "subject", "label"]
-_Batch = Annotated[int, Bounds(ge=2)]
-
-
-@dataclass(frozen=True)
-class RecurrentSettings:
-    hidden_size: Count
-    optimizer: Literal["adagrad", "adam"]
-    learning_rate: Rate
-    batch_size: Count = 64
-    cell: Cell = "gru"
-    dropout: Share = 0.0
-    freeze_words: bool = False
-    max_governors: Count = 8
-    softmax_samples: CountOrZero = 512  # 0 trains with the full softmax
-    clip_norm: Positive = 5.0
-    cuda_graphs: bool = False
-    mixed_precision: bool = True  # products in bfloat16, where the hardware has it
+Batch = Annotated[int, Bounds(ge=2)]
 
 
 @dataclass(frozen=True)
@@ -47,30 +30,10 @@ class PairSettings:
     base: Name = field(kw_only=True)
     kinds: Mapping[Kind, Annotated[float, Bounds(ge=0)]] | None
     learning_rate: Rate
-    batch_size: _Batch
+    batch_size: Batch
     scale: Positive
     distractors: Fraction
     blend: Fraction = 1.0  # how far the final weights lie from the base's towards the trained ones
-
-
-@dataclass(frozen=True)
-class StaticSettings(PairSettings):
-    """`static` has only those of every family that trains on pairs."""
-
-
-@dataclass(frozen=True)
-class TransformerSettings(PairSettings):
-    top_layers: Count = 4
-    max_tokens: Annotated[int, Bounds(ge=8)] = 64
-    gpu_batch_size: _Batch = 1024
-    cache_above: Count = 256  # texts in a step, beyond which gradients are cached
-
-
-@dataclass(frozen=True)
-class HybridSettings:
-    """With `static_share: null`, the share is chosen on the development queries."""
-
-    static_share: Annotated[float, Bounds(gt=0, lt=1)] | None = 0.5
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class _Commands(TyperGroup):
         except (OutlinevecError, typer.Exit, typer.Abort, typer.TyperException, ImportError):
             raise
         except Exception as error:
-            from outlinevec_flows.runtime.damage import explanation
+            from outlinevec_flows.local_files.damage import explanation
 
             if context.obj and (found := explanation(Workspace(context.obj.resolve()), error)):
                 raise OutlinevecError(found) from error

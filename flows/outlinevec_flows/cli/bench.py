@@ -96,7 +96,7 @@ def train(
     It gives target sentences per second for three variants: the plain implementation, the exact
     fast path and the sampled softmax.
     """
-    from outlinevec.training.speed import measure
+    from outlinevec.models.recurrent.speed import measure
     from outlinevec_flows.speed.train import benchmark_corpus
 
     if family not in recurrent_keys():

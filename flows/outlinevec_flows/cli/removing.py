@@ -16,7 +16,7 @@ from outlinevec_flows.cli.workspace import upgraded
 from outlinevec_flows.runtime.console import one_line
 
 if TYPE_CHECKING:
-    from outlinevec_flows.removal.forgetting import Plan
+    from outlinevec_flows.workspace.removal.forgetting import Plan
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def prune(
             return
     with only_run(workspace):
         with_prefect(context)
-        from outlinevec_flows.removal import pruning
+        from outlinevec_flows.workspace.removal import pruning
 
         rules = params.retention or RetentionParams()
         pruned = pruning.prune(workspace, params, rules, dry_run=dry_run)
@@ -91,9 +91,9 @@ def forget(
         raise typer.BadParameter("name documents, or give --resume alone")
 
     from outlinevec_flows.config.params import read_params
-    from outlinevec_flows.removal import erasing, forgetting
+    from outlinevec_flows.runs import replacement
     from outlinevec_flows.runtime.run_lock import only_run
-    from outlinevec_flows.updates import replacement
+    from outlinevec_flows.workspace.removal import erasing, forgetting
 
     workspace = upgraded(context.obj)
     params = read_params(workspace)
@@ -119,8 +119,8 @@ def forget(
 
 def _replace(workspace: Workspace, retrain: bool) -> None:
     from outlinevec.serving.aliases import waiting
-    from outlinevec_flows.removal import rebuilding
-    from outlinevec_flows.updates.replacement import is_owed
+    from outlinevec_flows.runs.replacement import is_owed
+    from outlinevec_flows.workspace.removal import rebuilding
 
     try:
         if is_owed(workspace, "corpus"):
@@ -145,8 +145,8 @@ def complete_before(folder: Path, command: str | None) -> None:
         log.warning("%s", erasure.explanation(pending))
         return
 
-    from outlinevec_flows.removal.unfinished import complete_erasure
     from outlinevec_flows.runtime.run_lock import Busy, only_run
+    from outlinevec_flows.workspace.removal.unfinished import complete_erasure
 
     try:
         with only_run(workspace):

@@ -55,7 +55,7 @@ def retrain(
     Training continues from the current champions, and the gate decides whether the results replace
     them. This is the flow that `up` runs on a schedule. Its settings are in configs/retrain.yaml.
     """
-    from outlinevec_flows.updates.outcomes import Outcome, notify
+    from outlinevec_flows.services.outcomes import Outcome, notify
 
     try:
         workspace = with_prefect(context)
@@ -71,8 +71,8 @@ def retrain(
 def with_prefect(context: typer.Context) -> Workspace:
     """Prefect reads its settings at import. Its own log goes to its server, not the terminal."""
     from outlinevec_flows.config.files import check_run
-    from outlinevec_flows.deploy.services import prefect_settings
-    from outlinevec_flows.runtime.temporary_server import start_temporary_server
+    from outlinevec_flows.services.background import prefect_settings
+    from outlinevec_flows.services.temporary_server import start_temporary_server
 
     workspace = upgraded(context.obj)
     check_run(workspace)

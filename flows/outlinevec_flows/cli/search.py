@@ -17,7 +17,7 @@ from outlinevec_flows.cli.output import print_lines, refuse_overwriting
 from outlinevec_flows.runtime.console import one_line
 
 if TYPE_CHECKING:
-    from outlinevec.index.shown import Hit
+    from outlinevec.index.hits import Hit
 
 log = logging.getLogger(__name__)
 

@@ -39,18 +39,18 @@ def up(
     background, on 127.0.0.1, and returns when they answer. The schedule is in configs/retrain.yaml.
     """
     from outlinevec_flows.config.files import check_workspace, read_retraining
-    from outlinevec_flows.deploy import logins, services
-    from outlinevec_flows.deploy.links import comparison_link
     from outlinevec_flows.runtime.watchdog import children_watched
+    from outlinevec_flows.services import background, logins
+    from outlinevec_flows.services.links import comparison_link
 
     workspace = upgraded(context.obj)
     check_workspace(workspace)
     if foreground:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        services.down(workspace)  # those of an earlier `up` would not be this process's to end
+        background.down(workspace)  # those of an earlier `up` would not be this process's to end
         context.with_resource(children_watched())
-        context.call_on_close(lambda: services.stop_own(workspace))
-    started = services.up(workspace, prefect_port, mlflow_port, serve_port)
+        context.call_on_close(lambda: background.stop_own(workspace))
+    started = background.up(workspace, prefect_port, mlflow_port, serve_port)
     prefect = started["prefect"].url
     typer.echo(f"Prefect  {prefect}\nMLflow   {comparison_link(workspace)}")
     typer.echo(f"Models   {started['server'].url}/v1\n")
@@ -68,7 +68,7 @@ def up(
     typer.echo("  prefect deployment run train-pipeline/train-pipeline --watch")
     typer.echo(f"To stop these services: {command(context.obj, 'down')}")
     if foreground:
-        services.supervise(workspace, started)
+        background.supervise(workspace, started)
     else:
         typer.echo(f"To have them start when the machine does: {command(context.obj, 'unit')}")
 
@@ -78,9 +78,9 @@ def down(context: typer.Context) -> None:
 
     The schedule ends with them, so `status` does not report a retraining as overdue afterwards.
     """
-    from outlinevec_flows.deploy import services, timetable
+    from outlinevec_flows.services import background, timetable
 
-    stopped = services.down(workspace := Workspace.at(context.obj))
+    stopped = background.down(workspace := Workspace.at(context.obj))
     timetable.note_unscheduled(workspace)
     typer.echo(f"Stopped {', '.join(stopped)}" if stopped else "Nothing was running")
 
@@ -110,7 +110,7 @@ def unit(
     """
     from outlinevec.storage import write_text
     from outlinevec_flows.cli.output import refuse_overwriting
-    from outlinevec_flows.deploy import units
+    from outlinevec_flows.services import units
 
     workspace = Workspace.at(context.obj)
     ports = {"prefect": prefect_port, "mlflow": mlflow_port, "serve": serve_port}
@@ -132,6 +132,6 @@ def unit(
 
 def run_deployments(context: typer.Context) -> None:
     """Serve the deployments. `up` calls this."""
-    from outlinevec_flows.deploy import deployments
+    from outlinevec_flows.services import deployments
 
     deployments.serve(Workspace.at(context.obj))

@@ -25,7 +25,7 @@ def deploy(
     The pool is on the Prefect server that `PREFECT_API_URL` names.
     """
     from outlinevec_flows.config.files import check_workspace
-    from outlinevec_flows.deploy import services
+    from outlinevec_flows.services import background
 
     workspace = upgraded(context.obj)
     check_workspace(workspace)
@@ -34,10 +34,10 @@ def deploy(
             "PREFECT_API_URL is not set; set it to your team's server, or use `outlinevec up` to "
             "run the flows on this machine"
         )
-    if services.running(workspace):
+    if background.running(workspace):
         raise OutlinevecError("`outlinevec up` is serving these flows; run `outlinevec down` first")
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    from outlinevec_flows.deploy.work_pools import register
+    from outlinevec_flows.services.work_pools import register
 
     for name in register(workspace, pool):
         typer.echo(f"Registered {name}")

@@ -112,7 +112,7 @@ def fetch(
     """
     from outlinevec_flows.config.datasets import read_datasets
     from outlinevec_flows.config.params import read_params
-    from outlinevec_flows.runtime.local_files import add_local_files
+    from outlinevec_flows.local_files.adding import add_local_files
     from outlinevec_flows.workspace.datasets import copy_dataset, download_dataset
 
     workspace = upgraded(context.obj)

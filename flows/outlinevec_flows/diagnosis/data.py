@@ -12,10 +12,9 @@ from outlinevec.storage import database_damage
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.config.sources import is_url
-from outlinevec_flows.deploy import timetable
 from outlinevec_flows.diagnosis.host import CheckWarning
-from outlinevec_flows.runtime.damage import damaged_files
-from outlinevec_flows.updates import alarms
+from outlinevec_flows.local_files.damage import damaged_files
+from outlinevec_flows.services import alarms, timetable
 
 
 def sources(workspace: Workspace, params: Params) -> str:

@@ -11,8 +11,8 @@ from joblib import cpu_count
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
-from outlinevec_flows.deploy import services
 from outlinevec_flows.runtime.processes import has_gpu_driver
+from outlinevec_flows.services import background
 
 _GB = 10**9
 _PORTS = {"prefect": 4200, "mlflow": 5000}
@@ -28,7 +28,7 @@ def device(params: Params | None) -> str:
         return f"no GPU; {cpu}"
     import torch
 
-    from outlinevec.models.devices import gpu_fault
+    from outlinevec.training.devices import gpu_fault
 
     if not (count := torch.cuda.device_count()):
         raise CheckWarning(
@@ -77,11 +77,11 @@ def disk(workspace: Workspace) -> str:
 
 
 def ports(workspace: Workspace) -> str:
-    if running := services.running(workspace):
+    if running := background.running(workspace):
         if stopped := {"prefect", "deployment", "server"} - set(running):
             raise CheckWarning(f"{min(stopped)} has stopped; `outlinevec up` starts it again")
         return ", ".join(f"{name} at {running[name].url}" for name in _PORTS if name in running)
-    if taken := {name: port for name, port in _PORTS.items() if not services.free_port(port)}:
+    if taken := {name: port for name, port in _PORTS.items() if not background.free_port(port)}:
         options = " and ".join(f"--{name}-port" for name in taken)
         raise CheckWarning(f"in use: {', '.join(map(str, taken.values()))}; give `up` {options}")
     return f"{' and '.join(map(str, _PORTS.values()))} are free for `outlinevec up`"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database
-from outlinevec.registry import backups, places, schema
+from outlinevec.registry import backups, schema, team_stores
 from outlinevec.sources.catalog import REBUILD
 from outlinevec.storage import database_damage
 from outlinevec.workspace import Workspace
@@ -25,9 +25,9 @@ def catalog(workspace: Workspace) -> str:
 
 
 def mlflow(workspace: Workspace) -> str:
-    team = places.team_tracking(workspace)
+    team = team_stores.team_tracking(workspace)
     if isinstance(team, str):
-        places.require_server(team)
+        team_stores.require_server(team)
         return team
     if team:
         found = _postgres(team, "experiments")
@@ -42,16 +42,16 @@ def mlflow(workspace: Workspace) -> str:
 
 
 def artifacts(workspace: Workspace) -> str:
-    if bucket := places.team_artifacts():
-        places.require_artifacts(bucket)
+    if bucket := team_stores.team_artifacts():
+        team_stores.require_artifacts(bucket)
         return bucket
     if workspace.tracking_url is None:
         return _local(workspace, workspace.state / "artifacts")
     if workspace.tracking_url.startswith("http"):
         return "where the MLflow server keeps them"
     raise CheckWarning(
-        f"{places.ARTIFACTS} is not set, so a new MLflow database would keep its models in this "
-        "workspace, where other hosts cannot read them"
+        f"{team_stores.ARTIFACTS} is not set, so a new MLflow database would keep its models in "
+        "this workspace, where other hosts cannot read them"
     )
 
 
@@ -87,7 +87,7 @@ def dvc_remote(workspace: Workspace) -> str:
         }.items()
         if key in remote
     }
-    places.require_bucket(url, f"the DVC remote {name}", remote.get("endpointurl"), **session)
+    team_stores.require_bucket(url, f"the DVC remote {name}", remote.get("endpointurl"), **session)
     if "secret_access_key" in remote:
         raise CheckWarning(
             f"{url} has its key in a DVC file; give it in AWS_SECRET_ACCESS_KEY instead"
@@ -98,7 +98,7 @@ def dvc_remote(workspace: Workspace) -> str:
 def prefect(workspace: Workspace) -> str:
     if not os.environ.get("PREFECT_API_URL"):
         return "the workspace's own server"
-    from outlinevec_flows.deploy import work_pools
+    from outlinevec_flows.services import work_pools
 
     with work_pools.server() as client:
         if work_pools.is_stuck(client):
@@ -113,7 +113,7 @@ def prefect(workspace: Workspace) -> str:
 def dask(workspace: Workspace) -> str:
     if not os.environ.get(DASK):
         return "not used; documents are read here"
-    from outlinevec_flows.deploy import cluster
+    from outlinevec_flows.services import cluster
 
     with cluster.connected() as client:
         threads = cluster.worker_threads(client, _SECONDS_FOR_A_WORKER)

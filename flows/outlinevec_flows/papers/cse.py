@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from outlinevec.corpus.examples import Ints
 from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.similarity import Similarity, pearson, spearman
-from outlinevec.models.network import Network
+from outlinevec.models.recurrent.network import Network
 from outlinevec_flows.papers.conditions import conditions, plot_losses
 from outlinevec_flows.papers.experiment import BASELINE, UNTRAINED, Course, Experiment, Paper
 from outlinevec_flows.papers.figures import save_plot, with_interval

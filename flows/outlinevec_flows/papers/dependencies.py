@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from outlinevec.document import window_kind
 from outlinevec.evaluation.pairs import Floats
-from outlinevec.models.network import Network
+from outlinevec.models.recurrent.network import Network
 from outlinevec.training.batches import held_out_rows
 from outlinevec_flows.papers.experiment import Experiment
 from outlinevec_flows.papers.targets import Targets

@@ -11,14 +11,14 @@ from typing import Any
 from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.errors import OutlinevecError
 from outlinevec.evaluation.benchmarks import load_benchmarks
-from outlinevec.models.network import Network
-from outlinevec.models.recurrent import RecurrentEmbedder
+from outlinevec.models.recurrent.embedder import RecurrentEmbedder
+from outlinevec.models.recurrent.learner import RecurrentLearner
+from outlinevec.models.recurrent.network import Network
+from outlinevec.models.recurrent.settings import RecurrentSettings
 from outlinevec.storage import read_json, remove_drafts, write_json
 from outlinevec.training import loop
 from outlinevec.training.checkpoints import Checkpoint
 from outlinevec.training.operations import operations_per_step
-from outlinevec.training.recurrent import RecurrentLearner
-from outlinevec.training.settings import RecurrentSettings
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.versioning.fingerprints import digest, fingerprint_file, training_inputs

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from outlinevec.evaluation.paraphrase import Paraphrase
-from outlinevec.models.network import Network
+from outlinevec.models.recurrent.network import Network
 from outlinevec_flows.papers import dependencies, target_loss
 from outlinevec_flows.papers.conditions import conditions, plot_losses
 from outlinevec_flows.papers.experiment import BASELINE, UNTRAINED, Course, Experiment, Paper

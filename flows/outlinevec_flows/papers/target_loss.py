@@ -8,7 +8,7 @@ import numpy as np
 
 from outlinevec.evaluation.copying import copy_chances
 from outlinevec.evaluation.pairs import Floats
-from outlinevec.models.network import Network
+from outlinevec.models.recurrent.network import Network
 from outlinevec_flows.papers.experiment import BASELINE, UNTRAINED
 from outlinevec_flows.papers.targets import Mask, Targets, ratio
 from outlinevec_flows.report.summary import markdown_table

@@ -11,9 +11,9 @@ from outlinevec.corpus.examples import Ints, PreparedCorpus
 from outlinevec.corpus.splits import Split
 from outlinevec.corpus.vocabulary import END
 from outlinevec.evaluation.pairs import Floats
-from outlinevec.models.network import Network
+from outlinevec.models.recurrent.held_out import held_out_loss
+from outlinevec.models.recurrent.network import Network
 from outlinevec.training.batches import held_out_rows
-from outlinevec.training.held_out import held_out_loss
 from outlinevec_flows.papers.figures import with_interval
 
 Mask = NDArray[np.bool_]

@@ -10,10 +10,10 @@ from outlinevec.evaluation.encoders import Prompted, cached
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Embedder
 from outlinevec.models.loading import load_folder
-from outlinevec.models.quantizing import write_int8
-from outlinevec.models.static import StaticEmbedder
+from outlinevec.models.static.distillation import distil
+from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.transformer.quantizing import write_int8
 from outlinevec.storage import replacing
-from outlinevec.training.distillation import distil
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.runs.suite import open_suite

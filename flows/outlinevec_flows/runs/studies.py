@@ -8,7 +8,7 @@ from dataclasses import asdict
 from filelock import FileLock
 from optuna import Study, TrialPruned
 
-from outlinevec.families import Inputs, learners
+from outlinevec.models.families import Inputs, learners
 from outlinevec.registry.store import TUNING_EXPERIMENT, open_store
 from outlinevec.registry.tracking import find_run, new_run, running
 from outlinevec.training import tuning

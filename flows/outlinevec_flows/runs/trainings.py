@@ -5,10 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.families import Inputs, learners
 from outlinevec.models.bases import Unavailable
 from outlinevec.models.embedder import model_hash
-from outlinevec.models.families import family_module
+from outlinevec.models.families import Inputs, family_module, learners
 from outlinevec.models.loading import load_folder, write_failure
 from outlinevec.storage import read_json, remove_drafts
 from outlinevec.training import loop, processes
@@ -18,8 +17,8 @@ from outlinevec.training.parents import Parent, UnfitParent
 from outlinevec.training.settings import Schedule
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
+from outlinevec_flows.runs.parents import MODEL, Start, place_parent, read_start
 from outlinevec_flows.runtime.launching import torchrun
-from outlinevec_flows.updates.parents import MODEL, Start, place_parent, read_start
 from outlinevec_flows.versioning.fingerprints import digest, training_inputs
 from outlinevec_flows.versioning.imports import reach
 

@@ -1,1 +1,1 @@
-"""Child processes, the temporary server, the console, and running DVC's stages."""
+"""Runs the stages: as tasks or as child processes, under the run lock, with a console."""

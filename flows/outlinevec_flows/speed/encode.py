@@ -13,11 +13,11 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.loading import find_model
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Embedder
-from outlinevec.models.quantizing import write_int8
-from outlinevec.models.static import StaticEmbedder
-from outlinevec.models.transformer import TransformerEmbedder, open_base
+from outlinevec.models.static.distillation import distil
+from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.transformer.embedder import TransformerEmbedder, open_base
+from outlinevec.models.transformer.quantizing import write_int8
 from outlinevec.structure.files import annotate_paths
-from outlinevec.training.distillation import distil
 from outlinevec.workspace import Workspace
 from outlinevec_flows.speed.ingest import documents_in
 

@@ -15,10 +15,10 @@ def ingest(workspace: Workspace, params: Params) -> None:
     from outlinevec.models.bases import Unavailable, find_base
     from outlinevec.sources.manifest import read_manifest
     from outlinevec_flows.config.files import check_run
+    from outlinevec_flows.runs.parents import reset_parents
     from outlinevec_flows.stages import all_stages
     from outlinevec_flows.stages.join import mark_untrained_parts
     from outlinevec_flows.updates.intake import AS_POLLED, take_in
-    from outlinevec_flows.updates.parents import reset_parents
     from outlinevec_flows.versioning.fingerprints import write_fingerprints
 
     check_run(workspace)

@@ -1,7 +1,6 @@
 """A model that is joined from other families' models."""
 
-from outlinevec.families import Inputs
-from outlinevec.models.families import families, family
+from outlinevec.models.families import Inputs, families, family
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.versioning.graph import KEY, Stage

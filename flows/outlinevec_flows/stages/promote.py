@@ -29,11 +29,11 @@ def promote(workspace: Workspace, params: Params) -> None:
     from outlinevec_flows.report.publishing import publish
     from outlinevec_flows.report.summary import results_page
     from outlinevec_flows.report.verdict import fate
+    from outlinevec_flows.runs import replacement
     from outlinevec_flows.runs.comparison import compare
     from outlinevec_flows.runs.held_out import remember
     from outlinevec_flows.runs.registration import register_run
     from outlinevec_flows.runs.suite import open_suite
-    from outlinevec_flows.updates import replacement
     from outlinevec_flows.updates.arrivals import mark_learned
     from outlinevec_flows.versioning.lineage import current_families, dvc_hashes
     from outlinevec_flows.versioning.sharing import share_weights

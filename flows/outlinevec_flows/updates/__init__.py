@@ -1,1 +1,1 @@
-"""What is new in the sources, whether it is fit to learn from, and what learns it."""
+"""Takes in what is new in the sources, and decides whether it is fit to learn from."""

@@ -58,6 +58,6 @@ def _means(workspace: Workspace, params: Params) -> tuple[ParseCache, list[int],
 def _on_dask(
     files: Sequence[tuple[Path, str]], windows: Sequence[int]
 ) -> Iterator[Annotation | UnreadableDocument]:
-    from outlinevec_flows.deploy.cluster import annotate_on_cluster
+    from outlinevec_flows.services.cluster import annotate_on_cluster
 
     return annotate_on_cluster(files, windows)

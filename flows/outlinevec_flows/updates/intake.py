@@ -24,10 +24,10 @@ from outlinevec.sources.web.polling import poll_web
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.config.sources import LISTED, SourceParams, is_url
-from outlinevec_flows.runtime.local_files import add_local_files
+from outlinevec_flows.local_files.adding import add_local_files
 from outlinevec_flows.runtime.run_lock import only_run
+from outlinevec_flows.services.alarms import note_failures
 from outlinevec_flows.updates import withholding
-from outlinevec_flows.updates.alarms import note_failures
 
 log = logging.getLogger(__name__)
 

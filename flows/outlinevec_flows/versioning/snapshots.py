@@ -20,8 +20,8 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.config.credentials import strip_secrets
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.config.sources import LISTED, with_listed_sources
-from outlinevec_flows.runtime.gitignore import write_gitignore
-from outlinevec_flows.runtime.privacy import make_private
+from outlinevec_flows.local_files.gitignore import write_gitignore
+from outlinevec_flows.local_files.privacy import make_private
 from outlinevec_flows.runtime.processes import child_environment, tool
 from outlinevec_flows.runtime.run_lock import is_whole_lock
 from outlinevec_flows.versioning.lineage import locked_stages

@@ -1,1 +1,1 @@
-"""Makes a workspace, upgrades it, fills it with data sets, and describes it."""
+"""Makes a workspace, upgrades it, fills it, describes it, and removes things from it."""

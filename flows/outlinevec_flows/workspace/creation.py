@@ -14,8 +14,8 @@ from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.config.sources import is_url
-from outlinevec_flows.runtime.local_files import add_local_files
-from outlinevec_flows.runtime.privacy import make_private
+from outlinevec_flows.local_files.adding import add_local_files
+from outlinevec_flows.local_files.privacy import make_private
 from outlinevec_flows.workspace import migrations, templates
 from outlinevec_flows.workspace.upgrades import secure, write_record
 

@@ -19,10 +19,10 @@ log = logging.getLogger(__name__)
 FORMAT = 1
 RECORD = "migrations.json"
 MIGRATIONS = {
-    "private": "outlinevec_flows.runtime.privacy:make_private",
-    "forgotten": "outlinevec_flows.updates.retirement:copy_forgotten_list",
-    "learners": "outlinevec_flows.updates.retirement:retire_marked",
-    "markings": "outlinevec_flows.updates.stored_markings:withhold_stored",
+    "private": "outlinevec_flows.local_files.privacy:make_private",
+    "forgotten": "outlinevec_flows.workspace.retirement:copy_forgotten_list",
+    "learners": "outlinevec_flows.workspace.retirement:retire_marked",
+    "markings": "outlinevec_flows.workspace.stored_markings:withhold_stored",
     "secrets": "outlinevec_flows.workspace.stored_secrets:remove_stored_secrets",
     "served": "outlinevec.serving.aliases:hold_champions",
     "held out": "outlinevec_flows.runs.held_out:infer_shares",

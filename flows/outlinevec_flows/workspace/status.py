@@ -8,11 +8,11 @@ from outlinevec.serving.aliases import waiting
 from outlinevec.sources.found import Quarantined
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
-from outlinevec_flows.deploy import services, timetable
-from outlinevec_flows.updates.alarms import of_sources, overdue
+from outlinevec_flows.runs.replacement import unfinished
+from outlinevec_flows.services import background, timetable
+from outlinevec_flows.services.alarms import of_sources, overdue
 from outlinevec_flows.updates.catalog_status import FailingSource, read_catalog
 from outlinevec_flows.updates.left_out import read_left_out
-from outlinevec_flows.updates.replacement import unfinished
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def read_status(workspace: Workspace) -> Status:
         catalog.documents,
         len(catalog.quarantine),
         Champion(best.tags.get("family", ""), best.number, best.uri) if best else None,
-        {name: service.url for name, service in services.running(workspace).items()},
+        {name: service.url for name, service in background.running(workspace).items()},
         catalog.quarantine,
         catalog.failing,
         last.isoformat(timespec="seconds") if last else None,

@@ -19,8 +19,8 @@ from outlinevec.storage import check_format, read_json, replacing, write_json, w
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.credentials import move_secret_sources
 from outlinevec_flows.config.params import read_params
-from outlinevec_flows.runtime.gitignore import write_gitignore
-from outlinevec_flows.runtime.privacy import restore_folders
+from outlinevec_flows.local_files.gitignore import write_gitignore
+from outlinevec_flows.local_files.privacy import restore_folders
 from outlinevec_flows.workspace.merging import merge_yaml
 from outlinevec_flows.workspace.migrations import migrate
 from outlinevec_flows.workspace.templates import generated_files

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from typer.testing import CliRunner
 
 from outlinevec import OutlinevecError
-from outlinevec.models.static import StaticEmbedder
+from outlinevec.models.static.embedder import StaticEmbedder
 from outlinevec.reading import lines
 from outlinevec_flows.cli import app
 

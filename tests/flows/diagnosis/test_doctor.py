@@ -115,7 +115,7 @@ def test_a_teams_stores_are_asked_and_left_empty(
         monkeypatch.setenv(f"OUTLINEVEC_{name.upper()}_URL", f"postgresql://a:hush@{down}/{name}")
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{down}")
     monkeypatch.setenv("OUTLINEVEC_DASK_ADDRESS", f"tcp://{down}")
-    monkeypatch.setattr("outlinevec_flows.deploy.cluster._SECONDS_TO_CONNECT", 1)
+    monkeypatch.setattr("outlinevec_flows.services.cluster._SECONDS_TO_CONNECT", 1)
     found = doctor(workspace.root)
     assert statuses(found) == dict.fromkeys(
         (*databases, "artifacts", "dvc remote", "dask"), "failed"

@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from outlinevec.evaluation.copying import copy_chances
+from outlinevec.models.recurrent.learner import new_network
+from outlinevec.models.recurrent.settings import RecurrentSettings
 from outlinevec.training.operations import operations_per_step
-from outlinevec.training.recurrent import new_network
-from outlinevec.training.settings import RecurrentSettings
 from outlinevec_flows.papers.dependencies import governed_by, rises
 from outlinevec_flows.papers.targets import Targets
 

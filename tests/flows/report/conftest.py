@@ -79,7 +79,7 @@ def add_version():
 @pytest.fixture(scope="session")
 def finished(tiny_base, annotate_folder, prepare_into, tmp_path_factory):
     """A run in which `static` took the place of `ours`, version 1 of `outlinevec`."""
-    from outlinevec.families import Inputs, learners
+    from outlinevec.models.families import Inputs, learners
     from outlinevec.training import loop
     from outlinevec.training.curves import write_curve
     from outlinevec_flows.runs.studies import run_study

@@ -17,15 +17,15 @@ from websockets.sync.client import connect
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
-from outlinevec_flows.deploy import logins, services
-from outlinevec_flows.runtime.prefect_server import PASSWORD, create_app, server_command
+from outlinevec_flows.services import background, logins
+from outlinevec_flows.services.prefect_server import PASSWORD, create_app, server_command
 
 pytestmark = pytest.mark.slow
 
 TEMPORARY = """if True:
     import os, pathlib
     from outlinevec.workspace import Workspace
-    from outlinevec_flows.runtime.temporary_server import start_temporary_server
+    from outlinevec_flows.services.temporary_server import start_temporary_server
     start_temporary_server(Workspace(pathlib.Path.cwd()))
     from prefect import get_client
     with get_client(sync_client=True) as client:
@@ -45,7 +45,7 @@ def temporary_server(workspace):
     with subprocess.Popen(
         [sys.executable, "-c", TEMPORARY],
         cwd=workspace.root,
-        env=os.environ | services.prefect_settings(workspace),
+        env=os.environ | background.prefect_settings(workspace),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
@@ -90,7 +90,7 @@ def test_the_temporary_server_answers_only_its_run(workspace):
 def port(workspace):
     [port] = free_ports(1)
     server = f"http://127.0.0.1:{port}"
-    settings = services.prefect_settings(workspace) | services._login(workspace, server)
+    settings = background.prefect_settings(workspace) | background._login(workspace, server)
     with started(
         server_command(port),
         workspace.root / "log",

@@ -7,10 +7,9 @@ from typer.testing import CliRunner
 
 from outlinevec.errors import OutlinevecError
 from outlinevec_flows import cli
-from outlinevec_flows.deploy import timetable
 from outlinevec_flows.diagnosis import examine
-from outlinevec_flows.updates import alarms
-from outlinevec_flows.updates.outcomes import HEARTBEAT
+from outlinevec_flows.services import alarms, timetable
+from outlinevec_flows.services.outcomes import HEARTBEAT
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
-from outlinevec_flows.updates.outcomes import WEBHOOK, Outcome, notify
+from outlinevec_flows.services.outcomes import WEBHOOK, Outcome, notify
 
 SECRET = "Tr0ub4dorzq"
 
@@ -64,6 +64,6 @@ def test_a_broken_webhook_is_a_warning_without_its_address(url, monkeypatch, war
 def warned(monkeypatch):
     said = []
     monkeypatch.setattr(
-        "outlinevec_flows.updates.outcomes.log.warning", lambda s, *a: said.append(s % a)
+        "outlinevec_flows.services.outcomes.log.warning", lambda s, *a: said.append(s % a)
     )
     return said

@@ -18,7 +18,7 @@ from outlinevec.sources.catalog import open_catalog
 from outlinevec.sources.dumps import records
 from outlinevec_flows.updates import intake
 from outlinevec_flows.updates.annotation import annotate_corpus
-from outlinevec_flows.updates.stored_markings import withhold_stored
+from outlinevec_flows.workspace.stored_markings import withhold_stored
 
 OPEN = "The crew copied the pilots' rota from the harbour office."
 SECRET = "The informer is the harbour master's nephew."

@@ -1,0 +1,46 @@
+"""`hybrid`: `static` in one vector with the frozen base, or with `transformer` if trained."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from outlinevec.models.families import Inputs
+from outlinevec.models.hybrid.settings import HybridSettings
+from outlinevec.models.transformer import UNADAPTED
+
+if TYPE_CHECKING:
+    from outlinevec.models.embedder import Embedder
+
+
+def _join(inputs: Inputs, parts: Sequence["Embedder"]) -> "Embedder":
+    from outlinevec.corpus.pairs import Pairs
+    from outlinevec.corpus.sections import read_sections
+    from outlinevec.models.bases import find_base
+    from outlinevec.models.embedder import model_hash
+    from outlinevec.models.hybrid.joining import join_models
+    from outlinevec.models.static.embedder import StaticEmbedder
+    from outlinevec.models.transformer.embedder import Frozen, TransformerEmbedder
+    from outlinevec.models.vector_cache import VectorCache
+
+    workspace, (static, *tuned) = inputs.workspace, parts
+    assert isinstance(static, StaticEmbedder)
+    contextual = (
+        tuned[0] if tuned else TransformerEmbedder.of_base(find_base(static.base, workspace.root))
+    )
+    assert isinstance(contextual, TransformerEmbedder)
+    if tuned:  # which stays as it is while a retraining renews `static`
+        revision = model_hash(workspace.models / contextual.key)
+        contextual.frozen = Frozen(revision, len(contextual.network))
+    contextual.for_bulk(VectorCache(workspace.vectors))
+    pairs, sections = Pairs.open(workspace.pairs), read_sections(workspace.prepared)
+    return join_models(static, contextual, inputs.settings.static_share, pairs, sections)
+
+
+HYBRID = replace(
+    UNADAPTED,
+    key="hybrid",
+    settings=HybridSettings,
+    parts=("static",),
+    optional_parts=("transformer",),
+    join=_join,
+)

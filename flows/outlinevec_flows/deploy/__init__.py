@@ -1,1 +1,0 @@
-"""The background services, deployments, work pools and Dask."""

@@ -1,0 +1,1 @@
+"""Looks after a workspace's files on this machine: their modes, .gitignore, and damage."""

@@ -1,0 +1,1 @@
+"""The background services, deployments, work pools, Dask, and the alarms that they raise."""

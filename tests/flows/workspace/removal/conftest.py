@@ -1,0 +1,31 @@
+import shutil
+
+import pytest
+from prefect.settings import temporary_settings
+from tests.flows.workspace.removal.nights import Team, after_three_nights
+from tests.flows.workspace.removal.refusing_s3 import refusing_s3
+from tests.servers import prefect_server, shared
+
+
+@pytest.fixture(scope="session")
+def three_nights(first_release, tmp_path_factory):
+    home = tmp_path_factory.mktemp("nights")
+    return after_three_nights(shutil.copytree(first_release, home / "w"))
+
+
+@pytest.fixture
+def prefect_api(pytestconfig):
+    with temporary_settings({"api.url": shared(pytestconfig, prefect_server)}):
+        yield
+
+
+@pytest.fixture
+def s3(s3_endpoint, monkeypatch):
+    with refusing_s3(s3_endpoint) as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+        yield server
+
+
+@pytest.fixture
+def owner(three_nights, tmp_path, prefect_api):
+    return Team(shutil.copytree(three_nights, tmp_path / "w", symlinks=True))
