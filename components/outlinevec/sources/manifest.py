@@ -21,10 +21,11 @@ class Entry:
     path: str
     url: str | None = None
     date: str | None = None
+    drawn_by: str | None = None  # what its split is drawn by, if that is not its identity
 
     @property
     def split_key(self) -> str:
-        return first_identity(self.identity, self.path)
+        return self.drawn_by or first_identity(self.identity, self.path)
 
 
 def first_identity(identity: str, path: str) -> str:
@@ -38,10 +39,14 @@ def first_identity(identity: str, path: str) -> str:
 
 
 def write_manifest(path: Path, entries: Iterable[Entry]) -> None:
-    rows = [{"format": FORMAT}, *map(asdict, sorted(entries, key=lambda entry: entry.identity))]
+    rows = [{"format": FORMAT}, *map(_row, sorted(entries, key=lambda entry: entry.identity))]
     content = "".join(json.dumps(row) + "\n" for row in rows).encode()
     if not path.exists() or path.read_bytes() != content:
         write_bytes(path, content)
+
+
+def _row(entry: Entry) -> dict[str, object]:
+    return {key: value for key, value in asdict(entry).items() if value or key != "drawn_by"}
 
 
 def read_manifest(path: Path) -> list[Entry]:
