@@ -24,7 +24,9 @@ from outlinevec.sources.manifest import Entry
 from outlinevec.storage import write_text
 from outlinevec.structure import annotate_document
 from outlinevec_flows.cli import app
+from outlinevec_flows.config.params import read_params
 from outlinevec_flows.removal.derived import derived_paths
+from outlinevec_flows.versioning.objects import open_objects
 from outlinevec_flows.workspace.creation import create_workspace
 
 
@@ -170,7 +172,9 @@ def test_a_workspace_learns_uses_and_forgets_its_own_weights(tmp_path):
     write_corpus(workspace.corpus, corpus(8), [])
     assert "in 8 documents" in run(workspace, "--learn").stderr
     assert json.loads(run(workspace, note, "--json").stdout)["mention"] == "the stealer"
-    assert learned_file(workspace).parent in derived_paths(workspace, (), ())
+    with open_objects(workspace) as objects:
+        dropped = derived_paths(workspace, read_params(workspace), (), objects)
+    assert learned_file(workspace).parent in dropped
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,8 @@ class CatalogForgotten(SQLModel, table=True):
 
 
 def has_catalog(place: Path | str) -> bool:
-    return isinstance(place, str) or place.exists()
+    """A file that was emptied is none, so that only a poll makes it anew."""
+    return isinstance(place, str) or (place.exists() and place.stat().st_size > 0)
 
 
 @contextmanager

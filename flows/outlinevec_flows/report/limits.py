@@ -44,9 +44,9 @@ def of_scores(run: FinishedRun) -> list[str]:
     ]
     if {"tram", "annoctr"} & run.suite.benchmarks.tasks.keys():
         notes.append(CANDIDATES)
-    if not run.suite.benchmarks.tasks:
+    if run.suite.benchmarks.tasks.keys() <= run.aside.keys():
         notes.append(
-            "No labelled set was scored, so the gate decided on four fifths of `masked` plus one "
+            "No labelled set could decide, so the gate went by four fifths of `masked` plus one "
             "fifth of `sections`. That mean tells a better model from a worse one, but it does not "
             "say how much real queries gain."
         )

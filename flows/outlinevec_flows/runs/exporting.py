@@ -59,7 +59,8 @@ def export_int8(workspace: Workspace, model: Embedder, identity: str, folder: Pa
         write_int8(model, draft)
         small = load_folder(draft)
         log.info("scoring %s on the development queries", small.version)
-        before = sets.score(cached(suite.vectors, identity, lambda: model))
+        marks = sets.mark(cached(suite.vectors, identity, lambda: model))
+        before = (sets := sets.without_saturated([marks])).merit(marks)
         cut = (partial(encode, truncate=True) for encode in (small.encode, small.encode_query))
         after = sets.score(Prompted(*cut))
         scores = f"{after:.4f} on the {sets.basis}, and float32 {before:.4f}"
