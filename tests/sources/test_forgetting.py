@@ -140,6 +140,17 @@ def test_a_feeds_post_is_neither_fetched_nor_stored_again(
     assert set(team.entries()) == everything
 
 
+def test_of_pages_that_differ_in_a_token_only_the_named_one_is_chosen(team, blog):
+    blog.pages = {f"/p?token={token}": article(token) for token in "AB"}
+    team.follow(f"{blog.url}/feed")
+    for tokens in ("A", "AB"):
+        blog.pages["/feed"] = rss(*(item(f"/p?token={token}") for token in tokens))
+        team.poll()
+    assert len(forget(team, f"{blog.url}/p?token=B").named) == 1
+    assert forget(team, f"{blog.url}/p?token=B").named == []
+    assert list(team.entries()) == [f"{blog.url}/p"]
+
+
 @pytest.mark.parametrize("left", [None, ".keep"])
 def test_a_folder_that_is_suddenly_empty_keeps_its_documents(team, folder, left):
     for file in folder.iterdir():

@@ -11,7 +11,7 @@ from outlinevec import tlp
 from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database
 from outlinevec.sources import forgotten
-from outlinevec.sources.addresses import canonical, is_web
+from outlinevec.sources.addresses import bare, canonical, distinct, is_web
 from outlinevec.sources.catalog import (
     CatalogDocument,
     CatalogFile,
@@ -57,13 +57,16 @@ def choose(session: Session, workspace: Workspace, names: Iterable[str]) -> Chos
     named: dict[str, CatalogDocument] = {}
     earlier, marks, accepted = list[str](), set[Mark](), set[str]()
     for name in names:
-        found, before = _documents(session, name), _marks_by_name(listed, name)
-        if not found and not before:
+        for form in _forms(name):
+            found, before = _documents(session, form), _marks_by_name(listed, form)
+            if found or before:
+                break
+        else:
             raise OutlinevecError(
                 f"there is no document {name!r}; give its identity, as `outlinevec search` shows "
                 "it, or its path within its source"
             )
-        named |= {document.identity: document for document in _meant(name, found)}
+        named |= {document.identity: document for document in _meant(form, found)}
         earlier += [name] if before else []
         marks |= before
     documents, waiting, raw, served = dict(named), list(named), RawStore(workspace.raw), []
@@ -82,14 +85,15 @@ def choose(session: Session, workspace: Workspace, names: Iterable[str]) -> Chos
     return Chosen([*named.values()], others, earlier, marks, accepted, min(served, default=None))
 
 
-def _identities(name: str) -> list[str]:
-    return [name, *spellings(canonical(name) if is_web(name) else name)]
+def _forms(name: str) -> list[str]:
+    """The closest first, since pages may differ only in what could be a credential."""
+    return [name, distinct(name), canonical(name), bare(name)] if is_web(name) else [name]
 
 
 def _documents(session: Session, name: str) -> Sequence[CatalogDocument]:
     places = (col(CatalogDocument.path), col(CatalogDocument.file))
     is_it = or_(
-        col(CatalogDocument.identity).in_(_identities(name)),
+        col(CatalogDocument.identity).in_(spellings(name)),
         *(place == name for place in places),
         *(col(CatalogDocument.source) + "/" + place == name for place in places),
     )
@@ -97,7 +101,7 @@ def _documents(session: Session, name: str) -> Sequence[CatalogDocument]:
 
 
 def _marks_by_name(listed: Iterable[Mark], name: str) -> set[Mark]:
-    identities = set(map(name_hash, _identities(name)))
+    identities = set(map(name_hash, spellings(name)))
     return {
         one
         for one in listed

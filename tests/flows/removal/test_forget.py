@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 import sqlite3
 import zlib
@@ -262,9 +263,12 @@ def test_search_goes_on_while_the_models_are_replaced(owner, preloading, monkeyp
     (owner.root / "posts/cobblewisp.md").unlink()
     with Place(owner.root).params() as params:
         params["retention"] = {}
+    (old := owner.root / "state/upgrades/old").touch()
+    os.utime(old, (0, 0))
     outcome = retrain(str(owner.root))
     assert (outcome.status, outcome.removed_documents, outcome.faults) == ("skipped", 1, [])
-    assert outcome.pruned and found(owner, secret) & both == set()
+    assert found(owner, secret) & both == set()
+    assert (outcome.pruned, old.exists()) == (["the files that upgrades replaced"], False)
 
     begin(owner, "night-3.md")
     outcome = retrain(str(owner.root))
