@@ -7,7 +7,7 @@ import pytest
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.evaluation.benchmarks.own import read_pairs
-from outlinevec.sources.dumps import read_collection
+from outlinevec.reading.dumps import read_collection
 from outlinevec.tagging.catalogs import read_catalog
 
 TEXTS = [

@@ -12,7 +12,7 @@ from tests.reading.sheets import Sheet, prose
 
 from outlinevec import tlp
 from outlinevec.reading import read_document
-from outlinevec.sources.dumps import read_collection
+from outlinevec.reading.dumps import read_collection
 
 RED, AMBER, STRICT, GREEN = "TLP:RED", "TLP:AMBER", "TLP:AMBER+STRICT", "TLP:GREEN"
 TEXT = "The crew copied the pilots' rota from the harbour office."

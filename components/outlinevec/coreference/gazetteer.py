@@ -12,9 +12,9 @@ from typing import Any
 from outlinevec.coreference.learned import Learned, shipped
 from outlinevec.coreference.words import ENTITY_TYPES, NOUNS, EntityType
 from outlinevec.decoding import decode_text
-from outlinevec.delimited import numbered_rows
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.limits import MAX_FILE_BYTES
+from outlinevec.reading.delimited import numbered_rows
 from outlinevec.reading.detection import decompress
 from outlinevec.tokens import tokenize
 

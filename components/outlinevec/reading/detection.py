@@ -9,8 +9,8 @@ import zlib
 from pathlib import PurePosixPath
 
 from outlinevec import limits
-from outlinevec.dialogues import turns_of
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading.dialogues import turns_of
 
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _NOT_DOCUMENTS = {

@@ -1,8 +1,8 @@
 """Dialogues, one on each line."""
 
-from outlinevec.dialogues import turns_of
 from outlinevec.document import Block, Document
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading.dialogues import turns_of
 
 
 def read_dialogue(text: str) -> Document:

@@ -12,10 +12,10 @@ from html import unescape
 import openpyxl
 
 from outlinevec import limits, tlp
-from outlinevec.delimited import rows_of
 from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import banners
+from outlinevec.reading.delimited import rows_of
 from outlinevec.reading.html import read_markup
 from outlinevec.reading.package import Package
 from outlinevec.reading.writing import element, section, table

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 from outlinevec import limits
-from outlinevec.sources.dumps import Split, read_collection
+from outlinevec.reading.dumps import Split, read_collection
 from outlinevec.sources.found import Found, Quarantined, is_hidden, printable
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")

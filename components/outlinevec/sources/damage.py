@@ -13,8 +13,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from outlinevec import limits
 from outlinevec.errors import OutlinevecError, UnreadableDocument
+from outlinevec.reading.dumps.records import text_of
 from outlinevec.sources.catalog import CatalogDocument
-from outlinevec.sources.dumps.records import text_of
 from outlinevec.sources.found import SKIPPED, Found, Quarantined
 from outlinevec.sources.store import RawStore
 

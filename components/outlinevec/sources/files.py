@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.reading.dumps import Split, read_collection, unsplit
 from outlinevec.sources.archives import is_archive, read_archive, read_stream
-from outlinevec.sources.dumps import Split, read_collection, unsplit
 from outlinevec.sources.found import LINK_OUT, Found, Quarantined, Stored, is_hidden, printable
 
 _SETTLED_SECONDS = 2  # a file system's clock may be too coarse to show a second edit sooner

@@ -13,8 +13,8 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.reading.dumps import Split, read_collection
 from outlinevec.sources.archives import is_archive
-from outlinevec.sources.dumps import Split, read_collection
 from outlinevec.sources.files import read_file
 from outlinevec.sources.found import Found, Quarantined, Stored, is_hidden
 

@@ -7,11 +7,12 @@ import zlib
 from pathlib import PurePosixPath
 from typing import IO
 
-from outlinevec import limits, misp
+from outlinevec import limits
 from outlinevec.decoding import decode_text
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading import misp
+from outlinevec.reading.dumps import Pieces, read_collection, records
 from outlinevec.sources.archives import is_archive
-from outlinevec.sources.dumps import Pieces, read_collection, records
 from outlinevec.sources.found import SKIPPED, Quarantined
 
 _HEAD_BYTES = 1 << 14

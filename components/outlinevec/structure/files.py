@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from outlinevec.dialogues import turns_of
 from outlinevec.document import Annotation, Role
 from outlinevec.errors import OutlinevecError, UnreadableDocument
-from outlinevec.sources.dumps import read_collection
+from outlinevec.reading.dialogues import turns_of
+from outlinevec.reading.dumps import read_collection
 from outlinevec.sources.found import Quarantined
 from outlinevec.sources.store import RawStore
 from outlinevec.structure.isolation import annotate_files

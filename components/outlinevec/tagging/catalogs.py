@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from outlinevec import limits, stix
+from outlinevec import limits
 from outlinevec.decoding import decode_text
-from outlinevec.delimited import rows_of
 from outlinevec.errors import BadQuery, OutlinevecError, UnreadableDocument
+from outlinevec.reading import stix
+from outlinevec.reading.delimited import rows_of
 from outlinevec.reading.detection import decompress
 from outlinevec.tagging.entries import Catalog, Entry
 

@@ -14,9 +14,9 @@ from lxml import etree
 
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import Counter, counted
+from outlinevec.reading.dumps import unsplit
 from outlinevec.sources.archives import SUFFIXES, is_archive, read_archive
 from outlinevec.sources.catalog import open_catalog
-from outlinevec.sources.dumps import unsplit
 from outlinevec.sources.found import Found, Quarantined
 from outlinevec.sources.web.fetching import Fetcher, Hosts
 from outlinevec.sources.web.settings import FetchSettings

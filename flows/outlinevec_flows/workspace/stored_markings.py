@@ -7,10 +7,11 @@ from pathlib import Path
 
 from sqlmodel import Session
 
-from outlinevec import stix, tlp
+from outlinevec import tlp
+from outlinevec.reading import stix
+from outlinevec.reading.dumps import read_collection
 from outlinevec.sources import versions
 from outlinevec.sources.catalog import CatalogDocument, CatalogVersion, has_catalog
-from outlinevec.sources.dumps import read_collection
 from outlinevec.sources.files import read_file
 from outlinevec.sources.found import Found
 from outlinevec.sources.ingest import present_documents

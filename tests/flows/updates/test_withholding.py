@@ -13,9 +13,9 @@ from outlinevec.corpus import build
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.index.withdrawals import read_withdrawn
+from outlinevec.reading.dumps import records
 from outlinevec.sources import files
 from outlinevec.sources.catalog import open_catalog
-from outlinevec.sources.dumps import records
 from outlinevec_flows.updates import intake
 from outlinevec_flows.updates.annotation import annotate_corpus
 from outlinevec_flows.workspace.stored_markings import withhold_stored

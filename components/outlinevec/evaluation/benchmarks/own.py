@@ -13,12 +13,12 @@ from pathlib import Path, PurePosixPath
 
 from outlinevec.corpus.splits import SPLITS, position
 from outlinevec.decoding import decode_text
-from outlinevec.delimited import numbered_rows
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.evaluation.benchmarks.techniques import Label, labelled_retrieval
 from outlinevec.evaluation.pairs import Pair
 from outlinevec.evaluation.similarity import Similarity
 from outlinevec.evaluation.task import HELD_OUT, Task
+from outlinevec.reading.delimited import numbered_rows
 
 SUFFIXES = (".csv", ".tsv", ".jsonl")
 _COLUMNS = {

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from outlinevec import stix
 from outlinevec.evaluation.benchmarks.files import records, table, text, texts
 from outlinevec.evaluation.retrieval import Query, Retrieval
 from outlinevec.evaluation.task import HELD_OUT
+from outlinevec.reading import stix
 
 _TECHNIQUE_URL = re.compile(r"/techniques/(T\d{4})(?:/(\d{3}))?")
 

@@ -4,11 +4,12 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from outlinevec import misp, stix, tlp
+from outlinevec import tlp
 from outlinevec.decoding import tidy_text
-from outlinevec.dialogues import turns_in
 from outlinevec.document import Block, Document
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading import misp, stix
+from outlinevec.reading.dialogues import turns_in
 from outlinevec.reading.structured.events import read_event
 from outlinevec.reading.structured.notebooks import read_notebook
 from outlinevec.reading.structured.objects import read_objects

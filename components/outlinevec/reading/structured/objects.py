@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from html import escape
 
-from outlinevec import stix
 from outlinevec.document import Block, Document, Link
+from outlinevec.reading import stix
 from outlinevec.reading.markdown import render_markdown
+from outlinevec.reading.stix import Item
 from outlinevec.reading.writing import bullets, element, link, section, titled
-from outlinevec.stix import Item
 
 _ABOUT = "about:"  # the anchor that opens a relationship's description, or ends one
 _CLAUSE = re.compile(r"\w[^.!?]*")

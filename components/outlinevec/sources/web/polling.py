@@ -18,10 +18,10 @@ from sqlmodel import Session, select
 
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import counted
+from outlinevec.reading.dumps import read_collection
 from outlinevec.sources.addresses import distinct, is_web, public, site
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink
 from outlinevec.sources.damage import crash_as_unreadable
-from outlinevec.sources.dumps import read_collection
 from outlinevec.sources.found import Found, Listed, Quarantined
 from outlinevec.sources.ingest import Intake, Source
 from outlinevec.sources.pages import Page, as_utf8, media_type

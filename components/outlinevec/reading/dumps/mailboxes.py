@@ -6,7 +6,7 @@ from itertools import chain, islice, pairwise
 from typing import IO
 
 from outlinevec import limits
-from outlinevec.sources.dumps.names import Names
+from outlinevec.reading.dumps.names import Names
 from outlinevec.sources.found import Found, Quarantined
 
 _SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?From \S.{0,200} \d\d?:\d\d.{0,30}\d{4}.{0,10}\r?\n")

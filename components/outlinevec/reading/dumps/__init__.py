@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
-from outlinevec import limits, misp, stix
+from outlinevec import limits
 from outlinevec.decoding import decode_text
-from outlinevec.delimited import rows_of
-from outlinevec.dialogues import turns_in
 from outlinevec.errors import UnreadableDocument
-from outlinevec.sources.dumps import lines, mailboxes, objects, records, wikis
+from outlinevec.reading import misp, stix
+from outlinevec.reading.delimited import rows_of
+from outlinevec.reading.dialogues import turns_in
+from outlinevec.reading.dumps import lines, mailboxes, objects, records, wikis
 from outlinevec.sources.found import Found, Quarantined
 
 Pieces = Iterator[Found | Quarantined]

@@ -4,11 +4,12 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from outlinevec import stix, tlp
+from outlinevec import tlp
+from outlinevec.reading import stix
+from outlinevec.reading.dumps.names import Names
+from outlinevec.reading.stix import Item
 from outlinevec.sources.dates import published_day
-from outlinevec.sources.dumps.names import Names
 from outlinevec.sources.found import Found, Quarantined
-from outlinevec.stix import Item
 
 _OF_A_RELATIONSHIP = ("type", "relationship_type", "source_ref", "target_ref", "description")
 _ENDS = ("source_ref", "target_ref")

@@ -10,9 +10,9 @@ from itertools import chain, islice
 from typing import Any
 
 from outlinevec import tlp
+from outlinevec.reading.dumps.names import Names
 from outlinevec.sources.addresses import canonical, is_web
 from outlinevec.sources.dates import published_day
-from outlinevec.sources.dumps.names import Names
 from outlinevec.sources.found import Found, Quarantined
 
 log = logging.getLogger(__name__)

@@ -12,8 +12,8 @@ from typing import IO
 
 from outlinevec import limits
 from outlinevec.decoding import decode_text
-from outlinevec.dialogues import turns_of
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading.dialogues import turns_of
 from outlinevec.sources.found import Found, Quarantined, printable
 
 

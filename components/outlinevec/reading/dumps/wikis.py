@@ -5,8 +5,8 @@ from typing import IO
 
 from lxml import etree
 
-from outlinevec.sources.dumps.names import Names
-from outlinevec.sources.dumps.records import piece
+from outlinevec.reading.dumps.names import Names
+from outlinevec.reading.dumps.records import piece
 from outlinevec.sources.found import Found
 
 
