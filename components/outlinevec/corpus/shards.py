@@ -27,7 +27,11 @@ _TEXT, _INDEX = pa.string(), pa.int32()
 SCHEMAS = {
     "documents": pa.schema(
         dict.fromkeys(
-            ("document", "content_hash", "source", "path", "url", "date", "title", "marking"), _TEXT
+            (
+                *("document", "content_hash", "source", "path", "url", "date"),
+                *("title", "marking", "drawn_by"),
+            ),
+            _TEXT,
         )
     ),
     "sentences": pa.schema({"document": _TEXT, "index": _INDEX, "text": _TEXT, "role": _TEXT}),
@@ -136,7 +140,7 @@ def _rows(shard: list[CorpusDocument]) -> dict[str, list[tuple[object, ...]]]:
         entry, annotation, name = item.entry, item.annotation, item.entry.identity
         url = entry.url or annotation.url or None
         listed = name, entry.content_hash, entry.source, entry.path, url, entry.date
-        rows["documents"].append((*listed, annotation.title, annotation.marking))
+        rows["documents"].append((*listed, annotation.title, annotation.marking, entry.drawn_by))
         rows["sentences"] += [(name, s.index, s.text, s.role) for s in annotation.sentences]
         rows["dependencies"] += [
             (name, d.target, d.kind, d.text, d.governor, d.href, d.linked)
