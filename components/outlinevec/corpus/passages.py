@@ -1,6 +1,6 @@
 """Cuts a document's prose into passages: runs of sentences that stay within one section."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 
@@ -18,11 +18,10 @@ class Passage:
 
 
 def is_prose(sentence: Sentence) -> bool:
-    return sentence.role in _PROSE and len(sentence.text.split()) >= _MIN_WORDS
+    return sentence.role in _PROSE and len(sentence.text.split(None, _MIN_WORDS)) >= _MIN_WORDS
 
 
 def passages_of(annotation: Annotation, usable: Callable[[str], bool]) -> Iterator[Passage]:
-    """A section is cut into parts of equal length, as near to PASSAGE_WORDS as can be."""
     sections: list[tuple[str, dict[str, None]]] = [("", {})]
     for sentence in annotation.sentences:
         if sentence.role == "heading":
@@ -33,11 +32,16 @@ def passages_of(annotation: Annotation, usable: Callable[[str], bool]) -> Iterat
         if not texts:
             continue
         above = tuple(t for t in dict.fromkeys((annotation.title, heading)) if t and usable(t))
-        *starts, total = accumulate((len(text.split()) for text in texts), initial=0)
-        count = max(1, round(total / PASSAGE_WORDS))
-        parts = (start * count // total for start in starts)
-        for _, run in groupby(zip(parts, texts, strict=True), lambda placed: placed[0]):
-            yield Passage(above, tuple(text for _, text in run))
+        yield from (Passage(above, tuple(part)) for part in even_parts(texts, PASSAGE_WORDS))
+
+
+def even_parts(texts: Collection[str], words: int) -> Iterator[list[str]]:
+    """Runs of equal length, as near to `words` as can be."""
+    *starts, total = accumulate((len(text.split()) or 1 for text in texts), initial=0)
+    count = max(1, round(total / words))
+    parts = (start * count // total for start in starts)
+    for _, run in groupby(zip(parts, texts, strict=True), lambda placed: placed[0]):
+        yield [text for _, text in run]
 
 
 def as_text(parts: Iterable[str]) -> str:
