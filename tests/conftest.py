@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import tarfile
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from outlinevec.telemetry import NO_INSTANCE_ROLE, switch_off
 
 switch_off()  # before any test imports a library
 os.environ.update(NO_INSTANCE_ROLE)
+_ASSETS = tempfile.TemporaryDirectory()  # what is made of a base stays out of the user's cache
+os.environ["HF_ASSETS_CACHE"] = _ASSETS.name
 gc.set_threshold(50_000)  # as the command sets it
 
 # The test models are too small to gain from threads, and idle threads spin.
