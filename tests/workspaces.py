@@ -1,6 +1,7 @@
 """Workspaces that are used through the command line."""
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -9,7 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from ruamel.yaml import YAML
+from tests.tiny_base import write_tiny_base
 
 ROOT = Path(__file__).parents[1]
 TOOLS = Path(sysconfig.get_path("scripts"))
@@ -80,6 +83,49 @@ class Place:
 @pytest.fixture(scope="session")
 def place():
     return Place
+
+
+def built_once(tmp_path_factory, name, build):
+    """A folder that `build(folder)` makes once in a test run, for all of xdist's workers."""
+    home = tmp_path_factory.getbasetemp()
+    folder = (home.parent if "PYTEST_XDIST_WORKER" in os.environ else home) / name
+    with FileLock(f"{folder}.lock"):
+        if not (done := Path(f"{folder}.done")).exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            build(folder)
+            done.touch()
+    return folder
+
+
+def add_posts_and_base(root, source=ROOT):
+    """Half of the sample's posts in posts/, and a tiny base model in base/."""
+    (root / "posts").mkdir(parents=True)
+    posts = sorted(source.glob("flows/*/sample/posts/*/*.md"))
+    for post in (*posts[::2], *(post for post in posts if post.name == "brinelatch.md")):
+        shutil.copy(post, root / "posts")
+    write_tiny_base(root / "base", width=4)
+
+
+def _train(root):
+    add_posts_and_base(root)
+    (place := Place(root)).outlinevec("init", ".", "--source", "posts")
+    place.shrink(base="base")
+    with place.params() as params:
+        params["prepare"]["dev_share"] = 0.3
+        for study in params["tune"].values():
+            study["trials"] = 0
+    place.outlinevec("run")
+
+
+@pytest.fixture(scope="session")
+def trained_once(tmp_path_factory):
+    """The root of a tiny `own` workspace after one whole run. Tests change only copies of it."""
+    return built_once(tmp_path_factory, "trained", _train)
+
+
+@pytest.fixture
+def trained(trained_once, tmp_path):
+    return Place(shutil.copytree(trained_once, tmp_path / "trained", symlinks=True))
 
 
 @pytest.fixture(scope="session")
