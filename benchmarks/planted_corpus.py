@@ -18,6 +18,7 @@ from outlinevec.corpus.prepare import prepare
 from outlinevec.corpus.selection import select_documents
 from outlinevec.corpus.settings import PrepareSettings
 from outlinevec.corpus.survey import surveyed
+from outlinevec.reading.ingestion import FORMATS
 from outlinevec.sources.catalog import open_catalog
 from outlinevec.sources.ingest import Source, current_entries, ingest_source
 from outlinevec.sources.store import RawStore
@@ -102,7 +103,7 @@ def planted(corpus: str, files: int, seed: int, home: Path) -> PreparedCorpus:
 
     store = RawStore(home / "raw")
     with open_catalog(home / "catalog.db") as session:
-        ingest_source(Source(corpus, folder), store, session)
+        ingest_source(Source(corpus, folder, formats=FORMATS), store, session)
         entries = sorted(current_entries(session, [corpus]), key=lambda entry: entry.identity)
     build_corpus(entries, store, ParseCache(home / "parsed", "1"), [-1], 1, home / "corpus")
     # Only a claim is long enough to be a target.

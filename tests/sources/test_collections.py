@@ -14,6 +14,8 @@ from outlinevec.corpus.overlap import BenchmarkText
 from outlinevec.corpus.selection import Traits, select_documents
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.reading import read_document
+from outlinevec.reading.dumps import read_collection
+from outlinevec.reading.ingestion import FORMATS
 from outlinevec.sources.files import read_path
 from outlinevec.sources.found import Found
 from outlinevec.sources.ingest import Source
@@ -42,7 +44,9 @@ def article(name, body):
 )
 def test_each_dialogue_is_a_document_and_each_turn_a_block(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
-    documents = [read_document(found.content, found.path) for found in read_path(tmp_path)]
+    documents = [
+        read_document(found.content, found.path) for found in read_path(tmp_path, read_collection)
+    ]
     assert [[block.text for block in document.blocks] for document in documents] == TALKS
 
 
@@ -54,9 +58,9 @@ def test_a_turn_is_governed_by_the_one_before_in_its_own_dialogue(tmp_path):
 
 def test_a_new_line_renames_no_dialogue_and_a_bad_one_loses_none(tmp_path):
     (tmp_path / "a.txt").write_text(LINES)
-    before = list(read_path(tmp_path))
+    before = list(read_path(tmp_path, read_collection))
     (tmp_path / "a.txt").write_text(f"Hello . __eou__\nno turns here\n{LINES}")
-    _, bad, *after = read_path(tmp_path)
+    _, bad, *after = read_path(tmp_path, read_collection)
     assert (bad.path, bad.reason, after) == ("a.txt/line 2", "damaged", before)
 
 
@@ -64,7 +68,7 @@ def test_other_text_files_stay_whole(tmp_path):
     contents = [b'{"a": 1}\n{"a": 2}\n', gzip.compress(b"cut short")[:-6], b"", b"\xff\xfeodd"]
     for number, content in enumerate(contents):
         (tmp_path / f"{number}.txt").write_bytes(content)
-    assert [found.content for found in read_path(tmp_path)] == contents
+    assert [found.content for found in read_path(tmp_path, read_collection)] == contents
 
 
 def test_a_held_out_copy_of_a_training_dialogue_is_dropped(tmp_path, annotate_folder):
@@ -102,13 +106,16 @@ def test_a_dump_larger_than_any_document_is_streamed_and_its_links_resolve(
 def test_a_cut_dump_gives_what_it_has_and_says_so(tmp_path):
     lines = "".join(article(f"Page {n}", str(7**n)) for n in range(400))
     (tmp_path / "wiki.ndjson.gz").write_bytes(gzip.compress(lines.encode())[:-2000])
-    *articles, last = read_path(tmp_path)
+    *articles, last = read_path(tmp_path, read_collection)
     assert len(articles) > 300
     assert last.reason == "truncated"
 
 
 def test_a_larger_share_keeps_a_smaller_ones_documents(tmp_path):
     files = [Found(f"page {n}", b"") for n in range(1000)]
-    small, large = (set(filter(Source("a", tmp_path, share=s).takes, files)) for s in (0.1, 0.5))
+    small, large = (
+        set(filter(Source("a", tmp_path, share=s, formats=FORMATS).takes, files))
+        for s in (0.1, 0.5)
+    )
     assert small < large
     assert len(small) == pytest.approx(100, abs=30)

@@ -11,6 +11,7 @@ from sqlmodel import SQLModel, select
 
 from outlinevec import limits
 from outlinevec.errors import OutlinevecError
+from outlinevec.reading.ingestion import FORMATS
 from outlinevec.sources.catalog import CatalogVersion, open_catalog
 from outlinevec.sources.ingest import Source, current_entries, ingest_source
 from outlinevec.sources.manifest import read_manifest, write_manifest
@@ -29,7 +30,7 @@ def folder(tmp_path):
 def take(tmp_path):
     def ingest(location, **options):
         with open_catalog(tmp_path / "catalog.db") as session:
-            source = Source("s", location, **options)
+            source = Source("s", location, formats=FORMATS, **options)
             intake = ingest_source(source, RawStore(tmp_path / "raw"), session)
             write_manifest(tmp_path / "manifest", current_entries(session, ["s"]))
         return intake, [entry.identity for entry in read_manifest(tmp_path / "manifest")]

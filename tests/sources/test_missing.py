@@ -13,7 +13,8 @@ from tests.sources.blog import article, rss
 from tests.sources.test_collections import article as wiki_line
 from typer.testing import CliRunner
 
-from outlinevec.sources import files, mirror
+from outlinevec.reading.ingestion import FORMATS
+from outlinevec.sources import files
 from outlinevec.sources.store import RawStore
 from outlinevec_flows import cli
 from outlinevec_flows.services import alarms
@@ -184,7 +185,7 @@ def test_no_one_file_stops_a_poll(team, folder, monkeypatch):
     team.poll()
     (folder / "wiki.ndjson").write_text(wiki_line("Cut \ud83d\0", "Text.") * 2)
     (folder / "post-0.md").write_text("fatal")
-    monkeypatch.setattr(mirror, "stated_day", lambda content: 1 / (content != b"fatal") and None)
+    monkeypatch.setitem(vars(FORMATS), "stated_day", lambda text: 1 / (text != b"fatal") and None)
     assert team.poll().documents == 7
     assert team.reasons()["post-0.md"] == "crashed"
     assert team.content("s0/post-0.md") == b"Post 0 of in."

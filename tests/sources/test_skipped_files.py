@@ -9,7 +9,8 @@ import zipfile
 import pytest
 from tests.sources.test_ingest import write_tar, write_zip
 
-from outlinevec.sources import files, wanted
+from outlinevec.reading.ingestion import FORMATS
+from outlinevec.sources import files
 from outlinevec.sources.found import Found
 
 PROSE = b"The loader writes a library to disk, and starts it through a scheduled task.\n"
@@ -125,8 +126,8 @@ def test_what_an_earlier_release_copied_leaves_the_corpus_and_is_named(team, tmp
     monkeypatch.setattr(files, "_SETTLED_SECONDS", 1000)
     with monkeypatch.context() as earlier:
         earlier.setattr(files, "_leads_out", lambda *_: False)
-        earlier.setattr(wanted, "by_name", lambda _: None)
-        earlier.setattr(wanted, "wanted_documents", lambda s, p, column: iter([Found(p, s.read())]))
+        earlier.setitem(vars(FORMATS), "unwanted_by_name", lambda _: None)
+        earlier.setitem(vars(FORMATS), "split_wanted", lambda s, p, _: iter([Found(p, s.read())]))
         assert team.follow(folder).poll().documents == len(OTHERS) + 3
     assert (team.poll().faults, list(team.entries())) == ([], ["s0/a.md"])
     [notice] = team.status().notices

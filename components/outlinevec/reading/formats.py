@@ -11,7 +11,7 @@ READERS = {
     "markdown": "outlinevec.reading.markdown:read_markdown",
     "template": "outlinevec.reading.markdown:read_template",
     "text": "outlinevec.reading.text:read_text",
-    "dialogue": "outlinevec.reading.dialogue:read_dialogue",
+    "dialogue": "outlinevec.reading.dialogues:read_dialogue",
     "mail": "outlinevec.reading.mail:read_mail",
     "outlook": "outlinevec.reading.outlook:read_outlook",
     "pdf": "outlinevec.reading.pdf:read_pdf",

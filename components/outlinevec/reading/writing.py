@@ -5,7 +5,7 @@ from dataclasses import replace
 from html import escape
 
 from outlinevec.document import Document
-from outlinevec.reading.html import read_markup
+from outlinevec.reading.formats import read_as
 
 
 def element(tag: str, text: object) -> str:
@@ -44,5 +44,5 @@ def table(rows: Sequence[Sequence[object]]) -> str:
 def titled(title: object, html: str, url: str = "", aliases: Sequence[str] = ()) -> Document:
     """The title is also the first heading, so that a document may have nothing else."""
     name = " ".join(str(title or "").split())
-    document = read_markup(element("h1", name) + html)
+    document = read_as("fragment", element("h1", name) + html)
     return replace(document, title=name, exact_title=True, url=url, aliases=tuple(aliases))

@@ -12,8 +12,15 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 from outlinevec import limits
-from outlinevec.reading.dumps import Split, read_collection
-from outlinevec.sources.found import Found, Quarantined, is_hidden, printable
+from outlinevec.sources.found import (
+    Found,
+    Pieces,
+    Quarantined,
+    Split,
+    is_hidden,
+    printable,
+    unsplit,
+)
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
@@ -31,7 +38,7 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
-def read_archive(archive: Path, *, split: Split = read_collection) -> Iterator[Found | Quarantined]:
+def read_archive(archive: Path, split: Split = unsplit) -> Pieces:
     """Yield each member, or the documents that it holds.
 
     A `Quarantined` with an empty path is about the archive as a whole.
@@ -54,7 +61,7 @@ def read_archive(archive: Path, *, split: Split = read_collection) -> Iterator[F
         yield Quarantined("", "damaged archive", f"{cause}; get a whole copy")
 
 
-def _take(member: _Member, split: Split) -> Iterator[Found | Quarantined]:
+def _take(member: _Member, split: Split) -> Pieces:
     path = PurePosixPath(printable(member.name).replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or PureWindowsPath(member.name).drive:
         yield Quarantined(str(path).lstrip("/"), "unsafe path", "it leads out of the archive")
@@ -64,12 +71,10 @@ def _take(member: _Member, split: Split) -> Iterator[Found | Quarantined]:
         yield Quarantined(str(path), *(member.fault or _NOT_A_FILE))
     else:
         with stream:
-            yield from read_stream(stream, str(path), member.size, split=split)
+            yield from read_stream(stream, str(path), member.size, split)
 
 
-def read_stream(
-    stream: IO[bytes], path: str, size: int, *, split: Split = read_collection
-) -> Iterator[Found | Quarantined]:
+def read_stream(stream: IO[bytes], path: str, size: int, split: Split) -> Pieces:
     if documents := split(stream, path):
         yield from documents
     elif size > limits.MAX_FILE_BYTES:

@@ -1,21 +1,15 @@
 """Tells a file that was emptied or cut short, by what it gave before, and survives a crash."""
 
-import gzip
 import hashlib
-import io
-import zipfile
-import zlib
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from outlinevec import limits
 from outlinevec.errors import OutlinevecError, UnreadableDocument
-from outlinevec.reading.dumps.records import text_of
 from outlinevec.sources.catalog import CatalogDocument
-from outlinevec.sources.found import SKIPPED, Found, Quarantined
+from outlinevec.sources.found import SKIPPED, Formats, Found, Quarantined
 from outlinevec.sources.store import RawStore
 
 _CUT_CHARACTER = 3  # the bytes that a cut inside a character can spoil
@@ -37,8 +31,10 @@ def crash_as_unreadable() -> Iterator[None]:
 class Earlier:
     """The documents that one file or object has given so far."""
 
-    def __init__(self, file: str, documents: Sequence[CatalogDocument], store: RawStore) -> None:
-        self._file, self._store = file, store
+    def __init__(
+        self, file: str, documents: Sequence[CatalogDocument], store: RawStore, formats: Formats
+    ) -> None:
+        self._file, self._store, self._formats = file, store, formats
         self.documents = {document.path: document for document in documents}
         self._dumps = {str(one) for path in self.documents for one in PurePosixPath(path).parents}
         self._dumps |= {file} if documents and file not in self.documents else set()
@@ -55,7 +51,8 @@ class Earlier:
             return None
         if not item.content.strip(b"\0 \t\r\n\xef\xbb\xbf"):
             return Quarantined(item.path, "empty", "it had text before; get a whole copy")
-        if was_dump or _lacks_its_end(item.content) or (before and self._cuts_page(item, before)):
+        is_cut = was_dump or self._formats.lacks_its_end(item.content)
+        if is_cut or (before and self._cuts_page(item, before)):
             return Quarantined(item.path, "truncated", "it ends early; get a whole copy")
         return None
 
@@ -67,9 +64,9 @@ class Earlier:
         if isinstance(last, Quarantined):
             cut = bool(gone) and last.reason == "empty" and last.path != self._file
         else:
-            whole = text_of(last.content)
+            whole = self._formats.text_of(last.content)
             start = whole[:-_CUT_CHARACTER]
-            texts = (text_of(self._content(one)) for one in gone)
+            texts = (self._formats.text_of(self._content(one)) for one in gone)
             cut = len(gone) > 1 and _hash(last) not in {one.content_hash for one in gone}
             cut = cut and any(len(text) > len(whole) and text.startswith(start) for text in texts)
         detail = "it ends inside a document; get a whole copy"
@@ -86,16 +83,3 @@ class Earlier:
 
 def _hash(found: Found) -> str:
     return hashlib.sha256(found.content).hexdigest()
-
-
-def _lacks_its_end(content: bytes) -> bool:
-    if content.startswith(b"%PDF-"):
-        return content.rfind(b"%%EOF") <= content.rfind(b"endobj")
-    if content.startswith(b"PK\x03\x04"):
-        return not zipfile.is_zipfile(io.BytesIO(content))
-    if content.startswith(b"\x1f\x8b"):
-        try:
-            gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.MAX_FILE_BYTES)
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            return True
-    return False

@@ -8,26 +8,29 @@ from functools import partial
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.reading.dumps import Split, read_collection, unsplit
 from outlinevec.sources.archives import is_archive, read_archive, read_stream
-from outlinevec.sources.found import LINK_OUT, Found, Quarantined, Stored, is_hidden, printable
+from outlinevec.sources.found import (
+    LINK_OUT,
+    Pieces,
+    Quarantined,
+    Split,
+    Stored,
+    is_hidden,
+    printable,
+    unsplit,
+)
 
 _SETTLED_SECONDS = 2  # a file system's clock may be too coarse to show a second edit sooner
 
 
-def read_path(location: Path, *, whole_files: bool = False) -> Iterator[Found | Quarantined]:
+def read_path(location: Path, split: Split = unsplit) -> Pieces:
     """Yield what lies at `location`, in name order."""
-    split = unsplit if whole_files else read_collection
-    for stored in list_path(location, split=split, confined=False):
+    for stored in list_path(location, (), split, confined=False):
         yield from stored.read()
 
 
 def list_path(
-    location: Path,
-    ignored: Collection[Path] = (),
-    split: Split = read_collection,
-    *,
-    confined: bool = True,
+    location: Path, ignored: Collection[Path], split: Split, *, confined: bool = True
 ) -> Iterator[Stored]:
     """The files at `location`, in name order, leaving out `ignored` paths below it.
 
@@ -90,9 +93,7 @@ def _stored(file: Path, path: str, split: Split) -> Stored:
     )
 
 
-def read_file(
-    file: Path, path: str, split: Split = read_collection
-) -> Iterator[Found | Quarantined]:
+def read_file(file: Path, path: str, split: Split) -> Pieces:
     """The documents in a file or archive that has this `path` within its source."""
     path = printable(path)
     try:
@@ -100,13 +101,13 @@ def read_file(
         if not file.is_file():
             yield Quarantined(path, "not a file", "a pipe or device is not read")
         elif is_archive(file.name):
-            for member in read_archive(file, split=split):
+            for member in read_archive(file, split):
                 if is_archive(member.path):
                     member = Quarantined(member.path, "nested archive", "unpack the outer archive")
                 yield replace(member, path=_join(path, member.path))
         else:
             with file.open("rb") as stream:
-                yield from read_stream(stream, path, size, split=split)
+                yield from read_stream(stream, path, size, split)
     except OSError as error:
         yield _unreadable(path, error)
 

@@ -1,9 +1,12 @@
 """What reading a source yields."""
 
+import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import IO
 
 SKIPPED = "not a document"
 """The reason of a file that no reader wants. It is counted, and is not in quarantine."""
@@ -59,6 +62,44 @@ class Listed:
     content: bytes | None = None
     whole: bool = False
     anchor: str = ""
+
+
+Pieces = Iterator[Found | Quarantined]
+Split = Callable[[IO[bytes], str], Pieces | None]
+"""From a file and its path to the documents in it. None, with the stream rewound, if it is one."""
+
+
+def unsplit(stream: IO[bytes], path: str) -> None:
+    """For a caller that wants files as they are."""
+
+
+@dataclass(frozen=True)
+class Formats:
+    """All that a source is told of formats. `reading.ingestion` has the answers."""
+
+    split: Callable[[IO[bytes], str, str | None], Pieces | None]  # also takes the text's column
+    split_wanted: Callable[[IO[bytes], str, str | None], Pieces | None]
+    unwanted_by_name: Callable[[str], Quarantined | None]
+    text_of: Callable[[bytes], bytes]
+    stated_day: Callable[[bytes], datetime | None]
+    lacks_its_end: Callable[[bytes], bool]
+
+
+class Names:
+    """Names a dump's pieces, so that adding or moving one changes no other's identity."""
+
+    def __init__(self, path: str) -> None:
+        self._path, self._seen = path, Counter[str]()
+
+    def of(self, given: object, content: str | bytes = "") -> str:
+        """By its own id if it has a plain one, or else by a hash."""
+        name = str(given or "")
+        if not re.fullmatch(r"\w[\w.@+-]{0,100}", name):
+            hashed = name or content
+            data = hashed.encode(errors="replace") if isinstance(hashed, str) else hashed
+            name = hashlib.sha256(data).hexdigest()[:12]
+        self._seen[name] += 1
+        return f"{self._path}/{name}" + (f"~{self._seen[name]}" if self._seen[name] > 1 else "")
 
 
 def printable(path: str) -> str:

@@ -5,17 +5,16 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import IO
 from urllib.parse import quote
 
 from sqlmodel import Session, col, select
 
-from outlinevec.sources import wanted
 from outlinevec.sources.addresses import bare, is_web, public
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink, CatalogQuarantine
 from outlinevec.sources.files import list_path
-from outlinevec.sources.found import SKIPPED, Found, Quarantined
+from outlinevec.sources.found import SKIPPED, Formats, Found, Pieces, Quarantined
 from outlinevec.sources.manifest import Entry, first_identity
 from outlinevec.sources.mirror import Mirror
 from outlinevec.sources.store import RawStore
@@ -37,6 +36,16 @@ class Source:
     share: float = 1.0
     text_column: str | None = None
     confirmed: bool = False
+    formats: Formats = field(
+        kw_only=True,
+        repr=False,
+        default_factory=lambda: __import__("pkgutil").resolve_name(
+            "outlinevec.reading.ingestion:FORMATS"
+        ),
+    )
+
+    def split(self, stream: IO[bytes], path: str) -> Pieces | None:
+        return self.formats.split_wanted(stream, path, self.text_column)
 
     def address(self, found: Found) -> str | None:
         if found.url or self.url is None:
@@ -78,17 +87,16 @@ def ingest_source(
     source: Source, store: RawStore, session: Session, ignored: Collection[Path] = ()
 ) -> Intake:
     """Make the catalog mirror the source. One that cannot be read raises, and loses nothing."""
-    split = partial(wanted.wanted_documents, column=source.text_column)
     mirror = Mirror(source, present_documents(session, [source.name]), Intake(), store, session)
     if isinstance(source.location, str):
         from outlinevec.sources.s3 import list_prefix
 
-        return mirror.update(list_prefix(source.location, split))
+        return mirror.update(list_prefix(source.location, source.split))
     if not source.location.exists():
         mirror.refuse("does not exist")
     if source.location.is_file() and not source.location.stat().st_size:
         mirror.refuse_emptied()
-    return mirror.update(list_path(source.location, ignored, split))
+    return mirror.update(list_path(source.location, ignored, source.split))
 
 
 def present_documents(session: Session, sources: Collection[str]) -> Sequence[CatalogDocument]:

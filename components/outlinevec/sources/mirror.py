@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, NoReturn
 from sqlmodel import Session, select
 
 from outlinevec.errors import OutlinevecError, UnreadableDocument
-from outlinevec.sources import missing, wanted
+from outlinevec.sources import missing
 from outlinevec.sources.catalog import CatalogDocument, CatalogFile, CatalogQuarantine
 from outlinevec.sources.damage import Earlier, crash_as_unreadable
 from outlinevec.sources.dates import day_in_path
 from outlinevec.sources.forgotten import Forgotten
 from outlinevec.sources.found import SKIPPED, Found, Quarantined, Stored
 from outlinevec.sources.manifest import first_identity
-from outlinevec.sources.pages import stated_day
 from outlinevec.sources.store import RawStore
 from outlinevec.sources.versions import record, rename
 
@@ -144,9 +143,9 @@ class Mirror:
         return bool(stored.stamp) and whole and not passing
 
     def _read(self, stored: Stored) -> list[Quarantined]:
-        if unwanted := wanted.by_name(stored.path):
+        if unwanted := self.source.formats.unwanted_by_name(stored.path):
             return [unwanted]
-        earlier = Earlier(stored.path, self.documents[stored.path], self.store)
+        earlier = Earlier(stored.path, self.documents[stored.path], self.store, self.source.formats)
         quarantined: list[Quarantined] = []
         with _no_crash(stored.path, quarantined):
             for item, following in pairwise(chain(stored.read(), [None])):
@@ -174,7 +173,7 @@ class Mirror:
         if identity in self.seen:
             return [Quarantined(item.path, "repeated name", "the first is kept")]
         found = replace(item, url=source.address(item))
-        day = item.published or stated_day(item.content) or day_in_path(item.path)
+        day = item.published or source.formats.stated_day(item.content) or day_in_path(item.path)
         document, outcome = record(identity, source.name, found, self.store, self.session)
         document.file, document.published = file, day
         self.seen.add(identity)
@@ -213,7 +212,7 @@ class Mirror:
         if document.path not in self.intake.quarantined or not stored.exists():
             return False
         with stored.open("rb") as stream:
-            pieces = wanted.wanted_documents(stream, document.path, self.source.text_column)
+            pieces = self.source.split(stream, document.path)
             return isinstance(next(pieces or iter(()), None), Quarantined)
 
 

@@ -36,13 +36,6 @@ _NOT_THE_POST = ("script", "style", "noscript", "template", "nav", "aside", "foo
 _LINES = ("p", "div", "li", "tr", "br", "section", "header", "title", "h1", "h2", "h3", "h4")
 _DATA = "ancestor-or-self::*[self::pre or self::code or self::td or self::li]"
 _SHORT_LINE = 8
-_HEAD = 1 << 18
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*([\r\n].*?)[\r\n]\1", re.S)
-_HEADERS = re.compile(r"(From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+){3,}+)")
-_DATE_KEY = re.compile(
-    r"(?i)[\r\n](?:date|pub(?:lish(?:ed)?)?_?date|published(?:_at)?|created) *[:=]\s*"
-    r"(?:created: *)?([^\r\n#]*)"  # MkDocs' blogs nest it
-)
 _FEED_TYPES = re.compile(r"(?:rss|atom|rdf)\+xml|feed\+json")
 _FRONT = ("", "index.html")
 _POST_MARKS = "//meta[@property='og:type' and @content='article']/@content"
@@ -132,16 +125,6 @@ class Page:
                 if is_web(own) and canonical(own).partition("?")[0] == url.partition("?")[0]:
                     return canonical(own)
         return None
-
-
-def stated_day(content: bytes) -> datetime | None:
-    """The date in a saved page's metadata, a file's front matter or a message's header."""
-    wide = content.startswith(_MARKS[1:])
-    head = content[:_HEAD].decode("utf-16" if wide else "utf-8-sig", "replace")
-    if matter := _FRONT_MATTER.match(head) or _HEADERS.match(head):
-        days = (published_day(text.strip("\"' \t")) for text in _DATE_KEY.findall(f"\n{matter[2]}"))
-        return next(filter(None, days), None)
-    return Page.of(head.encode(), "").published() if "ublished" in head else None
 
 
 def gist(content: bytes, kind: str, *, exact: bool) -> object:

@@ -13,17 +13,16 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.reading.dumps import Split, read_collection
 from outlinevec.sources.archives import is_archive
 from outlinevec.sources.files import read_file
-from outlinevec.sources.found import Found, Quarantined, Stored, is_hidden
+from outlinevec.sources.found import Found, Pieces, Quarantined, Split, Stored, is_hidden
 
 _PAGE_SIZE = 1000
 _MAX_OBJECT_BYTES = 2 << 30  # an archive or a dump; a document has its own, lower limit
 _CONFIG = Config(connect_timeout=10, read_timeout=30, retries={"mode": "standard"})
 
 
-def list_prefix(url: str, split: Split = read_collection) -> Iterator[Stored]:
+def list_prefix(url: str, split: Split) -> Iterator[Stored]:
     """A prefix is taken as a folder: `reports` does not match `reports-old/`."""
     bucket, _, prefix = url.partition("://")[2].partition("/")
     folder = f"{prefix.rstrip('/')}/" if prefix else ""
@@ -46,9 +45,7 @@ def list_prefix(url: str, split: Split = read_collection) -> Iterator[Stored]:
         raise OutlinevecError(f"{url}: {' '.join(str(error).split())}") from error
 
 
-def _read(
-    client: Any, bucket: str, item: Any, path: str, split: Split
-) -> Iterator[Found | Quarantined]:
+def _read(client: Any, bucket: str, item: Any, path: str, split: Split) -> Pieces:
     if item["Size"] > _MAX_OBJECT_BYTES:
         yield Quarantined(path, "too large", f"over {_MAX_OBJECT_BYTES:,} bytes; split it")
         return

@@ -20,6 +20,7 @@ from outlinevec.corpus.settings import PrepareSettings
 from outlinevec.corpus.survey import surveyed
 from outlinevec.corpus.vocabulary import SPECIALS, Vocabulary
 from outlinevec.errors import OutlinevecError
+from outlinevec.reading.dumps import read_collection
 from outlinevec.sources.files import read_path
 from outlinevec.sources.found import Found
 from outlinevec.sources.manifest import Entry
@@ -39,7 +40,7 @@ def benchmark_corpus(folder: Path, words: int, word_size: int) -> Iterator[Prepa
     with tempfile.TemporaryDirectory() as name:
         scratch, no_benchmarks = Path(name), BenchmarkText(())
         store, corpus = RawStore(scratch / "raw"), scratch / "corpus"
-        files = (item for item in read_path(folder) if isinstance(item, Found))
+        files = (item for item in read_path(folder, read_collection) if isinstance(item, Found))
         entries = [Entry(file.path, store.put(file.content), "bench", file.path) for file in files]
         if not entries:
             raise OutlinevecError(f"{folder} holds no documents; give --data a folder that does")

@@ -14,7 +14,6 @@ from lxml import etree
 
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import Counter, counted
-from outlinevec.reading.dumps import unsplit
 from outlinevec.sources.archives import SUFFIXES, is_archive, read_archive
 from outlinevec.sources.catalog import open_catalog
 from outlinevec.sources.found import Found, Quarantined
@@ -92,7 +91,7 @@ def _get(url: str, file: Path) -> None:
 
 
 def _members(archive: Path, origin: str) -> Iterator[Found]:
-    for member in read_archive(archive, split=unsplit):
+    for member in read_archive(archive):
         if not isinstance(member, Quarantined):
             yield member
         elif member.path:

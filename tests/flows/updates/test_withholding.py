@@ -13,7 +13,7 @@ from outlinevec.corpus import build
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.index.withdrawals import read_withdrawn
-from outlinevec.reading.dumps import records
+from outlinevec.reading import records
 from outlinevec.sources import files
 from outlinevec.sources.catalog import open_catalog
 from outlinevec_flows.updates import intake

@@ -44,8 +44,7 @@ def reports(benchmarks: Path, split: str) -> list[Report]:
     """As stored, byte for byte. A split is in splits.tsv or, as published, is a folder's name."""
     if not (folder := benchmarks / "annoctr").is_dir():
         raise Absent("annoctr is not in data/benchmarks; `outlinevec data fetch` gets it")
-    files = read_path(folder, whole_files=True)
-    stored = {Path(f.path): f.content for f in files if isinstance(f, Found)}
+    stored = {Path(f.path): f.content for f in read_path(folder) if isinstance(f, Found)}
     texts = {path: content for path, content in stored.items() if path.suffix == ".txt"}
     splits = {path.stem: path.parent.name for path in texts}
     if (folder / "splits.tsv").exists():

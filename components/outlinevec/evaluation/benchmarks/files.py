@@ -19,7 +19,7 @@ class Absent(OutlinevecError):
 def texts(folder: Path, pattern: str) -> Iterator[tuple[PurePosixPath, str]]:
     if not folder.is_dir():
         raise Absent(f"{folder.name} is not in data/benchmarks; `outlinevec data fetch` gets it")
-    for item in read_path(folder, whole_files=True):
+    for item in read_path(folder):
         if isinstance(item, Quarantined):
             raise ValueError(f"{item.path}: {item.reason}")
         path = PurePosixPath(item.path.removesuffix(".gz"))

@@ -18,7 +18,6 @@ from sqlmodel import Session, select
 
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import counted
-from outlinevec.reading.dumps import read_collection
 from outlinevec.sources.addresses import distinct, is_web, public, site
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink
 from outlinevec.sources.damage import crash_as_unreadable
@@ -233,7 +232,8 @@ class _Poll:
         if feed := Page.of(as_utf8(content, charset), kind).feed(url):
             return [Listed(feed, is_listing=True)]
         name, items = PurePosixPath(urlsplit(url).path).name or "dump", []
-        for part in read_collection(io.BytesIO(content), name, self.source.text_column) or ():
+        parts = self.source.formats.split(io.BytesIO(content), name, self.source.text_column)
+        for part in parts or ():
             if isinstance(part, Quarantined):
                 if part.path == name:
                     raise UnreadableDocument(part.reason, part.detail)

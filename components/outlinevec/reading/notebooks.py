@@ -4,12 +4,17 @@ from dataclasses import replace
 from typing import Any
 
 from outlinevec.document import Document
-from outlinevec.reading.html import read_markup
-from outlinevec.reading.markdown import render_markdown
+from outlinevec.reading.formats import read_as
 from outlinevec.reading.writing import element
 
 
+def is_notebook(value: object) -> bool:
+    return isinstance(value, dict) and "nbformat" in value
+
+
 def read_notebook(notebook: dict[str, Any]) -> Document:
+    from outlinevec.reading.markdown import render_markdown
+
     sheets = notebook.get("worksheets") or [notebook]  # before format 4
     parts = []
     for cell in (cell for sheet in sheets for cell in sheet["cells"]):
@@ -21,4 +26,4 @@ def read_notebook(notebook: dict[str, Any]) -> Document:
         else:
             parts.append(element("pre", text))
     title = str(notebook.get("metadata", {}).get("title") or "")
-    return replace(read_markup("".join(parts)), title=title, exact_title=True)
+    return replace(read_as("fragment", "".join(parts)), title=title, exact_title=True)

@@ -5,15 +5,20 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
+from html import unescape
 from itertools import chain, islice
 from typing import Any
 
 from outlinevec import tlp
-from outlinevec.reading.dumps.names import Names
+from outlinevec.document import Document
+from outlinevec.reading.detection import is_confluence, markup_of
+from outlinevec.reading.formats import read_as
+from outlinevec.reading.mending import with_fenced_prose
 from outlinevec.sources.addresses import canonical, is_web
 from outlinevec.sources.dates import published_day
-from outlinevec.sources.found import Found, Quarantined
+from outlinevec.sources.found import Found, Names, Pieces, Quarantined
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +40,7 @@ _DATE = (
 _URL = ("url", "link", "permalink", "canonicalurl", "sourceurl")
 _ID = ("id", "uuid", "guid")
 _SURPLUS = "\0"  # marks a row with more cells than the header, and is no column's name
+_EMPHASIS = re.compile(r"</?(?:b|i|em|strong|code|span|mark)>")
 _SAMPLED, _PROSE_WORDS = 200, 8
 
 
@@ -66,9 +72,7 @@ def csv_rows(rows: Sequence[Sequence[str]]) -> Iterator[dict[str, str]]:
             yield dict(zip(header, row, strict=False)) | surplus
 
 
-def documents(
-    rows: Iterable[object], path: str, column: str | None
-) -> Iterator[Found | Quarantined] | None:
+def split(rows: Iterable[object], path: str, column: str | None) -> Pieces | None:
     """None if no column holds prose. Raises Unclear if several do."""
     flat = (_flat(row) if isinstance(row, dict) else None for row in rows)
     sample = list(islice(flat, _SAMPLED))
@@ -90,6 +94,24 @@ def piece(
     return Found(path, json.dumps(record).encode(), url, published=_day(day))
 
 
+def is_record(value: Row) -> bool:
+    return value.get("outlinevec") == "record"
+
+
+def read_record(record: dict[str, Any]) -> Document:
+    """Its text may be in any markup."""
+    text = record["text"]
+    markup = record["format"] or ("confluence" if is_confluence(text) else markup_of(text))
+    is_fragment = markup == "html" and "<body" not in text.lower()
+    document = read_as("fragment" if is_fragment else markup, text)
+    document = with_fenced_prose(document)
+    # A blog's export has its titles as HTML. "<script>" in a plain one is its subject.
+    if title := unescape(_EMPHASIS.sub("", record["title"])).strip():
+        document = replace(document, title=title, exact_title=True)
+    marking = tlp.strictest([document.marking, tlp.of_label(record.get("tlp"))])
+    return replace(document, url=record["url"] or document.url, marking=marking)
+
+
 def text_of(content: bytes) -> bytes:
     """A piece's text, if it is a row's, and else all of it."""
     with suppress(ValueError):
@@ -98,9 +120,7 @@ def text_of(content: bytes) -> bytes:
     return content
 
 
-def _documents(
-    rows: Iterable[Row | None], path: str, texts: Sequence[str]
-) -> Iterator[Found | Quarantined]:
+def _documents(rows: Iterable[Row | None], path: str, texts: Sequence[str]) -> Pieces:
     names, taken, warned = Names(path), set[str | None](), False
     for number, row in enumerate(rows, 1):
         if row is None:

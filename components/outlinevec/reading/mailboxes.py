@@ -6,8 +6,7 @@ from itertools import chain, islice, pairwise
 from typing import IO
 
 from outlinevec import limits
-from outlinevec.reading.dumps.names import Names
-from outlinevec.sources.found import Found, Quarantined
+from outlinevec.sources.found import Found, Names, Pieces, Quarantined
 
 _SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?From \S.{0,200} \d\d?:\d\d.{0,30}\d{4}.{0,10}\r?\n")
 _BARE_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?From \S{1,200} *\r?\n")  # without its date
@@ -21,7 +20,7 @@ def is_mailbox(head: bytes) -> bool:
     return bool(found and _HEADER.match(head, found.end()))
 
 
-def messages(source: IO[bytes], path: str) -> Iterator[Found | Quarantined] | None:
+def split(source: IO[bytes], path: str) -> Pieces | None:
     """None if it has only one, which is then the file's own document."""
     if not any(opens for _, opens in islice(_lines(source), 1, None)):
         return None

@@ -1,21 +1,20 @@
-"""A STIX bundle's objects, and a MISP export's events, as a document each."""
+"""A STIX bundle as a dump, with a document for each object."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from outlinevec import tlp
 from outlinevec.reading import stix
-from outlinevec.reading.dumps.names import Names
 from outlinevec.reading.stix import Item
 from outlinevec.sources.dates import published_day
-from outlinevec.sources.found import Found, Quarantined
+from outlinevec.sources.found import Found, Names, Pieces, Quarantined
 
 _OF_A_RELATIONSHIP = ("type", "relationship_type", "source_ref", "target_ref", "description")
 _ENDS = ("source_ref", "target_ref")
 
 
-def of_stix(objects: Sequence[Item], path: str) -> Iterator[Found | Quarantined]:
+def split(objects: Sequence[Item], path: str) -> Pieces:
     """Each is a bundle again: the object, its relationships, and the names at their other ends.
 
     What is marked TLP:RED is in no other object's document, not even by name.
@@ -87,13 +86,3 @@ def _as_note(link: Item, by_id: Mapping[object, Item]) -> Item:
         "object_refs": [link[end] for end in _ENDS],
         "labels": [tlp.RED],
     }
-
-
-def of_misp(events: Sequence[Item], path: str) -> Iterator[Found]:
-    names = Names(path)
-    for event in events:
-        name, day = (
-            names.of(event.get("uuid"), event["info"]),
-            published_day(str(event.get("date"))),
-        )
-        yield Found(name, json.dumps({"Event": event}).encode(), published=day)

@@ -1,19 +1,13 @@
 """JSON, whose shape tells what it is. What no reader knows is refused, and never read as prose."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
-from outlinevec import tlp
 from outlinevec.decoding import tidy_text
-from outlinevec.document import Block, Document
+from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
-from outlinevec.reading import misp, stix
-from outlinevec.reading.dialogues import turns_in
-from outlinevec.reading.structured.events import read_event
-from outlinevec.reading.structured.notebooks import read_notebook
-from outlinevec.reading.structured.objects import read_objects
-from outlinevec.reading.structured.records import read_record
+from outlinevec.reading import dialogues, misp, notebooks, records, stix
+from outlinevec.reading.stix.objects import read_objects
 
 _ADVICE = (
     "JSON that no reader knows; give STIX, a MISP event, a notebook, or rows with a `text` field "
@@ -50,24 +44,13 @@ def _tidied(value: Any) -> Any:
 
 def _read(value: Any) -> Document | None:
     keyed = value if isinstance(value, dict) else {}
-    if keyed.get("outlinevec") == "record":
-        return read_record(keyed)
-    if "nbformat" in keyed:
-        return read_notebook(keyed)
+    if records.is_record(keyed):
+        return records.read_record(keyed)
+    if notebooks.is_notebook(keyed):
+        return notebooks.read_notebook(keyed)
     if objects := stix.objects_in(value):
-        stated = tlp.of_label(keyed.get(stix.MARKING))
-        marking = tlp.strictest([stated, *map(stix.Markings(objects).of, objects)])
-        return replace(read_objects(objects, keyed.get(stix.NAMES, {})), marking=marking)
+        return read_objects(objects, keyed)
     if len(events := misp.events_in(value)) == 1:
-        return read_event(events[0])
-    dialogues = (
-        [turns_in(value)] if turns_in(value) or keyed else list(map(turns_in, _items(value)))
-    )
-    if dialogues and all(dialogues):
-        turns = (Block(turn, page=n) for n, one in enumerate(dialogues, 1) for turn in one)
-        return Document(tuple(turns), turns=True)
-    return None
-
-
-def _items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
+        return misp.read_event(events[0])
+    turns = list(map(dialogues.turns_in, value if isinstance(value, list) else [value]))
+    return dialogues.as_document(turns) if turns and all(turns) else None

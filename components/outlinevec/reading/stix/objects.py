@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from html import escape
 
+from outlinevec import tlp
 from outlinevec.document import Block, Document, Link
 from outlinevec.reading import stix
 from outlinevec.reading.markdown import render_markdown
@@ -16,10 +17,11 @@ _ABOUT = "about:"  # the anchor that opens a relationship's description, or ends
 _CLAUSE = re.compile(r"\w[^.!?]*")
 
 
-def read_objects(objects: Sequence[Item], known: Mapping[str, str]) -> Document:
-    """`known` has the names of objects that are elsewhere, by their ids."""
+def read_objects(objects: Sequence[Item], bundle: Item) -> Document:
+    """A `bundle` that was cut from a larger one has the names and the marking from there."""
     current = stix.current(objects)
-    names = {**known, **{item["id"]: stix.name_of(item) for item in current if "id" in item}}
+    names = {item["id"]: stix.name_of(item) for item in current if "id" in item}
+    names = bundle.get(stix.NAMES, {}) | names
     related = defaultdict(list)
     for one in current:
         if one["type"] == "relationship":
@@ -38,7 +40,10 @@ def read_objects(objects: Sequence[Item], known: Mapping[str, str]) -> Document:
             element("h2", stix.name_of(s)) + _body(s, related[s["id"]], names, 3) for s in subjects
         )
         document = titled("", "".join(parts), aliases=aliases)
-    return replace(document, blocks=tuple(_linked(document.blocks, names, parents)))
+    stated = tlp.of_label(bundle.get(stix.MARKING))
+    marking = tlp.strictest([stated, *map(stix.Markings(objects).of, objects)])
+    blocks = tuple(_linked(document.blocks, names, parents))
+    return replace(document, blocks=blocks, marking=marking)
 
 
 def _body(

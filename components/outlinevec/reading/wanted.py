@@ -10,10 +10,11 @@ from typing import IO
 from outlinevec import limits
 from outlinevec.decoding import decode_text
 from outlinevec.errors import UnreadableDocument
-from outlinevec.reading import misp
-from outlinevec.reading.dumps import Pieces, read_collection, records
+from outlinevec.reading import misp, records
+from outlinevec.reading.dumps import read_collection, unpacked
+from outlinevec.reading.notebooks import is_notebook
 from outlinevec.sources.archives import is_archive
-from outlinevec.sources.found import SKIPPED, Quarantined
+from outlinevec.sources.found import SKIPPED, Pieces, Quarantined
 
 _HEAD_BYTES = 1 << 14
 _DOCUMENTS = re.compile(
@@ -51,7 +52,7 @@ def wanted_documents(stream: IO[bytes], path: str, column: str | None = None) ->
     if not (refusal := by_name(path)):
         if pieces := read_collection(stream, path, column):
             return pieces
-        refusal = by_content(stream, path)
+        refusal = _by_content(stream, path)
         stream.seek(0)
     return iter([refusal]) if refusal else None
 
@@ -63,12 +64,9 @@ def by_name(path: str) -> Quarantined | None:
     return None
 
 
-def by_content(stream: IO[bytes], path: str) -> Quarantined | None:
+def _by_content(stream: IO[bytes], path: str) -> Quarantined | None:
     """A file that is named as a document is left to its reader, which will name any damage."""
-    name = _name(path)
-    packed = stream.read(2) == b"\x1f\x8b"
-    stream.seek(0)
-    source = gzip.GzipFile(fileobj=stream) if packed else stream
+    name, source = _name(path), unpacked(stream)
     try:
         head = source.read(_HEAD_BYTES)
         if not head.strip(b"\0 \t\r\n") or b"%PDF-" in head[:1024] or head.startswith(b"{\\rtf"):
@@ -105,7 +103,7 @@ def _of_json(text: str, path: str) -> Quarantined | None:
     value, end = json.JSONDecoder().raw_decode(text)
     if (rest := text[end:].lstrip()) and rest[0] not in "{[":
         raise ValueError("other text follows it")
-    if misp.events_in(value) or (isinstance(value, dict) and "nbformat" in value):
+    if misp.events_in(value) or is_notebook(value):
         return None
     detail = "JSON without a `text` field (`text_column` names another)"
     has_rows = rest or len(records.rows_in(value)) > 1
