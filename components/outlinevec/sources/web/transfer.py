@@ -1,17 +1,15 @@
 """One HTTP request to an address that was checked, within a time and a size."""
 
+import asyncio
 import gzip
 import io
 import os
-import socket
-import threading
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
-from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -49,12 +47,14 @@ def proxy_for(url: str) -> str | None:
 
 
 @cache
-def _transport(proxy: str | None, *authorities: str | None) -> httpx.HTTPTransport:
+def _transport(proxy: str | None, *authorities: str | None) -> httpx.AsyncHTTPTransport:
     """httpx reads `authorities` itself. They are here so that a change gives a new transport."""
     # A client would log each address with its credentials. Connections are not kept, since the
     # pool would know one by its IP address, and lend it to a host that its certificate is not for.
     try:
-        return httpx.HTTPTransport(limits=httpx.Limits(max_keepalive_connections=0), proxy=proxy)
+        return httpx.AsyncHTTPTransport(
+            limits=httpx.Limits(max_keepalive_connections=0), proxy=proxy
+        )
     except OSError as error:
         named = "SSL_CERT_FILE" if authorities[0] else "SSL_CERT_DIR"
         raise OutlinevecError(f"{named} names no usable certificates ({error})") from error
@@ -78,76 +78,46 @@ def request(
     try:
         target = httpx.URL(url).copy_with(userinfo=b"")
         hosts = [target.host] if proxy else addresses
-        named = {**_HEADERS, **headers, "Host": target.netloc.decode()}
-        with _deadline(seconds) as trace:
-            limits = httpx.Timeout(seconds, connect=seconds / len(hosts)).as_dict()
-            own_name = {} if proxy else {"sni_hostname": target.raw_host.decode()}
-            extras = {"trace": trace, "timeout": limits, **own_name}
-
-            def send(host: str) -> Reply:
-                sent = httpx.Headers(named, encoding="latin-1")
-                asked = httpx.Request(
-                    "GET", target.copy_with(host=host), headers=sent, extensions=extras
-                )
-                return _read(transport.handle_request(asked), size)
-
-            for host in hosts[:-1]:
-                with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                    return send(host)
-            return send(hosts[-1])
+        named = httpx.Headers({**_HEADERS, **headers, "Host": target.netloc.decode()}, "latin-1")
+        own_name = {} if proxy else {"sni_hostname": target.raw_host.decode()}
+        extras = {"timeout": {"connect": seconds / len(hosts)}, **own_name}
+        requests = [
+            httpx.Request("GET", target.copy_with(host=host), headers=named, extensions=extras)
+            for host in hosts
+        ]
+        # httpx's own time limits start again with each byte.
+        return asyncio.run(asyncio.wait_for(_send(transport, requests, size), seconds))
     except (httpx.TimeoutException, TimeoutError) as error:
         raise UnreadableDocument("timeout", f"no whole answer in {seconds:g} s") from error
     except (httpx.InvalidURL, UnicodeError) as error:
         raise UnreadableDocument("bad link", "the address is malformed") from error
     except httpx.TransportError as error:
-        raise UnreadableDocument("unreachable", message_of(error)) from error
+        cause: BaseException = error  # only the innermost says what went wrong
+        while not getattr(cause, "errno", None) and (inner := cause.__cause__ or cause.__context__):
+            cause = inner
+        raise UnreadableDocument("unreachable", message_of(cause)) from error
 
 
-@contextmanager
-def _deadline(seconds: float) -> Iterator[Any]:
-    """Cut the connection when time is up. httpx's own limits start again with each byte."""
-    late = threading.Event()
-    sockets: list[socket.socket] = []
-
-    def cut() -> None:
-        late.set()
-        for opened in sockets:
-            with suppress(OSError):  # the server has closed it
-                opened.shutdown(socket.SHUT_RDWR)
-
-    with ExitStack() as stack:
-
-        def trace(event: str, info: Mapping[str, Any]) -> None:
-            if event == "connection.connect_tcp.complete":
-                # A copy, because TLS takes over the original.
-                copy = info["return_value"].get_extra_info("socket").dup()
-                sockets.append(stack.enter_context(copy))
-                if late.is_set():
-                    cut()
-
-        timer = threading.Timer(seconds, cut)
-        timer.start()
-        stack.callback(timer.cancel)
-        try:
-            yield trace
-        except httpx.TransportError:
-            if not late.is_set():
-                raise
-        if late.is_set():
-            raise TimeoutError
+async def _send(
+    transport: httpx.AsyncHTTPTransport, requests: Sequence[httpx.Request], size: int
+) -> Reply:
+    for asked in requests[:-1]:
+        with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+            return await _read(await transport.handle_async_request(asked), size)
+    return await _read(await transport.handle_async_request(requests[-1]), size)
 
 
-def _read(response: httpx.Response, size: int) -> Reply:
+async def _read(response: httpx.Response, size: int) -> Reply:
     response.headers.encoding = "latin-1"
     body = bytearray()
     try:
         if response.status_code == httpx.codes.OK:
             _check_size(int(response.headers.get("content-length", 0)), size)
-            for chunk in response.iter_raw():
+            async for chunk in response.aiter_raw():
                 body += chunk
                 _check_size(len(body), size)
     finally:
-        response.close()
+        await response.aclose()
     content = _unpacked(bytes(body), response.headers.get("content-encoding", ""), size)
     return Reply(response.status_code, response.headers, content)
 
