@@ -8,8 +8,9 @@ from html import escape
 from typing import Any
 
 import plyara
-import yaml
 from plyara.exceptions import ParseError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from outlinevec import tlp
 from outlinevec.document import Document
@@ -24,11 +25,12 @@ Rule = tuple[str, str, str | None]  # its name, its body as HTML, and its TLP ma
 
 
 def read_sigma(text: str) -> Document:
-    rules = []
+    rules, reader = [], YAML(typ="base")  # which builds only strings, lists and maps
+    reader.allow_duplicate_keys = True
     for source in re.split(r"(?m)^---[ \t]*$", text):
         try:
-            rule = yaml.load(source, yaml.BaseLoader)  # which builds only strings, lists and maps
-        except (yaml.YAMLError, RecursionError) as error:
+            rule = reader.load(source)
+        except (YAMLError, RecursionError) as error:
             cause = " ".join(str(error).split())
             raise UnreadableDocument(
                 "damaged", f"it is not well-formed YAML ({cause:.200})"
