@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from outlinevec.decoding import decode_text
+from outlinevec.decoding import as_utf8, decode_text
 from outlinevec.errors import UnreadableDocument
 
 FRENCH = "Le café d’à côté coûte 5 € — “déjà vu”.\n"
@@ -67,3 +67,21 @@ def test_line_ends_marks_controls_and_accents_are_normalised():
 def test_random_bytes_are_binary(seed):
     with pytest.raises(UnreadableDocument, match="binary"):
         decode_text(random.Random(seed).randbytes(2000))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "claim", "stored"),
+    [
+        ("Эхо", "koi8_r", "KOI8-R", "utf-8"),
+        ("It’s", "cp1252", "iso-8859-1", "utf-8"),
+        ("暗号化①", "cp932", "x-sjis", "utf-8"),
+        ("暗号化", "iso2022_jp", "iso-2022-jp", "utf-8"),
+        (FRENCH, "utf-8", "iso-8859-1", "utf-8"),
+        (FRENCH, "utf-16", "iso-8859-1", "utf-16"),
+        (FRENCH, "cp1252", "utf-8", "cp1252"),
+        (FRENCH, "cp1252", "no-such-charset", "cp1252"),
+        (f'<meta charset="windows-1251">{RUSSIAN}', "cp1251", "iso-8859-1", "cp1251"),
+    ],
+)
+def test_a_headers_charset_is_applied_unless_the_bytes_say_otherwise(text, encoding, claim, stored):
+    assert as_utf8(text.encode(encoding), claim) == text.encode(stored)

@@ -1,11 +1,15 @@
 import json
 import sqlite3
+import zlib
 from contextlib import closing
+from itertools import count
 
 import pytest
+from tests.sources.blog import article, rss
 
+from outlinevec.sources.catalog import VERSION_TABLE
 from outlinevec.sources.dates import published_day
-from outlinevec.sources.manifest import Entry
+from outlinevec_flows.workspace.stored_identities import complete_identities
 
 
 @pytest.mark.parametrize(
@@ -46,20 +50,59 @@ def test_files_are_dated_by_what_they_state_or_else_by_their_paths(team, tmp_pat
     assert "https://b.example/e" in team.entries()
 
 
-def test_a_name_that_was_cut_short_is_corrected_and_keeps_its_history_and_split(team, tmp_path):
+def as_before_the_keys(team, *statements):
+    """Put the catalog back to the schema that drew by the first release's identities."""
+    with closing(sqlite3.connect(team.workspace.catalog)) as catalog, catalog:
+        for key in ("split_key", "share_key"):
+            catalog.execute(f"ALTER TABLE document DROP COLUMN {key}")
+        for statement in (f"UPDATE {VERSION_TABLE} SET version_num = '0004'", *statements):
+            catalog.execute(statement)
+
+
+def share_between(taken, left):
+    """One that takes the first name and not the second, or None."""
+    low, high = (zlib.crc32(name.encode()) / 2**32 for name in (taken, left))
+    return (low + high) / 2 if low < high else None
+
+
+@pytest.mark.parametrize("was_cut", [True, False])
+def test_a_name_that_was_cut_short_is_corrected_and_keeps_its_history_and_split(
+    team, tmp_path, was_cut
+):
     (tmp_path / "in").mkdir()
     for name in ("ioc-index.html", "index.html"):
         (tmp_path / "in" / name).write_text(f"<p>{name}")
     whole, cut = "https://b.example/ioc-index.html", "https://b.example/ioc-"
     team.follow(tmp_path / "in", url="https://b.example").poll()
+    assert team.entries()[whole].split_key == whole
     seen = {version.identity: version.first_seen for version in team.versions()}
-    with closing(sqlite3.connect(team.workspace.catalog)) as catalog, catalog:
-        for table in ("document", "version"):
-            catalog.execute(f"UPDATE {table} SET identity = ? WHERE identity = ?", (cut, whole))
+    stored = cut if was_cut else whole
+    renaming = f"SET identity = '{stored}' WHERE identity = '{whole}'"
+    as_before_the_keys(team, f"UPDATE document {renaming}", f"UPDATE version {renaming}")
+    team.workspace.manifest.write_text(team.workspace.manifest.read_text().replace(whole, stored))
+
+    def keys():
+        return {name: entry.split_key for name, entry in team.entries().items()}
+
+    assert bool(complete_identities(team.workspace)) == was_cut
+    assert not complete_identities(team.workspace)
+    expected, migrated = {"https://b.example/": "https://b.example/", whole: cut}, team.entries()
+    assert keys() == expected
     team.poll()
+    assert team.entries() == migrated
     assert {version.identity: version.first_seen for version in team.versions()} == seen
-    assert {name: entry.split_key for name, entry in team.entries().items()} == {
-        "https://b.example/": "https://b.example/",
-        whole: cut,
-    }
-    assert Entry(whole, "", "feed", "b.example/ioc-index.html").split_key == whole
+
+
+@pytest.mark.parametrize("fetched", [True, False])
+def test_a_stored_document_keeps_its_share(team, blog, tmp_path, fetched):
+    site = blog.url if fetched else "https://b.example"
+    cuts = (f"{site}/{number}-" for number in count())
+    cut = next(name for name in cuts if share_between(name, f"{name}index.html"))
+    whole = f"{cut}index.html"
+    (file := tmp_path / whole.rpartition("/")[2]).write_text(article())
+    blog.pages = {"/feed": rss(whole), f"/{file.name}": article()}
+    place, settings = (f"{blog.url}/feed", {}) if fetched else (file, {"url": site})
+    team.follow(place, **settings).poll()
+    as_before_the_keys(team)
+    team.follow(place, share=share_between(cut, whole), **settings).poll()
+    assert [entry.split_key for entry in team.entries().values()] == [whole if fetched else cut]

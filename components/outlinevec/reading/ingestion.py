@@ -8,6 +8,7 @@ import zlib
 from datetime import datetime
 
 from outlinevec import limits
+from outlinevec.decoding import decode_bytes
 from outlinevec.reading.dumps import read_collection
 from outlinevec.reading.records import text_of
 from outlinevec.reading.wanted import by_name, wanted_documents
@@ -26,8 +27,7 @@ _DATE_KEY = re.compile(
 
 def stated_day(content: bytes) -> datetime | None:
     """The date in a saved page's metadata, a file's front matter or a message's header."""
-    wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    head = content[:_HEAD].decode("utf-16" if wide else "utf-8-sig", "replace")
+    head = decode_bytes(content[:_HEAD], "utf-8")
     if matter := _FRONT_MATTER.match(head) or _HEADERS.match(head):
         days = (published_day(text.strip("\"' \t")) for text in _DATE_KEY.findall(f"\n{matter[2]}"))
         return next(filter(None, days), None)

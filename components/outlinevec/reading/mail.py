@@ -12,14 +12,13 @@ from html import escape
 from typing import cast
 
 from outlinevec import tlp
-from outlinevec.decoding import decode_text
+from outlinevec.decoding import as_utf8, decode_text
 from outlinevec.document import Block, Document
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import banners, read_document
 from outlinevec.reading.html import read_html, read_markup
 from outlinevec.reading.mending import joined
 from outlinevec.reading.text import read_text
-from outlinevec.sources.pages import as_utf8
 
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 _MESSAGES = ("message/rfc822", "message/global")

@@ -15,7 +15,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database
 from outlinevec.storage import database_damage
 
-REVISION = "0004"
+REVISION = "0005"
 VERSION_TABLE = "outlinevec_version"  # MLflow and Optuna, in the same database, use Alembic too
 REBUILD = (
     "put back a copy, or move it aside, and `outlinevec ingest` makes a new one from the sources "
@@ -29,6 +29,7 @@ class CatalogDocument(SQLModel, table=True):
 
     `file` is the file or object that it came from, and `content_hash` its latest version. A
     `missing` one stays present though the latest poll did not get it; see `missing.py`.
+    Its split and its share are drawn by its identity, unless it has a key for them.
     """
 
     __tablename__ = "document"
@@ -42,6 +43,8 @@ class CatalogDocument(SQLModel, table=True):
     present: bool = True
     file: str | None = None
     missing: bool = False
+    split_key: str | None = None
+    share_key: str | None = None
 
 
 class CatalogVersion(SQLModel, table=True):

@@ -30,3 +30,10 @@ def adopt(entries: Iterable[Entry], store: RawStore, session: Session) -> None:
             document, _ = record(entry.identity, entry.source, found, store, session)
             if entry.date:
                 document.published = datetime.fromisoformat(entry.date).replace(tzinfo=UTC)
+
+
+def keep_split_keys(entries: Iterable[Entry], session: Session) -> None:
+    """So that no split moves when the catalog is made anew."""
+    for entry in entries:
+        if entry.drawn_by and (document := session.get(CatalogDocument, entry.identity)):
+            document.split_key = entry.drawn_by

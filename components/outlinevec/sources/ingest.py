@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -15,7 +15,7 @@ from outlinevec.sources.addresses import bare, is_web, public
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink, CatalogQuarantine
 from outlinevec.sources.files import list_path
 from outlinevec.sources.found import SKIPPED, Formats, Found, Pieces, Quarantined
-from outlinevec.sources.manifest import Entry, first_identity
+from outlinevec.sources.manifest import Entry
 from outlinevec.sources.mirror import Mirror
 from outlinevec.sources.store import RawStore
 from outlinevec.sources.versions import quarantined_versions, stand_ins
@@ -36,6 +36,7 @@ class Source:
     share: float = 1.0
     text_column: str | None = None
     confirmed: bool = False
+    share_keys: Mapping[str, str] = field(default_factory=dict)
     formats: Formats = field(
         kw_only=True,
         repr=False,
@@ -43,6 +44,12 @@ class Source:
             "outlinevec.reading.ingestion:FORMATS"
         ),
     )
+
+    def as_stored(self, session: Session) -> "Source":
+        """With the keys of the documents that the catalog draws by another name."""
+        keyed = select(CatalogDocument).where(col(CatalogDocument.share_key).is_not(None))
+        keys = {one.identity: str(one.share_key) for one in session.exec(keyed)}
+        return replace(self, share_keys=keys)
 
     def split(self, stream: IO[bytes], path: str) -> Pieces | None:
         return self.formats.split_wanted(stream, path, self.text_column)
@@ -63,7 +70,7 @@ class Source:
         return [bare(found.url), self.identity(replace(found, url=None))]
 
     def takes(self, found: Found) -> bool:
-        drawn_by = first_identity(self.identity(found), found.path)
+        drawn_by = self.share_keys.get(identity := self.identity(found), identity)
         return zlib.crc32(drawn_by.encode(errors="replace")) < self.share * 2**32
 
     def excludes(self, path: str) -> bool:
@@ -87,6 +94,7 @@ def ingest_source(
     source: Source, store: RawStore, session: Session, ignored: Collection[Path] = ()
 ) -> Intake:
     """Make the catalog mirror the source. One that cannot be read raises, and loses nothing."""
+    source = source.as_stored(session)
     mirror = Mirror(source, present_documents(session, [source.name]), Intake(), store, session)
     if isinstance(source.location, str):
         from outlinevec.sources.s3 import list_prefix
@@ -115,6 +123,7 @@ def current_entries(session: Session, sources: Collection[str]) -> list[Entry]:
             row.path,
             row.url,
             row.published.date().isoformat() if row.published else None,
+            row.split_key,
         )
         for row in present_documents(session, sources)
         if (content_hash := standing.get(row.identity, row.content_hash))

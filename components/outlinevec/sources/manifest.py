@@ -1,11 +1,9 @@
 """The manifest: the corpus as a sorted list, which changes only when the corpus does."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from urllib.parse import quote
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import check_format, write_bytes
@@ -25,17 +23,7 @@ class Entry:
 
     @property
     def split_key(self) -> str:
-        return self.drawn_by or first_identity(self.identity, self.path)
-
-
-def first_identity(identity: str, path: str) -> str:
-    """As the first release wrote it, which cut a mirror's `ioc-index.html` down to `ioc-`.
-
-    Splits and shares are drawn by this, so that the corrected identity moves neither.
-    """
-    root = identity.removesuffix(f"/{quote(path)}")
-    mirrored = root != identity and re.match("https?://.", root)
-    return identity.removesuffix("index.html") if mirrored else identity
+        return self.drawn_by or self.identity
 
 
 def write_manifest(path: Path, entries: Iterable[Entry]) -> None:

@@ -17,9 +17,8 @@ from outlinevec.sources.damage import Earlier, crash_as_unreadable
 from outlinevec.sources.dates import day_in_path
 from outlinevec.sources.forgotten import Forgotten
 from outlinevec.sources.found import SKIPPED, Found, Quarantined, Stored
-from outlinevec.sources.manifest import first_identity
 from outlinevec.sources.store import RawStore
-from outlinevec.sources.versions import record, rename
+from outlinevec.sources.versions import record
 
 if TYPE_CHECKING:
     from outlinevec.sources.ingest import Intake, Source
@@ -43,13 +42,9 @@ class Mirror:
         self.intake, self.forgotten = intake, Forgotten(session)
         self.seen: set[str] = set()
         self.arrived: set[str] = set()  # the hashes of new documents
-        self.earlier: list[CatalogDocument] = []
+        self.earlier = list(present)
         self.documents: defaultdict[str | None, list[CatalogDocument]] = defaultdict(list)
-        for document in present:
-            whole = source.identity(Found(document.path, b""))
-            if whole != document.identity == first_identity(whole, document.path):
-                document = rename(document, whole, session)
-            self.earlier.append(document)
+        for document in self.earlier:
             self.documents[document.file].append(document)
         self.quarantine: defaultdict[str | None, list[Quarantined]] = defaultdict(list)
         self.old_quarantine = session.exec(

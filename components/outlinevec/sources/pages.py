@@ -1,6 +1,5 @@
-"""What a fetched page says: its text, its date, its own address, and its type and charset."""
+"""What a fetched page says: its text, its date, its own address and its type."""
 
-import codecs
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from lxml import etree
 
+from outlinevec.decoding import decode_bytes
 from outlinevec.sources.addresses import canonical, is_web
 from outlinevec.sources.dates import day_in_path, published_day
 
@@ -21,17 +21,6 @@ _SUFFIXES = {
     "text/plain": (".txt", ".md", ".markdown", ".html", ".htm", ".eml"),
     "message/rfc822": (".eml",),
 }
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_SUPERSETS = {
-    "ascii": "cp1252",
-    "iso8859-1": "cp1252",
-    "iso8859-9": "cp1254",
-    "euc_kr": "cp949",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "shift_jis": "cp932",
-}
-_OWN_CHARSET = re.compile(rb"<meta\b[^<>]{0,200}charset|<\?xml[^<>]{0,80}encoding", re.I)
 _NOT_THE_POST = ("script", "style", "noscript", "template", "nav", "aside", "footer", "svg")
 _LINES = ("p", "div", "li", "tr", "br", "section", "header", "title", "h1", "h2", "h3", "h4")
 _DATA = "ancestor-or-self::*[self::pre or self::code or self::td or self::li]"
@@ -48,22 +37,6 @@ def media_type(content_type: str) -> tuple[str, str | None]:
     message = Message()
     message["content-type"] = content_type
     return content_type.partition(";")[0].strip().lower(), message.get_content_charset()
-
-
-def as_utf8(content: bytes, charset: str | None) -> bytes:
-    """The reader sees only bytes and trusts valid UTF-8, so a server's charset is applied here."""
-    if not charset or content.startswith((*_MARKS, b"%PDF-", b"PK\x03\x04", b"\x1f\x8b")):
-        return content
-    with suppress(LookupError, ValueError):  # a wrong claim is left to the reader's own evidence
-        codec = codecs.lookup(charset.removeprefix("x-")).name
-        codec = _SUPERSETS.get(codec, codec)
-        looks_right = content.decode(errors="ignore").encode() == content
-        if looks_right and b"\x00" not in content and b"\x1b$" not in content:
-            return content
-        # Western is what servers claim by default.
-        if codec != "cp1252" or not _OWN_CHARSET.search(content, 0, 4096):
-            return content.decode(codec).encode()
-    return content
 
 
 def file_path(url: str, kind: str) -> str:
@@ -88,7 +61,7 @@ class Page:
         parser = etree.HTMLParser(
             encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
         )
-        return cls(etree.fromstring(content.decode(errors="replace").encode(), parser))
+        return cls(etree.fromstring(decode_bytes(content).encode(), parser))
 
     def _select(self, path: str) -> list[str]:
         return [] if self.tree is None else [str(found) for found in self.tree.xpath(path)]

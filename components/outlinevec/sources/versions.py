@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from sqlmodel import Session, and_, col, select
 
 from outlinevec import tlp
+from outlinevec.decoding import as_utf8
 from outlinevec.limits import PASSING_REASONS
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink, CatalogVersion
 from outlinevec.sources.found import Found, Quarantined
-from outlinevec.sources.pages import as_utf8, media_type
+from outlinevec.sources.pages import media_type
 from outlinevec.sources.store import RawStore
 
 _QUARANTINED = col(CatalogVersion.quarantine_reason).is_not(None)
@@ -56,19 +57,6 @@ def record(
     elif outcome != "unchanged":
         version.returned = now
     return document, outcome
-
-
-def rename(document: CatalogDocument, identity: str, session: Session) -> CatalogDocument:
-    """Its versions go with it, and so do their quarantines."""
-    if session.get(CatalogDocument, identity):  # another source has that page
-        return document
-    session.add(renamed := CatalogDocument(**{**document.model_dump(), "identity": identity}))
-    session.flush()
-    for version in session.exec(select(CatalogVersion).filter_by(identity=document.identity)):
-        version.identity = identity
-    session.flush()
-    session.delete(document)
-    return renamed
 
 
 def stand_ins(session: Session) -> dict[str, str | None]:

@@ -108,3 +108,8 @@ def test_real_feeds(real_documents):
     assert not any(post.whole for post in feeds["randhome-rss.xml"])
     first = feeds["misp-atom.xml"][0]
     assert first.whole and first.published.date().isoformat() == "2016-08-01"
+
+
+def test_a_stray_byte_spoils_no_other_character():
+    feed = rss(item("a", content=f"<p>Café, Загрузчик. {PROSE}</p>"), item("b", "It?s."))
+    assert read(feed.encode().replace(b"It?s", b"It\x92s"))[0] == read(feed)[0]

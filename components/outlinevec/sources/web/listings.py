@@ -1,6 +1,5 @@
 """Files that list other addresses: feeds, sitemaps and OPML. Their content tells which."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -9,11 +8,11 @@ from urllib.parse import urljoin
 
 from lxml import etree
 
+from outlinevec.decoding import decode_bytes
 from outlinevec.errors import UnreadableDocument
 from outlinevec.sources.addresses import is_web, site
 from outlinevec.sources.dates import published_day
 from outlinevec.sources.found import Listed
-from outlinevec.sources.pages import as_utf8
 from outlinevec.sources.web.feeds import feed_items, with_ampersands
 from outlinevec.sources.web.json_feeds import json_feed_items
 
@@ -88,18 +87,9 @@ def _within_limits(
 
 
 def _decode(content: bytes, charset: str | None) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
+    """XML and JSON are in UTF-8 unless they say otherwise, so one stray byte spoils no post."""
     declared = _DECLARED.match(content)
-    content = as_utf8(content, charset)
-    if declared:
-        content = as_utf8(content[declared.end() :], declared[1].decode())
-        content = declared[0] + content
-    return re.sub(  # bytes that are still not UTF-8 were pasted in from a legacy file
-        "[\udc80-\udcff]+",
-        lambda stray: stray[0].encode(errors="surrogateescape").decode("cp1252", "replace"),
-        content.decode("utf-8-sig", "surrogateescape"),
-    )
+    return decode_bytes(content, declared[1].decode() if declared else "utf-8", charset)
 
 
 def _addresses(text: str, base: str) -> Iterator[Listed]:

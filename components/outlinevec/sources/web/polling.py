@@ -16,6 +16,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from sqlmodel import Session, select
 
+from outlinevec.decoding import as_utf8
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import counted
 from outlinevec.sources.addresses import distinct, is_web, public, site
@@ -23,7 +24,7 @@ from outlinevec.sources.catalog import CatalogDocument, CatalogLink
 from outlinevec.sources.damage import crash_as_unreadable
 from outlinevec.sources.found import Found, Listed, Quarantined
 from outlinevec.sources.ingest import Intake, Source
-from outlinevec.sources.pages import Page, as_utf8, media_type
+from outlinevec.sources.pages import Page, media_type
 from outlinevec.sources.store import RawStore
 from outlinevec.sources.web.feeds import NEXT_PAGE
 from outlinevec.sources.web.fetching import Fetcher, Hosts, Postponed
@@ -53,7 +54,8 @@ def poll_web(
     session: Session,
 ) -> Intake:
     """Poll an address, or a local OPML file. Raises if nothing of it could be read."""
-    return _Poll(source, settings, hosts, Posts(source.name, rivals, store, session)).run()
+    posts = Posts(source.name, rivals, store, session)
+    return _Poll(source.as_stored(session), settings, hosts, posts).run()
 
 
 class _Poll:

@@ -8,12 +8,13 @@ from urllib.parse import urlsplit
 from sqlmodel import Session, col, select
 
 from outlinevec import tlp
+from outlinevec.decoding import as_utf8
 from outlinevec.errors import UnreadableDocument
 from outlinevec.sources.addresses import bare, canonical, distinct, variants
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink
 from outlinevec.sources.forgotten import Forgotten
 from outlinevec.sources.found import Found
-from outlinevec.sources.pages import Page, as_utf8, file_path, gist, media_type
+from outlinevec.sources.pages import Page, file_path, gist, media_type
 from outlinevec.sources.store import RawStore
 from outlinevec.sources.versions import record
 from outlinevec.sources.web.links import TOP
