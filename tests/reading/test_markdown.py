@@ -20,11 +20,18 @@ def roles(text, name="post.md"):
         ("---\ntitle: A: B\n---", "A: B"),
         ('+++\ntitle = "A"\ndate = 2020-01-01\n+++', "A"),
         ("---\n\n---", ""),
+        ("---\ntitle: A\n? [x]\n: y\ntitle: B\n---", "B"),
+        ('---\ntitle: A\nsummary: "\\U99999999"\n---', "A"),
     ],
 )
 def test_front_matter_gives_the_title_and_no_text(matter, title):
     document = read(f"{matter}\nText.")
     assert (document.title, [block.text for block in document.blocks]) == (title, ["Text."])
+
+
+@pytest.mark.parametrize("fields", ["tlp: red\ntlp: green", "tlp: green\nTLP: red"])
+def test_a_marking_that_is_given_twice_is_the_stricter(fields):
+    assert read(f"---\n{fields}\n---\nText.").marking == "TLP:RED"
 
 
 def test_a_rule_at_the_top_is_no_front_matter():

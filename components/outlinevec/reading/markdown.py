@@ -1,7 +1,6 @@
 """Markdown as site generators extend it, rendered by markdown-it-py and read as HTML."""
 
 import re
-import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -9,7 +8,6 @@ from html import escape
 from itertools import pairwise, takewhile
 from urllib.parse import quote
 
-import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
@@ -20,17 +18,13 @@ from mdit_py_plugins.tasklists import tasklists_plugin
 from outlinevec import tlp
 from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
+from outlinevec.reading.front_matter import find_front_matter
 from outlinevec.reading.html import read_markup
 from outlinevec.reading.text import opening_title
 
 # markdown-it recurses, and silently drops whatever lies deeper than its limit.
 MAX_NESTING = 100
 
-_FRONT_MATTER = re.compile(
-    r"\s*(---|\+\+\+)[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n){0,9}(?:[\w\"'. -]{1,60}[:=]|\1))"
-    r"((?:.*\n){0,500}?)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
-)
-_JSON_MATTER = re.compile(r'\s*(\{)(?=[ \t]*\n\s*")((?:.*\n){1,500}?)\}[ \t]*\n')  # Hugo's
 _ALIASES = ("permalink", "url", "slug", "alias", "aliases", "redirect_from")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _LISTING = re.compile(r"\s*\{(?:%-?|\{[<%])\s*(?:end|/)?highlight\b[^{}]*\}\}?\s*")
@@ -61,7 +55,7 @@ _HARMLESS_TAGS = {"a", "b", "i", "u", "br", "hr", "img", "p", "li", "ul", "ol", 
 
 def read_markdown(text: str) -> Document:
     """Read Markdown. The title and the addresses come from its front matter."""
-    generated = bool(_FRONT_MATTER.match(text) or _JSON_MATTER.match(text))
+    generated = find_front_matter(text) is not None
     return _read(text, partial(render_markdown, generated=generated))
 
 
@@ -71,9 +65,9 @@ def read_template(text: str) -> Document:
 
 
 def _read(text: str, render: Callable[[str], str]) -> Document:
-    matter = _FRONT_MATTER.match(text) or _JSON_MATTER.match(text)
-    fields = _fields(matter[1], matter[2]) if matter else {}
-    body = text[matter.end() if matter else 0 :]
+    matter = find_front_matter(text)
+    fields = matter.fields() if matter else {}
+    body = text[matter.end if matter else 0 :]
     document = read_markup(render(body))
     title = stated = " ".join(_first(fields, "title").split())
     if not title and _is_unspaced(body.split("\n")):
@@ -99,7 +93,7 @@ def render_markdown(text: str, *, generated: bool = False) -> str:
     ended = set(re.findall(r"</(\w+)", text))
     for token in tokens:
         if token.children:
-            _mend_inline(token.children, token.content)
+            _adjust_inline(token.children, token.content)
         elif token.type == "html_block":
             token.content = _UNENDED.sub(lambda m: m[0] if m[1] in ended else "", token.content)
     return str(parser.renderer.render(tokens, parser.options, environment))
@@ -116,21 +110,6 @@ def _parser() -> MarkdownIt:
 
 def _first(fields: dict[str, list[str]], *keys: str) -> str:
     return next((text for key in keys for text in fields.get(key, ()) if text), "")
-
-
-def _fields(fence: str, source: str) -> dict[str, list[str]]:
-    try:
-        # BaseLoader builds only strings, lists and maps, so a title such as "1.10" stays whole.
-        source = f"{{{source}}}" if fence == "{" else source
-        fields = tomllib.loads(source) if fence == "+++" else yaml.load(source, yaml.BaseLoader)
-    except (yaml.YAMLError, tomllib.TOMLDecodeError, RecursionError):
-        # An unquoted colon in the title is the usual fault, and generators put up with it.
-        pairs = re.findall(r"(?m)^(\w+) *[:=](.*)$", source)
-        fields = {key: value.strip().strip("\"'") for key, value in pairs}
-    if not isinstance(fields, dict):
-        return {}
-    listed = {key.lower(): v if isinstance(v, list) else [v] for key, v in fields.items()}
-    return {key: [text for text in texts if isinstance(text, str)] for key, texts in listed.items()}
 
 
 def _is_unspaced(lines: Sequence[str]) -> bool:
@@ -220,7 +199,7 @@ def _name_headings(tokens: Sequence[Token]) -> None:
         seen[slug] = seen.get(slug, 0) + 1
 
 
-def _mend_inline(tokens: Sequence[Token], source: str) -> None:
+def _adjust_inline(tokens: Sequence[Token], source: str) -> None:
     line: list[str] = []
     for token in tokens:
         if token.type == "softbreak":
