@@ -50,8 +50,8 @@ post = f"{workspace}/posts/brinelatch.md"
 outlinevec.search("cookies", workspace=workspace)
 outlinevec.tag(post, "catalog.csv", workspace=workspace)
 outlinevec.load("models:/outlinevec-static/1", workspace=workspace).encode_document(post)
-import outlinevec.models.transformer.graph, outlinevec.reading.partitioner
-outlinevec.reading.partitioner.partition_html("<p>In this process, and not a worker.")
+import outlinevec.models.transformer.graph, outlinevec.reading.html
+outlinevec.reading.html.read_html("<p>In this process, and not a worker.")
 outlinevec.load("transformer", workspace=workspace).encode(["a"])
 
 import transformers

@@ -8,7 +8,10 @@ import docx
 import pptx
 import pytest
 
+from outlinevec.limits import MAX_NESTING
 from outlinevec.reading import partitioner
+from outlinevec.reading.html import read_html
+from outlinevec.reading.html.tree import parse_page
 from outlinevec.reading.partitioner import partition_docx, partition_html, partition_pptx
 
 SENTENCE = "The loader writes itself to disk and then runs."
@@ -20,27 +23,43 @@ def saved(document):
     return buffer.getvalue()
 
 
+def cut(html):
+    return partition_html(parse_page(html).root)
+
+
 def test_html_categories_and_depths():
-    elements = partition_html(
+    assert cut(
         f"<h2>Delivery</h2><p>{SENTENCE}</p><ul><li>a<ul><li>b</li></ul></li></ul>"
-        "<pre>x\n  y</pre><table><tr><td>1</td></tr></table>"
-    )
-    assert [(e.category, e.text, e.depth) for e in elements] == [
+        "<pre>x\n  y</pre><table><tr><td>1<td>2<img src=a alt=b>3</table>"
+    ) == [
         ("Title", "Delivery", 1),
         ("NarrativeText", SENTENCE, None),
         ("ListItem", "a", 1),
         ("ListItem", "b", 2),
         ("CodeSnippet", "x\n  y", None),
-        ("Table", "1", None),
+        ("NarrativeText", "1", None),
+        ("NarrativeText", "23", None),
     ]
-    assert elements[-1].table_html == "<table><tr><td>1</td></tr></table>"
 
 
-def test_marks_page_numbers_dashes_and_single_characters_survive():
-    elements = partition_html(
-        '<p data-page-number="7">- a \ufdd0b\ufdd1\n \ue000</p><p data-page-number="0">x</p>'
-    )
-    assert [(e.text, e.page) for e in elements] == [("- a \ufdd0b\ufdd1 \ue000", 7), ("x", 0)]
+def test_marks_dashes_and_single_characters_survive():
+    elements = cut("<p>- a \ufdd2b\ufdd2\n \ue000</p><p>x</p>")
+    assert [element.text for element in elements] == ["- a \ufdd2b\ufdd2 \ue000", "x"]
+
+
+def test_it_is_unstructured_that_cuts_a_page(monkeypatch):
+    html = "<div>One <em>two</em><blockquote>three</blockquote></div>"
+    assert [block.text for block in read_html(html).blocks] == ["One two", "three"]
+    flow = partitioner._load("html.parser").Flow
+    monkeypatch.setattr(flow, "iter_elements", lambda _, own=flow.iter_elements: [*own(_)][:1])
+    assert [block.text for block in read_html(html).blocks] == ["One two"]
+
+
+@pytest.mark.parametrize("tag", ["div", "span", "b", "x-y", "blockquote"])
+def test_the_deepest_page_and_the_longest_text_are_cut_whole(tag):
+    text = "Word " * (2_100_000 if tag == "div" else 1) + "end."
+    [block] = read_html(f"<{tag}>" * (MAX_NESTING - 5) + text).blocks
+    assert block.text == text
 
 
 def test_docx():
@@ -60,9 +79,9 @@ def test_pptx():
     slide = deck.slides.add_slide(deck.slide_layouts[1])
     slide.shapes.title.text = "Delivery"
     slide.placeholders[1].text = SENTENCE
-    assert [(e.category, e.text, e.page) for e in partition_pptx(saved(deck))] == [
-        ("Title", "Delivery", 1),
-        ("NarrativeText", SENTENCE, 1),
+    assert [(e.category, e.text) for e in partition_pptx(saved(deck))] == [
+        ("Title", "Delivery"),
+        ("NarrativeText", SENTENCE),
     ]
 
 
@@ -75,7 +94,7 @@ def test_asking_for_the_model_fails_instead_of_downloading_it():
 def test_unstructured_is_left_as_it_was():
     parser = partitioner._load("html.parser")
     before = dict(vars(parser))
-    partition_html("<p>Text.</p>")
+    cut("<p>Text.</p>")
     assert vars(parser) == before
 
 

@@ -10,101 +10,88 @@ import inspect
 import io
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
-from types import ModuleType, SimpleNamespace
-from typing import Any, NoReturn
+from types import ModuleType
+from typing import Any, NamedTuple, NoReturn
 
 from outlinevec.telemetry import unreported
 
 _TOKENIZER = "unstructured.nlp.tokenize"
 _TOKENIZER_FUNCTIONS = ("pos_tag", "sent_tokenize", "word_tokenize")
 _LOCK = threading.RLock()
+# Left to itself, unstructured drops these with their text, or fuses a table into one element.
+_CONTAINERS = (
+    *("html", "head", "nav", "form", "fieldset", "legend", "figure", "figcaption", "details"),
+    *("summary", "dialog", "menu", "dir", "xmp", "table", "caption", "tr", "td", "th"),
+)
+_WITHIN_A_SENTENCE = ("img", "input", "math")
 
 
-@dataclass(slots=True)
-class Element:
+class Element(NamedTuple):
     """One of unstructured's elements.
 
-    `category` is its name for the kind (Title, ListItem, CodeSnippet, Table, Header, Footer,
-    NarrativeText...). `depth` counts from 0 for a Title; for a ListItem it counts from 1 in HTML
-    and from 0 in DOCX and PPTX.
+    `category` is its name for the kind (Title, ListItem, CodeSnippet, NarrativeText...). `depth`
+    counts from 0 for a Title; for a ListItem it counts from 1 in HTML and from 0 in DOCX and PPTX.
     """
 
     category: str
     text: str
     depth: int | None
-    page: int | None
-    table_html: str | None
-
-
-def partition_html(html: str) -> list[Element]:
-    """Split HTML into elements. `page` is the nearest `data-page-number` attribute."""
-    with _LOCK:
-        entry, parser = _load("html.partition"), _load("html.parser")
-        narrative = parser.NarrativeText
-        # Stock classification also drops a paragraph of one character and eats a leading dash,
-        # and stock metadata costs more to build than the rest of an element.
-        with (
-            _replaced(
-                parser, derive_element_type_from_text=lambda _: narrative, ElementMetadata=_Metadata
-            ),
-            _replaced(parser.Flow, _element_from_text_or_tail=_unless_empty(parser.Flow)),
-        ):
-            return _partition(entry.partition_html, text=html)
 
 
 @cache
-def _unless_empty(flow: Any) -> Callable[..., Any]:
-    """Stock, the nothing between two elements costs as much as an element."""
-    stock = flow._element_from_text_or_tail
+def html_classes() -> Any:
+    """For an lxml parser. They make a tree that `partition_html` takes."""
+    from lxml import etree
 
-    def from_text(self: Any, text: str, queue: Any, kind: Any = None) -> Any:
-        return stock(self, text, queue, kind) if text or (queue and queue[0].is_phrasing) else ()
+    parser = _load("html.parser")
+    lookup = etree.ElementNamespaceClassLookup(parser.element_class_lookup)
+    lookup.get_namespace(None).update(
+        dict.fromkeys(_CONTAINERS, parser.Flow) | dict.fromkeys(_WITHIN_A_SENTENCE, parser.Phrasing)
+    )
+    return lookup
 
-    return from_text
+
+def is_inline(node: Any) -> bool:
+    """Whether unstructured lets a paragraph run through this element of such a tree."""
+    return bool(node.is_phrasing)
+
+
+def partition_html(root: Any) -> list[Element]:
+    """Cut a parsed page into elements."""
+    parser = _load("html.parser")
+    # Its classification would also drop a paragraph of one character, and eat a leading dash.
+    with _replaced(parser, derive_element_type_from_text=lambda _: parser.NarrativeText):
+        return _partition(root.iter_elements)
 
 
 def partition_docx(data: bytes) -> list[Element]:
-    """Split a Word document into elements, with its page headers and footers."""
-    with _LOCK:
-        module = _load("docx")
-        with _replaced(module, is_possible_narrative_text=lambda _: True):
-            return _partition(module.partition_docx, file=io.BytesIO(data))
+    """Cut a Word document into elements, with its page headers and footers."""
+    return _partition_file("docx", data)
 
 
-def partition_pptx(data: bytes, *, notes: bool = False) -> list[Element]:
-    """Split a presentation into elements. `page` is the slide; `notes` adds speaker's notes."""
-    with _LOCK:
-        module = _load("pptx")
-        with _replaced(module, is_possible_narrative_text=lambda _: True):
-            return _partition(
-                module.partition_pptx, file=io.BytesIO(data), include_slide_notes=notes
-            )
+def partition_pptx(data: bytes) -> list[Element]:
+    """Cut a presentation into elements, with the speaker's notes."""
+    return _partition_file("pptx", data, include_slide_notes=True)
 
 
-class _Metadata(SimpleNamespace):
-    category_depth = page_number = text_as_html = None
-    link_texts = link_urls = None
-
-
-def _partition(entry_point: Callable[..., Any], **source: object) -> list[Element]:
+def _partition_file(kind: str, data: bytes, **options: object) -> list[Element]:
+    module = _load(kind)
     # The decorators add telemetry, language detection, hashed ids and chunking: none is used.
+    entry_point = inspect.unwrap(getattr(module, f"partition_{kind}"))
+    with _replaced(module, is_possible_narrative_text=lambda _: True):
+        return _partition(entry_point, file=io.BytesIO(data), **options)
+
+
+def _partition(entry_point: Callable[..., Iterable[Any]], **source: object) -> list[Element]:
     with _replaced(_load("text_type"), **dict.fromkeys(_TOKENIZER_FUNCTIONS, _refuse_model)):
-        elements = inspect.unwrap(entry_point)(**source)
-    return [
-        Element(
-            element.category,
-            element.text,
-            element.metadata.category_depth,
-            element.metadata.page_number,
-            element.metadata.text_as_html,
-        )
-        for element in elements
-        if element.category != "PageBreak"
-    ]
+        return [
+            Element(element.category, element.text, element.metadata.category_depth)
+            for element in entry_point(**source)
+            if element.category != "PageBreak"
+        ]
 
 
 def _refuse_model(text: str) -> NoReturn:
@@ -114,30 +101,29 @@ def _refuse_model(text: str) -> NoReturn:
 
 
 @contextmanager
-def _replaced(owner: object, **replacements: object) -> Iterator[None]:
-    originals = {name: getattr(owner, name) for name in replacements}
-    for name, value in replacements.items():
-        setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        for name, value in originals.items():
-            setattr(owner, name, value)
+def _replaced(module: ModuleType, **replacements: object) -> Iterator[None]:
+    with _LOCK:
+        originals = {name: getattr(module, name) for name in replacements}
+        vars(module).update(replacements)
+        try:
+            yield
+        finally:
+            vars(module).update(originals)
 
 
 @cache
 @unreported
 def _load(name: str) -> ModuleType:
     """Import a module of `unstructured.partition` without spaCy, which would bring in torch."""
-    if _TOKENIZER in sys.modules:
-        return importlib.import_module(f"unstructured.partition.{name}")
     stand_in = ModuleType(_TOKENIZER)
     vars(stand_in).update({function: _deferred(function) for function in _TOKENIZER_FUNCTIONS})
-    sys.modules[_TOKENIZER] = stand_in
-    try:
-        return importlib.import_module(f"unstructured.partition.{name}")
-    finally:
-        del sys.modules[_TOKENIZER]
+    with _LOCK:
+        tokenizer = sys.modules.setdefault(_TOKENIZER, stand_in)
+        try:
+            return importlib.import_module(f"unstructured.partition.{name}")
+        finally:
+            if tokenizer is stand_in:
+                del sys.modules[_TOKENIZER]
 
 
 def _deferred(function: str) -> Callable[[str], Any]:

@@ -63,7 +63,7 @@ def read_pptx(data: bytes) -> Document:
         templates = {*layouts, *(layout.slide_master.part for layout in layouts)}
         marking = package.marking(part.partname.lstrip("/") for part in templates)
         presentation.save(marked)
-        elements = partition_pptx(marked.getvalue(), notes=True)
+        elements = partition_pptx(marked.getvalue())
     # python-pptx has no one error for a part that lacks something which the format requires.
     except (
         AttributeError,

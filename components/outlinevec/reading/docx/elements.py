@@ -42,7 +42,7 @@ def partition(paragraphs: Sequence[tuple[Block, Format]], sheet: StyleSheet) -> 
     for element in partition_docx(pack("word/document.xml", parts)):
         text, numbers = untagged(element.text)
         for number in numbers:
-            elements[number] = Element(element.category, text, element.depth, None, None)
+            elements[number] = element._replace(text=text)
     return elements
 
 

@@ -1,18 +1,15 @@
-"""HTML: mark the page's text with what unstructured would lose, partition it, and join the two."""
+"""HTML: unstructured cuts a page into blocks, and the main content is chosen among them."""
 
 from outlinevec import tlp
 from outlinevec.document import Block, Document, Link
 from outlinevec.reading import banners
+from outlinevec.reading.html.accordions import unfold
+from outlinevec.reading.html.blocks import blocks_of
 from outlinevec.reading.html.content import select_content, select_visible
-from outlinevec.reading.html.joining import join_blocks
+from outlinevec.reading.html.drop_caps import close_up_drop_caps, join_drop_caps
 from outlinevec.reading.html.marking import mark_page
-from outlinevec.reading.html.mending import (
-    close_up_drop_caps,
-    join_drop_caps,
-    unfold,
-    without_shortcodes,
-)
 from outlinevec.reading.html.runs import Marking, Run
+from outlinevec.reading.html.shortcodes import without_shortcodes
 from outlinevec.reading.html.toc import split_toc
 from outlinevec.reading.html.tree import Page, parse_page, refuse_truncated
 
@@ -39,7 +36,7 @@ def _marked(html: str) -> tuple[Page, Marking]:
 
 def _document(page: Page, marking: Marking, kept: list[Run]) -> Document:
     content, toc = split_toc(marking.runs, kept)
-    blocks = join_blocks(join_drop_caps(content))
+    blocks = blocks_of(join_drop_caps(content))
     marked = tlp.strictest([page.marking, _marked_in_chrome(marking, kept)])
     return Document(blocks, page.title, page.site, page.url, toc, marking=marked)
 

@@ -61,12 +61,13 @@ _CHROME_ROLES = {
     *("navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu"),
     *("menubar", "toolbar", "tablist", "doc-toc"),
 }
-_TAGS = {
+CHROME_TAGS = {
     "nav": Chrome.CERTAIN,
     "footer": Chrome.CERTAIN,
     "dialog": Chrome.CERTAIN,
     "aside": Chrome.LIKELY,
     "header": Chrome.ON_A_SITE,
+    "form": Chrome.NONE,  # unless it asks for input
 }
 
 
@@ -78,9 +79,6 @@ class Names(NamedTuple):
     body: bool = False
     note: bool = False
     lead: bool = False
-
-
-NAMELESS = Names()
 
 
 @lru_cache(maxsize=4096)
@@ -103,8 +101,7 @@ def read_names(names: str) -> Names:
         chrome = Chrome.LIKELY
     elif _ON_A_SITE.search(names):
         chrome = Chrome.ON_A_SITE
-    said = Names(chrome, role, *(bool(sign.search(names)) for sign in (_BODY, _NOTE, _LEAD)))
-    return NAMELESS if said == NAMELESS else said
+    return Names(chrome, role, *(bool(sign.search(names)) for sign in (_BODY, _NOTE, _LEAD)))
 
 
 def is_hidden(attributes: Mapping[str, str], names: Names) -> bool:
@@ -132,7 +129,7 @@ def judge_block(node: Node, tag: str, attributes: Mapping[str, str], names: Name
     if tag == "aside" and (names.note or role == "note"):
         return names.chrome
     is_subject = names.chrome and _names_a_subject(node, attributes.get("class", ""))
-    chrome = max(Chrome.NONE if is_subject else names.chrome, _TAGS.get(tag, Chrome.NONE))
+    chrome = max(Chrome.NONE if is_subject else names.chrome, CHROME_TAGS.get(tag, Chrome.NONE))
     if tag == "header" and not names.chrome and _heads_a_section(node):
         return Chrome.NONE
     if Chrome.NONE < chrome < Chrome.CERTAIN and next(node.iter("pre"), None) is not None:

@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from functools import cached_property
 from urllib.parse import unquote
 
 from lxml import etree
 
-from outlinevec.reading.html.runs import LINK_END, LINK_START, Place, Run, Target
+from outlinevec.reading.html.runs import Place, Run, Target, unmarked
 from outlinevec.reading.html.tree import Node, text_of
 
 _LABEL = r"(?:(?:note|nb|n|fn|ref)\.? ?)?(?:\d{1,4}(?::\d{1,3})?|[a-zA-Z]|[ivx]{2,4}|[*†‡§]{1,3})"
@@ -26,13 +25,9 @@ class Footnotes:
     """A page's marks, met in reading order. A mark points forward, and a link back points back."""
 
     def __init__(self, root: Node) -> None:
-        self._root = root
+        self._anchors = {*_IDS(root), *_NAMES(root)}
         self.cited: set[str] = set()
         self.passed: set[str] = set()
-
-    @cached_property
-    def _anchors(self) -> set[str]:
-        return {*_IDS(self._root), *_NAMES(self._root)}
 
     def marks(self, node: Node, tag: str, attributes: Mapping[str, str]) -> list[Target] | None:
         """Where an inline element points, if it is a mark. One that points nowhere gives []."""
@@ -106,4 +101,4 @@ class Footnotes:
             if role == "footnote" or ((run in cited or listed) and role not in {"heading", "code"}):
                 run.place = Place("footnote", run.place.level)
                 run.marked = _NOTE_LABEL.sub("", run.marked)
-                run.text = run.marked.replace(LINK_START, "").replace(LINK_END, "").strip()
+                run.text = unmarked(run.marked).strip()

@@ -1,4 +1,8 @@
-"""The pass before partitioning: notes each run of text's place, links, anchors and style."""
+"""Has unstructured cut a page into blocks, after noting what its elements do not tell.
+
+That is each piece of text's link and type, its place in a list or a table, the ids, the footnote
+marks, and what the elements around it call themselves.
+"""
 
 from collections.abc import Mapping
 from itertools import count
@@ -7,29 +11,19 @@ from urllib.parse import unquote
 from lxml import etree
 
 from outlinevec.document import Cell
-from outlinevec.reading.html.chrome import NAMELESS, Names, is_hidden, judge_block, read_names
-from outlinevec.reading.html.draft import Draft
+from outlinevec.reading.html.chrome import CHROME_TAGS, Names, is_hidden, judge_block, read_names
 from outlinevec.reading.html.footnotes import Footnotes
 from outlinevec.reading.html.lists import OpenLists
+from outlinevec.reading.html.pieces import Piece, gather, numbered, printed
 from outlinevec.reading.html.runs import Chrome, Marking, Place, Region, Target
 from outlinevec.reading.html.tables import place_cells
 from outlinevec.reading.html.tree import Node, Page, text_of
-from outlinevec.reading.html.typography import STYLING_TAGS, Face, class_rules, restyle
+from outlinevec.reading.html.typography import Face, class_rules, restyle
+from outlinevec.reading.partitioner import is_inline, partition_html
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = frozenset({"ul", "ol", "menu", "dir", "dl"})
-_BLOCKS = frozenset(
-    {
-        *("html", "head", "body", "main", "article", "section", "nav", "aside", "header", "footer"),
-        *("div", "p", "pre", "blockquote", "center", "address", "hgroup", "hr", "form", "fieldset"),
-        *("legend", "figure", "figcaption", "details", "summary", "dialog", "li", "dt", "dd"),
-        *("table", "caption", "tr", "td", "th", "xmp", *_HEADINGS, *_LISTS),
-    }
-)
-_TELLING = frozenset({"role", "hidden", "style", "itemprop", "onclick"})
-_SPANS = frozenset({"colspan", "rowspan"})
-_STANDING_IN = frozenset({"br", "textarea", "button", "a", "sup"})
-_PLAIN = frozenset({"p", "td", "th", "li", "div", "tr", "ul", "ol"})  # whose tag says nothing
+_WRAPPED_LINE = 55
 _LINKS = etree.XPath("count(descendant::a)")
 _HOLDS_MORE_THAN_A_MENU = etree.XPath(
     "boolean(.//p | .//h1 | .//main | .//article | .//a[starts-with(@href, '#') and @href != '#'])"
@@ -37,17 +31,21 @@ _HOLDS_MORE_THAN_A_MENU = etree.XPath(
 
 
 def mark_page(page: Page) -> Marking:
-    """Every run of text in a page, chrome included, and the elements that hold them."""
+    """Every run of text in a page, chrome included, and their regions. It uses the tree up."""
     marker = _Marker(page)
     marker.visit(page.root, Place(), Face(), None)
-    marker.footnotes.assign_roles(marker.runs)
-    return Marking(marker.runs, marker.regions, marker.menu_links)
+    # unstructured would drop some inline elements, and take two frames of the stack for each.
+    etree.strip_tags(page.root, "span")
+    runs, regions = gather(partition_html(page.root), marker.pieces, marker.regions)
+    marker.footnotes.assign_roles(runs)
+    return Marking(runs, regions, marker.menu_links)
 
 
 class _Marker:
+    """Puts each piece's number before its text in the tree. Its regions count pieces."""
+
     def __init__(self, page: Page) -> None:
-        self._draft = Draft()
-        self.runs = self._draft.runs
+        self.pieces: list[Piece] = []
         self.regions: list[Region] = []
         self.menu_links = 0
         self.footnotes = Footnotes(page.root)
@@ -56,116 +54,129 @@ class _Marker:
         self._table_ids = count()
         self._lists = OpenLists()
         self._cells: dict[Node, Cell] = {}
+        # What came just before, by which a br, a caption or a note's label is judged.
+        self._line: list[Piece] = []
+        self._last_place: Place | None = None
+        self._after_cited_id = False
+        self._waiting = ""
 
     def visit(self, node: Node, place: Place, face: Face, link: Target | None) -> None:
         """One frame for each level of nesting, so that the deepest page allowed fits the stack."""
-        draft, tag, attributes = self._draft, str(node.tag), dict(node.items())
-        is_block = tag in _BLOCKS and place.role != "code"
-        if is_block and draft.pieces:
-            draft.finish(place)
-        # Most attributes say nothing to any rule, and then the rules are not asked.
-        names, anchor, telling = NAMELESS, None, False
-        if attributes:
-            if "class" in attributes:
-                names = read_names(attributes["class"])
-            telling = names is not NAMELESS or not _TELLING.isdisjoint(attributes)
-            if (anchor := attributes.get("id")) is not None:
-                self._anchor(anchor)
-            if tag == "a" and "name" in attributes:
-                self._anchor(attributes["name"])
-        if tag in STYLING_TAGS or "style" in attributes or self._rules:
-            face = restyle(face, tag, attributes, self._rules)
-        start, open_lists = len(self.runs), len(self._lists) if tag in _LISTS else 0
+        tag, attributes, inline = str(node.tag), dict(node.items()), is_inline(node)
+        names = read_names(attributes.get("class", ""))
+        face = restyle(face, tag, attributes, self._rules)
+        is_block, is_caption = not inline and place.role != "code", False
         if is_block:
-            if tag == "nav" and not _HOLDS_MORE_THAN_A_MENU(node):
-                self.menu_links += int(_LINKS(node))
-                return
-            if telling or anchor or tag not in ("div", "tr"):
-                place = self._enter(node, tag, attributes, names, place)
+            self._new_line()
+        line, start = self._line, len(self.pieces)
+        open_lists = len(self._lists) if tag in _LISTS else None
+        ids = self._anchors(tag, attributes, place) if attributes else ""
+        if is_block and tag == "nav" and not _HOLDS_MORE_THAN_A_MENU(node):
+            self.menu_links += int(_LINKS(node))
+            node[:], node.text = [], None
+            return
+        if is_block:
+            place = self._enter(node, tag, attributes, names, place)
             if tag == "dt" and place.item is None:
                 face = face._replace(bold=True)
-        elif telling or tag in _STANDING_IN:
-            if self._stands_in(node, tag, attributes, names, place, face):
-                return
-            if tag == "a":
-                link = self._target(attributes)
-            elif names.role == "caption" and place.role == "body" and not draft.has_text():
-                is_block, place = True, place._replace(role="caption")
-
-        keeps_space = place.role == "code"
-        if (text := node.text) and (draft.pieces or keeps_space or not text.isspace()):
-            draft.add(text, face, link)
-        for child in node[:]:
-            name = child.tag
-            if name == "a" and not keeps_space and (target := self._plain_link(child)):
-                draft.add(target.text, face, target)
-            elif name != "td" or keeps_space or link or not self._plain_cell(child, place, face):
-                self.visit(child, place, face, link)
-            if (text := child.tail) and (draft.pieces or keeps_space or not text.isspace()):
-                draft.add(text, face, link)
-
-        if is_block:
-            if draft.pieces:
-                draft.finish(place)
-            if tag in _LISTS:
-                self._lists.keep(open_lists)
-        elif tag in _BLOCKS and draft.pieces and not draft.pieces[-1][0].endswith("\n"):
-            draft.add("\n", face, None)  # a listing with an element for each line
-        if (end := len(self.runs)) == start:
+        elif tag == "br" and self._ends_line(node, place, face):
+            node.tag, node.text = "span", ids
+            self._break_after(node)
             return
-        is_named = (anchor and read_names(anchor).chrome) or (tag == "td" and "class" in attributes)
-        if telling or is_named or tag not in _PLAIN:
-            self._close_region(node, tag, attributes, names, place, start)
-        elif end > start + 1:
-            self.regions.append(Region(start, end, tag, Chrome.NONE))
+        elif (stand_in := self._stand_in(node, tag, attributes, names, place, face)) is not None:
+            node[:], node.tag, node.text = [], "span", ids + stand_in
+            return
+        elif tag == "a":
+            link = self._target(attributes)
+        elif names.role == "caption" and place.role == "body" and not self._has_text():
+            is_caption, place = True, place._replace(role="caption")
+        children = node[:]
+        chrome = Chrome.NONE
+        if (is_block or is_caption or children) and (attributes or tag in CHROME_TAGS):
+            chrome = self._judge(node, tag, attributes, names, place)
 
-    def _plain_link(self, node: Node) -> Target | None:
-        """The commonest element, if it is only a text and another page's address."""
-        given, text = node.items(), node.text
-        if len(given) != 1 or len(node) or not text or text.isspace():
-            return None
-        name, href = given[0]
-        if name != "href" or not href.startswith(("/", "http")) or "#" in href:
-            return None
-        return Target(href.strip(), "", text)
+        node.text = ids + self._text(node.text, place, face, link) or None
+        for child in children:
+            self.visit(child, place, face, link)
+            if tail := child.tail:
+                child.tail = self._text(tail, place, face, link) or None
 
-    def _plain_cell(self, node: Node, place: Place, face: Face) -> bool:
-        """Deal with the next commonest, if it is only a text or one plain link."""
-        draft, cell, text, target = self._draft, self._cells.get(node), node.text, None
-        if cell is None or draft.pieces or place.role == "footnote":
+        if open_lists is not None:
+            self._lists.keep(open_lists)
+        if is_block:
+            self._new_line()
+        else:
+            node.tag = "span"
+        if is_caption:
+            self._break_after(node)
+        elif not (inline or is_block) and self._line and self._line[-1].text[-1:] != "\n":
+            self._text("\n", place, face, None)  # a listing with an element for each line
+        if self._line is not line:
+            body = names.body or attributes.get("itemprop") == "articleBody"
+            main = body or tag in {"main", "article"} or attributes.get("role") == "main"
+            region = Region(start, len(self.pieces), tag, chrome, main, body, names.lead)
+            self.regions.append(region)
+
+    def _text(self, text: str | None, place: Place, face: Face, link: Target | None) -> str:
+        if not text or (not self._line and text.isspace() and place.role != "code"):
+            return ""
+        if (text := printed(text)).strip():
+            self._last_place = place
+        return self._add(Piece(text, place, face, link))
+
+    def _anchors(self, tag: str, attributes: Mapping[str, str], place: Place) -> str:
+        """An id stays with the text before it on its line, or else waits for the next text."""
+        for key in ("id", "name") if tag == "a" else ("id",):
+            if (anchor := attributes.get(key)) is not None:
+                self.footnotes.passed.add(anchor)
+                self._after_cited_id |= anchor in self.footnotes.cited
+                self._waiting += numbered("", len(self.pieces))
+                self.pieces.append(Piece("", place, anchor=anchor))
+        return self._take_waiting() if self._line else ""
+
+    def _take_waiting(self) -> str:
+        waiting, self._waiting = self._waiting, ""
+        return waiting
+
+    def _add(self, piece: Piece) -> str:
+        self._line.append(piece)
+        self.pieces.append(piece)
+        return self._take_waiting() + numbered(piece.text, len(self.pieces) - 1)
+
+    def _has_text(self) -> bool:
+        return any(piece.text.strip() for piece in self._line)
+
+    def _new_line(self) -> None:
+        if self._line:
+            self._after_cited_id = self._after_cited_id and not self._has_text()
+            self._line = []
+
+    def _break_after(self, node: Node) -> None:
+        etree.SubElement(node, "hr")
+        self._new_line()
+
+    def _ends_line(self, line_break: Node, place: Place, face: Face) -> bool:
+        """Whether a br ends a paragraph or a short line, rather than falling inside a sentence."""
+        if place.role in {"code", "heading"} or face.code:
             return False
-        if not _SPANS.issuperset(node.keys()):
-            return False
-        if len(node):
-            child = node[0]
-            if len(node) > 1 or child.tag != "a" or f"{text or ''}{child.tail or ''}".strip():
-                return False
-            if (target := self._plain_link(child)) is None:
-                return False
-            text = target.text
-        if text:
-            draft.add(text, face, target)
-            draft.finish(Place("table", 0, None, cell))
-        return True
+        following = (line_break.tail or "").strip()
+        if not following and (sibling := line_break.getnext()) is not None:
+            following = text_of(sibling)
+        line = "".join(piece.text for piece in self._line[-8:]).strip()
+        if not following or not line or not (line[-1].isalnum() or line[-1] in ",;"):
+            return True
+        is_long = len(line) >= _WRAPPED_LINE and not self._line[-1].face.bold
+        return not (following[0].islower() or (is_long and following[0].isalpha()))
 
-    def _close_region(
-        self,
-        node: Node,
-        tag: str,
-        attributes: Mapping[str, str],
-        names: Names,
-        place: Place,
-        start: int,
-    ) -> None:
+    def _judge(
+        self, node: Node, tag: str, attributes: Mapping[str, str], names: Names, place: Place
+    ) -> Chrome:
         chrome = judge_block(node, tag, attributes, names)
+        if not chrome or chrome is Chrome.HIDDEN:
+            return chrome
         # In a table of data, a class such as "comment" or "date" names a column.
-        if chrome and chrome is not Chrome.HIDDEN:
-            is_row = tag == "tr" and any(child in self._cells for child in node)
-            chrome = Chrome.NONE if place.cell or is_row else chrome
-        body = names.body or attributes.get("itemprop") == "articleBody"
-        main = body or tag in {"main", "article"} or attributes.get("role") == "main"
-        if chrome or main or names.lead or len(self.runs) > start + 1:
-            self.regions.append(Region(start, len(self.runs), tag, chrome, main, body, names.lead))
+        is_row = tag == "tr" and any(child in self._cells for child in node)
+        return Chrome.NONE if place.cell or is_row else chrome
 
     def _enter(
         self, node: Node, tag: str, attributes: Mapping[str, str], names: Names, place: Place
@@ -190,7 +201,7 @@ class _Marker:
             return Place("code", 0, item, cell)
         elif tag in {"caption", "figcaption"}:
             return Place("caption", 0, item)
-        elif tag == "p" and role == "heading" and self.runs and self.runs[-1].place == place:
+        elif tag == "p" and role == "heading" and self._last_place == place:
             return Place("body", 0, item)  # the heading's end tag is missing
         if attributes:
             anchor = attributes.get("id")
@@ -201,7 +212,7 @@ class _Marker:
                 return place._replace(role=names.role, level=0)
         return place
 
-    def _stands_in(
+    def _stand_in(
         self,
         node: Node,
         tag: str,
@@ -209,36 +220,26 @@ class _Marker:
         names: Names,
         place: Place,
         face: Face,
-    ) -> bool:
-        """Deal with an inline element whose own text is not part of the run."""
+    ) -> str | None:
+        """What replaces an inline element whose own text is not part of the run."""
         if tag == "br":
-            if place.role in {"code", "heading"} or face.code or self._draft.wraps_at(node):
-                self._draft.add("\n", face, None)
-            else:
-                self._draft.finish(place)
-            return True
+            return self._text("\n", place, face, None)
         if tag == "textarea" or (tag == "button" and place.role != "heading"):
-            return True
-        if attributes and is_hidden(attributes, names):
-            return next(node.iter("p", "h1"), None) is None
-        if place.role == "code" or not (tag in {"a", "sup"} or "onclick" in attributes):
-            return False
+            return ""
+        if is_hidden(attributes, names):
+            return "" if next(node.iter("p", "h1"), None) is None else None
         href = attributes.get("href", "")
-        if tag == "a" and not href.startswith(("#", "javascript:")) and "onclick" not in attributes:
-            return False
-        in_note = place.role == "footnote" or not self.footnotes.cited.isdisjoint(
-            self._draft.anchors
-        )
+        is_local = tag == "a" and href.startswith(("#", "javascript:"))
+        if place.role == "code" or not (is_local or tag == "sup" or "onclick" in attributes):
+            return None
+        in_note = place.role == "footnote" or self._after_cited_id
         if tag == "a" and self.footnotes.points_back(node, href, in_note):
-            return True
+            return ""
         marks = self.footnotes.marks(node, tag, attributes)
         if marks is None:
-            return tag == "sup" and in_note and not self._draft.has_text()
-        for link in node[:]:
-            self.footnotes.passed.add(link.get("id") or link.get("name", ""))
-        for mark in marks:
-            self._draft.pieces.append(("", face, mark))
-        return True
+            return "" if tag == "sup" and in_note and not self._has_text() else None
+        self.footnotes.passed.update(link.get("id") or link.get("name", "") for link in node)
+        return "".join(self._add(Piece("", place, face, mark)) for mark in marks)
 
     def _target(self, attributes: Mapping[str, str]) -> Target | None:
         href = attributes.get("href", "").strip()
@@ -249,10 +250,6 @@ class _Marker:
         if href.startswith("#"):
             href = unquote(href)
         return Target(href, " ".join(attributes.get("title", "").split()))
-
-    def _anchor(self, anchor: str) -> None:
-        self._draft.anchors.append(anchor)
-        self.footnotes.passed.add(anchor)
 
 
 def _is_short(node: Node) -> bool:

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 from outlinevec.document import Cell, ListItem, Role, Style
 
-# Unicode keeps these for a program's own use. They survive partitioning, so a link's offsets and
-# a table's cells can be read from the partitioned text.
-LINK_START, LINK_END, NEXT_CELL = "\ufdd0", "\ufdd1", "\ufdd2"
+# Unicode keeps these for a program's own use. They stand around each link in a run's text.
+LINK_START, LINK_END = "\ufdd0", "\ufdd1"
+
+
+def unmarked(text: str) -> str:
+    return text.replace(LINK_START, "").replace(LINK_END, "")
 
 
 class Chrome(IntEnum):
@@ -30,7 +33,7 @@ class Place(NamedTuple):
     cell: Cell | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Target:
     """A link. `text` is empty for a footnote mark."""
 
@@ -41,7 +44,7 @@ class Target:
 
 @dataclass(slots=True, eq=False)
 class Run:
-    """Text between two block boundaries.
+    """The text of one block.
 
     `marked` has a LINK_START and a LINK_END for each of `targets`; `text` has neither. `linked`
     counts the characters inside links.

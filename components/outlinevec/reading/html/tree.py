@@ -9,6 +9,7 @@ from lxml import etree
 from outlinevec import limits, tlp
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import banners
+from outlinevec.reading.partitioner import html_classes
 
 Node = etree._Element
 
@@ -59,10 +60,11 @@ def parse_page(html: str) -> Page:
         huge_tree=True,
         collect_ids=False,  # which would take a fifth of its time
     )
+    parser.set_element_class_lookup(html_classes())
     # Browsers show what follows the closing tags, and libxml2 would drop it.
     root = etree.fromstring(_PAGE_END.sub(" ", html).encode(errors="replace") or b" ", parser)
     if root is None:
-        root = etree.Element("html")
+        root = parser.makeelement("html")
     if _TOO_DEEP(root):
         raise UnreadableDocument(
             "too deep", f"elements are nested more than {limits.MAX_NESTING} deep"
@@ -93,6 +95,12 @@ def text_of(node: Node) -> str:
     if len(node):
         return etree.tostring(node, method="text", encoding="unicode", with_tail=False).strip()
     return (node.text or "").strip()
+
+
+def having(root: Node, html: str, steps: dict[str, str]) -> list[Node]:
+    """The elements with these attributes. A step is taken only where the source has its word."""
+    paths = [f"/descendant::{step}" for word, step in steps.items() if word in html]
+    return list(root.xpath(f"({' | '.join(paths)})/..")) if paths else []
 
 
 def _title(root: Node) -> str:

@@ -7,8 +7,8 @@ from itertools import count
 
 from outlinevec.document import Block, Cell, Document, ListItem, Role, Style, TocEntry
 from outlinevec.reading.contents import is_contents_caption, leader_entry
-from outlinevec.reading.html.joining import join_blocks
-from outlinevec.reading.html.runs import LINK_END, LINK_START, NEXT_CELL, Place, Run, Target
+from outlinevec.reading.html.blocks import blocks_of
+from outlinevec.reading.html.runs import LINK_END, LINK_START, Place, Run, Target
 from outlinevec.reading.text.pages import split_lines
 from outlinevec.reading.text.paragraphs import Paragraph, split_paragraphs
 
@@ -24,11 +24,11 @@ _LONGEST_HEADING = 80
 
 def read_text(text: str) -> Document:
     """Read plain text."""
-    unprinted = f"[{LINK_START}{LINK_END}{NEXT_CELL}\xad\u200b]"
+    unprinted = f"[{LINK_START}{LINK_END}\xad\u200b]"
     lines, running = split_lines(re.sub(unprinted, "", _unsigned(text)))
     paragraphs, toc = _split_toc(split_paragraphs(lines))
     notes = {paragraph.label for paragraph in paragraphs if paragraph.kind == "note"}
-    blocks = join_blocks(list(_runs(paragraphs, notes)))
+    blocks = blocks_of(_runs(paragraphs, notes))
     return Document(blocks, opening_title(blocks), toc=toc, running=running)
 
 
