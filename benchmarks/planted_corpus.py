@@ -14,10 +14,10 @@ from outlinevec.corpus.build import build_corpus
 from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.corpus.overlap import BenchmarkText
 from outlinevec.corpus.parse_cache import ParseCache
-from outlinevec.corpus.prepare import prepare
-from outlinevec.corpus.selection import select_documents
+from outlinevec.corpus.preparation.prepare import prepare
+from outlinevec.corpus.preparation.scan import scan_corpus
+from outlinevec.corpus.preparation.selection import select_documents
 from outlinevec.corpus.settings import PrepareSettings
-from outlinevec.corpus.survey import surveyed
 from outlinevec.reading.ingestion import FORMATS
 from outlinevec.sources.catalog import open_catalog
 from outlinevec.sources.ingest import Source, current_entries, ingest_source
@@ -113,7 +113,7 @@ def planted(corpus: str, files: int, seed: int, home: Path) -> PreparedCorpus:
         word_size=32,
         cbow_epochs=100,
     )
-    with surveyed(home / "corpus", BenchmarkText(()), settings.max_words) as survey:
-        selection = select_documents(survey.traits(), settings.near_copy_similarity, 0.1, 0.2)
-        prepare(survey, selection, settings, seed, home / "prepared")
+    scan = scan_corpus(home / "corpus", BenchmarkText(()))
+    selection = select_documents(scan.traits, settings.near_copy_similarity, 0.1, 0.2)
+    prepare(scan, selection, settings, seed, home / "prepared")
     return PreparedCorpus.open(home / "prepared")

@@ -64,6 +64,7 @@ def annotate_folder(tmp_path_factory):
     """Ingest and annotate a folder. Calls that share `home` share a catalog and a parse cache."""
     from outlinevec.corpus.build import build_corpus
     from outlinevec.corpus.parse_cache import ParseCache
+    from outlinevec.reading.ingestion import FORMATS
     from outlinevec.sources.catalog import open_catalog
     from outlinevec.sources.ingest import Source, current_entries, ingest_source
     from outlinevec.sources.store import RawStore
@@ -72,7 +73,7 @@ def annotate_folder(tmp_path_factory):
         home = home or tmp_path_factory.mktemp("annotated")
         store = RawStore(home / "raw")
         with open_catalog(home / "catalog.db") as session:
-            ingest_source(Source("posts", folder), store, session)
+            ingest_source(Source("posts", folder, formats=FORMATS), store, session)
             entries = sorted(current_entries(session, ["posts"]), key=lambda e: e.identity)
         build_corpus(entries, store, ParseCache(home / "parsed", "1"), [-1], 1, home / "corpus")
         return home / "corpus"
@@ -107,17 +108,17 @@ def prepare_settings():
 def prepare_into(prepare_settings):
     """Prepare a corpus as the stage does, into folder/prepared and folder/pairs."""
     from outlinevec.corpus.overlap import BenchmarkText
-    from outlinevec.corpus.pairing import write_pairs
-    from outlinevec.corpus.prepare import prepare
-    from outlinevec.corpus.selection import select_documents
-    from outlinevec.corpus.survey import surveyed
+    from outlinevec.corpus.preparation.pairing import write_pairs
+    from outlinevec.corpus.preparation.prepare import prepare
+    from outlinevec.corpus.preparation.scan import scan_corpus
+    from outlinevec.corpus.preparation.selection import select_documents
 
     def run(corpus, folder, held_out=(), **changes):
         settings = replace(prepare_settings, **changes)
-        with surveyed(corpus, BenchmarkText(held_out), settings.max_words) as survey:
-            selection = select_documents(survey.traits(), 0.85, 0.12, 0.12)
-            summary = prepare(survey, selection, settings, 0, folder / "prepared")
-            write_pairs(survey, selection, folder / "pairs")
+        scan = scan_corpus(corpus, BenchmarkText(held_out))
+        selection = select_documents(scan.traits, 0.85, 0.12, 0.12)
+        summary = prepare(scan, selection, settings, 0, folder / "prepared")
+        write_pairs(scan, selection, folder / "pairs")
         return summary
 
     return run

@@ -7,21 +7,21 @@ from tests.workspaces import Place
 
 from outlinevec.corpus.held_out import HeldOut
 from outlinevec.corpus.overlap import BenchmarkText
-from outlinevec.corpus.pairing import write_pairs
 from outlinevec.corpus.pairs import KINDS, Pairs
 from outlinevec.corpus.passages import passages_of
-from outlinevec.corpus.prepare import prepare
+from outlinevec.corpus.preparation.pairing import write_pairs
+from outlinevec.corpus.preparation.prepare import prepare
+from outlinevec.corpus.preparation.scan import scan_corpus
+from outlinevec.corpus.preparation.selection import Traits, select_documents
 from outlinevec.corpus.sections import Section, masked, read_sections
-from outlinevec.corpus.selection import Traits, select_documents
 from outlinevec.corpus.shards import read_corpus
-from outlinevec.corpus.survey import surveyed
 from outlinevec_flows.runs.held_out import infer_shares
 
 NO_BENCHMARKS = BenchmarkText([])
 
 
 def selected(documents, most, earlier=None, dev_share=0.15, **fixed):
-    traits = [Traits.of(documents, NO_BENCHMARKS)]
+    traits = [Traits.of(document, NO_BENCHMARKS) for document in documents]
     return select_documents(traits, 0.85, dev_share, 0.05, fixed, most, earlier)
 
 
@@ -38,9 +38,9 @@ def test_every_document_trains_and_no_query_is_in_any_training_text(
     sample_corpus, documents, prepare_settings, tmp_path
 ):
     selection = selected(documents, 1000)
-    with surveyed(sample_corpus, NO_BENCHMARKS, prepare_settings.max_words) as survey:
-        write_pairs(survey, selection, tmp_path / "pairs")
-        summary = prepare(survey, selection, prepare_settings, 0, tmp_path / "p", arrays=False)
+    scan = scan_corpus(sample_corpus, NO_BENCHMARKS)
+    write_pairs(scan, selection, tmp_path / "pairs")
+    summary = prepare(scan, selection, prepare_settings, 0, tmp_path / "p", arrays=False)
     pairs = Pairs.open(tmp_path / "pairs")
     asked = [section for section in read_sections(tmp_path / "p") if section.query]
     edges = pairs.select("train", dict.fromkeys(KINDS, 1))
@@ -82,6 +82,13 @@ def test_a_releases_shares_are_inferred_from_what_it_held_out(used_6cce996):
         params["prepare"]["dev_share"] = 0.45  # it was 0.3
     infer_shares(workspace)
     assert 0.28 < HeldOut.read(workspace.state).sentences[0] <= 0.3
+
+
+def test_the_first_release_held_out_only_documents(used):
+    with Place(used.root).params() as params:
+        params["prepare"]["dev_sentences"] = 100
+    infer_shares(used)
+    assert HeldOut.read(used.state).sentences is None
 
 
 def test_a_source_with_a_split_is_still_held_out_whole(documents):

@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -12,14 +11,12 @@ from outlinevec.corpus import shards
 from outlinevec.corpus.build import build_corpus
 from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.corpus.overlap import BenchmarkText, HeldOutText
-from outlinevec.corpus.pairing import write_pairs
 from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.parse_cache import ParseCache
-from outlinevec.corpus.prepare import prepare
-from outlinevec.corpus.sections import read_sections
-from outlinevec.corpus.selection import select_documents
-from outlinevec.corpus.survey import surveyed
-from outlinevec.corpus.word_pairs import WordPairs
+from outlinevec.corpus.preparation.pairing import write_pairs
+from outlinevec.corpus.preparation.prepare import prepare
+from outlinevec.corpus.preparation.scan import scan_corpus
+from outlinevec.corpus.preparation.selection import select_documents
 from outlinevec.document import Annotation, Dependency, Sentence
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.manifest import Entry
@@ -74,7 +71,7 @@ class Blog:
         del self.posts[self.rng.choice(sorted(self.posts))]
 
     def build(self, name, *, arrays=False):
-        """Builds of one name share their caches. Returns the files, and the results made anew."""
+        """Builds of one name share their caches. Returns the files, and the shards scanned anew."""
         data, state = self.home / name / "data", self.home / name / "state"
         posts = {self.store.path(entry.content_hash): post for entry, post in self.posts.values()}
         entries = [self.posts[name][0] for name in sorted(self.posts)]
@@ -84,13 +81,11 @@ class Blog:
 
         parsed, settings = ParseCache(state / "parsed", "1"), self.settings
         build_corpus(entries, self.store, parsed, [-1], read, data / "corpus", state / "annotate")
-        with surveyed(data / "corpus", BENCHMARKS, settings.max_words, state / "prepare") as survey:
-            selection = select_documents(
-                survey.traits(), 0.85, 0.2, 0.1, {}, settings.dev_sentences
-            )
-            prepare(survey, selection, settings, 0, data / "prepared", arrays=arrays)
-            write_pairs(survey, selection, data / "pairs", [("who is it", "it is kash")])
-        return files_of(data), survey.cache.made
+        scan = scan_corpus(data / "corpus", BENCHMARKS, state / "prepare")
+        selection = select_documents(scan.traits, 0.85, 0.2, 0.1, {}, settings.dev_sentences)
+        prepare(scan, selection, settings, 0, data / "prepared", arrays=arrays)
+        write_pairs(scan, selection, data / "pairs", [("who is it", "it is kash")])
+        return files_of(data), scan.scanned
 
 
 def files_of(folder):
@@ -146,7 +141,7 @@ def test_a_new_document_rewrites_only_its_own_shard(blog):
     blog.write("post20a", [f"This is new sentence number {n} here." for n in range(4)])
     after, made = blog.build("nightly")
     new = [name for name in after if after[name] not in before.values() and "part-" in name]
-    assert (len(new), made) == (5, 3)
+    assert (len(new), made) == (5, 1)
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[:-9], lambda b: b[:70] + b[71:]])
@@ -164,14 +159,8 @@ def test_without_a_recurrent_family_there_are_no_token_arrays_and_the_error_says
         PreparedCorpus.open(blog.home / "nightly/data/prepared")
 
 
-def test_the_first_format_gives_the_same_word_pairs_and_sections(prepared_folder, tmp_path):
-    old = shutil.copytree(prepared_folder, tmp_path / "old")
-    header = json.loads((old / "prepared.json").read_text())
-    (old / "prepared.json").write_text(json.dumps({**header, "format": 1}))
-    (old / "sections.json").write_text(json.dumps(list(map(vars, read_sections(prepared_folder)))))
-    for file in old.glob("*.xz"):
-        file.unlink()
-    then, now = WordPairs.open(old), WordPairs.open(prepared_folder)
-    assert np.array_equal(then.pairs, now.pairs)
-    assert (then.known_words, then.familiarity) == (now.known_words, now.familiarity)
-    assert read_sections(old) == read_sections(prepared_folder)
+def test_nothing_else_depends_on_whether_there_is_a_recurrent_family(blog):
+    blog = blog()
+    (without, _), (whole, _) = blog.build("without"), blog.build("with", arrays=True)
+    assert [name for name in without if without[name] != whole[name]] == ["prepared/prepared.json"]
+    assert json.loads(without["prepared/prepared.json"])["examples_per_kind"] == {}

@@ -2,10 +2,10 @@ import pytest
 
 from outlinevec.corpus.held_out import HeldOut
 from outlinevec.corpus.overlap import BenchmarkText, HeldOutText
-from outlinevec.corpus.pairing import write_pairs
 from outlinevec.corpus.pairs import KINDS, Pairs
-from outlinevec.corpus.selection import Selection
-from outlinevec.corpus.survey import surveyed
+from outlinevec.corpus.preparation.pairing import write_pairs
+from outlinevec.corpus.preparation.scan import scan_corpus
+from outlinevec.corpus.preparation.selection import Selection
 from outlinevec.storage import write_text
 
 SHARED = "Follow us for more news like this."
@@ -22,8 +22,8 @@ PAGES = {
 
 
 def find_pairs(corpus, selection, folder, labels=()):
-    with surveyed(corpus, BenchmarkText([HeldOutText([QUERY])]), 30) as survey:
-        counts = write_pairs(survey, selection, folder, labels)
+    scan = scan_corpus(corpus, BenchmarkText([HeldOutText([QUERY])]))
+    counts = write_pairs(scan, selection, folder, labels)
     pairs = Pairs.open(folder)
     assert pairs.counts() == counts
     return pairs

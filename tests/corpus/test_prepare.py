@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.corpus.overlap import HeldOutText
+from outlinevec.corpus.recurrent.text_arrays import text_arrays
 from outlinevec.corpus.shards import CorpusDocument, write_corpus
 from outlinevec.corpus.splits import assign_splits, split_of
-from outlinevec.corpus.text_table import TextTable
 from outlinevec.corpus.vocabulary import Vocabulary
 from outlinevec.document import Annotation, Dependency, Sentence
 from outlinevec.errors import OutlinevecError
@@ -127,11 +127,9 @@ def test_one_document_is_too_few(run):
 
 
 def test_the_oov_map_holds_the_first_and_last_unknown_words():
-    table = TextTable(max_words=30)
-    table.number("The Petya worm and APT hit iOS and petya")
-    table.number("the worm")
+    rows = [text.split() for text in ("The Petya worm and APT hit iOS and petya", "the worm")]
     vocabulary = Vocabulary(["the", "worm", "and", "hit"])
-    texts = table.arrays(vocabulary, oov_positions=2)
+    texts = text_arrays(rows, vocabulary, oov_positions=2)
     petya, apt, ios = range(len(vocabulary), len(vocabulary) + 3)
     assert texts.oov_map.tolist() == [[petya, apt, petya, ios], [-1] * 4]
     assert texts.oov_cases.tolist() == [[2, 1, 3], [0, 0, 0]]

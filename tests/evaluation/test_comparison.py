@@ -93,7 +93,7 @@ def test_recent_posts_are_the_newest_dated_development_documents(tmp_path):
     sections.append(Section("test", "t", "query", "text"))
     dates = {"t": "2099-01-01", **{f"d{n}": f"{2000 + n}-01-01" for n in range(40)}}
     (tmp_path / "prepared.json").write_text(json.dumps({"format": 2}))
-    write_sections(tmp_path, lambda: sections, [], dates)
+    write_sections(tmp_path, sections, [], dates)
     assert {s.document for s in read_sections(tmp_path, "recent")} == {
         f"d{n}" for n in range(10, 40)
     }

@@ -11,7 +11,7 @@ import pytest
 import outlinevec
 from outlinevec import limits
 from outlinevec.corpus.overlap import BenchmarkText
-from outlinevec.corpus.selection import Traits, select_documents
+from outlinevec.corpus.preparation.selection import Traits, select_documents
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.reading import read_document
 from outlinevec.reading.dumps import read_collection
@@ -79,7 +79,8 @@ def test_a_held_out_copy_of_a_training_dialogue_is_dropped(tmp_path, annotate_fo
         for d in read_corpus(annotate_folder(tmp_path))
     ]
     fixed = {"train": "train", "test": "test"}
-    selection = select_documents([Traits.of(documents, BenchmarkText(()))], 0.85, 0.1, 0.1, fixed)
+    traits = [Traits.of(document, BenchmarkText(())) for document in documents]
+    selection = select_documents(traits, 0.85, 0.1, 0.1, fixed)
     assert sorted(selection.splits.values()) == ["test", "train"]
     assert [name.split("/")[1] for name in selection.near_copies] == ["test.txt"]
 

@@ -8,7 +8,7 @@ import numpy as np
 from outlinevec.coreference.discourse import WINDOWS, Candidate, Discourse
 from outlinevec.coreference.mentions import Reference, Span
 from outlinevec.corpus.examples import PREVIOUS, Examples, PreparedCorpus
-from outlinevec.corpus.text_table import text_arrays
+from outlinevec.corpus.recurrent.text_arrays import text_arrays
 from outlinevec.corpus.vocabulary import UNKNOWN, Vocabulary
 from outlinevec.document import window_kind
 from outlinevec.models.recurrent.settings import Architecture
@@ -103,7 +103,7 @@ class Writer:
             np.array([*(rows.setdefault(words, len(rows)) for _, words in governors), 0]),
             np.array([*(shape.kinds.index(kind) for kind, _ in governors), 0]),
         )
-        arrays = text_arrays(list(rows), self._vocabulary, shape.oov_positions, {})
+        arrays = text_arrays(rows, self._vocabulary, shape.oov_positions)
         unused = np.zeros(0, np.float32), np.zeros(0, np.int64)
         return PreparedCorpus(
             self._vocabulary, shape.kinds, shape.max_words, *unused, arrays, {"test": examples}

@@ -1,1 +1,1 @@
-"""From annotated documents to training examples: shards, checks, splits and vocabulary."""
+"""The stored corpus and its training data: shards, splits, passages and pairs."""

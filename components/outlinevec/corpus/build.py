@@ -5,9 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
+from outlinevec.corpus.cache import Files, ShardCache, shard_cache
 from outlinevec.corpus.parse_cache import Head, ParseCache
-from outlinevec.corpus.shard_cache import ShardCache, shard_cache
-from outlinevec.corpus.shards import CorpusDocument, CorpusSummary, Shard, in_shards, write_shards
+from outlinevec.corpus.shards import (
+    CorpusDocument,
+    CorpusSummary,
+    in_shards,
+    shard_files,
+    write_shards,
+)
 from outlinevec.document import Annotation, Dependency
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.limits import PASSING_REASONS
@@ -86,12 +92,12 @@ def build_corpus(
 
 def _shard(
     run: list[tuple[Entry, Head]], links: LinkIndex, cache: ParseCache, kept: ShardCache
-) -> Shard:
+) -> Files:
     def linked(entry: Entry) -> CorpusDocument:
         return CorpusDocument(entry, links.resolve(_still_there(cache.get(entry)), entry.identity))
 
     inputs = [(entry, _destinations(head, entry.identity, links)) for entry, head in run]
-    return kept.get(inputs, lambda: [Shard.of([linked(entry) for entry, _ in run])]).read(Shard)
+    return kept.get(inputs, lambda: shard_files([linked(entry) for entry, _ in run]))
 
 
 def _destinations(head: Head, identity: str, links: LinkIndex) -> object:

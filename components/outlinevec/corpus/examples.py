@@ -4,21 +4,19 @@ Each distinct text is stored once and examples refer to it by number, -1 standin
 below the vocabulary's size is a vocabulary word; each larger one is a particular OOV word.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from outlinevec.corpus.prepared import read_header
 from outlinevec.corpus.splits import SPLITS, Split
 from outlinevec.corpus.vocabulary import Vocabulary
 from outlinevec.errors import OutlinevecError
-from outlinevec.storage import check_format, read_json
 
-FORMAT = 2  # 1 always had the arrays, and its sections were not compressed
 PREVIOUS = 3
 """Sentences before a target that are kept: CSE's current sentence and two of context."""
 
@@ -36,40 +34,6 @@ class _Arrays:
     def open(cls, folder: Path) -> Self:
         paths = (folder / f"{field.name}.npy" for field in fields(cls))
         return cls(*(np.load(path, mmap_mode="r").view(np.ndarray) for path in paths))
-
-
-@contextmanager
-def appending(folder: Path, offsets: str) -> Iterator[Callable[[_Arrays], None]]:
-    """Save arrays that come in parts. In each part, the field `offsets` starts from 0."""
-    files: dict[str, BinaryIO] = {}
-    headers: dict[str, dict[str, Any]] = {}
-    end = 0
-
-    def append(part: _Arrays) -> None:
-        nonlocal end
-        for name, rows in vars(part).items():
-            if name == offsets:
-                rows, end = (rows[1:] if name in files else rows) + end, end + int(rows[-1])
-            if name not in files:
-                files[name] = stack.enter_context((folder / f"{name}.npy").open("wb"))
-                headers[name] = np.lib.format.header_data_from_array_1_0(rows[:0])
-                np.lib.format.write_array_header_1_0(files[name], headers[name])
-            headers[name]["shape"] = (headers[name]["shape"][0] + len(rows), *rows.shape[1:])
-            files[name].write(rows.tobytes())
-
-    folder.mkdir(parents=True)
-    with ExitStack() as stack:
-        yield append
-        for name, file in files.items():  # numpy leaves room in a header for its array to grow
-            file.seek(0)
-            np.lib.format.write_array_header_1_0(file, headers[name])
-
-
-def read_header(prepared: Path) -> dict[str, Any]:
-    header = dict(read_json(prepared / "prepared.json"))
-    if header["format"] != 1:
-        check_format(prepared, header["format"], FORMAT)
-    return header
 
 
 def has_arrays(prepared: Path) -> bool:

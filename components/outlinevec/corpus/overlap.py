@@ -56,11 +56,11 @@ class BenchmarkText:
             word_runs(words(sentence), QUERY_RUN)
         )
 
-    def is_report(self, document: Sequence[str]) -> bool:
+    def is_report(self, document: str) -> bool:
         """Whether the document's words hold half of a report, or half of them are from one."""
         if not self._report_sizes:
             return False
-        runs = word_runs(document, QUERY_RUN)
+        runs = word_runs(words(document), QUERY_RUN)
         shared = Counter(report for run in runs for report in self._reports_with.get(run, ()))
         return any(
             count >= max(_REPORT_MIN_RUNS, _REPORT_SHARE * min(len(runs), self._report_sizes[i]))

@@ -5,24 +5,23 @@ texts lie apart and in alphabetical order, since they stay the same when a sente
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
-from outlinevec.corpus.records import Column, Record, objects
 from outlinevec.corpus.splits import SPLITS, Split
 
 TEXTS, EDGES = "texts", "edges"
+Column = NDArray[Any]
 
 
-@dataclass(frozen=True)
-class Numbers(Record):
-    """Texts, governors and documents are the shard's own numbers."""
+class PairShard(NamedTuple):
+    """Texts, governors and documents are the shard's own numbers. It is one row of lists."""
 
     places: Column  # of each text, in the file of texts
     of_pages: Column  # how many of the first texts, and of the first governors, are pages'
@@ -41,28 +40,18 @@ class Numbers(Record):
     splits: Column
 
 
-@dataclass(frozen=True)
-class PairFiles(Record):
-    files: Column
-    kinds: Column  # the training pairs of each
-
-    @classmethod
-    def of(cls, texts: Sequence[str], numbers: Numbers, kinds: int) -> Self:
-        tables = pa.table({"text": pa.array(texts, pa.string())}), numbers.table()
-        training = numbers.kinds[numbers.splits == SPLITS.index("train")]
-        return cls(objects(map(_parquet, tables)), np.bincount(training, minlength=kinds))
-
-    def write(self, folder: Path, name: str) -> None:
-        for table, content in zip((TEXTS, EDGES), self.files, strict=True):
-            (folder / table).mkdir(parents=True, exist_ok=True)
-            (folder / table / name).write_bytes(content)
-
-
-def _parquet(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
+def write_shard(folder: Path, name: str, texts: Sequence[str], shard: PairShard) -> None:
+    lists = [pa.ListArray.from_arrays([0, len(column)], pa.array(column)) for column in shard]
+    tables = {
+        TEXTS: pa.table({"text": pa.array(texts, pa.string())}),
+        EDGES: pa.table(lists, names=PairShard._fields),
+    }
     plain = {"use_dictionary": False, "write_statistics": False, "store_schema": False}
-    pq.write_table(table, sink, compression="zstd", compression_level=6, **plain)
-    return bytes(sink.getvalue())
+    for part, table in tables.items():
+        (folder / part).mkdir(parents=True, exist_ok=True)
+        pq.write_table(
+            table, folder / part / name, compression="zstd", compression_level=6, **plain
+        )
 
 
 Joined = tuple[list[str], list[list[int]], list[int], list[tuple[str, str, Split]], Column]
@@ -71,7 +60,7 @@ Joined = tuple[list[str], list[list[int]], list[int], list[tuple[str, str, Split
 def join_shards(folder: Path) -> Joined:
     """The fields of `Pairs`, numbered as if the corpus were one shard, with the pages first."""
     names = sorted(file.name for file in (folder / EDGES).iterdir())
-    shards = [Numbers.of_table(_read(folder / EDGES / name)) for name in names]
+    shards = [_shard(_read(folder / EDGES / name)) for name in names]
     written = pa.concat_tables(
         _read(folder / TEXTS / name).take(shard.places)
         for name, shard in zip(names, shards, strict=True)
@@ -110,6 +99,11 @@ def join_shards(folder: Path) -> Joined:
 
 def _read(path: Path) -> pa.Table:
     return pq.ParquetFile(path).read(use_threads=False)
+
+
+def _shard(table: pa.Table) -> PairShard:
+    columns = (table[name].chunk(0).values for name in PairShard._fields)
+    return PairShard(*(column.to_numpy(zero_copy_only=False) for column in columns))
 
 
 def _pages_first(counts: list[tuple[int, int]]) -> Column:

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from outlinevec.corpus.examples import Ints
@@ -21,7 +20,8 @@ from outlinevec.corpus.passages import as_text
 from outlinevec.corpus.splits import SPLITS, Split
 from outlinevec.storage import check_format, read_json
 
-FORMAT = 3  # 1 and 2 were not in shards
+FORMAT = 3
+HEADER = "pairs.json"
 KINDS = ("link", "table", "title", "heading", "list", "window", "passage", "subject", "label")
 """In `passage` a sentence finds the rest of its passage, and in `subject` the title finds it."""
 EDGE_COLUMNS = ("sentence", "governor", "kind", "document", "split")
@@ -107,22 +107,5 @@ class Pairs:
 
     @classmethod
     def open(cls, folder: Path) -> "Pairs":
-        header = read_json(folder / "pairs.json")
-        if header["format"] not in (1, 2):
-            check_format(folder, header["format"], FORMAT)
-            return cls(*join_shards(folder))
-        texts, governors, edges = (
-            pq.ParquetFile(folder / f"{name}.parquet").read()
-            for name in ("texts", "governors", "edges")
-        )
-        columns = {name: edges[name].to_numpy() for name in edges.column_names}
-        if header["format"] == 1:  # in which a pair is in its document's split
-            splits = np.array([SPLITS.index(split) for *_, split in header["documents"]], np.int32)
-            columns["split"] = splits[columns["document"]]
-        return cls(
-            texts["text"].to_pylist(),
-            governors["texts"].to_pylist(),
-            governors["document"].to_pylist(),
-            [tuple(row) for row in header["documents"]],
-            np.stack([columns[name] for name in EDGE_COLUMNS], axis=1),
-        )
+        check_format(folder, read_json(folder / HEADER)["format"], FORMAT)
+        return cls(*join_shards(folder))

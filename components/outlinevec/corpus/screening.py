@@ -45,7 +45,7 @@ class Profile:
             for number in (*(self._vocabulary.id_of(t) for t in tokenize(text) if t.isalpha()), -1)
         ]
         text = np.array(ids, np.int64)
-        known, familiar = self._corpus.shares([text])
+        known, familiar = self._corpus.shares(text)
         rng, mixed, chance = np.random.default_rng(0), text.copy(), 0.0
         for _ in range(_SHUFFLES):
             mixed[text >= 0] = rng.permutation(text[text >= 0])

@@ -5,18 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from outlinevec.corpus.examples import read_header
 from outlinevec.corpus.overlap import words
-from outlinevec.corpus.packed import read_packed, write_packed
 from outlinevec.corpus.passages import as_text, passages_of
+from outlinevec.corpus.prepared import read_packed, write_packed
 from outlinevec.corpus.splits import Split, position
-from outlinevec.storage import read_json
-
-if TYPE_CHECKING:
-    from outlinevec.corpus.selection import Selection
-    from outlinevec.corpus.shards import CorpusDocument
+from outlinevec.document import Annotation
 
 # Each passage costs a pass of the base model.
 _MOST_QUERIES = {"dev": 2000, "test": 1000}
@@ -36,12 +31,16 @@ class Section:
 
 
 def sections_of(
-    document: "CorpusDocument", selection: "Selection", usable: Callable[[str], bool]
+    name: str,
+    annotation: Annotation,
+    held_out: Mapping[str, Split],
+    whole: bool,
+    usable: Callable[[str], bool],
 ) -> Iterator[Section]:
-    name, held_out = document.entry.identity, selection.held_out_of(document)
-    for passage in passages_of(document.annotation, usable):
+    """Of a document that is held out `whole`, one sentence of each passage is asked."""
+    for passage in passages_of(annotation, usable):
         asked = [text for text in passage.sentences if text in held_out]
-        if selection.is_held_whole(name):
+        if whole:
             asked = [min(asked, key=position)]
         if rest := [text for text in passage.sentences if text not in asked]:
             written = as_text((*passage.above, *rest))
@@ -68,19 +67,13 @@ def masked(sections: Iterable[Section], passages: Sequence[str]) -> list[Section
 
 
 def write_sections(
-    folder: Path,
-    asked: Callable[[], Iterable[Section]],
-    others: Iterable[Section],
-    dates: Mapping[str, str],
+    folder: Path, asked: Sequence[Section], others: Iterable[Section], dates: Mapping[str, str]
 ) -> None:
-    """Write a sample of each split's sections, and those of the newest documents.
-
-    `asked` gives the sections that have a query, each time it is called.
-    """
-    homes = Counter(position(section.query) for section in asked())
+    """Write a sample of each split's sections that have a query, and the newest documents'."""
+    homes = Counter(section.query for section in asked)
 
     def of_split(split: str) -> Iterator[Section]:
-        return (s for s in asked() if s.split == split and homes[position(s.query)] == 1)
+        return (s for s in asked if s.split == split and homes[s.query] == 1)
 
     sample = [s for split, most in _MOST_QUERIES.items() for s in _first(most, of_split(split))]
     if (lacking := _FEWEST_PASSAGES - len({s.text for s in sample if s.split == "dev"})) > 0:
@@ -92,11 +85,14 @@ def write_sections(
     write_packed(folder / "sections.json.xz", chosen)
 
 
+def sample_passages(others: Iterable[Section]) -> list[Section]:
+    """All that `write_sections` could take of these."""
+    return _first(_FEWEST_PASSAGES, others)
+
+
 def _first(count: int, sections: Iterable[Section]) -> list[Section]:
     return heapq.nsmallest(count, sections, lambda section: position(section.query or section.text))
 
 
 def read_sections(folder: Path, name: Literal["sections", "recent"] = "sections") -> list[Section]:
-    if read_header(folder)["format"] == 1:
-        return [Section(**row) for row in read_json(folder / f"{name}.json")]
     return [Section(**row) for row in read_packed(folder / "sections.json.xz")[name]]

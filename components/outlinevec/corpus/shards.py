@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from outlinevec.corpus.records import Column, Record, numbers, objects
+from outlinevec.corpus.cache import Files
 from outlinevec.corpus.splits import position
 from outlinevec.document import Annotation, Dependency, Sentence
 from outlinevec.sources.found import Quarantined
@@ -64,24 +65,15 @@ class CorpusSummary:
     unread: dict[str, str] = field(default_factory=dict)  # the parts, by their document
 
 
-@dataclass(frozen=True)
-class Shard(Record):
-    files: Column  # the bytes of each table
-    sizes: Column  # and its rows
-    kinds: Column
-    kind_counts: Column
-
-    @classmethod
-    def of(cls, documents: list[CorpusDocument]) -> Self:
-        files, sizes = [], []
-        for name, rows in _rows(documents).items():
-            schema, sink = SCHEMAS[name], pa.BufferOutputStream()
-            columns = [[row[place] for row in rows] for place in range(len(schema))]
-            pq.write_table(pa.table(columns, schema=schema), sink, compression="zstd")
-            files.append(sink.getvalue().to_pybytes())
-            sizes.append(len(rows))
-        kinds = Counter(edge.kind for item in documents for edge in item.annotation.dependencies)
-        return cls(objects(files), numbers(sizes), objects(kinds), numbers(kinds.values()))
+def shard_files(documents: list[CorpusDocument]) -> Files:
+    """The bytes of each table."""
+    files = {}
+    for name, rows in _rows(documents).items():
+        schema, sink = SCHEMAS[name], pa.BufferOutputStream()
+        columns = [[row[place] for row in rows] for place in range(len(schema))]
+        pq.write_table(pa.table(columns, schema=schema), sink, compression="zstd")
+        files[name] = sink.getvalue().to_pybytes()
+    return files
 
 
 def in_shards(
@@ -109,20 +101,20 @@ def write_corpus(
     folder: Path, documents: Iterable[CorpusDocument], quarantine: list[Quarantined]
 ) -> CorpusSummary:
     runs = in_shards(documents, lambda one: (one.entry.identity, len(one.annotation.sentences)))
-    return write_shards(folder, map(Shard.of, runs), quarantine, {})
+    return write_shards(folder, map(shard_files, runs), quarantine, {})
 
 
 def write_shards(
-    folder: Path, shards: Iterable[Shard], quarantine: list[Quarantined], unread: dict[str, str]
+    folder: Path, shards: Iterable[Files], quarantine: list[Quarantined], unread: dict[str, str]
 ) -> CorpusSummary:
     sizes: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
     for number, shard in enumerate(shards):
-        for name, content, rows in zip(SCHEMAS, shard.files, shard.sizes.tolist(), strict=True):
+        for name, content in shard.items():
             (folder / name).mkdir(parents=True, exist_ok=True)
             (folder / name / part_name(number)).write_bytes(content)
-            sizes[name] += rows
-        kinds.update(dict(zip(shard.kinds, shard.kind_counts.tolist(), strict=True)))
+            sizes[name] += pq.read_metadata(pa.BufferReader(content)).num_rows
+        kinds.update(*_columns(folder / "dependencies" / part_name(number), ["kind"]))
     summary = CorpusSummary(
         sizes["documents"], sizes["sentences"], dict(sorted(kinds.items())), quarantine, unread
     )
@@ -165,9 +157,9 @@ class StoredShard:
         files = ((self.corpus / table / self.name).read_bytes() for table in SCHEMAS)
         return hashlib.sha256(b"".join(files)).hexdigest()
 
-    def documents(self) -> list[CorpusDocument]:
+    def documents(self, *, dependencies: bool = True) -> list[CorpusDocument]:
         sentences = self._by_document("sentences", Sentence)
-        edges = self._by_document("dependencies", Dependency)
+        edges = self._by_document("dependencies", Dependency) if dependencies else {}
         found = []
         for row in (
             pq.ParquetFile(self.corpus / "documents" / self.name)
@@ -206,10 +198,11 @@ def read_sentences(folder: Path) -> Iterator[list[Sentence]]:
         yield list(map(Sentence, *_columns(shard)[1:]))
 
 
-def _columns(path: Path) -> list[list[Any]]:
+def _columns(path: Path, names: list[str] | None = None) -> list[list[Any]]:
     """Each distinct value becomes a Python object once, which is several times as fast."""
     found = []
-    for column in pq.ParquetFile(path).read(use_threads=False).columns:
+    for column in pq.ParquetFile(path).read(names, use_threads=False).columns:
         coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
-        found.append(objects(coded.dictionary.to_pylist())[coded.indices.to_numpy()].tolist())
+        values = np.array(coded.dictionary.to_pylist(), object)
+        found.append(values[coded.indices.to_numpy()].tolist())
     return found

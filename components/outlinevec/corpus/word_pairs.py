@@ -1,22 +1,22 @@
 """A corpus's words, and the pairs of them that stand side by side. Screening judges by these."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from outlinevec.corpus.examples import Ints, PreparedCorpus, read_header
-from outlinevec.corpus.keys import among, distinct
-from outlinevec.corpus.packed import read_packed, write_packed
+from outlinevec.corpus.prepared import read_packed, write_packed
 from outlinevec.corpus.vocabulary import SPECIALS, UNKNOWN, Vocabulary
 
 _FILE = "word_pairs.json.xz"
+_SENTENCES_AT_ONCE = 50_000
 
-Rows = tuple[Ints, Ints]
-"""Some sentences' words in a row, and how many each has."""
+Text = NDArray[np.int64]
+"""Words' ids, with -1 after each sentence."""
 
 
 @dataclass(frozen=True)
@@ -24,62 +24,48 @@ class WordPairs:
     """The pairs are those of the training targets, and the shares those of the development ones."""
 
     vocabulary: Vocabulary
-    pairs: Ints
+    pairs: NDArray[np.int64]  # in order
     known_words: float = 0
     familiarity: float = 0  # the share of known pairs
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, train: Iterable[Rows], dev: Iterable[Rows]) -> Self:
-        found = cls(vocabulary, np.empty(0, np.uint64))
-        found = replace(found, pairs=distinct(found._coded(found._text(rows)) for rows in train))
-        known, familiar = found.shares(map(found._text, dev))
+    def of(
+        cls, vocabulary: Vocabulary, train: Iterable[Sequence[str]], dev: Iterable[Sequence[str]]
+    ) -> Self:
+        is_word = np.array([n == UNKNOWN or w.isalpha() for n, w in enumerate(vocabulary.words)])
+
+        def text_of(sentences: Iterable[Sequence[str]]) -> Text:
+            rows = ([*map(vocabulary.id_of, tokens), -1] for tokens in sentences)
+            text = np.fromiter(chain.from_iterable(rows), np.int64)
+            return np.asarray(text[(text < 0) | is_word[text]])
+
+        found, left = cls(vocabulary, np.empty(0, np.int64)), iter(train)
+        while len(text := text_of(islice(left, _SENTENCES_AT_ONCE))):
+            found = replace(found, pairs=np.union1d(found.pairs, found._coded(text)))
+        known, familiar = found.shares(text_of(dev))
         return replace(found, known_words=known, familiarity=familiar)
 
-    def known_pairs(self, text: Ints) -> int:
-        """`text` is words, with -1 between sentences."""
-        return int(among(self._coded(text), self.pairs).sum())
+    def known_pairs(self, text: Text) -> int:
+        coded = self._coded(text)
+        return int((self.pairs.searchsorted(coded, "right") - self.pairs.searchsorted(coded)).sum())
 
-    def shares(self, texts: Iterable[Ints]) -> tuple[float, float]:
+    def shares(self, text: Text) -> tuple[float, float]:
         """Of known words, and of known pairs."""
-        known = words = familiar = pairs = 0
-        for text in texts:
-            known += int((text > UNKNOWN).sum())
-            words += int((text >= 0).sum())
-            familiar += self.known_pairs(text)
-            pairs += int(((text[:-1] >= 0) & (text[1:] >= 0)).sum())
-        return known / max(1, words), familiar / max(1, pairs)
+        words, pairs = int((text >= 0).sum()), int(((text[:-1] >= 0) & (text[1:] >= 0)).sum())
+        return int((text > UNKNOWN).sum()) / max(1, words), self.known_pairs(text) / max(1, pairs)
 
-    @cached_property
-    def _is_word(self) -> Ints:
-        return np.array([n == UNKNOWN or w.isalpha() for n, w in enumerate(self.vocabulary.words)])
-
-    def _text(self, rows: Rows) -> Ints:
-        text = np.insert(rows[0].astype(np.int64), np.cumsum(rows[1]), -1)
-        return np.asarray(text[(text < 0) | self._is_word[text]])
-
-    def _coded(self, text: Ints) -> Ints:
+    def _coded(self, text: Text) -> NDArray[np.int64]:
         first, second = text[:-1], text[1:]
         both = (first > UNKNOWN) & (second > UNKNOWN)
-        return np.asarray((first * len(self.vocabulary) + second)[both], np.uint64)
+        return np.asarray((first * len(self.vocabulary) + second)[both])
 
     def save(self, prepared: Path) -> None:
-        gaps = np.diff(self.pairs.astype(np.int64), prepend=0).tolist()
+        gaps = np.diff(self.pairs, prepend=0).tolist()
         words, shares = self.vocabulary.words[len(SPECIALS) :], (self.known_words, self.familiarity)
         write_packed(prepared / _FILE, {"words": words, "gaps": gaps, "shares": shares})
 
     @classmethod
     def open(cls, prepared: Path) -> Self:
-        if read_header(prepared)["format"] == 1:  # which always has the token arrays
-            corpus = PreparedCorpus.open(prepared)
-            texts = (np.unique(corpus.examples[split].targets) for split in ("train", "dev"))
-            train, dev = (_rows(corpus, numbers) for numbers in texts)
-            return cls.of(corpus.vocabulary, [train], [dev])
         stored = read_packed(prepared / _FILE)
-        pairs = np.cumsum(stored["gaps"]).astype(np.uint64)
+        pairs = np.cumsum(stored["gaps"], dtype=np.int64)
         return cls(Vocabulary(stored["words"]), pairs, *stored["shares"])
-
-
-def _rows(corpus: PreparedCorpus, texts: Ints) -> Rows:
-    padded = corpus.texts.padded(texts)
-    words = padded[padded >= 0]
-    return np.where(words < len(corpus.vocabulary), words, UNKNOWN), (padded >= 0).sum(axis=1)

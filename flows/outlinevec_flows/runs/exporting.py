@@ -17,6 +17,8 @@ from outlinevec.storage import replacing
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.runs.suite import open_suite
+from outlinevec_flows.runtime.run_lock import only_run
+from outlinevec_flows.updates.preparation import is_outdated, prepare_corpus
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +53,11 @@ def without_words(workspace: Workspace, model: Embedder) -> Embedder:
 
 def export_int8(workspace: Workspace, model: Embedder, identity: str, folder: Path) -> str:
     """Only if the development data says that it is as good. Return its version's name."""
-    suite = open_suite(workspace, read_params(workspace))
+    params = read_params(workspace)
+    if is_outdated(workspace):
+        with only_run(workspace):
+            prepare_corpus(workspace, params)
+    suite = open_suite(workspace, params)
     sets = DevelopmentSets.of(suite)
     if not sets.weights:
         raise OutlinevecError("there are no development queries to check int8 on; add documents")

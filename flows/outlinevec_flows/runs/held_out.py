@@ -7,6 +7,7 @@ from outlinevec.corpus.sections import read_sections
 from outlinevec.corpus.splits import position
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
+from outlinevec_flows.updates.preparation import is_outdated
 
 
 def remember(workspace: Workspace) -> None:
@@ -21,7 +22,7 @@ def infer_shares(workspace: Workspace) -> list[str]:
         return []
     settings = read_params(workspace).prepare
     shares, sentences = (settings.dev_share, settings.test_share), None
-    if settings.dev_sentences:
+    if settings.dev_sentences and not is_outdated(workspace):  # which held out only documents
         sections = read_sections(workspace.prepared) if workspace.prepared.is_dir() else []
         places = (position(section.query) for section in sections if section.split == "dev")
         last = max((place for place in places if place < shares[0]), default=shares[0])

@@ -14,10 +14,10 @@ from outlinevec.corpus.build import build_corpus
 from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.corpus.overlap import BenchmarkText
 from outlinevec.corpus.parse_cache import ParseCache
-from outlinevec.corpus.prepare import prepare
-from outlinevec.corpus.selection import select_documents
+from outlinevec.corpus.preparation.prepare import prepare
+from outlinevec.corpus.preparation.scan import scan_corpus
+from outlinevec.corpus.preparation.selection import select_documents
 from outlinevec.corpus.settings import PrepareSettings
-from outlinevec.corpus.survey import surveyed
 from outlinevec.corpus.vocabulary import SPECIALS, Vocabulary
 from outlinevec.errors import OutlinevecError
 from outlinevec.reading.dumps import read_collection
@@ -49,9 +49,9 @@ def benchmark_corpus(folder: Path, words: int, word_size: int) -> Iterator[Prepa
         settings = PrepareSettings(
             vocabulary_size=words, min_count=1, word_size=word_size, cbow_epochs=3
         )
-        with surveyed(corpus, no_benchmarks, settings.max_words) as survey:
-            selection = select_documents(survey.traits(), 0.85, 0.1, 0)
-            prepare(survey, selection, settings, 0, scratch / "prepared")
+        scan = scan_corpus(corpus, no_benchmarks)
+        selection = select_documents(scan.traits, 0.85, 0.1, 0)
+        prepare(scan, selection, settings, 0, scratch / "prepared")
         yield _filled(PreparedCorpus.open(scratch / "prepared"), words)
 
 

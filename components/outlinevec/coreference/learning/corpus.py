@@ -16,7 +16,7 @@ from outlinevec.coreference.learning.references import masked_examples, slot_exa
 from outlinevec.coreference.mentions import Tokens
 from outlinevec.coreference.resolver import name_files
 from outlinevec.coreference.scoring.annoctr import reports
-from outlinevec.corpus.overlap import BenchmarkText, HeldOutText, words
+from outlinevec.corpus.overlap import BenchmarkText, HeldOutText
 from outlinevec.corpus.shards import CorpusDocument, read_corpus
 from outlinevec.corpus.splits import position
 from outlinevec.document import Annotation, Dependency, window_kind
@@ -75,7 +75,7 @@ def sample(documents: Iterable[CorpusDocument], held_out: BenchmarkText) -> list
         for one in documents
         if sum(s.role in PROSE for s in one.annotation.sentences) >= _FEWEST_SENTENCES
         and not held_out.is_report(
-            words(" ".join(s.text for s in one.annotation.sentences if s.role != "title"))
+            " ".join(s.text for s in one.annotation.sentences if s.role != "title")
         )
     )
     return [one for *_, one in heapq.nsmallest(MOST_DOCUMENTS, usable, lambda row: row[:2])]

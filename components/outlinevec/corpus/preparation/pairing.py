@@ -1,22 +1,21 @@
 """Finds the pairs in an annotated corpus, a shard at a time."""
 
 from array import array
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, compress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from outlinevec.corpus.keys import among, more_often_than
-from outlinevec.corpus.pair_shards import Numbers, PairFiles
-from outlinevec.corpus.pairs import EDGE_COLUMNS, FORMAT, KINDS
+from outlinevec.corpus.pair_shards import PairShard, write_shard
+from outlinevec.corpus.pairs import EDGE_COLUMNS, FORMAT, HEADER, KINDS
 from outlinevec.corpus.passages import is_prose, passages_of
-from outlinevec.corpus.records import Column, flags, numbers, objects
-from outlinevec.corpus.selection import Selection
+from outlinevec.corpus.preparation.scan import Scan
+from outlinevec.corpus.preparation.selection import Selection
 from outlinevec.corpus.shards import CorpusDocument, part_name
 from outlinevec.corpus.splits import SPLITS, Split
-from outlinevec.corpus.survey import Contents, Keys, Survey, SurveyedShard, texts_of
 from outlinevec.document import Annotation, window_kind
 from outlinevec.progress import counted
 from outlinevec.storage import replacing, write_json
@@ -28,54 +27,47 @@ _MOST_DOCUMENTS = 5  # a sentence in more documents than this is boilerplate
 
 
 def write_pairs(
-    survey: Survey, selection: Selection, folder: Path, labels: Sequence[tuple[str, str]] = ()
+    scan: Scan, selection: Selection, folder: Path, labels: Sequence[tuple[str, str]] = ()
 ) -> dict[str, int]:
     """Return the training pairs of each kind. `labels` are a user's own (query, answer) pairs."""
     counts = np.zeros(len(KINDS), np.int64)
     with replacing(folder) as draft:
-        write_json(draft / "pairs.json", {"format": FORMAT})
-        for number, files in enumerate(_files(survey, selection, labels)):
-            files.write(draft, part_name(number))
-            counts += files.kinds
+        write_json(draft / HEADER, {"format": FORMAT})
+        for number, (texts, shard) in enumerate(_shards(scan, selection, labels)):
+            write_shard(draft, part_name(number), texts, shard)
+            training = shard.kinds[shard.splits == SPLITS.index("train")]
+            counts += np.bincount(training, minlength=len(KINDS))
     return dict(zip(KINDS, counts.tolist(), strict=True))
 
 
-def _files(
-    survey: Survey, selection: Selection, labels: Sequence[tuple[str, str]]
-) -> Iterator[PairFiles]:
-    pages: set[str] = set()
-
-    def prose(shard: SurveyedShard) -> Column:
-        contents = shard.found.read(Contents)
-        chosen = flags(name in selection.splits for name in contents.identities)
-        pages.update(contents.identities[chosen & contents.titled])
-        return np.asarray(contents.prose[np.repeat(chosen, contents.prose_counts)])
-
-    boilerplate = more_often_than(_MOST_DOCUMENTS, map(prose, survey.shards))
-    for shard in counted(survey.shards, len(survey.shards), "shards searched for pairs"):
-        common = among(shard.found.read(Keys).keys, boilerplate)
-        linked = [name in pages for name in shard.found.read(Contents).linked]
-        inputs = "pairs", shard.held_out(selection), np.flatnonzero(common).tolist(), linked
-        make = partial(_of_shard, shard, selection, common, pages)
-        yield survey.cache.get(inputs, make).read(PairFiles)
+def _shards(
+    scan: Scan, selection: Selection, labels: Sequence[tuple[str, str]]
+) -> Iterator[tuple[list[str], PairShard]]:
+    boilerplate, pages = _boilerplate_and_pages(scan, selection)
+    for shard in counted(scan.shards, len(scan.shards), "shards searched for pairs"):
+        finder = _Finder(selection, scan.overlapping.__contains__, boilerplate, pages)
+        finder.add_documents(shard.documents())
+        yield finder.finished()
     if labels:
-        finder = _Finder(selection, survey.benchmarks.overlaps_query, (), ())
+        finder = _Finder(selection, scan.benchmarks.overlaps_query, (), ())
         finder.add_labels(labels)
         yield finder.finished()
 
 
-def _of_shard(
-    shard: SurveyedShard, selection: Selection, common: Column, pages: Container[str]
-) -> list[PairFiles]:
-    texts = texts_of(documents := shard.stored.documents())
-    overlapping = set(compress(texts, shard.found.read(Keys).overlaps))
-    finder = _Finder(selection, overlapping.__contains__, set(compress(texts, common)), pages)
-    chosen = [item for item in documents if item.entry.identity in selection.splits]
-    for item in chosen:
-        finder.add_page(item)
-    for place, item in enumerate(chosen):
-        finder.add_pairs(place, item)
-    return [finder.finished()]
+def _boilerplate_and_pages(scan: Scan, selection: Selection) -> tuple[set[str], set[str]]:
+    documents, pages = Counter[str](), set()
+    for item in chain.from_iterable(shard.documents(dependencies=False) for shard in scan.shards):
+        if (name := item.entry.identity) in selection.splits:
+            title = item.annotation.title
+            documents.update({s.text for s in item.annotation.sentences if is_prose(s)})
+            # A query that is just a page's name must not cost the page every link to it.
+            if title and not scan.overlapping.issuperset(chain([title], _body(item.annotation))):
+                pages.add(name)
+    return {text for text, count in documents.items() if count > _MOST_DOCUMENTS}, pages
+
+
+def _body(annotation: Annotation) -> Iterator[str]:
+    return (s.text for s in annotation.sentences if s.role == "body" and is_prose(s))
 
 
 class _Finder:
@@ -98,20 +90,26 @@ class _Finder:
         self._of_pages = 0, 0
         self._rows = array("i")
 
-    def add_page(self, item: CorpusDocument) -> None:
+    def add_documents(self, documents: Iterable[CorpusDocument]) -> None:
+        chosen = [item for item in documents if item.entry.identity in self._selection.splits]
+        held_out = list(map(self._selection.held_out_of, chosen))
+        for place, item in enumerate(chosen):
+            self._add_page(item, held_out[place])
+        self._of_pages = len(self._texts), len(self._governors)
+        for place, item in enumerate(chosen):
+            self._add_pairs(place, item, held_out[place])
+
+    def _add_page(self, item: CorpusDocument, held_out: Container[str]) -> None:
         name, annotation, page = item.entry.identity, item.annotation, -1
-        whole, held_out = self._selection.is_held_whole(name), self._selection.held_out_of(item)
-        split = self._selection.splits[name] if whole else "train"
+        split = self._selection.splits[name] if self._selection.is_held_whole(name) else "train"
         if name in self._pages:
-            body = (s.text for s in annotation.sentences if s.role == "body" and is_prose(s))
-            lead = [text for text in body if text not in held_out][:LEAD]
+            lead = [text for text in _body(annotation) if text not in held_out][:LEAD]
             page = self._governor(len(self._documents), [annotation.title, *lead])
         self._documents.append((name, item.entry.source, split, page))
-        self._of_pages = len(self._texts), len(self._governors)
 
-    def add_pairs(self, place: int, item: CorpusDocument) -> None:
+    def _add_pairs(self, place: int, item: CorpusDocument, held_out: Mapping[str, Split]) -> None:
         name, annotation = item.entry.identity, item.annotation
-        held_out, whole = self._selection.held_out_of(item), self._selection.is_held_whole(name)
+        whole = self._selection.is_held_whole(name)
         unseen: Mapping[str, Split] = {} if whole else held_out  # what no governor may hold
         prose = {s.index: s.text for s in annotation.sentences if is_prose(s)}
         for target, kind, page, texts in _governing(name, annotation, prose):
@@ -144,10 +142,11 @@ class _Finder:
             if min(self._number(query), self._number(answer)) >= 0:
                 self._add(query, self._governor(place, [answer]), "label", place, "train")
 
-    def finished(self) -> PairFiles:
+    def finished(self) -> tuple[list[str], PairShard]:
         ordered, documents, governors = sorted(self._texts), self._documents, self._governors
         places = {text: place for place, text in enumerate(ordered)}
-        found = Numbers(
+        numbers, objects = partial(np.fromiter, dtype=np.int32), partial(np.fromiter, dtype=object)
+        return ordered, PairShard(
             numbers(places[text] for text in self._texts),
             numbers(self._of_pages),
             objects(name for name, _, _, _ in documents),
@@ -160,7 +159,6 @@ class _Finder:
             objects(self._linked),
             *np.array(self._rows, np.int32).reshape(-1, len(EDGE_COLUMNS)).T,
         )
-        return PairFiles.of(ordered, found, len(KINDS))
 
     def _add(self, text: str, governor: int, kind: str, place: int, split: Split) -> None:
         self._rows.extend(

@@ -1,24 +1,18 @@
-"""Turns the annotated corpus into what the models are trained and judged on, a shard at a time."""
+"""Writes data/prepared: the documents' fates, the label-free task, and the corpus's words."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from itertools import chain, compress
 from pathlib import Path
 
-import numpy as np
-
-from outlinevec.corpus.examples import FORMAT
-from outlinevec.corpus.kept import Kept
-from outlinevec.corpus.keys import Numbering, among
-from outlinevec.corpus.sections import Section, write_sections
-from outlinevec.corpus.selection import Selection
+from outlinevec.corpus.preparation.scan import Scan
+from outlinevec.corpus.preparation.selection import Selection
+from outlinevec.corpus.preparation.targets import Targets
+from outlinevec.corpus.prepared import FORMAT, HEADER
+from outlinevec.corpus.sections import write_sections
 from outlinevec.corpus.settings import PrepareSettings
 from outlinevec.corpus.splits import SPLITS, Split
-from outlinevec.corpus.survey import Survey
-from outlinevec.corpus.targets import Asked, Passages
 from outlinevec.corpus.vocabulary import SPECIALS, Vocabulary
-from outlinevec.corpus.word_pairs import Rows, WordPairs
+from outlinevec.corpus.word_pairs import WordPairs
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import replacing, write_json
 
@@ -29,12 +23,12 @@ class PrepareSummary:
     targets: dict[Split, int]
     dropped_documents: dict[str, int]
     dropped_sentences: dict[str, int]
-    examples_per_kind: dict[str, int]
+    examples_per_kind: dict[str, int]  # empty without the arrays
     vocabulary: int
 
 
 def prepare(
-    survey: Survey,
+    scan: Scan,
     selection: Selection,
     settings: PrepareSettings,
     seed: int,
@@ -43,58 +37,39 @@ def prepare(
     arrays: bool = True,
 ) -> PrepareSummary:
     """Only the recurrent families need `arrays`, which one new word can change throughout."""
-    kept = Kept(survey, selection, settings)
+    targets = Targets(scan, selection, settings, contexts=arrays)
     size, min_count = settings.vocabulary_size, settings.min_count
-    vocabulary = Vocabulary.most_frequent(kept.word_counts(), size, min_count)
-    targets, per_kind = kept.counts()
-    _require_enough(targets, vocabulary, selection)
-    kinds, documents = sorted(per_kind), Counter(selection.splits.values())
+    vocabulary = Vocabulary.most_frequent(targets.word_counts(), size, min_count)
+    counts = {split: len(found) for split, found in targets.of_split.items()}
+    _require_enough(counts, vocabulary, selection)
+    training, documents = targets.of_split["train"], Counter(selection.splits.values())
+    per_kind = Counter(kind for target in training for kind in {k for _, k in target.governors})
+    kinds = sorted(per_kind)
     summary = PrepareSummary(
         documents={split: documents[split] for split in SPLITS},
-        targets=targets,
+        targets=counts,
         dropped_documents={
             "benchmark report": len(selection.benchmark_reports),
             "near-copy": len(selection.near_copies),
             "no prose": len(selection.without_prose),
         },
-        dropped_sentences=dict(sorted(kept.dropped.items())),
+        dropped_sentences=dict(sorted(targets.dropped.items())),
         examples_per_kind={kind: per_kind[kind] for kind in kinds},
         vocabulary=len(vocabulary) - len(SPECIALS),
     )
     with replacing(folder) as draft:
         header = {"format": FORMAT, "kinds": kinds, "max_words": settings.max_words}
-        write_json(draft / "prepared.json", {**header, **asdict(summary)})
+        write_json(draft / HEADER, {**header, **asdict(summary)})
         _write_selection(draft / "documents.json", selection)
         selection.shares.save(draft)
-        _write_sections(kept, draft)
-        train, dev = (_words(kept, split, vocabulary, settings.max_words) for split in SPLITS[:2])
-        WordPairs.of(vocabulary, train, dev).save(draft)
+        write_sections(draft, targets.asked, targets.passages, targets.dates)
+        train, dev = ({target.text for target in targets.of_split[split]} for split in SPLITS[:2])
+        WordPairs.of(vocabulary, map(targets.words, train), map(targets.words, dev)).save(draft)
         if arrays:
-            from outlinevec.corpus.token_arrays import write_arrays  # which imports gensim
+            from outlinevec.corpus.preparation.token_arrays import write_arrays  # imports gensim
 
-            write_arrays(kept, vocabulary, kinds, settings, seed, draft)
+            write_arrays(targets, vocabulary, kinds, settings, seed, draft)
     return summary
-
-
-def _write_sections(kept: Kept, folder: Path) -> None:
-    def asked() -> Iterator[tuple[Section, str | None]]:
-        for part in kept:
-            found = part.found.read(Asked)
-            dated = zip(found.sections(), found.dates, strict=True)
-            yield from compress(dated, ~among(found.as_read, kept.seen))
-
-    others = chain.from_iterable(part.found.read(Passages).sections() for part in kept)
-    dates = {section.document: date for section, date in asked() if date}
-    write_sections(folder, lambda: (section for section, _ in asked()), others, dates)
-
-
-def _words(kept: Kept, split: Split, vocabulary: Vocabulary, max_words: int) -> Iterator[Rows]:
-    """Of a split's distinct targets."""
-    texts = Numbering(part.keys.keys[part.texts(split)] for part in kept)
-    for part in kept:
-        own = np.unique(part.texts(split))
-        tokens, lengths = part.tokens.of(own[texts.add(part.keys.keys[own])], max_words)
-        yield part.word_ids(vocabulary)[tokens], lengths
 
 
 def _require_enough(

@@ -1,0 +1,1 @@
+"""Makes the training and development data from the annotated corpus."""

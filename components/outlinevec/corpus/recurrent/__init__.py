@@ -1,0 +1,1 @@
+"""The token arrays and word vectors that only the recurrent families read."""

@@ -1,0 +1,44 @@
+"""Training data in an earlier format is rebuilt, and never read."""
+
+import numpy as np
+import pytest
+
+from outlinevec.corpus.examples import PreparedCorpus
+from outlinevec.corpus.pairs import Pairs
+from outlinevec.corpus.sections import read_sections
+from outlinevec.corpus.word_pairs import WordPairs
+from outlinevec.errors import OutlinevecError
+from outlinevec_flows.config.params import read_params
+from outlinevec_flows.updates.preparation import is_outdated, prepare_corpus, rebuild_outdated
+
+
+def test_the_first_releases_data_is_refused_until_it_is_rebuilt(used):
+    readers = dict.fromkeys((WordPairs.open, read_sections, PreparedCorpus.open), used.prepared)
+    for read, folder in {**readers, Pairs.open: used.pairs}.items():
+        with pytest.raises(OutlinevecError, match="has format 1"):
+            read(folder)
+    fates = (used.prepared / "documents.json").read_text()
+
+    rebuild_outdated(used, read_params(used))
+    assert not is_outdated(used)
+    assert (used.prepared / "documents.json").read_text() == fates
+    assert len(WordPairs.open(used.prepared).pairs) > 100
+    assert Pairs.open(used.pairs).counts()["passage"] > 50
+    assert any(section.query for section in read_sections(used.prepared))
+
+
+def test_the_second_releases_corpus_gives_the_data_that_it_stored(used_6cce996):
+    workspace = used_6cce996
+
+    def stored():
+        pairs, corpus = Pairs.open(workspace.pairs), PreparedCorpus.open(workspace.prepared)
+        records = corpus.texts, *corpus.examples.values()
+        arrays = [pairs.edges, WordPairs.open(workspace.prepared).pairs, corpus.word_counts]
+        arrays += [array for record in records for array in vars(record).values()]
+        texts = pairs.texts, pairs.governors, read_sections(workspace.prepared)
+        return *texts, [np.asarray(array).tolist() for array in arrays]
+
+    assert not is_outdated(workspace)
+    then = stored()
+    prepare_corpus(workspace, read_params(workspace))
+    assert stored() == then
