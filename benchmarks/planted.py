@@ -15,7 +15,7 @@ import torch
 from numpy.typing import NDArray
 from planted_corpus import UNSEEN, blind_loss, least_loss, planted
 
-from outlinevec.corpus.examples import Ints, PreparedCorpus
+from outlinevec.corpus.recurrent.examples import Ints, PreparedCorpus
 from outlinevec.models.recurrent.held_out import held_out_loss
 from outlinevec.models.recurrent.learner import RecurrentLearner
 from outlinevec.models.recurrent.network import Network

@@ -11,17 +11,17 @@ from pathlib import Path
 from random import Random
 
 from outlinevec.corpus.build import build_corpus
-from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.corpus.overlap import BenchmarkText
-from outlinevec.corpus.parse_cache import ParseCache
 from outlinevec.corpus.preparation.prepare import prepare
 from outlinevec.corpus.preparation.scan import scan_corpus
 from outlinevec.corpus.preparation.selection import select_documents
-from outlinevec.corpus.settings import PrepareSettings
+from outlinevec.corpus.preparation.settings import PrepareSettings
+from outlinevec.corpus.recurrent.examples import PreparedCorpus
 from outlinevec.reading.ingestion import FORMATS
 from outlinevec.sources.catalog import open_catalog
 from outlinevec.sources.ingest import Source, current_entries, ingest_source
 from outlinevec.sources.store import RawStore
+from outlinevec.structure.parse_cache import ParseCache
 
 # A cue has two words, because CBOW gives one vector to words that have the same neighbours.
 TOOLS = [

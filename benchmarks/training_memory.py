@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from outlinevec.corpus.examples import Examples, Ints, PreparedCorpus, Texts
+from outlinevec.corpus.recurrent.examples import Examples, Ints, PreparedCorpus, Texts
 from outlinevec.models.recurrent.learner import RecurrentLearner
 from outlinevec.models.recurrent.speed.measure import paper_settings
 from outlinevec.training.loop import train

@@ -63,11 +63,11 @@ def real_documents(data_dir, tmp_path_factory):
 def annotate_folder(tmp_path_factory):
     """Ingest and annotate a folder. Calls that share `home` share a catalog and a parse cache."""
     from outlinevec.corpus.build import build_corpus
-    from outlinevec.corpus.parse_cache import ParseCache
     from outlinevec.reading.ingestion import FORMATS
     from outlinevec.sources.catalog import open_catalog
     from outlinevec.sources.ingest import Source, current_entries, ingest_source
     from outlinevec.sources.store import RawStore
+    from outlinevec.structure.parse_cache import ParseCache
 
     def annotate(folder, home=None):
         home = home or tmp_path_factory.mktemp("annotated")
@@ -90,7 +90,7 @@ def sample_corpus(annotate_folder):
 
 @pytest.fixture(scope="session")
 def prepare_settings():
-    from outlinevec.corpus.settings import PrepareSettings
+    from outlinevec.corpus.preparation.settings import PrepareSettings
 
     return PrepareSettings(
         max_repeats=50,
@@ -149,7 +149,7 @@ def tiny_base(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def prepared(prepared_folder):
-    from outlinevec.corpus.examples import PreparedCorpus
+    from outlinevec.corpus.recurrent.examples import PreparedCorpus
 
     return PreparedCorpus.open(prepared_folder)
 

@@ -5,7 +5,7 @@ import logging
 from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 
-from outlinevec.corpus.settings import ScreeningSettings
+from outlinevec.quality.settings import ScreeningSettings
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import check_run, read_retraining
 from outlinevec_flows.config.params import Params

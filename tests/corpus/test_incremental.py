@@ -9,18 +9,18 @@ import pytest
 
 from outlinevec.corpus import shards
 from outlinevec.corpus.build import build_corpus
-from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.corpus.overlap import BenchmarkText, HeldOutText
 from outlinevec.corpus.pairs import Pairs
-from outlinevec.corpus.parse_cache import ParseCache
 from outlinevec.corpus.preparation.pairing import write_pairs
 from outlinevec.corpus.preparation.prepare import prepare
 from outlinevec.corpus.preparation.scan import scan_corpus
 from outlinevec.corpus.preparation.selection import select_documents
+from outlinevec.corpus.recurrent.examples import PreparedCorpus
 from outlinevec.document import Annotation, Dependency, Sentence
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.manifest import Entry
 from outlinevec.sources.store import RawStore
+from outlinevec.structure.parse_cache import ParseCache
 
 WORDS = [a + b for a in ("ka", "lo", "mi", "nu", "pe", "ra") for b in ("sh", "nt", "ld", "rk", "x")]
 NAMES = [f"post{n:02}" for n in range(48)]

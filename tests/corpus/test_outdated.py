@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.corpus.pairs import Pairs
+from outlinevec.corpus.recurrent.examples import PreparedCorpus
 from outlinevec.corpus.sections import read_sections
 from outlinevec.corpus.word_pairs import WordPairs
 from outlinevec.errors import OutlinevecError

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.corpus.overlap import HeldOutText
+from outlinevec.corpus.recurrent.examples import PreparedCorpus
 from outlinevec.corpus.recurrent.text_arrays import text_arrays
 from outlinevec.corpus.shards import CorpusDocument, write_corpus
 from outlinevec.corpus.splits import assign_splits, split_of

@@ -10,10 +10,10 @@ from reportlab.lib.utils import ImageReader
 from tests.reading.sheets import Sheet, prose
 
 from outlinevec.corpus.build import build_corpus
-from outlinevec.corpus.parse_cache import ParseCache
 from outlinevec.corpus.shards import read_corpus, read_summary
 from outlinevec.sources.manifest import Entry
 from outlinevec.sources.store import RawStore
+from outlinevec.structure.parse_cache import ParseCache
 
 TEXT = "The crew copied the pilots' rota from the harbour office."
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
-from outlinevec.corpus.examples import PreparedCorpus
+from outlinevec.corpus.recurrent.examples import PreparedCorpus
 from outlinevec.models.families import recurrent_keys
 from outlinevec.models.loading import load_folder
 from outlinevec.models.recurrent.inheriting import inherit

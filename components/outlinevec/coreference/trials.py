@@ -7,7 +7,7 @@ import numpy as np
 
 from outlinevec.coreference.discourse import WINDOWS, Candidate, Discourse
 from outlinevec.coreference.mentions import Reference, Span
-from outlinevec.corpus.examples import PREVIOUS, Examples, PreparedCorpus
+from outlinevec.corpus.recurrent.examples import PREVIOUS, Examples, PreparedCorpus
 from outlinevec.corpus.recurrent.text_arrays import text_arrays
 from outlinevec.corpus.vocabulary import UNKNOWN, Vocabulary
 from outlinevec.document import window_kind

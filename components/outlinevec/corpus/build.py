@@ -6,7 +6,6 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from outlinevec.corpus.cache import Files, ShardCache, shard_cache
-from outlinevec.corpus.parse_cache import Head, ParseCache
 from outlinevec.corpus.shards import (
     CorpusDocument,
     CorpusSummary,
@@ -24,6 +23,7 @@ from outlinevec.sources.store import RawStore
 from outlinevec.storage import replacing
 from outlinevec.structure.isolation import annotate_files
 from outlinevec.structure.links import LinkIndex
+from outlinevec.structure.parse_cache import Head, ParseCache
 
 log = logging.getLogger(__name__)
 

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from outlinevec.corpus.examples import Ints
 from outlinevec.corpus.pair_shards import join_shards
 from outlinevec.corpus.passages import as_text
+from outlinevec.corpus.recurrent.examples import Ints
 from outlinevec.corpus.splits import SPLITS, Split
 from outlinevec.storage import check_format, read_json
 

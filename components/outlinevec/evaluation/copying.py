@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from outlinevec.corpus.examples import Ints, PreparedCorpus
+from outlinevec.corpus.recurrent.examples import Ints, PreparedCorpus
 from outlinevec.corpus.splits import Split
 from outlinevec.models.recurrent.held_out import held_out_loss
 from outlinevec.models.recurrent.network import Network

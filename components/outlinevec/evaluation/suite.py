@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from outlinevec.corpus.examples import PreparedCorpus, has_arrays
 from outlinevec.corpus.pairs import Pairs
+from outlinevec.corpus.recurrent.examples import PreparedCorpus, has_arrays
 from outlinevec.corpus.splits import SPLITS
 from outlinevec.evaluation.benchmarks import Benchmarks
 from outlinevec.evaluation.encoders import cached, cached_base

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from outlinevec.corpus.examples import Ints, PreparedCorpus
+from outlinevec.corpus.recurrent.examples import Ints, PreparedCorpus
 from outlinevec.corpus.splits import SPLITS, Split
 from outlinevec.corpus.vocabulary import END, UNKNOWN
 from outlinevec.evaluation.task import Scores

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from outlinevec.corpus.examples import Ints
+from outlinevec.corpus.recurrent.examples import Ints
 
 Batch = TypeVar("Batch")
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from outlinevec.corpus.examples import Ints
 from outlinevec.corpus.pairs import Edges
+from outlinevec.corpus.recurrent.examples import Ints
 from outlinevec.errors import OutlinevecError
 
 # If a sentence never stood in its passage, the model would learn that shared words mean nothing.

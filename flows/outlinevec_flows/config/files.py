@@ -15,9 +15,9 @@ from pydantic import (
 )
 
 from outlinevec.bounds import Count, Positive, Share
-from outlinevec.corpus.settings import Expectation, ScreeningSettings
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.families import FAMILIES
+from outlinevec.quality.settings import Expectation, ScreeningSettings
 from outlinevec.registry.rules import Rules
 from outlinevec.storage import write_json
 from outlinevec.training.settings import Range

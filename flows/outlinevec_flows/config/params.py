@@ -14,7 +14,7 @@ from pydantic import (
 from typing_extensions import TypedDict
 
 from outlinevec.bounds import Count, CountOrZero, Name, NonNegative
-from outlinevec.corpus.settings import PrepareSettings
+from outlinevec.corpus.preparation.settings import PrepareSettings
 from outlinevec.corpus.splits import Split
 from outlinevec.index.settings import SearchSettings
 from outlinevec.models.families import families, family

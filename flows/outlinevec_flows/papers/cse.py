@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from outlinevec.corpus.examples import Ints
+from outlinevec.corpus.recurrent.examples import Ints
 from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.similarity import Similarity, pearson, spearman
 from outlinevec.models.recurrent.network import Network

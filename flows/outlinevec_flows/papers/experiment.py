@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from outlinevec.corpus.examples import PreparedCorpus
+from outlinevec.corpus.recurrent.examples import PreparedCorpus
 from outlinevec.errors import OutlinevecError
 from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.models.recurrent.embedder import RecurrentEmbedder

@@ -8,7 +8,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from outlinevec.corpus.examples import Ints
+from outlinevec.corpus.recurrent.examples import Ints
 from outlinevec.storage import replacing
 
 _RESAMPLES = 1000

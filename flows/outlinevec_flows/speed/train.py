@@ -11,13 +11,12 @@ import numpy as np
 from joblib import cpu_count
 
 from outlinevec.corpus.build import build_corpus
-from outlinevec.corpus.examples import PreparedCorpus
 from outlinevec.corpus.overlap import BenchmarkText
-from outlinevec.corpus.parse_cache import ParseCache
 from outlinevec.corpus.preparation.prepare import prepare
 from outlinevec.corpus.preparation.scan import scan_corpus
 from outlinevec.corpus.preparation.selection import select_documents
-from outlinevec.corpus.settings import PrepareSettings
+from outlinevec.corpus.preparation.settings import PrepareSettings
+from outlinevec.corpus.recurrent.examples import PreparedCorpus
 from outlinevec.corpus.vocabulary import SPECIALS, Vocabulary
 from outlinevec.errors import OutlinevecError
 from outlinevec.reading.dumps import read_collection
@@ -25,6 +24,7 @@ from outlinevec.sources.files import read_path
 from outlinevec.sources.found import Found
 from outlinevec.sources.manifest import Entry
 from outlinevec.sources.store import RawStore
+from outlinevec.structure.parse_cache import ParseCache
 
 log = logging.getLogger(__name__)
 

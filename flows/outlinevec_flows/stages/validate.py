@@ -22,7 +22,7 @@ def validate(workspace: Workspace, params: Params) -> None:
 
 
 def _check(workspace: Workspace) -> None:
-    from outlinevec.corpus import validation
+    from outlinevec.quality import validation
     from outlinevec_flows.config.files import read_suites
 
     suites = read_suites(workspace)

@@ -7,12 +7,12 @@ from pathlib import Path
 from joblib import cpu_count
 
 from outlinevec.corpus.build import Workers, annotations, build_corpus
-from outlinevec.corpus.parse_cache import ParseCache
 from outlinevec.corpus.shards import CorpusSummary
 from outlinevec.document import Annotation
 from outlinevec.errors import UnreadableDocument
 from outlinevec.sources.manifest import Entry, read_manifest
 from outlinevec.sources.store import RawStore
+from outlinevec.structure.parse_cache import ParseCache
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.config.team import DASK

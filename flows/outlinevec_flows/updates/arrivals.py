@@ -62,8 +62,8 @@ def examine(workspace: Workspace, params: Params, config: RetrainConfig) -> Arri
     if not entries:
         return Arrival(sorted(earlier))
 
-    from outlinevec.corpus.screening import Profile, screen
     from outlinevec.corpus.word_pairs import WordPairs
+    from outlinevec.quality.screening import Profile, screen
     from outlinevec_flows.updates import intake
     from outlinevec_flows.updates.annotation import read_entries
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from outlinevec.corpus.settings import Expectation, PrepareSettings, ScreeningSettings
+from outlinevec.corpus.preparation.settings import PrepareSettings
 from outlinevec.index.settings import SearchSettings
 from outlinevec.models.families import families
+from outlinevec.quality.settings import Expectation, ScreeningSettings
 from outlinevec.registry.rules import Rules
 from outlinevec.training.settings import Range
 from outlinevec_flows.config import params

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from outlinevec.corpus.preparation.scan import Scan
 from outlinevec.corpus.preparation.selection import Selection
+from outlinevec.corpus.preparation.settings import PrepareSettings
 from outlinevec.corpus.preparation.targets import Targets
 from outlinevec.corpus.prepared import FORMAT, HEADER
 from outlinevec.corpus.sections import write_sections
-from outlinevec.corpus.settings import PrepareSettings
 from outlinevec.corpus.splits import SPLITS, Split
 from outlinevec.corpus.vocabulary import SPECIALS, Vocabulary
 from outlinevec.corpus.word_pairs import WordPairs

@@ -8,11 +8,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from outlinevec.corpus.examples import PREVIOUS
 from outlinevec.corpus.preparation.scan import Scan, texts_of
 from outlinevec.corpus.preparation.selection import Selection
+from outlinevec.corpus.preparation.settings import PrepareSettings
+from outlinevec.corpus.recurrent.examples import PREVIOUS
 from outlinevec.corpus.sections import Section, sample_passages, sections_of
-from outlinevec.corpus.settings import PrepareSettings
 from outlinevec.corpus.shards import CorpusDocument
 from outlinevec.corpus.splits import SPLITS, Split
 from outlinevec.document import Annotation, window_kind

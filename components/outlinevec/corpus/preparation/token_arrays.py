@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from outlinevec.corpus.examples import PREVIOUS, Examples
+from outlinevec.corpus.preparation.settings import PrepareSettings
 from outlinevec.corpus.preparation.targets import Target, Targets
 from outlinevec.corpus.preparation.word_vectors import train_cbow
+from outlinevec.corpus.recurrent.examples import PREVIOUS, Examples
 from outlinevec.corpus.recurrent.text_arrays import text_arrays
-from outlinevec.corpus.settings import PrepareSettings
 from outlinevec.corpus.vocabulary import END, SPECIALS, UNKNOWN, Vocabulary
 
 log = logging.getLogger(__name__)

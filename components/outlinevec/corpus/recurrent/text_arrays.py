@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from outlinevec.corpus.examples import Texts
+from outlinevec.corpus.recurrent.examples import Texts
 from outlinevec.corpus.vocabulary import UNKNOWN, Vocabulary, case_counts
 
 

@@ -42,7 +42,7 @@ def _load(folder: Path, header: dict[str, Any]) -> "Embedder":
 
 
 def _learners(inputs: Inputs) -> Learners:
-    from outlinevec.corpus.examples import PreparedCorpus
+    from outlinevec.corpus.recurrent.examples import PreparedCorpus
     from outlinevec.models.recurrent.inheriting import inherit
     from outlinevec.models.recurrent.learner import RecurrentLearner
 

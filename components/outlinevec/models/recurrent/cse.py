@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from outlinevec.corpus.examples import Draw
+from outlinevec.corpus.recurrent.examples import Draw
 from outlinevec.models.recurrent.inputs import Context, Sentences, context
 from outlinevec.models.recurrent.layers import Decoder, Encoder
 from outlinevec.models.recurrent.network import Losses, Network

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from outlinevec.corpus.examples import Ints, PreparedCorpus
+from outlinevec.corpus.recurrent.examples import Ints, PreparedCorpus
 from outlinevec.corpus.splits import Split
 from outlinevec.models.recurrent.inputs import to_device
 from outlinevec.models.recurrent.network import Network

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from outlinevec.corpus.examples import Ints, PreparedCorpus
+from outlinevec.corpus.recurrent.examples import Ints, PreparedCorpus
 from outlinevec.corpus.vocabulary import END, START, UNKNOWN
 
 T = TypeVar("T")

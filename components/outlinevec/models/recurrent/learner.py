@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from outlinevec.corpus.examples import PreparedCorpus
+from outlinevec.corpus.recurrent.examples import PreparedCorpus
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.families import build_network
 from outlinevec.models.recurrent.cuda_graphs import Graphs

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from outlinevec.corpus.examples import Draw, PreparedCorpus
+from outlinevec.corpus.recurrent.examples import Draw, PreparedCorpus
 from outlinevec.models.recurrent.inputs import Sentences
 from outlinevec.models.recurrent.layers import Encoder, Mixed, Words
 from outlinevec.models.recurrent.settings import Architecture

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from outlinevec.corpus.examples import Ints
+from outlinevec.corpus.recurrent.examples import Ints
 from outlinevec.models.recurrent.targets import Labels
 
 

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from outlinevec.corpus.examples import Draw
+from outlinevec.corpus.recurrent.examples import Draw
 from outlinevec.models.recurrent.inputs import Context, context, indices
 from outlinevec.models.recurrent.layers import Decoder
 from outlinevec.models.recurrent.network import Losses, Network

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from outlinevec.corpus.examples import Draw
+from outlinevec.corpus.recurrent.examples import Draw
 from outlinevec.models.recurrent.inputs import Context, context
 from outlinevec.models.recurrent.layers import Decoder
 from outlinevec.models.recurrent.network import Losses, Network

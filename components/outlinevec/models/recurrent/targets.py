@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from outlinevec.corpus.examples import Ints, PreparedCorpus
+from outlinevec.corpus.recurrent.examples import Ints, PreparedCorpus
 from outlinevec.corpus.vocabulary import END, UNKNOWN
 from outlinevec.models.recurrent.inputs import PACKED, TOKENS, Layout, Sentences, framed, laid_out
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from outlinevec.corpus.examples import PreparedCorpus
+from outlinevec.corpus.recurrent.examples import PreparedCorpus
 from outlinevec.models.recurrent.held_out import held_out_loss
 from outlinevec.models.recurrent.learner import RecurrentLearner
 from outlinevec.models.recurrent.settings import RecurrentSettings

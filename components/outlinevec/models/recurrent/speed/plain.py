@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from outlinevec.corpus.examples import Draw, Ints, PreparedCorpus
+from outlinevec.corpus.recurrent.examples import Draw, Ints, PreparedCorpus
 from outlinevec.models.recurrent.cse import Cse
 from outlinevec.models.recurrent.inputs import framed
 from outlinevec.models.recurrent.learner import WARM_UP_STEPS, clipped, learning, new_network

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from outlinevec.corpus.examples import PREVIOUS, Examples, PreparedCorpus, Texts
+from outlinevec.corpus.recurrent.examples import PREVIOUS, Examples, PreparedCorpus, Texts
 from outlinevec.corpus.splits import SPLITS
 from outlinevec.corpus.vocabulary import END, SPECIALS, UNKNOWN, Vocabulary
 

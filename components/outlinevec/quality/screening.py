@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from outlinevec.corpus.overlap import words
-from outlinevec.corpus.settings import ScreeningSettings
 from outlinevec.corpus.vocabulary import UNKNOWN
 from outlinevec.corpus.word_pairs import WordPairs
+from outlinevec.quality.settings import ScreeningSettings
 from outlinevec.tokens import tokenize
 
 _FEWEST_CHARACTERS = 150  # less says too little about a document

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from outlinevec.corpus.settings import Expectation
 from outlinevec.corpus.shards import CorpusDocument, write_corpus
-from outlinevec.corpus.validation import load_tables, validate
 from outlinevec.document import Annotation, Dependency, Sentence
 from outlinevec.errors import OutlinevecError
+from outlinevec.quality.settings import Expectation
+from outlinevec.quality.validation import load_tables, validate
 from outlinevec.sources.manifest import Entry
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import read_suites

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from outlinevec.corpus.screening import Profile, screen
-from outlinevec.corpus.settings import ScreeningSettings
 from outlinevec.corpus.shards import read_corpus
 from outlinevec.corpus.word_pairs import WordPairs
+from outlinevec.quality.screening import Profile, screen
+from outlinevec.quality.settings import ScreeningSettings
 
 LIMITS = ScreeningSettings()
 GERMAN = [

@@ -18,10 +18,10 @@ from great_expectations.exceptions.exceptions import GreatExpectationsError
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 from great_expectations.expectations.metadata_types import FailureSeverity
 
-from outlinevec.corpus.settings import Expectation
 from outlinevec.corpus.shards import SCHEMAS, read_summary
 from outlinevec.document import STRUCTURE_KINDS, window_kind
 from outlinevec.errors import OutlinevecError
+from outlinevec.quality.settings import Expectation
 from outlinevec.storage import replacing, write_bytes
 
 # Data Docs show failing rows, and would load scripts from other hosts.

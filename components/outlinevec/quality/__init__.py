@@ -1,0 +1,1 @@
+"""Checks the corpus against expectations, and new documents against the corpus."""
