@@ -108,6 +108,8 @@ services:
       # In memory, as by default, a restart would lose the lease of a run and never free its slot.
       PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE: prefect.server.concurrency.lease_storage.filesystem
       PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://outlinevec@postgres/prefect
+      PREFECT_SERVER_LOGS_STREAM_OUT_ENABLED: "true"
+      PREFECT_SERVER_LOGS_STREAM_PUBLISHING_ENABLED: "true"
       PREFECT_SERVER_UI_STATIC_DIRECTORY: /tmp/ui
     volumes: [prefect:/home/outlinevec]
     ports: ["127.0.0.1:4200:4200"]

@@ -15,7 +15,6 @@ import psutil
 import pytest
 from benchmarks.seaweedfs import free_ports, seaweedfs_command
 
-from outlinevec_flows.runtime.preloading import SOCKET, preloaded
 from outlinevec_flows.runtime.processes import stop_tree, tool
 
 # Made up for these servers. Tests look for them in everything that the product writes.
@@ -184,20 +183,6 @@ def shared_prefect(pytestconfig, monkeypatch):
     monkeypatch.setenv("PREFECT_API_URL", shared(pytestconfig, prefect_server))
 
 
-@contextmanager
-def preloaded_libraries():
-    with preloaded() as environment:
-        deadline = time.monotonic() + 300
-        while environment and not Path(environment[SOCKET]).exists():
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
-        yield environment
-
-
 @pytest.fixture(scope="module")
-def preloading(pytestconfig):
-    """All the stages that a module starts are forks of one server, as those of a flow are."""
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in shared(pytestconfig, preloaded_libraries).items():
-            patch.setenv(name, value)
-        yield
+def preloading():
+    pass

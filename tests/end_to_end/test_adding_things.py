@@ -52,7 +52,7 @@ def extended(place, tmp_path_factory):
     add_line(library / "models/families.py", "FAMILIES = {\n", '    "toy": "toy:TOY",\n')
     (driver / "stages/count.py").write_text(COUNT)
     add_line(driver / "stages/__init__.py", "NAMES = (\n", '    "count",\n')
-    add_line(driver / "cli/running.py", "*([key] if key else []))", WITNESS)
+    add_line(driver / "cli/running.py", "key, **options)", WITNESS)
 
     workspace = place(home / "w")
     with workspace.params() as params:
@@ -92,7 +92,7 @@ def test_every_module_that_a_stage_did_import_is_in_its_fingerprint(extended, st
     imported = {Path(file).relative_to(extended.root.parent) for file in listed}
     counted = {file.relative_to(ROOT) for file in stage_code(all_stages())[fingerprint].files}
     # The command line imports these to start a stage and to show what it says.
-    starters = ("console", "processes", "preloading", "watchdog", "toy")
-    left = {p for p in imported - counted if "cli" not in p.parts and p.stem not in starters}
-    assert left - {Path("flows/outlinevec_flows/runtime/__init__.py")} == set()
+    starters = {"cli", "execution", "runtime", "local_files", "dvc_repo", "toy"}
+    left = {p for p in imported - counted if starters.isdisjoint(p.with_suffix("").parts)}
+    assert left == set()
     assert len(imported & counted) > 20

@@ -1,19 +1,18 @@
 """Training and tuning as real processes: killed, under torchrun, and as several workers."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
 import time
+from signal import SIGINT, SIGKILL
 
 import psutil
 import pytest
 import safetensors.torch
 import torch
 from mlflow import MlflowClient
-
-from outlinevec_flows.runtime.preloading import SOCKET
+from tests.flows.runtime.test_watchdog import survivors
 
 pytestmark = [
     pytest.mark.slow,
@@ -90,33 +89,27 @@ def test_after_kill_9_training_goes_on_in_the_same_run_to_the_same_weights(copy,
     assert "resuming" not in trained(copy, "ours")[2]
 
 
-def working_in(folder):
-    return [p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == str(folder)]
-
-
-@pytest.mark.parametrize("forked", [False, True])
-def test_a_stage_ends_when_the_flow_that_started_it_is_killed(copy, monkeypatch, forked):
-    if not forked:
-        monkeypatch.delenv(SOCKET, raising=False)
+@pytest.mark.parametrize("signal", [SIGINT, SIGKILL])
+def test_a_training_in_a_process_of_its_own_ends_with_its_flow(copy, signal):
     with copy.params() as params:
         params["train"]["ours"].update(steps=10**6, checks=10**5)
-    script = (
-        "from outlinevec.workspace import Workspace; "
-        "from outlinevec_flows.runtime.dvc_runner import StageRunner; "
-        "StageRunner(Workspace.at('.')).run('train@ours', 1, print)"
-    )
-    command = [sys.executable, "-u", "-c", script]
-    with psutil.Popen(command, cwd=copy.root, stdout=subprocess.PIPE, text=True) as flow:
-        assert any(line.startswith("step 10 ") for line in flow.stdout)
-        children = [process for process in working_in(copy.root) if process.pid != flow.pid]
-        forks = set(children) - set(flow.children(recursive=True))
-        assert bool(forks) == (SOCKET in os.environ)
-        flow.kill()
-    _, alive = psutil.wait_procs(children, timeout=60)
-    running = [child for child in alive if child.status() != psutil.STATUS_ZOMBIE]
-    for child in running:
-        child.kill()
-    assert not running
+    script = """if True:
+        import signal
+        from outlinevec.workspace import Workspace
+        from outlinevec_flows.execution import cards, runner
+        from outlinevec_flows.runtime.console import show_progress
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        cards.visible_gpus = lambda: ["0"]
+        show_progress()
+        runner.run_stages(Workspace.at("."), ["train@ours"])
+    """
+    command = [sys.executable, "-c", script]
+    with psutil.Popen(command, cwd=copy.root, stderr=subprocess.PIPE, text=True) as flow:
+        assert any(line.startswith("step 10 ") for line in flow.stderr)
+        children = flow.children(recursive=True)
+        assert any("train" in child.cmdline() for child in children)
+        flow.send_signal(signal)
+        assert survivors([flow, *children]) == []
 
 
 @pytest.mark.parametrize("key", ["ours", "transformer"])
@@ -143,18 +136,3 @@ def test_two_workers_share_one_study(copy):
     assert study.startswith("ours-")
     assert names[:-1] == [f"{study} trial {number}" for number in range(5)]
     assert "learning_rate" in json.loads((copy.root / "reports/tuning/ours.json").read_text())
-
-
-def test_a_stage_whose_fork_is_killed_fails_and_one_whose_caller_is_killed_ends(copy):
-    if SOCKET not in os.environ:
-        pytest.skip("stages are not forked on this machine")
-    with copy.params() as params:
-        params["train"]["ours"].update(steps=10**6, checks=10**5)
-    for victim in ("fork", "caller"):
-        command = [copy.program, "stage", "train", "ours"]
-        with psutil.Popen(command, cwd=copy.root, stderr=subprocess.PIPE, text=True) as caller:
-            assert any(line.startswith("step 10 ") for line in caller.stderr)
-            [fork] = (process for process in working_in(copy.root) if process.pid != caller.pid)
-            (fork if victim == "fork" else caller).kill()
-            rest = caller.stderr.read()  # which ends when both have
-        assert ("was killed" in rest, caller.returncode != 0) == (victim == "fork", True)

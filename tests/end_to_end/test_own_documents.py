@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import outlinevec_flows
-from outlinevec_flows.runtime.preloading import SOCKET
 
 pytestmark = pytest.mark.slow
 
@@ -32,7 +31,6 @@ def test_a_small_folder_with_a_bad_file_and_no_model_hub_gives_a_champion(
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{closed.getsockname()[1]}")
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
     monkeypatch.delenv("HF_HUB_CACHE", raising=False)
-    monkeypatch.delenv(SOCKET, raising=False)  # that server has read the hub's settings already
     for post in sorted((POSTS / "malware").iterdir())[:4]:
         shutil.copy(post, tmp_path / "reports")
     (tmp_path / "reports" / "dump.html").write_bytes(bytes(range(256)) * 20)

@@ -7,8 +7,8 @@ from pathlib import Path
 import networkx as nx
 from tests.workspaces import Place
 
-from outlinevec_flows.runtime.dvc_runner import stage_graph
 from outlinevec_flows.stages import NAMES
+from outlinevec_flows.versioning.dvc_repo import stage_graph
 from outlinevec_flows.workspace.creation import create_workspace
 
 ROOT = Path(__file__).parents[2]

@@ -3,16 +3,19 @@
 import json
 import os
 from dataclasses import asdict
+from importlib import import_module
 from typing import Annotated, Literal
 
 import typer
 
+from outlinevec.errors import OutlinevecError, message_of
 from outlinevec.storage import read_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli.hints import command
 from outlinevec_flows.cli.workspace import upgraded
-from outlinevec_flows.runtime.preloading import hand_over
-from outlinevec_flows.runtime.processes import end_with_the_flow, keep_freed_memory
+from outlinevec_flows.runtime.processes import UNDER_FLOW, keep_freed_memory
+
+_IMPORTED_MEANWHILE = ("outlinevec_flows.pipeline", "prefect.flow_engine", "dvc.repo")
 
 
 def run(
@@ -72,16 +75,33 @@ def with_prefect(context: typer.Context) -> Workspace:
     """Prefect reads its settings at import. Its own log goes to its server, not the terminal."""
     from outlinevec_flows.config.files import check_run
     from outlinevec_flows.services.background import prefect_settings
-    from outlinevec_flows.services.temporary_server import start_temporary_server
+    from outlinevec_flows.services.temporary_server import temporary_server
 
     workspace = upgraded(context.obj)
     check_run(workspace)
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.update(prefect_settings(workspace))
-    if "PREFECT_API_URL" not in os.environ:
-        typer.echo("Starting Prefect", err=True)
-        start_temporary_server(workspace)
+    if "PREFECT_API_URL" in os.environ:
+        _require_server()
+        return workspace
+    typer.echo("Starting Prefect", err=True)
+    with temporary_server(workspace):
+        for name in _IMPORTED_MEANWHILE:
+            import_module(name)
     return workspace
+
+
+def _require_server() -> None:
+    from prefect import get_client
+
+    from outlinevec_flows.services.work_pools import api_url
+
+    with get_client(sync_client=True) as client:
+        if error := client.api_healthcheck():
+            raise OutlinevecError(
+                f"Prefect at {api_url()} does not answer ({message_of(error)}); check "
+                "PREFECT_API_URL, or start it again with `outlinevec up`"
+            ) from error
 
 
 def reproduce(
@@ -131,16 +151,9 @@ def stage(
     from outlinevec_flows.runtime.run_lock import lock_for_stage
 
     context.with_resource(lock_for_stage(Workspace.at(context.obj)))
-    hand_over()
-    from outlinevec.sources.erasure import require_none
-    from outlinevec_flows.config.params import read_params
-    from outlinevec_flows.stages import find_stage
+    from outlinevec_flows.execution.runner import call_stage
 
-    require_none(Workspace.at(context.obj))
-    end_with_the_flow()
-    keep_freed_memory()
     # `dvc repro` begins with ingest.
     workspace = upgraded(context.obj) if name == "ingest" else Workspace.at(context.obj)
-    if bool((found := find_stage(name)).foreach) != (key is not None):
-        raise typer.BadParameter(f"{name} takes {'a' if found.foreach else 'no'} key")
-    found.run(workspace, read_params(workspace), *([key] if key else []))
+    options = {"polled": UNDER_FLOW in os.environ} if name == "ingest" else {}
+    call_stage(workspace, name, key, **options)

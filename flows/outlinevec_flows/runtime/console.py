@@ -3,13 +3,11 @@
 On a terminal, a long loop's progress is a bar; elsewhere it is a line now and then.
 """
 
-import json
 import logging
 import os
 import re
 import sys
 import time
-from dataclasses import astuple
 from typing import TYPE_CHECKING
 
 from outlinevec.progress import Progress
@@ -18,14 +16,11 @@ if TYPE_CHECKING:
     from rich.progress import Progress as RichProgress
     from rich.progress import TaskID
 
-ERROR = "error: "
-UNDER_FLOW = "OUTLINEVEC_UNDER_FLOW"  # set for a stage whose output the flow reads
+ERROR, WARNING = "error: ", "warning: "
+LOGGERS = ("outlinevec", "outlinevec_flows")
 # Control characters, line separators, overrides of text direction and undecodable file names.
 UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _SECONDS_BETWEEN_LINES = 10
-# A stage passes its progress to the flow as a JSON text sequence (RFC 7464). No other line can
-# start with this character, since `one_line` spells it out.
-_RECORD = "\x1e"
 
 
 def one_line(text: str) -> str:
@@ -33,23 +28,16 @@ def one_line(text: str) -> str:
     return UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def read_line(line: str) -> Progress | str:
-    """What a stage under a flow wrote."""
-    return Progress(*json.loads(line[1:])) if line.startswith(_RECORD) else line
-
-
-class _Lines(logging.Handler):
+class Lines(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self._spoken: dict[str, float] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
-        label = "warning: " if record.levelno >= logging.WARNING else ""
+        label = WARNING if record.levelno >= logging.WARNING else ""
         try:
             if not isinstance(record.msg, Progress):
                 self.say(label + one_line(record.getMessage()))
-            elif UNDER_FLOW in os.environ:
-                self.say(_RECORD + json.dumps(astuple(record.msg)))
             else:
                 self.advance(one_line(record.msg.what), record.msg.done, record.msg.total)
         except OSError:  # a log on a full disk
@@ -65,7 +53,7 @@ class _Lines(logging.Handler):
             self.say(str(Progress(what, done, total)))
 
 
-class _Bars(_Lines):
+class _Bars(Lines):
     def __init__(self) -> None:
         super().__init__()
         self._progress: RichProgress | None = None
@@ -109,8 +97,8 @@ class _Bars(_Lines):
 
 
 def show_progress() -> None:
-    handler = _Bars() if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else _Lines()
-    for name in ("outlinevec", "outlinevec_flows"):
+    handler = _Bars() if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else Lines()
+    for name in LOGGERS:
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False
         logger.setLevel(logging.INFO)

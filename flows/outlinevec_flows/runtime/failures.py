@@ -3,7 +3,6 @@
 They are told its kind and where it arose. Its text goes to the caller and to the workspace.
 """
 
-import re
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ from os import strerror
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
 
@@ -20,7 +20,10 @@ R = TypeVar("R")
 
 _LOG = "state/logs/failure.log"
 _STEP = "in the step "
-_QUOTING = re.compile(r"(warning|[\w.]*(?:Error|Exception|Warning)): .*")
+
+
+class StageCrashed(OutlinevecError):
+    """A stage ended for a cause that nobody foresaw, so trying again may help."""
 
 
 class Withheld(Exception):
@@ -77,12 +80,6 @@ def record_failure(workspace: Workspace, error: Exception) -> str:
             write_text(workspace.root / _LOG, "".join(traceback.format_exception(error)))
             where = f"the workspace's {_LOG}"
     return f"{' '.join(told)}; the cause is in {where}"
-
-
-def unquoted(line: str) -> str:
-    """A line of a stage's output, without what a warning or an error says."""
-    found = _QUOTING.fullmatch(line)
-    return f"{found[1]}: see the output of the command or worker" if found else line
 
 
 def _kind(error: Exception) -> str:

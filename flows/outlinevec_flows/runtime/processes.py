@@ -5,16 +5,16 @@ import os
 import platform
 import sys
 import sysconfig
-import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
-from outlinevec_flows.runtime.console import UNDER_FLOW
-
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 _GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")  # NVIDIA's, WSL's and AMD's
+UNDER_FLOW = "OUTLINEVEC_UNDER_FLOW"  # set for a stage whose caller has the lock and has polled
 
 
 def tool(module: str, *arguments: str) -> list[str]:
@@ -26,6 +26,17 @@ def child_environment() -> dict[str, str]:
     return {**os.environ, "PATH": f"{SCRIPTS}{os.pathsep}{os.environ.get('PATH', os.defpath)}"}
 
 
+@contextmanager
+def child(command: list[str], **options: Any) -> Iterator[psutil.Popen]:
+    """A process that does not outlast the block."""
+    with psutil.Popen(command, **options) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                stop_tree(process)
+
+
 def has_gpu_driver() -> bool:
     return any(Path(driver).exists() for driver in _GPU_DRIVERS)
 
@@ -35,17 +46,6 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option in (-1, -3):  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD
             ctypes.CDLL(None).mallopt(option, 256 << 20)
-
-
-def end_with_the_flow() -> None:
-    """A stage that outlived a killed flow would block the next run. Its stdin then closes."""
-
-    def watch() -> None:
-        os.read(0, 1)
-        os._exit(1)
-
-    if UNDER_FLOW in os.environ:
-        threading.Thread(target=watch, daemon=True).start()
 
 
 def is_alive(process: psutil.Process) -> bool:

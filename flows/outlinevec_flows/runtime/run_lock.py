@@ -17,8 +17,7 @@ from filelock import FileLock, Timeout
 from outlinevec.errors import OutlinevecError
 from outlinevec.telemetry import NO_INSTANCE_ROLE, defaults_set
 from outlinevec.workspace import Workspace
-from outlinevec_flows.runtime.console import UNDER_FLOW
-from outlinevec_flows.runtime.processes import is_alive, tool
+from outlinevec_flows.runtime.processes import UNDER_FLOW, is_alive, tool
 from outlinevec_flows.runtime.watchdog import marked
 
 log = logging.getLogger(__name__)

@@ -86,7 +86,7 @@ def mlflow_ui(workspace: Workspace) -> str | None:
 
 
 def prefect_settings(workspace: Workspace) -> dict[str, str]:
-    """Prefect's state stays in the workspace. With no API URL it starts a temporary server."""
+    """Prefect's state stays in the workspace."""
     server = running(workspace).get("prefect")
     home = workspace.state / "prefect"
     home.mkdir(parents=True, exist_ok=True)
@@ -97,8 +97,6 @@ def prefect_settings(workspace: Workspace) -> dict[str, str]:
     return {
         "PREFECT_HOME": str(home),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
-        "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "true",
-        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": str(_PATIENCE),
         "PREFECT_RUNNER_POLL_FREQUENCY": "2",
         **(_login(workspace, server.url) if server else {}),
     }

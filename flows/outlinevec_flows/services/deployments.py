@@ -17,7 +17,7 @@ from outlinevec_flows.services.catching_up import catch_up
 
 log = logging.getLogger(__name__)
 
-# Users' deployments store these paths, so the flows stay where they are.
+# By name, since the flows are built on this package.
 _TRAIN = "outlinevec_flows.pipeline.train_pipeline"
 _RETRAIN = "outlinevec_flows.retraining.retrain"
 

@@ -6,6 +6,7 @@ PREFECT_API_URL may give it a name besides the loopback ones.
 
 import os
 import secrets
+from socket import socket
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -30,8 +31,9 @@ def new_password() -> str:
     return f"outlinevec:{secrets.token_urlsafe(32)}"
 
 
-def server_command(port: int) -> list[str]:
-    options = ("--host=127.0.0.1", f"--port={port}", "--log-level=error", "--lifespan=on")
+def server_command(port: int | socket) -> list[str]:
+    where = f"--port={port}" if isinstance(port, int) else f"--fd={port.fileno()}"
+    options = ("--host=127.0.0.1", where, "--log-level=error", "--lifespan=on")
     return tool("uvicorn", "--factory", f"{__name__}:create_app", *options)
 
 
@@ -42,6 +44,9 @@ def create_app() -> ASGIApp:
         PREFECT_SERVER_API_AUTH_STRING=password,
         PREFECT_SERVER_API_CSRF_PROTECTION_ENABLED="true",
         PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS="",
+        # Without these two, `prefect deployment run --watch` shows none of a flow's log.
+        PREFECT_SERVER_LOGS_STREAM_OUT_ENABLED="true",
+        PREFECT_SERVER_LOGS_STREAM_PUBLISHING_ENABLED="true",
     )
     os.environ.setdefault("PREFECT_SERVER_UI_API_URL", "/api")
     from prefect.server.api import server  # which reads the settings

@@ -3,48 +3,60 @@
 import atexit
 import logging
 import os
-import signal
-import subprocess
-from contextlib import ExitStack, suppress
-from multiprocessing.pool import ThreadPool
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 
+import httpx
 import psutil
 
+from outlinevec.errors import OutlinevecError
 from outlinevec.storage import database_damage
+from outlinevec.telemetry import defaults_set
 from outlinevec.workspace import Workspace
-from outlinevec_flows.runtime.processes import stop_tree
+from outlinevec_flows.runtime.processes import child, stop_tree
 from outlinevec_flows.runtime.watchdog import children_watched
 from outlinevec_flows.services.prefect_server import PASSWORD, new_password, server_command
 
 log = logging.getLogger(__name__)
 
 _OWNER = "OUTLINEVEC_OWNER"
+_PATIENCE = 600
 
 
-def start_temporary_server(workspace: Workspace) -> None:
-    """Deaf to Ctrl-C, or else the flow would wait minutes to tell it that the run has ended."""
-    os.environ[PASSWORD] = new_password()  # before Prefect is imported and reads it
-    from prefect.server.api.server import SubprocessASGIServer
+@contextmanager
+def temporary_server(workspace: Workspace) -> Iterator[None]:
+    """It starts while the block runs, answers when that ends, and stops with this process.
 
-    class Closed(SubprocessASGIServer):
-        """Prefect's clients find this instance. It has no setting for the app that it runs."""
-
-        def _run_uvicorn_command(self) -> subprocess.Popen[bytes]:
-            temporary = {"PREFECT__SERVER_EPHEMERAL": "1"}  # no UI, and no scheduler
-            return subprocess.Popen(server_command(self.port or 0), env=os.environ | temporary)
-
-    def start() -> None:
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # a child inherits the mask
-        Closed().start()
-
+    Prefect must not have been imported, since it reads the server's address then.
+    """
     stop_orphans(workspace)
     set_aside_if_damaged(workspace)
-    os.environ[_OWNER] = str(os.getpid())
-    # Prefect stops the server at exit, after the command has ended, and before this does.
-    atexit.register((watch := ExitStack()).close)
-    watch.enter_context(children_watched())
-    with ThreadPool(1) as thread:
-        thread.apply(start)
+    os.environ[PASSWORD] = new_password()
+    own = {_OWNER: str(os.getpid()), "PREFECT__SERVER_EPHEMERAL": "1"}  # no UI, and no scheduler
+    (written := workspace.state / "logs/temporary-prefect.log").parent.mkdir(exist_ok=True)
+    atexit.register((running := ExitStack()).close)  # after Prefect has sent its last logs
+    running.enter_context(children_watched())
+    # The port is ours from now on, and a request waits in its queue until the server is ready.
+    with socket.create_server(("127.0.0.1", 0)) as port, written.open("wb") as output:
+        port.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        api = f"http://127.0.0.1:{port.getsockname()[1]}/api"
+        options = {"pass_fds": [port.fileno()], "stdout": output, "stderr": output}
+        # In a group of its own it is deaf to Ctrl-C, and can be told that the run has ended.
+        server = child(server_command(port), env=os.environ | own, process_group=0, **options)
+        running.enter_context(server)
+    with defaults_set({"PREFECT_API_URL": api}):  # which is not for other processes
+        import_module("prefect.context")
+    yield
+    try:
+        httpx.get(f"{api}/health", timeout=_PATIENCE, trust_env=False).raise_for_status()
+    except httpx.HTTPError as error:
+        late = isinstance(error, httpx.TimeoutException)
+        raise OutlinevecError(
+            f"Prefect's server {f'did not answer in {_PATIENCE} s' if late else 'stopped'} as it "
+            f"started; see {written}, and run again"
+        ) from error
 
 
 def set_aside_if_damaged(workspace: Workspace) -> None:

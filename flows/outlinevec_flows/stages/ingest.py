@@ -1,7 +1,6 @@
 """Local sources into the manifest, and all else that the cached stages start from."""
 
 import logging
-import os
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
@@ -11,19 +10,20 @@ from outlinevec_flows.versioning.graph import Stage
 log = logging.getLogger(__name__)
 
 
-def ingest(workspace: Workspace, params: Params) -> None:
+def ingest(workspace: Workspace, params: Params, polled: bool = False) -> None:
+    """A flow has `polled`, and then the manifest stays: what came since has not been screened."""
     from outlinevec.models.bases import Unavailable, find_base
     from outlinevec.sources.manifest import read_manifest
     from outlinevec_flows.config.files import check_run
     from outlinevec_flows.runs.parents import reset_parents
     from outlinevec_flows.stages import all_stages
     from outlinevec_flows.stages.join import mark_untrained_parts
-    from outlinevec_flows.updates.intake import AS_POLLED, take_in
+    from outlinevec_flows.updates.intake import take_in
     from outlinevec_flows.versioning.fingerprints import write_fingerprints
 
     check_run(workspace)
-    if AS_POLLED.items() <= os.environ.items():
-        documents = len(read_manifest(workspace.manifest))
+    if polled:
+        documents = len(read_manifest(workspace.manifest)) if workspace.manifest.exists() else 0
     else:
         documents = take_in(workspace, params, remote=False)
     if not documents:

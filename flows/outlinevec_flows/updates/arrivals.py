@@ -2,13 +2,15 @@
 
 import logging
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from outlinevec.quality.settings import ScreeningSettings
 from outlinevec.sources.manifest import read_manifest
 from outlinevec.storage import check_format, read_json, write_json
 from outlinevec.workspace import Workspace
-from outlinevec_flows.config.files import RetrainConfig
+from outlinevec_flows.config.files import RetrainConfig, read_retraining
 from outlinevec_flows.config.params import Params
+from outlinevec_flows.services.outcomes import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,26 @@ class Arrival:
     terms: list[str] = field(default_factory=list)
     quarantined: dict[str, int] = field(default_factory=dict)
     untried: int = 0
+
+    def outcome(self) -> Outcome:
+        """As it stands before any training."""
+        reason = f"{_new(len(self.documents), 'document')} with {_new(len(self.terms), 'term')}"
+        return Outcome("skipped", reason, len(self.documents), self.terms, self.quarantined)
+
+    def waiting(self, outcome: Outcome, config: RetrainConfig) -> Outcome | None:
+        """The outcome with the reason why training waits, or None if enough is new."""
+        documents = len(self.documents)
+        if documents < config.min_new_documents and len(self.terms) < config.min_new_terms:
+            needed = f"{config.min_new_documents} documents or {config.min_new_terms} terms"
+            return replace(outcome, reason=f"{outcome.reason}; training waits for {needed}")
+        if not self.untried:
+            why = f"the model of the last {documents} was not promoted, so training waits for more"
+            return replace(outcome, reason=f"0 new documents; {why}", new_documents=0)
+        return None
+
+
+def _new(count: int, noun: str) -> str:
+    return f"{count} new {noun}{'' if count == 1 else 's'}"
 
 
 def mark_learned(workspace: Workspace, *, refused: bool = False) -> None:
@@ -54,6 +76,18 @@ def has_learned(workspace: Workspace) -> bool:
     return (workspace.state / _LEARNED).exists() and workspace.prepared.exists()
 
 
+def screen_new(workspace: Workspace, params: Params) -> None:
+    """For a run that was asked to screen, whatever configs/retrain.yaml says of that."""
+    if not has_learned(workspace):
+        log.warning(
+            "nothing is screened in the first run, since there is no corpus to compare with"
+        )
+        return
+    config = read_retraining(workspace)
+    limits = config.screening or ScreeningSettings()
+    examine(workspace, params, config.model_copy(update={"screening": limits}))
+
+
 def examine(workspace: Workspace, params: Params, config: RetrainConfig) -> Arrival:
     """Read the new documents, and quarantine those that are unlike the corpus."""
     (seen, waiting), manifest = _stored(workspace), list(read_manifest(workspace.manifest))
@@ -66,8 +100,10 @@ def examine(workspace: Workspace, params: Params, config: RetrainConfig) -> Arri
     from outlinevec.quality.screening import Profile, screen
     from outlinevec_flows.updates import intake
     from outlinevec_flows.updates.annotation import read_entries
+    from outlinevec_flows.updates.preparation import rebuild_outdated
 
     documents = read_entries(workspace, params, entries)
+    rebuild_outdated(workspace, params)
     profile, verdicts = Profile(WordPairs.open(workspace.prepared)), {}
     if config.screening is not None:
         released = intake.released(workspace)

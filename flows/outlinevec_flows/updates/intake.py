@@ -11,6 +11,7 @@ from sqlmodel import Session
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.index.withdrawals import readmit
+from outlinevec.reading.ingestion import FORMATS
 from outlinevec.sources import forgetting, history, versions
 from outlinevec.sources.addresses import is_web
 from outlinevec.sources.catalog import CatalogSource, has_catalog, open_catalog
@@ -36,9 +37,6 @@ _OWN_FILES = (
     *("configs", "data", "models", "reports", "state"),
 )
 _NAMED_IN_LOG = 10
-
-AS_POLLED = {"OUTLINEVEC_AS_POLLED": "1"}
-"""Tells the `ingest` stage to keep the manifest: what came since then has not been screened."""
 
 
 @dataclass(frozen=True)
@@ -155,6 +153,8 @@ def _publish(workspace: Workspace, params: Params, session: Session, *, empty: b
     served = withholding.settle(workspace, params, session)
     for line in withholding.stop_serving(workspace, served):
         log.warning("%s", line)
+    if workspace.manifest.exists():
+        history.keep_split_keys(read_manifest(workspace.manifest), session)
     entries = current_entries(session, [source.name for source in params.sources])
     if entries or empty or served:
         write_manifest(workspace.manifest, entries)
@@ -227,7 +227,15 @@ def _read(
 ) -> Intake:
     store, address = withholding.incoming_store(workspace, params, session), given.address()
     location = address or given.location(workspace)
-    source = Source(given.name, location, given.url, given.exclude, given.share, given.text_column)
+    source = Source(
+        given.name,
+        location,
+        given.url,
+        given.exclude,
+        given.share,
+        given.text_column,
+        formats=FORMATS,
+    )
     if not (is_web(address) if address else state.address):
         source = replace(source, confirmed=given.name in confirmed)
         return ingest_source(source, store, session, {workspace.root / own for own in _OWN_FILES})

@@ -3,9 +3,6 @@ import pty
 import subprocess
 import sys
 
-from outlinevec.progress import Progress
-from outlinevec_flows.runtime.console import UNDER_FLOW, read_line
-
 SCRIPT = """
 import logging
 from outlinevec.progress import Progress, report
@@ -40,16 +37,3 @@ def test_help_imports_nothing_heavy():
     script = "import sys, outlinevec_flows.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert {"torch", "numpy", "mlflow", "prefect", "dvc", "pydantic"}.isdisjoint(loaded)
-
-
-def test_a_stage_passes_progress_as_data_which_no_message_can_imitate():
-    script = SCRIPT + """log.info("page: 3 of 4"); log.info('\\x1e["page", 3, 4]')"""
-    environment = {**os.environ, UNDER_FLOW: "1"}
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, env=environment)
-    assert list(map(read_line, done.stderr.decode().rstrip().split("\n"))) == [
-        Progress("reading [bold]", 1, 4),
-        "warning: a \\x1b[2J file",
-        Progress("reading [bold]", 2, 4),
-        "page: 3 of 4",
-        '\\x1e["page", 3, 4]',
-    ]

@@ -25,8 +25,9 @@ pytestmark = pytest.mark.slow
 TEMPORARY = """if True:
     import os, pathlib
     from outlinevec.workspace import Workspace
-    from outlinevec_flows.services.temporary_server import start_temporary_server
-    start_temporary_server(Workspace(pathlib.Path.cwd()))
+    from outlinevec_flows.services.temporary_server import temporary_server
+    with temporary_server(Workspace(pathlib.Path.cwd())):
+        pass
     from prefect import get_client
     with get_client(sync_client=True) as client:
         client.create_flow_from_name("mine")
@@ -84,6 +85,21 @@ def assert_closed(port, password):
 def test_the_temporary_server_answers_only_its_run(workspace):
     with temporary_server(workspace) as (port, password):
         assert_closed(port, password)
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"), [("exit 3", "stopped"), ("sleep 600", "did not answer in 0.5 s")]
+)
+def test_a_temporary_server_that_does_not_come_up_is_one_line(tmp_path, script, cause):
+    stand_in = f"""if True:
+    from outlinevec_flows.services import temporary_server as module
+    module.server_command, module._PATIENCE = lambda port: ["sh", "-c", "{script}"], 0.5
+    module.import_module = str
+    """
+    (tmp_path / "state").mkdir()
+    command = [sys.executable, "-c", f"{stand_in}\n{TEMPORARY}"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert f"OutlinevecError: Prefect's server {cause}" in done.stderr.splitlines()[-1]
 
 
 @pytest.fixture(scope="module")

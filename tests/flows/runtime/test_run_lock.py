@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import threading
 import time
 from contextlib import contextmanager
 
@@ -12,16 +11,16 @@ import yaml
 from tests.flows.runtime.test_watchdog import survivors
 
 from outlinevec.workspace import Workspace
-from outlinevec_flows.runtime.dvc_runner import StageRunner
+from outlinevec_flows.execution import runner
 from outlinevec_flows.runtime.processes import stop_tree, tool
 from outlinevec_flows.runtime.run_lock import Busy, is_whole_lock, only_run
 
 # `outlinevec stage` itself, with a stage that works until a file appears.
 STAGE = """
-import os, sys, time, types
+import sys, time
 from pathlib import Path
-from outlinevec_flows import cli, stages
-from outlinevec_flows.config import params
+from outlinevec_flows import cli
+from outlinevec_flows.execution import runner
 
 def work(*given):
     Path(f"{sys.argv[2]}.began").touch()
@@ -29,9 +28,7 @@ def work(*given):
         time.sleep(0.05)
     Path("out").write_text("made")
 
-os.environ.pop("OUTLINEVEC_PRELOADED", None)
-stages.find_stage = lambda name: types.SimpleNamespace(foreach={}, run=work)
-params.read_params = lambda workspace: None
+runner.call_stage = work
 cli.main()
 """
 OURS = f"{sys.executable} stage.py stage"
@@ -100,17 +97,29 @@ def test_a_killed_dvc_leaves_neither_its_lock_nor_its_stage(workspace):
 
 
 @pytest.mark.slow
-def test_dvc_repro_is_told_to_wait_for_a_flow_whose_own_stage_goes_on(workspace):
-    with only_run(workspace), StageRunner(workspace) as runner:
-        (flow := threading.Thread(target=runner.run, args=["first", 1, print])).start()
-        wait_until_begun(workspace, "first", flow.is_alive)
+def test_dvc_repro_is_told_to_wait_for_a_flow_whose_own_stage_goes_on(workspace, monkeypatch):
+    def work(*given):
         with repro(workspace) as dvc:
-            said = dvc.stdout.read()
+            told.append(dvc.stdout.read())
             assert dvc.wait() != 0
-        (workspace.root / "first.go").touch()
-        flow.join()
+        (workspace.root / "out").write_text("made")
+
+    told = []
+    monkeypatch.setattr(runner, "call_stage", work)
+    monkeypatch.setattr(runner._Run, "_words", lambda run, name: [name])
+    with only_run(workspace):
+        runner.run_stages(workspace, ["first"])
+    [said] = told
     assert f"error: another run is using {workspace.root}; wait for it" in said
     assert "remove" not in said
+    assert (workspace.root / "out").read_text() == "made"
+
+
+@pytest.mark.slow
+def test_a_stage_whose_command_was_altered_passes_the_lock_of_its_flow(workspace):
+    (workspace.root / "first.go").touch()
+    with only_run(workspace):
+        runner.run_stages(workspace, ["first"])
     assert (workspace.root / "out").read_text() == "made"
 
 

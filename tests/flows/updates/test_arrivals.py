@@ -41,9 +41,7 @@ def test_nothing_joins_the_corpus_between_screening_and_training(team, add, monk
         team.poll()
     monkeypatch.setattr("outlinevec_flows.versioning.fingerprints.write_fingerprints", print)
     monkeypatch.setattr(type(team.params), "base_models", [])
-    for name, value in intake.AS_POLLED.items():
-        monkeypatch.setenv(name, value)
-    ingest(team.workspace, team.params)
+    ingest(team.workspace, team.params, polled=True)
     assert list(team.entries()) == ["s0/a"]
     with intake.between_runs(team.workspace):
         assert team.poll().documents == 2

@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 from prefect import flow, get_client
 from prefect.client.schemas.filters import FlowFilter, LogFilter
@@ -6,38 +8,42 @@ from prefect.settings import temporary_settings
 from tests.servers import prefect_server, shared
 
 from outlinevec.errors import OutlinevecError
-from outlinevec_flows.runtime.dvc_runner import StageCrashed
-from outlinevec_flows.runtime.failures import revealed, withholding_flow
-from outlinevec_flows.runtime.tasks import stage, step
+from outlinevec.progress import Progress, report
+from outlinevec_flows.execution import tasks
+from outlinevec_flows.execution.tasks import step
+from outlinevec_flows.runtime import console
+from outlinevec_flows.runtime.failures import StageCrashed, withholding_flow
 
 pytestmark = pytest.mark.slow
 
 SECRET = "Tr0ub4dorzq"
 
 
-class CrashingRunner:
-    tries = 0
+def crash(tries):
+    tries.append(SECRET)
+    log = logging.getLogger("outlinevec.reading")
+    log.info("12 documents")
+    log.warning("%s.md is cut short", SECRET)
+    report(Progress("documents indexed", 3, 4))
+    raise StageCrashed(f"the stage stopped ({SECRET})")
 
-    def run(self, name, threads, report, variables):
-        self.tries += 1
-        for line in ("12 documents", f"warning: {SECRET}.md is cut short", f"KeyError: {SECRET}"):
-            report(line)
-        raise StageCrashed(f"the stage stopped ({SECRET})")
 
-
-def read_source():
+def read_source(tries):
+    tries.append(SECRET)
     raise OutlinevecError(f"{SECRET}.md cannot be read")
 
 
-def test_the_caller_gets_the_error_and_prefect_only_its_kind(pytestconfig, tmp_path):
-    runner = CrashingRunner()
+def test_the_caller_gets_the_error_and_prefect_only_its_kind(pytestconfig, tmp_path, monkeypatch):
+    monkeypatch.setattr(tasks, "_RETRY_SECONDS", 0)
+    monkeypatch.setattr(console, "_SECONDS_BETWEEN_LINES", 0)
+    crashes, refusals = [], []
 
     @flow(name=tmp_path.name, persist_result=False)
     @withholding_flow
     def failing(workspace):
-        with pytest.raises(StageCrashed, match=SECRET), revealed("annotate"):
-            stage.with_options(retry_delay_seconds=0).submit(runner, "annotate", 1, {}).result()
-        step(read_source)()
+        with pytest.raises(StageCrashed, match=SECRET):
+            step(crash)(crashes)
+        step(read_source)(refusals)
 
     with temporary_settings({"api.url": shared(pytestconfig, prefect_server)}):
         with pytest.raises(OutlinevecError, match=SECRET):
@@ -47,7 +53,8 @@ def test_the_caller_gets_the_error_and_prefect_only_its_kind(pytestconfig, tmp_p
             [run] = client.read_flow_runs(flow_filter=FlowFilter(name={"any_": [tmp_path.name]}))
             logs = client.read_logs(LogFilter(flow_run_id={"any_": [run.id]}))
     said = "\n".join(entry.message for entry in logs)
-    assert (runner.tries, run.state.is_failed()) == (2, True)
+    assert (len(crashes), len(refusals), run.state.is_failed()) == (2, 1, True)
     assert run.state.message.startswith("OutlinevecError in the step read_source;")
     assert "12 documents" in said and "Withheld('OutlinevecError')" in said
+    assert "documents indexed: 3 of 4" in said and "warning: see the output" in said
     assert SECRET not in said + run.model_dump_json()
