@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -118,12 +118,11 @@ def database_damage(path: Path) -> str | None:
     return None if verdict == "ok" else " ".join(verdict.split())
 
 
-def compact_database(path: Path, first: Iterable[str] = ()) -> None:
+def compact_database(path: Path) -> None:
     """Rewrite a SQLite file, so that no deleted row is left in it or in its write-ahead log."""
     try:
         with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
-            for statement in (*first, "VACUUM"):
-                connection.execute(statement)
+            connection.execute("VACUUM")
             if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise sqlite3.OperationalError("another process is reading it")
     except sqlite3.Error as error:
@@ -136,7 +135,8 @@ def compact_database(path: Path, first: Iterable[str] = ()) -> None:
 def check_format(path: Path, found: object, supported: int) -> None:
     """Refuse a stored format that this release does not know."""
     if found != supported:
+        is_earlier = isinstance(found, int) and found < supported
         raise OutlinevecError(
             f"{path} has format {found}, and this release reads format {supported}; "
-            "upgrade outlinevec"
+            + ("`outlinevec run` rebuilds it" if is_earlier else "upgrade outlinevec")
         )

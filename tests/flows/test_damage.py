@@ -155,6 +155,7 @@ def test_a_moved_and_read_only_workspace_answers_and_refuses_changes(used, tmp_p
     held = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     if held and not (shutil.which(held[0]) and subprocess.call([*held, "true"]) == 0):
         pytest.skip("root cannot be kept from writing here")
+    outlinevec.search("cookies", workspace=used.root)  # which builds today's index
     root = used.root.rename(tmp_path / "moved")
     (tmp_path / "lines").write_text("It steals cookies.\n")
     (tmp_path / "c.csv").write_text("id,name\nT1539,Steals cookies\n")

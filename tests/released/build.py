@@ -18,8 +18,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ruamel.yaml import YAML
-from tests.released.surface import REPORTS, fields
-from tests.tiny_base import write_tiny_base
+from tests.workspaces import add_posts_and_base
 
 HERE = Path(__file__).parent
 TEXTS = ["The loader steals browser cookies.", "", "Brinelatch läuft 勒索", "word " * 300]
@@ -67,26 +66,19 @@ def build(commit, home):
     def output(*command):
         return subprocess.check_output(command, cwd=root, env=environment, text=True)
 
-    (root / "posts").mkdir(parents=True)
-    for post in sorted(source.glob("flows/*/sample/posts/*/*.md"))[::2]:
-        shutil.copy(post, root / "posts")
-    shutil.copy(next(source.rglob("brinelatch.md")), root / "posts")
-    write_tiny_base(root / "base", width=4)
+    add_posts_and_base(root, source)
     papers = {"--with-papers"} & set(output("outlinevec", "init", "--help").split())
     output("outlinevec", "init", ".", "--source", "posts", *papers)
     models = [*shrink(root / "params.yaml"), "base", "champion", "models:/outlinevec-static/1"]
 
-    printed = {"run": output("outlinevec", "run", "--json")}
-    printed["retrain"] = output("outlinevec", "retrain", "--json")
-    printed |= {name: output("outlinevec", *words, "--json") for name, words in REPORTS.items()}
+    output("outlinevec", "run")
+    output("outlinevec", "retrain")
     answers = {
         "texts": TEXTS,
         "vectors": json.loads(
             output(sys.executable, "-c", VECTORS, *map(json.dumps, (TEXTS, *models)))
         ),
-        "search": json.loads(printed["search"]),
-        "fields": {name: sorted(fields(text)) for name, text in printed.items()},
-        "surface": json.loads(output(sys.executable, "-P", HERE / "surface.py")),
+        "search": json.loads(output("outlinevec", "search", "steals browser cookies", "--json")),
     }
     (packed / "answers.json").write_text(json.dumps(answers, indent=1))
     pack(packed, commit)

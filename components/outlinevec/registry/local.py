@@ -1,6 +1,7 @@
 """Lists the versions in a workspace's own MLflow store without MLflow, whose import takes seconds.
 
-It reads MLflow's tables, and answers None wherever it is not sure, for MLflow to be asked.
+It reads MLflow's tables, so MLflow's version is bounded. It never writes, and answers None wherever
+it is not sure, for MLflow to be asked.
 """
 
 import logging

@@ -215,7 +215,10 @@ def _opened(uri: str, artifacts: str | None, own: Workspace | None = None) -> tu
 
 
 def _relocate(uri: str, former: str, current: str) -> None:
-    """MLflow records absolute places. A moved workspace brings its artifacts; a bucket does not."""
+    """MLflow records absolute places. A moved workspace brings its artifacts; a bucket does not.
+
+    MLflow has no call that changes a place, so this writes its tables, and its version is bounded.
+    """
     moved = former.startswith("file:") and current.startswith("file:")
     with create_engine(uri, poolclass=NullPool).begin() as connection:
         for table in _ARTIFACT_COLUMNS if moved else ["experiments"]:

@@ -159,6 +159,7 @@ def complete_before(folder: Path, command: str | None) -> None:
 
 def _announcement(workspace: Workspace, plan: "Plan", retrain: bool) -> Iterator[str]:
     from outlinevec.registry.versions import PINNED
+    from outlinevec_flows.workspace.removal.prefect_runs import may_quote
 
     chosen = plan.chosen
     yield "To be forgotten, with every earlier version:"
@@ -167,6 +168,11 @@ def _announcement(workspace: Workspace, plan: "Plan", retrain: bool) -> Iterator
     yield from (f"- {name} (forgotten before)" for name in chosen.earlier)
     yield "They leave the search index, the raw store, the catalog, and DVC's cache and remote."
     yield "The run reports in MLflow, and the logs, are removed."
+    if may_quote(workspace):
+        yield (
+            "Prefect's database is an earlier release's, and may quote them. It is deleted, with "
+            "any blocks and automations of yours, which needs `outlinevec down` if Prefect is up."
+        )
     if plan.derived:
         folders = ", ".join(str(path.relative_to(workspace.root)) for path in plan.derived)
         yield f"These are removed, and made again when they are needed: {folders}."

@@ -2,11 +2,13 @@
 
 `dvc gc` knows only the workspace and git. It would delete the data of every registered version but
 the latest, and that of any other workspace with the same remote. So each registry keeps a claim in
-the remote, which lists the snapshots that it has pushed and still needs.
+the remote, which lists the snapshots that it has pushed and still needs, and objects are deleted
+through the databases that `dvc gc` uses. DVC does not document those, so its version is bounded.
 """
 
 import hashlib
 import json
+import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,17 +16,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.storage import check_format, write_bytes
+from outlinevec.storage import check_format, write_text
 from outlinevec.workspace import Workspace
 
 if TYPE_CHECKING:
     from outlinevec.registry.store import Store
+
+log = logging.getLogger(__name__)
 
 Snapshot = Mapping[str, str]
 """DVC's hash of each output, by its path."""
 
 FORMAT = 1
 _CLAIMS, _FOLDER = "outlinevec-claims", ".dir"
+_AUTOMATIC = "outlinevec"  # the author of the commit that each run makes
 
 
 @dataclass(frozen=True)
@@ -55,9 +60,8 @@ class ObjectStore:
         """Folders first, since DVC takes a folder's object as proof that its files are there."""
         from dvc_data.hashfile.db import get_index
 
-        folders = set(filter(is_folder, hashes))
-        for group in filter(None, (folders, set(hashes) - folders)):
-            self.database.fs.remove(self.paths(group))
+        for digest in sorted(hashes, key=is_folder, reverse=True):
+            self.database.delete(digest)
         if hashes:
             get_index(self.database).clear()
         if left := self.among(hashes):
@@ -81,14 +85,30 @@ class Objects:
         """In the order of removal: while the cache has a folder's list, its files can be found."""
         return [self.remote, self.cache] if self.remote else [self.cache]
 
-    def tracked(self) -> Iterator[tuple[str, str]]:
-        """Each output's path and hash in the workspace, and in all commits if DVC uses git."""
-        for _ in self._repo.brancher(all_commits=not self._repo.config["core"].get("no_scm")):
-            for out in self._repo.index.outs:
-                path = "/".join(out.index_key[1])
+    def tracked(self, *, every_commit: bool = False) -> Iterator[Snapshot]:
+        """The outputs in the workspace, in the user's own commits and in DVC's experiments."""
+        from dvc.exceptions import DvcException
+
+        git = None if self._repo.config["core"].get("no_scm") else self._repo.scm
+        commits = [
+            one
+            for one in (git.list_all_commits() if git else ())
+            if every_commit or (git and git.resolve_commit(one).author_name != _AUTOMATIC)
+        ]
+        for name in self._repo.brancher(commits, all_tags=bool(git), all_experiments=bool(git)):
+            try:
+                outs = {"/".join(out.index_key[1]): out for out in self._repo.index.outs}
+            except DvcException as error:
+                if name in ("", "workspace"):
+                    raise
+                log.warning("DVC cannot read the commit %s, so it keeps no data: %s", name, error)
+                continue
+            yield {
+                path: out.hash_info.value
+                for path, out in outs.items()
                 # A version's snapshot passes for a pipeline, where .dvcignore lacks state/.
-                if out.use_cache and out.hash_info and not path.startswith("state/"):
-                    yield path, out.hash_info.value
+                if out.use_cache and out.hash_info and not path.startswith("state/")
+            }
 
     def read(self, digest: str) -> bytes | None:
         """None if neither store has it."""
@@ -96,26 +116,10 @@ class Objects:
             if store.database.exists(digest):
                 [path] = store.paths([digest])
                 content: bytes = store.database.fs.cat_file(path)
-                if _md5(content) != digest.removesuffix(_FOLDER):
+                if hash_of(content) != digest.removesuffix(_FOLDER):
                     raise OutlinevecError(f"{path} in {store.name} is damaged; delete it")
                 return content
         return None
-
-    def write(self, content: bytes, *, folder: bool = False) -> str:
-        digest = _md5(content) + _FOLDER * folder
-        for store in self.stores:
-            if not store.database.exists(digest):
-                _write(store.database.fs, store.paths([digest])[0], content)
-        return digest
-
-    def remove(self, place: ObjectStore, hashes: Collection[str]) -> None:
-        """The cache has each folder's list meanwhile, for another attempt to find its files by."""
-        folders = set(filter(is_folder, hashes))
-        borrowed = folders - self.cache.among(folders)
-        for digest in borrowed:
-            write_bytes(Path(*self.cache.paths([digest])), self.read(digest) or b"")
-        place.remove(hashes)
-        self.cache.remove(borrowed)
 
     def listing(self, digest: str) -> list[dict[str, str]]:
         """A folder's files, each with its `md5` and `relpath`."""
@@ -142,13 +146,16 @@ class Objects:
             distinct = {json.dumps(one, sort_keys=True): one for one in snapshots if one}
             content = json.dumps({"format": FORMAT, "snapshots": list(distinct.values())})
             path = f"{self._remote.path}/{_CLAIMS}/{self._claim_name(store)}"
-            _write(self._remote.fs, path, content.encode())
+            if self._remote.fs.protocol == "local":
+                write_text(Path(path), content)
+            else:
+                self._remote.fs.pipe_file(path, content.encode())
 
     def _claim_name(self, store: "Store") -> str:
         """A copy of a workspace is another claimant, unless the remote was copied with it."""
         experiment = store.client.get_experiment(store.experiment())
         place = "" if self.remote and self.remote.inside else experiment.artifact_location
-        return _md5(f"{experiment.creation_time} {place}".encode()) + ".json"
+        return hash_of(f"{experiment.creation_time} {place}".encode()) + ".json"
 
 
 def is_folder(digest: str) -> bool:
@@ -158,21 +165,30 @@ def is_folder(digest: str) -> bool:
 @contextmanager
 def open_objects(workspace: Workspace) -> Iterator[Objects]:
     """Under DVC's own lock, so that no stage adds an output meanwhile."""
-    from botocore.exceptions import BotoCoreError, ClientError
-    from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
+    with (
+        failures_named("the workspace's files, or DVC's cache or remote, cannot be used"),
+        Repo(str(workspace.root), _wait_for_lock=True) as repo,
+        repo.lock,
+    ):
+        try:
+            yield Objects(workspace, repo)
+        finally:
+            repo.drop_data_index()  # in which DVC remembers what the stores had
+
+
+@contextmanager
+def failures_named(what: str) -> Iterator[None]:
+    from botocore.exceptions import BotoCoreError, ClientError
+    from dvc.exceptions import DvcException
+
     try:
-        with Repo(str(workspace.root), _wait_for_lock=True) as repo, repo.lock:
-            try:
-                yield Objects(workspace, repo)
-            finally:
-                repo.drop_data_index()  # in which DVC remembers what the stores had
+        yield
     except (DvcException, BotoCoreError, ClientError, OSError) as error:
         cause = " ".join(str(error).split())
         raise OutlinevecError(
-            f"the workspace's files, or DVC's cache or remote, cannot be used ({cause:.250}); "
-            "check them with `outlinevec doctor`, and try again"
+            f"{what} ({cause:.250}); check the DVC remote with `outlinevec doctor`, and try again"
         ) from error
 
 
@@ -188,12 +204,5 @@ def _claimed(path: str, content: bytes) -> list[Snapshot]:
         ) from error
 
 
-def _write(filesystem: Any, path: str, content: bytes) -> None:
-    if filesystem.protocol == "local":
-        write_bytes(Path(path), content)
-    else:
-        filesystem.pipe_file(path, content)
-
-
-def _md5(content: bytes) -> str:
+def hash_of(content: bytes) -> str:
     return hashlib.md5(content, usedforsecurity=False).hexdigest()

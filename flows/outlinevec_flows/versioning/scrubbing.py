@@ -1,19 +1,22 @@
-"""Takes documents out of the registered versions' snapshots, and out of DVC's cache and remote."""
+"""Finds the outputs that have certain documents, and deletes them from DVC's cache and remote.
+
+An output goes whole, and no snapshot is edited. One whose corpus had the documents loses all its
+data. One that only had their bytes in its raw store loses that output, which a restore can replace.
+"""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
-from copy import deepcopy
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from outlinevec.errors import OutlinevecError
+from outlinevec.storage import replacing
+from outlinevec.workspace import Workspace
 from outlinevec_flows.versioning import snapshots
-from outlinevec_flows.versioning.objects import Objects, ObjectStore, Snapshot, is_folder
+from outlinevec_flows.versioning.objects import Objects, ObjectStore, Snapshot
+from outlinevec_flows.versioning.snapshots import MANIFEST, RAW
 
 if TYPE_CHECKING:
     from outlinevec.registry.store import Store
-
-_RAW, _MANIFEST = "data/raw", "data/manifest.jsonl"
 
 
 class Scrubber:
@@ -22,82 +25,62 @@ class Scrubber:
     def __init__(self, objects: Objects, hashes: Collection[str]) -> None:
         self._objects, self._hashes = objects, hashes
 
-    def raw_files(self, snapshot: Snapshot) -> dict[str, str]:
-        """DVC's hash of each of the documents' files that its raw store has, by content hash."""
-        files = self._objects.listing(snapshot.get(_RAW, ""))
+    def raw_files(self, snapshot: Snapshot) -> dict[str, str] | None:
+        """DVC's hash of each of their files in its raw store. None if that output is gone."""
+        files = self._objects.listing(snapshot.get(RAW, ""))
         named = {PurePosixPath(file["relpath"]).name: file["md5"] for file in files}
-        return {name: named[name] for name in self._hashes if name in named}
+        return {name: named[name] for name in self._hashes if name in named} if named else None
 
-    def in_corpus(self, snapshot: Snapshot) -> bool:
-        """Where the manifest is lost, it may have been."""
-        lines = self._manifest(snapshot)
-        return any(map(self._names_one, lines)) if lines else bool(self.raw_files(snapshot))
+    def in_corpus(self, snapshot: Snapshot) -> bool | None:
+        """None if its manifest is gone."""
+        content = self._objects.read(snapshot[MANIFEST]) if MANIFEST in snapshot else None
+        if content is None:
+            return None
+        rows = map(json.loads, content.splitlines())
+        return any(row.get("content_hash") in self._hashes for row in rows)
 
-    def _manifest(self, snapshot: Snapshot) -> list[bytes]:
-        content = self._objects.read(snapshot[_MANIFEST]) if _MANIFEST in snapshot else None
-        return (content or b"").splitlines(keepends=True)
+    def suspects(self, searched: Iterable[Snapshot]) -> set[str]:
+        """The objects of those that may have the documents, but for other documents' raw files."""
+        found = set()
+        for snapshot in searched:
+            if (held := self.raw_files(snapshot)) is None or held or self.in_corpus(snapshot):
+                made = (digest for path, digest in snapshot.items() if path != RAW)
+                found |= {*snapshot.values(), *(held or {}).values(), *self._objects.reached(made)}
+        return found
 
-    def _names_one(self, line: bytes) -> bool:
-        return json.loads(line).get("content_hash") in self._hashes
+    def scrub(self, store: "Store | None", suspects: Iterable[str], spared: Iterable[str]) -> None:
+        """Keep the clean part of every registry's snapshots, and the `spared` outputs.
 
-    def scrub(self, store: "Store | None", spared: Iterable[str], doomed: Iterable[str]) -> None:
-        """`spared` are the user's outputs, and `doomed` those that were made from the documents.
-
-        If this is cut short, `doomed` and the claim still lead the next attempt to what is left.
+        A store that lies outside the workspace loses only suspects. Those that are given were found
+        beforehand, since a folder's files cannot be found once its own object is gone.
         """
-        objects, locks = self._objects, snapshots.registered_locks(store) if store else {}
-        claimed, others = objects.claims(store)
-        stored = {run: snapshots.of_stages(lock["stages"]) for run, lock in locks.items()}
-        changed = {run: self._without(locks[run]) for run in locks if self.raw_files(stored[run])}
-        kept = [snapshots.of_stages(lock["stages"]) for lock in (locks | changed).values()]
-        pushed = [*(claimed or ()), *stored.values()]
-        if store:
-            objects.claim(store, [*pushed, *kept])
-            for run, lock in changed.items():
-                snapshots.replace_lock(store, run, lock)
-
-        theirs = [self._clean_part(snapshot) for snapshot in others]
-        needed = objects.reached(
-            [digest for snapshot in (*kept, *theirs) for digest in snapshot.values()] + [*spared]
-        )
-        everyone = (*pushed, *others)
-        needed -= {digest for one in everyone for digest in self.raw_files(one).values()}
-        known = objects.reached([*doomed, *(digest for one in everyone for digest in one.values())])
+        objects, (claimed, others) = self._objects, self._objects.claims(store)
+        kept = [*snapshots.registered(store).values()] if store else []
+        known = [*kept, *others, *(claimed or ())]
+        clean = (digest for snapshot in (*kept, *others) for digest in self._clean_part(snapshot))
+        needed = objects.reached([*clean, *spared])
+        needed -= {digest for one in known for digest in (self.raw_files(one) or {}).values()}
+        doomed = self.suspects(known).union(suspects) - needed
 
         def unneeded(place: ObjectStore) -> set[str]:
-            return place.all() - needed if place.inside else place.among(known - needed)
+            return place.all() - needed if place.inside else place.among(doomed)
 
         try:
             if objects.remote:
-                objects.remove(objects.remote, unneeded(objects.remote))
-        except (OutlinevecError, OSError):  # a folder's list has no text, and is needed again
-            objects.cache.remove({one for one in unneeded(objects.cache) if not is_folder(one)})
-            raise
-        objects.cache.remove(unneeded(objects.cache))
+                objects.remote.remove(unneeded(objects.remote))
+        finally:
+            objects.cache.remove(unneeded(objects.cache))
         if store:
             objects.claim(store, kept)
 
-    def _clean_part(self, snapshot: Snapshot) -> Snapshot:
-        """Another workspace's snapshot loses what was made from the documents, and no more."""
-        if not self.in_corpus(snapshot):
-            return snapshot
-        return {path: digest for path, digest in snapshot.items() if path in (_RAW, _MANIFEST)}
-
-    def _without(self, lock: Any) -> Any:
-        """Its raw store and manifest lack the documents, and it names nothing made from them."""
-        lock, objects = deepcopy(lock), self._objects
-        snapshot = snapshots.of_stages(lock["stages"])
-        gone = set(self.raw_files(snapshot).values())
-        files = [file for file in objects.listing(snapshot[_RAW]) if file["md5"] not in gone]
-        listing = json.dumps(files, sort_keys=True).encode()
-        new = {_RAW: {"md5": objects.write(listing, folder=True), "nfiles": len(files)}}
-        if self.in_corpus(snapshot):
-            text = b"".join(line for line in self._manifest(snapshot) if not self._names_one(line))
-            new[_MANIFEST] = {"md5": objects.write(text), "size": len(text)}
-            lock["stages"] = {"ingest": lock["stages"]["ingest"], **studies(lock["stages"])}
-        for out in lock["stages"]["ingest"]["outs"]:
-            out.update(new.get(out["path"], {}))
-        return lock
+    def _clean_part(self, snapshot: Snapshot) -> Iterator[str]:
+        if held := self.raw_files(snapshot):
+            files = {file["md5"] for file in self._objects.listing(snapshot[RAW])}
+            yield from files.difference(held.values())
+        elif RAW in snapshot:
+            yield snapshot[RAW]
+        if self.in_corpus(snapshot) is False:
+            yield from (digest for path, digest in snapshot.items() if path != RAW)
 
 
 def outputs(stages: Mapping[str, Any]) -> dict[str, str]:
@@ -106,9 +89,12 @@ def outputs(stages: Mapping[str, Any]) -> dict[str, str]:
     return {out["path"]: out["md5"] for out in outs if "md5" in out}
 
 
-def studies(stages: Mapping[str, Any]) -> dict[str, Any]:
-    """Their outputs hold only numbers."""
-    return {name: stage for name, stage in stages.items() if name.startswith("tune@")}
+def keep_only(workspace: Workspace, stages: Mapping[str, Any]) -> None:
+    """DVC then runs the other stages again, and no result of theirs passes for a current one."""
+    from dvc.utils.serialize import dump_yaml
+
+    with replacing(workspace.root / "dvc.lock") as draft:
+        dump_yaml(draft, {"schema": "2.0", "stages": dict(stages)})
 
 
 def goes_on_from_earlier(stages: Mapping[str, Any]) -> bool:

@@ -5,27 +5,26 @@ The data goes to the DVC remote. The small files that name it go to the model's 
 
 import logging
 import shutil
-import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection
+from contextlib import chdir
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import yaml
+from typing import TYPE_CHECKING, Any, Literal
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.sources.erasure import require_none
-from outlinevec.storage import replacing, require_empty, write_text
+from outlinevec.sources.manifest import read_manifest
+from outlinevec.sources.store import RawStore
+from outlinevec.storage import replacing, require_empty
+from outlinevec.telemetry import defaults_set, log_levels
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.credentials import strip_secrets
-from outlinevec_flows.config.params import read_params
 from outlinevec_flows.config.sources import LISTED, with_listed_sources
 from outlinevec_flows.local_files.gitignore import write_gitignore
 from outlinevec_flows.local_files.privacy import make_private
-from outlinevec_flows.runtime.processes import child_environment, tool
 from outlinevec_flows.runtime.run_lock import is_whole_lock
 from outlinevec_flows.versioning.lineage import locked_stages
-from outlinevec_flows.versioning.objects import Snapshot, open_objects
+from outlinevec_flows.versioning.objects import Snapshot, failures_named, open_objects
 
 if TYPE_CHECKING:
     from outlinevec.registry.store import Store
@@ -35,13 +34,15 @@ log = logging.getLogger(__name__)
 
 _ARTIFACT = "workspace"
 _LOCK = f"{_ARTIFACT}/dvc.lock"
-_FILES = ("params.yaml", "dvc.yaml", "dvc.lock", ".dvcignore")
-_DATA = ("data/raw", "data/manifest.jsonl", "data/corpus", "data/prepared", "data/pairs")
+GENERATED = ".outlinevec/generated.json"  # which tells an upgrade what the user has edited
+RAW, MANIFEST = "data/raw", "data/manifest.jsonl"
+_FILES = ("params.yaml", "dvc.yaml", "dvc.lock", ".dvcignore", GENERATED)
+_DATA = (RAW, MANIFEST, "data/corpus", "data/prepared", "data/pairs")
 
 
 def push(workspace: Workspace, store: "Store") -> None:
-    _dvc(workspace.root, "push", *_DATA, *_tuned(workspace.root))
-    _claim(workspace, store, of_stages(locked_stages(workspace)))
+    _transfer(workspace, "push", snapshot := of_stages(locked_stages(workspace)))
+    _claim(workspace, store, snapshot)
 
 
 def _claim(workspace: Workspace, store: "Store", *more: Snapshot) -> None:
@@ -88,20 +89,19 @@ def registered_locks(store: "Store") -> dict[str, Any]:
     return locks
 
 
-def replace_lock(store: "Store", run_id: str, lock: Any) -> None:
-    store.client.log_text(run_id, yaml.safe_dump(lock, sort_keys=False), _LOCK)
-
-
 def attach(workspace: Workspace, store: "Store", run_id: str) -> None:
+    from dvc.utils.serialize import dump_yaml
+
     with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, GENERATED).parent.mkdir()
         for name in _FILES:
-            shutil.copy(workspace.root / name, scratch)
+            shutil.copy(workspace.root / name, Path(scratch, name))
         profiles = shutil.ignore_patterns("profiles")
         shutil.copytree(workspace.configs, Path(scratch, "configs"), ignore=profiles)
         # As read, which leaves out any login in an address.
         listed = with_listed_sources(workspace, [])
         rows = [source.model_dump(exclude_defaults=True) for source in listed]
-        write_text(Path(scratch, LISTED), yaml.safe_dump(rows, sort_keys=False))
+        dump_yaml(Path(scratch, LISTED), rows)
         for file in filter(Path.is_file, Path(scratch).rglob("*")):
             strip_secrets(file)
         store.client.log_artifacts(run_id, scratch, _ARTIFACT)
@@ -109,6 +109,7 @@ def attach(workspace: Workspace, store: "Store", run_id: str) -> None:
 
 def restore(workspace: Workspace, store: "Store", version: "Version", folder: Path) -> None:
     """Fill an empty folder from this workspace's remote. It is left alone if anything fails."""
+    from dvc.config import Config
     from dvc.repo import Repo
 
     from outlinevec.sources import forgotten
@@ -133,35 +134,48 @@ def restore(workspace: Workspace, store: "Store", version: "Version", folder: Pa
             forgotten.write_file(Workspace(draft), marks)
         for config in (workspace.root / ".dvc").glob("config*"):
             shutil.copy(config, draft / ".dvc")
-        _dvc(draft, "config", "--local", "core.no_scm", "true")
-        _dvc(draft, "remote", "modify", "--local", remote, "url", url)
-        stored = of_stages(locked_stages(Workspace(draft)))  # less, after `forget`
-        _dvc(draft, "pull", *(path for path in _DATA if path in stored), *_tuned(draft))
+        with Config(str(draft / ".dvc")).edit("local") as local:
+            local["core"]["no_scm"] = True
+            local["remote"].setdefault(remote, {})["url"] = url
+        _pull(workspace, version, Workspace(draft))
     try:
         _claim(workspace, store)
     except OutlinevecError as error:  # reading the remote may be all that this user can do
         log.warning("turn `retention` off in %s, which shares the DVC remote: %s", folder, error)
 
 
-def _tuned(root: Path) -> Sequence[str]:
-    """The studies' best values are parameters too."""
-    studies, stages = read_params(Workspace(root)).tune, locked_stages(Workspace(root))
-    return [f"tune@{key}" for key in studies if f"tune@{key}" in stages]
-
-
-def _dvc(root: Path, verb: str, *words: str) -> None:
-    done = subprocess.run(
-        tool("dvc", "--wait-for-lock", verb, *words),
-        cwd=root,
-        env={"AWS_MAX_ATTEMPTS": "2", **child_environment()},
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    if done.returncode:
-        errors = [line for line in done.stderr.splitlines() if line.startswith("ERROR: ")]
-        cause = errors[0].removeprefix("ERROR: ") if errors else f"exit status {done.returncode}"
+def _pull(workspace: Workspace, version: "Version", restored: Workspace) -> None:
+    """Where `forget` has deleted only the raw store, the workspace still has the documents."""
+    snapshot = of_stages(locked_stages(restored))
+    with open_objects(restored) as objects:
+        there = objects.stores[0].among({snapshot[RAW], snapshot[MANIFEST]})
+    if snapshot[MANIFEST] not in there:
         raise OutlinevecError(
-            f"`dvc {verb}` failed ({cause:.300}); check the DVC remote with `outlinevec doctor`, "
-            "and try again"
+            f"the DVC remote lacks the data of {version.label}; `forget` deletes a snapshot whose "
+            "corpus had the document, and `outlinevec doctor` checks the remote"
         )
+    _transfer(restored, "pull", snapshot.keys() - (() if snapshot[RAW] in there else {RAW}))
+    if snapshot[RAW] not in there:
+        source, target = RawStore(workspace.raw), RawStore(restored.raw)
+        for entry in read_manifest(restored.manifest):
+            if not source.has(entry.content_hash):
+                raise OutlinevecError(
+                    f"{entry.identity} of {version.label} is neither in the DVC remote nor in "
+                    f"{workspace.raw}; restore it in the workspace that trained it"
+                )
+            target.put(source.path(entry.content_hash).read_bytes(), durable=False)
+
+
+def _transfer(workspace: Workspace, verb: Literal["push", "pull"], paths: Collection[str]) -> None:
+    """Of these outputs, those that the graph still has."""
+    from dvc.repo import Repo
+
+    with (
+        failures_named(f"`dvc {verb}` failed"),
+        defaults_set({"AWS_MAX_ATTEMPTS": "2"}),
+        log_levels({"dvc": logging.ERROR}),
+        chdir(workspace.root),
+        Repo(_wait_for_lock=True) as repo,
+    ):
+        declared = ("/".join(out.index_key[1]) for out in repo.index.outs)
+        getattr(repo, verb)([path for path in declared if path in paths])

@@ -20,6 +20,8 @@ FORMAT = 1
 RECORD = "migrations.json"
 MIGRATIONS = {
     "private": "outlinevec_flows.local_files.privacy:make_private",
+    "generated": "outlinevec_flows.workspace.upgrades:record_first_release",
+    "prefect": "outlinevec_flows.workspace.removal.prefect_runs:note_earlier_history",
     "forgotten": "outlinevec_flows.workspace.retirement:copy_forgotten_list",
     "learners": "outlinevec_flows.workspace.retirement:retire_marked",
     "markings": "outlinevec_flows.workspace.stored_markings:withhold_stored",

@@ -21,6 +21,7 @@ from outlinevec_flows.config.credentials import move_secret_sources
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.local_files.gitignore import write_gitignore
 from outlinevec_flows.local_files.privacy import restore_folders
+from outlinevec_flows.versioning.snapshots import GENERATED
 from outlinevec_flows.workspace.merging import merge_yaml
 from outlinevec_flows.workspace.migrations import migrate
 from outlinevec_flows.workspace.templates import generated_files
@@ -28,18 +29,22 @@ from outlinevec_flows.workspace.templates import generated_files
 log = logging.getLogger(__name__)
 
 FORMAT = 1
-RECORD = ".outlinevec/generated.json"
-# The first release left no record, so this is the one that it would have left.
-_FIRST_RECORD = Path(__file__).with_name("first_release.json")
 
 
 def write_record(workspace: Workspace, files: dict[str, str]) -> None:
-    write_json(workspace.root / RECORD, {"format": FORMAT, "files": files})
+    write_json(workspace.root / GENERATED, {"format": FORMAT, "files": files})
+
+
+def record_first_release(workspace: Workspace) -> list[str]:
+    """A migration. The first release left no record, so this is the one that it would have left."""
+    if not (workspace.root / GENERATED).exists():
+        write_record(workspace, read_json(Path(__file__).with_name("first_release.json"))["files"])
+    return []
 
 
 def upgrade(workspace: Workspace) -> list[str]:
     """Log and return a line for each change."""
-    return [*_update_files(workspace), *migrate(workspace), *secure(workspace)]
+    return [*migrate(workspace), *_update_files(workspace), *secure(workspace)]
 
 
 def secure(workspace: Workspace) -> list[str]:
@@ -76,8 +81,9 @@ def _update_files(workspace: Workspace) -> list[str]:
 
 
 def _recorded(workspace: Workspace) -> dict[str, str]:
-    path = workspace.root / RECORD
-    stored = read_json(path if path.exists() else _FIRST_RECORD)
+    if not (path := workspace.root / GENERATED).exists():
+        return {}
+    stored = read_json(path)
     check_format(path, stored.get("format"), FORMAT)
     return dict(stored["files"])
 

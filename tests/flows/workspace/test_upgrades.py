@@ -5,11 +5,11 @@ import pytest
 import yaml
 
 from outlinevec.errors import OutlinevecError
-from outlinevec_flows.workspace import upgrades
+from outlinevec_flows.workspace import migrations, upgrades
 from outlinevec_flows.workspace.creation import create_workspace
 from outlinevec_flows.workspace.merging import merge_yaml
 from outlinevec_flows.workspace.templates import generated_files
-from outlinevec_flows.workspace.upgrades import RECORD, upgrade
+from outlinevec_flows.workspace.upgrades import GENERATED, upgrade
 
 FIRST = json.loads(Path(upgrades.__file__).with_name("first_release.json").read_text())["files"]
 OLD = "a: 1\nb: 2\ngone: 3\nlist: [x, y]\n"
@@ -20,7 +20,8 @@ NEW = "a: 10\nb: 20\nlist: [x, z]\nadded: 4\n"
 def old(tmp_path):
     """With the generated files of the first release."""
     workspace = create_workspace(tmp_path, "sample", [])
-    (tmp_path / RECORD).unlink()
+    (tmp_path / GENERATED).unlink()
+    migrations.record(workspace, migrations.MIGRATIONS.keys() - {"generated"})
     for name, text in FIRST.items():
         (tmp_path / name).write_text(text)
     return workspace
@@ -75,12 +76,13 @@ def test_edits_are_kept_and_the_earlier_file_too(old):
 
 def test_an_upgrade_that_was_killed_is_finished_by_the_next(old, monkeypatch):
     edit_graph(old)
+    migrations.migrate(old)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(upgrades, "write_record", lambda *_: exit(9))
         upgrade(old)
     half = texts(old)
     assert upgrade(old) == []
-    assert (texts(old), (old.root / RECORD).exists()) == (half, True)
+    assert (texts(old), upgrades._recorded(old)) == (half, generated_files())
 
 
 def test_a_file_that_cannot_be_merged_is_named_and_left(old):

@@ -4,33 +4,28 @@ The lists name what is known to hold no text, so a new cache is dropped unless i
 """
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from outlinevec.models.embedder import model_hash
 from outlinevec.registry.backups import backup
 from outlinevec.registry.versions import Version
-from outlinevec.storage import compact_database
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.stages import all_stages
 from outlinevec_flows.versioning.graph import KEY
 from outlinevec_flows.versioning.lineage import locked_stages
 from outlinevec_flows.versioning.objects import Objects
-from outlinevec_flows.versioning.scrubbing import studies
 
 # `artifacts`, `dvc-store`, `index` and `prefect` are cleaned in other ways, and `logs` emptied.
 _KEPT_STATE = {
-    *("artifacts", "backups", "bin", "distilled", "dvc-store", "index"),
+    *("artifacts", "backups", "bin", "distilled", "dvc-store", "huggingface", "index"),
     *("logs", "prefect", "rerankers", "trials", "upgrades"),
 }
 _KEPT_REPORTS = {"curves", "decisions.json", "papers", "tuning"}
-_PREFECTS_TEXT = (
-    *(f"DELETE FROM {table}" for table in ("log", "artifact", "artifact_collection")),
-    *(f"DELETE FROM {table}" for table in ("events", "event_resources")),
-    *(f"UPDATE {kind}_run_state SET message = NULL, data = NULL" for kind in ("flow", "task")),
-)
+# The temporary workspaces of DVC's experiments, and their logs.
+_EXPERIMENTS = ("standalone", "tmp*", "run")
 
 
 def derived_paths(
@@ -44,7 +39,8 @@ def derived_paths(
     found = [
         *(workspace.root / out for out in made if out.startswith("data/") and KEY not in out),
         workspace.data / "parents",
-        *_drafts(workspace.data),
+        *(one for ending in ("tmp", "old") for one in workspace.data.glob(f".*.{ending}")),
+        *(one for name in _EXPERIMENTS for one in workspace.root.glob(f".dvc/tmp/exps/{name}")),
         *(one for one in workspace.models.glob("*") if model_hash(one) not in clean_models),
         *(one for one in workspace.reports.glob("*") if one.name not in _KEPT_REPORTS),
         *(one for one in workspace.state.glob("backups/*") if one != backup(workspace)),
@@ -55,10 +51,6 @@ def derived_paths(
         for path in found
         if os.path.lexists(path) and not any(one.is_relative_to(path.resolve()) for one in spared)
     )
-
-
-def _drafts(folder: Path) -> Iterator[Path]:
-    return (draft for ending in ("tmp", "old") for draft in folder.glob(f".*.{ending}"))
 
 
 def is_ours(output: str) -> bool:
@@ -73,18 +65,8 @@ def split_lock(workspace: Workspace) -> tuple[dict[str, Any], dict[str, Any]]:
     dropped = {
         name: stage
         for name, stage in stages.items()
-        if name not in studies(stages)
+        if not name.startswith("tune@")  # whose outputs hold only numbers
         and stage.get("outs")
         and all(is_ours(out["path"]) for out in stage["outs"])
     }
     return {name: stage for name, stage in stages.items() if name not in dropped}, dropped
-
-
-def empty_logs(workspace: Workspace) -> None:
-    """In place, since a running service has its log open."""
-    for file in (*workspace.state.glob("logs/*"), *workspace.state.glob("*.log")):
-        if file.is_file():
-            os.truncate(file, 0)
-    # Prefect's API cannot delete an event, and events repeat what artifacts and states say.
-    if (database := workspace.state / "prefect/prefect.db").exists():
-        compact_database(database, _PREFECTS_TEXT)

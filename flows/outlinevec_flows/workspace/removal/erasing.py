@@ -4,9 +4,6 @@ import logging
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime
-
-import yaml
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.registry import deleting, retiring
@@ -20,19 +17,18 @@ from outlinevec.sources.erasure import Erasure
 from outlinevec.sources.forgotten import Mark, content_hashes
 from outlinevec.sources.manifest import read_manifest
 from outlinevec.sources.store import RawStore
-from outlinevec.storage import remove_drafts, write_text
+from outlinevec.storage import remove_drafts
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import read_retraining
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.report.publishing import FIRST_REPORT, REPORT
 from outlinevec_flows.runs import replacement
-from outlinevec_flows.services import background
 from outlinevec_flows.updates import arrivals, intake
 from outlinevec_flows.versioning import scrubbing
 from outlinevec_flows.versioning.objects import open_objects
 from outlinevec_flows.workspace.removal import derived
 from outlinevec_flows.workspace.removal.plans import remove
-from outlinevec_flows.workspace.removal.prefect_runs import runs_before
+from outlinevec_flows.workspace.removal.prefect_runs import erase_history
 
 log = logging.getLogger(__name__)
 
@@ -111,10 +107,10 @@ def _from_derived(workspace: Workspace, params: Params, erasure: Erasure) -> Non
 
 
 def _from_logs(workspace: Workspace, params: Params, erasure: Erasure) -> None:
-    derived.empty_logs(workspace)
-    if os.environ.get("PREFECT_API_URL") and "prefect" not in background.running(workspace):
-        for runs in runs_before(workspace, datetime.now(UTC)):
-            runs.apply()
+    for file in (*workspace.state.glob("logs/*"), *workspace.state.glob("*.log")):
+        if file.is_file():
+            os.truncate(file, 0)  # in place, since a running service has its log open
+    erase_history(workspace)
 
 
 def _from_reports(workspace: Workspace, params: Params, erasure: Erasure) -> None:
@@ -130,15 +126,12 @@ def _from_dvc(workspace: Workspace, params: Params, erasure: Erasure) -> None:
     store = open_store(workspace) if has_store(workspace) else None
     with open_objects(workspace) as objects:
         if dropped:
-            lock = yaml.safe_dump({"schema": "2.0", "stages": kept}, sort_keys=False)
-            write_text(workspace.root / "dvc.lock", lock)
-        spared = [
-            digest
-            for path, digest in objects.tracked()
-            if not derived.is_ours(path) or path in scrubbing.outputs(kept)
-        ]
+            scrubbing.keep_only(workspace, kept)
+        spared = [*scrubbing.outputs(kept).values()]
+        for outputs in objects.tracked():
+            spared += [outputs[path] for path in outputs if not derived.is_ours(path)]
         scrubber = scrubbing.Scrubber(objects, content_hashes(_marks(erasure)))
-        scrubber.scrub(store, spared, erasure.outputs)
+        scrubber.scrub(store, erasure.outputs, spared)
 
 
 _STEPS: tuple[Callable[[Workspace, Params, Erasure], None], ...] = (

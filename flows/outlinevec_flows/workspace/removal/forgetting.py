@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import model_hash, version_name
@@ -17,13 +18,14 @@ from outlinevec.sources import forgetting as catalog
 from outlinevec.sources.catalog import has_catalog, open_catalog
 from outlinevec.sources.erasure import Erasure
 from outlinevec.sources.forgetting import Chosen
+from outlinevec.sources.store import RawStore
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.updates import intake
 from outlinevec_flows.versioning import scrubbing, snapshots
-from outlinevec_flows.versioning.objects import open_objects
+from outlinevec_flows.versioning.objects import Snapshot, hash_of, open_objects
 from outlinevec_flows.versioning.scrubbing import Scrubber
-from outlinevec_flows.workspace.removal.derived import derived_paths, split_lock
+from outlinevec_flows.workspace.removal.derived import derived_paths, is_ours, split_lock
 
 _STORE_VARIABLES = ("OUTLINEVEC_CATALOG_URL", "OUTLINEVEC_MLFLOW_URL", "PREFECT_API_URL")
 
@@ -67,21 +69,39 @@ def plan(workspace: Workspace, params: Params, chosen: Chosen) -> Plan:
     # A later model may descend from one that had withheld bytes, which its own snapshot lacks.
     since = chosen.served_since.timestamp() * 1000 if chosen.served_since else math.inf
     later = {version.run_id for version in known if version.created > since}
-    outputs = set(scrubbing.outputs(split_lock(workspace)[1]).values())
+    locks = snapshots.registered_locks(store) if store else {}
     with open_objects(workspace) as objects:
         scrubber = Scrubber(objects, chosen.hashes)
-        for run, lock in (snapshots.registered_locks(store) if store else {}).items():
-            snapshot = snapshots.of_stages(stages := lock["stages"])
-            held = scrubber.raw_files(snapshot)
-            had = run in later or not chosen.accepted.isdisjoint(held)
-            inherits = had and scrubbing.goes_on_from_earlier(stages)
-            runs |= {run} if inherits or scrubber.in_corpus(snapshot) else set()
-            outputs.update(scrubbing.outputs(stages).values() if held else ())
+        for run, lock in locks.items():
+            if _has_learned(scrubber, chosen, lock["stages"], later=run in later):
+                runs.add(run)
         runs -= {version.run_id for version in known if version.family == BASE}
         staying = [version for version in known if version.run_id not in runs]
         derived = derived_paths(workspace, params, staying, objects)
-        shared = any(map(scrubber.raw_files, objects.claims(store)[1]))
+        claimed, others = objects.claims(store)
+        made: list[Snapshot] = [scrubbing.outputs(lock["stages"]) for lock in locks.values()]
+        made += objects.tracked(every_commit=True)
+        outputs = scrubber.suspects([*map(_ours, made), *(claimed or ()), *others])
+        current = scrubbing.outputs(split_lock(workspace)[1])
+        outputs |= objects.reached(current[path] for path in current if path != snapshots.RAW)
+        files = map(RawStore(workspace.raw).path, chosen.hashes)
+        outputs |= {hash_of(file.read_bytes()) for file in files if file.exists()}
+        shared = any(map(scrubber.raw_files, others))
     return Plan(chosen, retiring.of_runs(store, runs) if store else [], derived, outputs, shared)
+
+
+def _has_learned(scrubber: Scrubber, chosen: Chosen, stages: dict[str, Any], later: bool) -> bool:
+    """Where an output that would tell is gone, the model may have had any accepted document."""
+    snapshot = snapshots.of_stages(stages)
+    held, in_corpus = scrubber.raw_files(snapshot), scrubber.in_corpus(snapshot)
+    had = later or bool(chosen.accepted if held is None else chosen.accepted.intersection(held))
+    if in_corpus is None:
+        return had or bool(held)
+    return in_corpus or (had and scrubbing.goes_on_from_earlier(stages))
+
+
+def _ours(outputs: Snapshot) -> Snapshot:
+    return {path: digest for path, digest in outputs.items() if is_ours(path)}
 
 
 def begin(workspace: Workspace, planned: Plan) -> Erasure:

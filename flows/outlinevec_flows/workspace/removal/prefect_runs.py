@@ -1,8 +1,9 @@
 """A workspace's flow runs in Prefect, with their logs and artifacts."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from itertools import count
 from typing import Any
@@ -17,15 +18,48 @@ from outlinevec_flows.workspace.removal.plans import Removal
 
 _FLOWS = ["train-pipeline", "retrain"]
 _PAGE = 200
+_QUOTING = "prefect/may-quote-documents"
+
+
+def note_earlier_history(workspace: Workspace) -> list[str]:
+    """A migration. Releases let documents' words into Prefect, so `forget` must take them out."""
+    if (workspace.state / "prefect/prefect.db").exists():
+        (workspace.state / _QUOTING).touch()
+    return []
+
+
+def may_quote(workspace: Workspace) -> bool:
+    return (workspace.state / _QUOTING).exists()
+
+
+def erase_history(workspace: Workspace) -> None:
+    """Such a database goes whole, since Prefect's API cannot delete the events in it."""
+    is_up = "prefect" in background.running(workspace)
+    if may_quote(workspace):
+        home = workspace.state / "prefect"
+        if is_up:
+            raise OutlinevecError(
+                f"an earlier release wrote {home}/prefect.db, which may quote them and is in use; "
+                "run `outlinevec down` first, and `outlinevec up` afterwards"
+            )
+        # The memo says what was registered in that database.
+        for file in (home / "memo_store.toml", *home.glob("prefect.db*")):
+            file.unlink(missing_ok=True)
+        (workspace.state / _QUOTING).unlink()
+    if os.environ.get("PREFECT_API_URL") and not is_up:
+        for runs in runs_before(workspace, datetime.now(UTC)):
+            runs.apply()
 
 
 def runs_before(workspace: Workspace, time: datetime) -> list[Removal]:
     """On a team's server, other workspaces' runs are left alone."""
     from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
     from prefect.client.schemas.objects import StateType
-    from prefect.settings import get_current_settings
 
-    own_server = not get_current_settings().api.url or "prefect" in background.running(workspace)
+    own_server = "prefect" in background.running(workspace) or (
+        os.environ.get("PREFECT_HOME") == str(workspace.state / "prefect")
+        and "PREFECT_API_URL" not in os.environ
+    )
     flows = FlowFilter.model_validate({"name": {"any_": _FLOWS}})
     begun = FlowRunFilter.model_validate({"expected_start_time": {"before_": time}})
     found: list[UUID] = []

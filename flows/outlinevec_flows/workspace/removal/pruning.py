@@ -76,13 +76,12 @@ def _versions(
     kept = [snapshot for run, snapshot in stored.items() if run not in runs]
     own, others = objects.claims(store)
     pushed = [*(own or ()), *stored.values()]
-    needed = objects.reached(
-        [digest for snapshot in (*kept, *others) for digest in snapshot.values()]
-        + [digest for _, digest in objects.tracked()]
-    )
+    staying = (*kept, *others, *objects.tracked())
+    needed = objects.reached(digest for snapshot in staying for digest in snapshot.values())
     ours = objects.reached(digest for snapshot in pushed for digest in snapshot.values())
 
-    yield Removal("", partial(objects.claim, store, pushed))  # in case this is cut short
+    # If this is cut short, the claim leads the next attempt to the files of a folder that is gone.
+    yield Removal("", partial(objects.claim, store, [*pushed, {one: one for one in ours - needed}]))
     yield from _of_versions(store, leaving, logged)
     if leaving or logged:  # or a restored registry would list them again
         yield Removal("", partial(renew_backup, workspace))
@@ -92,7 +91,7 @@ def _versions(
         # What a user pushed by hand is not ours to remove.
         whole = place is objects.cache and place.inside
         unneeded = place.all() - needed if whole else place.among(ours - needed)
-        yield from _of_objects(objects, place, unneeded)
+        yield from _of_objects(place, unneeded)
     yield Removal("", partial(objects.claim, store, kept))
 
 
@@ -123,10 +122,10 @@ def _of_versions(
     ]
 
 
-def _of_objects(objects: Objects, place: ObjectStore, hashes: set[str]) -> list[Removal]:
+def _of_objects(place: ObjectStore, hashes: set[str]) -> list[Removal]:
     if not hashes:
         return []
-    what, apply = f"{len(hashes)} objects in {place.name}", partial(objects.remove, place, hashes)
+    what, apply = f"{len(hashes)} objects in {place.name}", partial(place.remove, hashes)
     if place.is_local:
         return [Removal(what, apply, list(map(Path, place.paths(hashes))))]
     return [Removal(what, apply, elsewhere=place.size(hashes))]

@@ -5,12 +5,15 @@ from prefect.settings import temporary_settings
 from tests.flows.workspace.removal.nights import Team, after_three_nights
 from tests.flows.workspace.removal.refusing_s3 import refusing_s3
 from tests.servers import prefect_server, shared
+from tests.workspaces import built_once
 
 
 @pytest.fixture(scope="session")
-def three_nights(first_release, tmp_path_factory):
-    home = tmp_path_factory.mktemp("nights")
-    return after_three_nights(shutil.copytree(first_release, home / "w"))
+def three_nights(trained_once, tmp_path_factory):
+    def build(root):
+        after_three_nights(shutil.copytree(trained_once, root, symlinks=True))
+
+    return built_once(tmp_path_factory, "nights", build)
 
 
 @pytest.fixture

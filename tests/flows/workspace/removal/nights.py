@@ -5,7 +5,6 @@ import shutil
 from contextlib import chdir
 
 import numpy as np
-import pytest
 import yaml
 from dvc.cli import main as dvc
 from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
@@ -27,8 +26,8 @@ from outlinevec_flows.cli import app
 from outlinevec_flows.config.params import RetentionParams, read_params
 from outlinevec_flows.updates import intake
 from outlinevec_flows.versioning import snapshots
+from outlinevec_flows.workspace import restoring
 from outlinevec_flows.workspace.removal.pruning import prune
-from outlinevec_flows.workspace.upgrades import upgrade
 
 STATIC = "outlinevec-static"
 
@@ -61,9 +60,7 @@ class Team:
         dvc_here(self.root, "commit", "--force", "ingest", "annotate", "train@static")
 
         def attach(run):
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(snapshots, "_dvc", dvc_here)
-                snapshots.push(self.workspace, self.store)
+            snapshots.push(self.workspace, self.store)
             snapshots.attach(self.workspace, self.store, run.id)
             self.store.client.log_text(run.id, post(number), "report.html")
 
@@ -100,7 +97,7 @@ class Team:
         return numbered(self.store, STATIC, number)
 
     def restore(self, number, folder):
-        snapshots.restore(self.workspace, self.store, self.static(number), folder)
+        restoring.restore(self.workspace, self.store, self.static(number), folder)
         return folder
 
     def vector(self, name):
@@ -108,22 +105,19 @@ class Team:
 
 
 def after_three_nights(root):
-    """The first release's workspace, cut down to `static`. Versions 2 and 3 won, and 4 lost."""
+    """A trained workspace, cut down to `static`. Versions 2 and 3 won, and 4 lost."""
     with Place(root).params() as params:
         params["join"] = {}
-        for section in ("tune", "train"):
-            params[section] = {"static": params[section]["static"]}
     lock = yaml.load((root / "dvc.lock").read_text(), yaml.CSafeLoader)
     stages = lock["stages"]
     lock["stages"] = {n: stages[n] for n in stages if n.partition("@")[2] in ("", "static")}
     (root / "dvc.lock").write_text(yaml.safe_dump(lock, sort_keys=False))
-    upgrade((team := Team(root)).workspace)
+    team = Team(root)
     for name in ALIASES:  # no client has used them
         switch(team.workspace, team.store, name, None)
     others = [one for one in all_versions(team.store) if one.family not in ("static", "base")]
     deleting.delete(team.store, others, deleting.unregistered(team.store, others))
-    # So that only the family's own rules keep static/1.
-    enact(team.store, Decision(OVERALL, "rolled back", "", "by hand", f"{OVERALL}/1", 1, 2))
+    assert champion(team.store, OVERALL).family == "base"  # so only its family keeps static/1
     for number in (2, 3, 4):
         team.night(number, promoted=number < 4)
     return root

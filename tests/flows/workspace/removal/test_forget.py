@@ -14,11 +14,8 @@ import pyarrow.parquet as pq
 import pytest
 from filelock import FileLock
 from prefect.settings import get_current_settings
-from sqlalchemy import NullPool, create_engine
-from sqlalchemy.schema import CreateTable
-from tests.flows.workspace.removal.nights import STATIC, corpus_object, post
+from tests.flows.workspace.removal.nights import STATIC, Team, corpus_object, post
 from tests.servers import new_bucket
-from tests.workspaces import Place
 
 import outlinevec
 from outlinevec.errors import OutlinevecError
@@ -28,13 +25,17 @@ from outlinevec.registry.store import as_default
 from outlinevec.registry.versions import LEARNED_FORGOTTEN, OVERALL, champion, under_any_name
 from outlinevec.sources import erasure, forgotten
 from outlinevec.sources.manifest import read_manifest
+from outlinevec.sources.store import RawStore
 from outlinevec.workspace import Workspace
 from outlinevec_flows.retraining import retrain
 from outlinevec_flows.runs import replacement
+from outlinevec_flows.services import background
 from outlinevec_flows.updates import intake
 from outlinevec_flows.versioning.objects import ObjectStore
+from outlinevec_flows.workspace import restoring
 from outlinevec_flows.workspace.removal import erasing, forgetting, rebuilding
 from outlinevec_flows.workspace.retirement import retire_marked
+from outlinevec_flows.workspace.upgrades import upgrade
 
 pytestmark = pytest.mark.slow
 
@@ -229,22 +230,53 @@ def test_the_versions_that_an_earlier_release_only_marked_are_deleted(owner):
     assert replacement.is_owed(owner.workspace, "models")
 
 
-def test_prefects_own_database_is_cleaned_while_it_is_open(owner, tmp_path):
-    from prefect.server.database.orm_models import Base
-
-    (database := owner.root / "state/prefect/prefect.db").parent.mkdir(exist_ok=True)
-    with create_engine(f"sqlite:///{database}", poolclass=NullPool).begin() as connection:
-        for table in Base.metadata.tables.values():
-            connection.execute(CreateTable(table))
-    (owner.root / "state/backups/prefect.damaged.db").write_text(post(3))
+@pytest.mark.parametrize("release", ["used", "used_6cce996"])
+def test_a_releases_workspace_is_pruned_and_forgets(release, request, prefect_api, monkeypatch):
+    secret, workspace = "fits in forty lines", request.getfixturevalue(release)
+    (database := workspace.state / "prefect/prefect.db").parent.mkdir(exist_ok=True)
     with closing(sqlite3.connect(database, isolation_level=None)) as server:
         server.execute("PRAGMA journal_mode = WAL")
-        server.execute("PRAGMA secure_delete = OFF")
-        columns = "id, created, updated, name, level, timestamp, message"
-        server.execute(f"INSERT INTO log ({columns}) VALUES (1, 1, 1, '', 20, 1, ?)", [post(3)])
-        assert "state/prefect" in holders("Zq3xv", owner.root)
-        erase(owner, "night-3.md")
-        assert holders("Zq3xv", owner.root) == set()
+        server.execute("CREATE TABLE events AS SELECT ?", [secret])
+        upgrade(workspace)
+        (owner := Team(workspace.root)).prune(rollbacks=0)
+        (workspace.state / "backups/prefect.damaged.db").write_text(secret)
+        assert owner.statics() == [1]
+        assert {"state/prefect", "state/dvc-store"} <= holders(secret, owner.root)
+        with monkeypatch.context() as patch, pytest.raises(OutlinevecError, match="vec down"):
+            patch.setattr(background, "running", lambda _: {"prefect": None})
+            erase(owner, "wickerpane.md")
+        assert holders(secret, owner.root) == {"state/prefect"}
+        owner.command("ingest")
+        assert (holders(secret, owner.root), owner.statics()) == (set(), [])
+    assert serving(owner).startswith("base-")
+
+
+def test_a_version_that_never_learned_it_stays_and_no_snapshot_is_edited(owner, tmp_path):
+    def locks():
+        return {path: path.read_bytes() for path in owner.root.glob("state/artifacts/**/dvc.lock")}
+
+    (owner.root / "posts/held.md").write_text(post(9))
+    intake.poll(owner.workspace, owner.params)
+    intake.quarantine(owner.workspace, owner.params, {"posts/held.md": ("unlike the corpus", "")})
+    owner.night(5)
+    (history := owner.root / "state/prefect/prefect.db").touch()
+    before, objects = locks(), set(owner.root.glob("state/dvc-store/files/md5/*/*"))
+    assert "state/dvc-store" in holders("Zq9xv", owner.root)
+    assert erase(owner, "held.md") == []
+    assert (holders("Zq9xv", owner.root), locks(), history.exists()) == (set(), before, True)
+    assert set(owner.root.glob("state/dvc-store/files/md5/*/*")) < objects
+
+    then = Workspace(owner.restore(5, tmp_path / "then"))
+    assert all(RawStore(then.raw).has(one.content_hash) for one in read_manifest(then.manifest))
+    assert (then.corpus / "nights").read_text() == repr([post(n) for n in (2, 3, 4, 5)])
+    assert holders("Zq9xv", then.root) == set()
+
+    assert erase(owner, "night-5.md") == [5]
+    assert holders("Zq5xv", owner.root) == set()
+    erase(owner, "wickerpane.md")
+    base = champion(owner.store, OVERALL)
+    with pytest.raises(OutlinevecError, match="`forget` deletes a snapshot"):
+        restoring.restore(owner.workspace, owner.store, base, tmp_path / "base")
 
 
 def test_search_goes_on_while_the_models_are_replaced(owner, preloading, monkeypatch):
@@ -262,9 +294,7 @@ def test_search_goes_on_while_the_models_are_replaced(owner, preloading, monkeyp
     assert (holders(secret, owner.root), replacement.unfinished(owner.workspace)) == (set(), [])
 
     (owner.root / "posts/cobblewisp.md").unlink()
-    with Place(owner.root).params() as params:
-        params["retention"] = {}
-    (old := owner.root / "state/upgrades/old").touch()
+    (old := owner.root / "state/upgrades/old").mkdir(parents=True)
     os.utime(old, (0, 0))
     outcome = retrain(str(owner.root))
     assert (outcome.status, outcome.removed_documents, outcome.faults) == ("skipped", 1, [])

@@ -30,6 +30,7 @@ from outlinevec_flows.versioning.sharing import share_weights
 from outlinevec_flows.workspace import templates
 from outlinevec_flows.workspace.creation import create_workspace
 from outlinevec_flows.workspace.removal.prefect_runs import runs_before
+from outlinevec_flows.workspace.upgrades import upgrade
 
 pytestmark = pytest.mark.slow
 
@@ -45,7 +46,9 @@ def in_stores(owner, *nights):
     return [(owner.root / store / corpus_object(*nights)).exists() for store in STORES]
 
 
-def test_retention_is_on_in_a_new_workspace_and_stays_off_in_an_earlier_one(owner, tmp_path):
+def test_retention_is_on_in_a_new_workspace_and_stays_off_in_an_earlier_one(used, tmp_path):
+    upgrade(used)
+    owner = Team(used.root)
     for profile in templates.profiles():
         assert read_params(create_workspace(tmp_path / profile, profile, [])).retention.rollbacks
     before = stored(owner.root)
