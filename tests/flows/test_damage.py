@@ -18,9 +18,9 @@ from outlinevec.registry.store import open_store
 from outlinevec.training.study_store import open_studies
 from outlinevec_flows import cli
 from outlinevec_flows.diagnosis import data
-from outlinevec_flows.runtime.dvc_runner import stage_graph
 from outlinevec_flows.services.outcomes import cause_of
 from outlinevec_flows.services.temporary_server import set_aside_if_damaged
+from outlinevec_flows.versioning.dvc_repo import stage_graph
 
 KINDS = ("truncated", "empty", "garbage")
 

@@ -279,15 +279,15 @@ def test_a_version_that_never_learned_it_stays_and_no_snapshot_is_edited(owner, 
         restoring.restore(owner.workspace, owner.store, base, tmp_path / "base")
 
 
-def test_search_goes_on_while_the_models_are_replaced(owner, preloading, monkeypatch):
-    def searching_first(workspace, stages):
+def test_search_goes_on_while_the_models_are_replaced(owner, monkeypatch):
+    def searching_first(workspace, *stages):
         during.append(found(owner, secret) & both)
-        run(workspace, stages)
+        run(workspace, *stages)
 
     secret, both = "fits in forty lines", {"posts/wickerpane.md", "posts/cobblewisp.md"}
     assert {"data/corpus", "state/dvc-store", "state/index"} <= holders(secret, owner.root)
-    during, run = [], rebuilding._run
-    monkeypatch.setattr(rebuilding, "_run", searching_first)
+    during, run = [], rebuilding.run_stages
+    monkeypatch.setattr(rebuilding, "run_stages", searching_first)
     assert "New models are trained" in owner.command("forget", "wickerpane.md", typed="y\n")
     assert during == [found(owner, secret) & both] * 2 == [{"posts/cobblewisp.md"}] * 2
     assert (owner.statics(), champion(owner.store, STATIC).number) == ([5], 5)
