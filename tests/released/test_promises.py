@@ -15,7 +15,9 @@ import outlinevec
 from outlinevec.models.embedder import model_hash
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import check_workspace
+from outlinevec_flows.updates.preparation import is_outdated
 from outlinevec_flows.workspace.templates import generated_files
+from outlinevec_flows.workspace.upgrades import upgrade
 
 RELEASES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 REPORTS = (["status"], ["models", "list"], ["models", "decisions"])
@@ -79,11 +81,12 @@ def test_the_commands_open_it_and_search_finds_what_it_found(old, answers):
 
 
 @pytest.mark.slow
-def test_a_version_is_restored_and_then_retrained_and_run(
-    old, answers, tmp_path, preloading, shared_prefect
-):
+def test_a_version_is_restored_and_then_retrained_and_run(old, answers, tmp_path, shared_prefect):
     old.outlinevec("models", "restore", "static/1", tmp_path / "then")
     assert model_hash(tmp_path / "then/data/corpus") == model_hash(old.root / "data/corpus")
+    upgrade(then := Workspace(tmp_path / "then"))
+    assert then.pairs.is_dir() and not is_outdated(then)
+    assert (then.root / "dvc.yaml").read_text() == generated_files()["dvc.yaml"]
 
     (old.root / "posts/brinelatch.md").rename(old.root / "posts/moved.md")
     (old.root / "configs/retrain.yaml").write_text("families: [static, hybrid]\n")
@@ -102,7 +105,7 @@ def test_a_version_is_restored_and_then_retrained_and_run(
 
 
 @pytest.mark.slow
-def test_dvc_repro_finishes_the_graph_that_it_read_before_the_upgrade(old, preloading):
+def test_dvc_repro_finishes_the_graph_that_it_read_before_the_upgrade(old):
     (old.root / "state/bin").mkdir()  # the archive leaves out this link to the installed command
     (old.root / "state/bin/outlinevec").symlink_to(old.program)
     with old.params() as params:

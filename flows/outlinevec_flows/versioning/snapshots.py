@@ -7,7 +7,7 @@ import logging
 import shutil
 import tempfile
 from collections.abc import Collection
-from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -16,13 +16,14 @@ from outlinevec.sources.erasure import require_none
 from outlinevec.sources.manifest import read_manifest
 from outlinevec.sources.store import RawStore
 from outlinevec.storage import replacing, require_empty
-from outlinevec.telemetry import defaults_set, log_levels
+from outlinevec.telemetry import defaults_set
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.credentials import strip_secrets
 from outlinevec_flows.config.sources import LISTED, with_listed_sources
 from outlinevec_flows.local_files.gitignore import write_gitignore
 from outlinevec_flows.local_files.privacy import make_private
 from outlinevec_flows.runtime.run_lock import is_whole_lock
+from outlinevec_flows.versioning.dvc_repo import opened, when_free
 from outlinevec_flows.versioning.lineage import locked_stages
 from outlinevec_flows.versioning.objects import Snapshot, failures_named, open_objects
 
@@ -110,7 +111,6 @@ def attach(workspace: Workspace, store: "Store", run_id: str) -> None:
 def restore(workspace: Workspace, store: "Store", version: "Version", folder: Path) -> None:
     """Fill an empty folder from this workspace's remote. It is left alone if anything fails."""
     from dvc.config import Config
-    from dvc.repo import Repo
 
     from outlinevec.sources import forgotten
 
@@ -118,7 +118,7 @@ def restore(workspace: Workspace, store: "Store", version: "Version", folder: Pa
     require_empty(folder)
     if not store.client.list_artifacts(version.run_id, _ARTIFACT):
         raise OutlinevecError(f"{version.label} was not registered by the pipeline; name another")
-    with Repo(str(workspace.root)) as repo:
+    with opened(workspace.root) as repo:
         remote = repo.config["core"].get("remote", "")
         url = repo.config["remote"].get(remote, {}).get("url")
     if url is None:
@@ -168,14 +168,10 @@ def _pull(workspace: Workspace, version: "Version", restored: Workspace) -> None
 
 def _transfer(workspace: Workspace, verb: Literal["push", "pull"], paths: Collection[str]) -> None:
     """Of these outputs, those that the graph still has."""
-    from dvc.repo import Repo
-
     with (
         failures_named(f"`dvc {verb}` failed"),
         defaults_set({"AWS_MAX_ATTEMPTS": "2"}),
-        log_levels({"dvc": logging.ERROR}),
-        chdir(workspace.root),
-        Repo(_wait_for_lock=True) as repo,
+        opened(workspace.root) as repo,
     ):
         declared = ("/".join(out.index_key[1]) for out in repo.index.outs)
-        getattr(repo, verb)([path for path in declared if path in paths])
+        when_free(repo, partial(getattr(repo, verb), [one for one in declared if one in paths]))

@@ -29,6 +29,7 @@ MIGRATIONS = {
     "served": "outlinevec.serving.aliases:hold_champions",
     "held out": "outlinevec_flows.runs.held_out:infer_shares",
     "quotes": "outlinevec_flows.report.earlier:remove_quotes",
+    "identities": "outlinevec_flows.workspace.stored_identities:complete_identities",
 }
 
 

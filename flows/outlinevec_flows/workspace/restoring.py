@@ -5,6 +5,8 @@ from pathlib import Path
 from outlinevec.registry.store import Store
 from outlinevec.registry.versions import Version
 from outlinevec.workspace import Workspace
+from outlinevec_flows.config.params import read_params
+from outlinevec_flows.updates.preparation import is_outdated, rebuild_outdated
 from outlinevec_flows.versioning import snapshots
 from outlinevec_flows.workspace.templates import generated_files
 from outlinevec_flows.workspace.upgrades import write_record
@@ -17,3 +19,9 @@ def restore(workspace: Workspace, store: Store, version: Version, folder: Path) 
         # Its edits are not known, so an upgrade replaces the graph and leaves the settings.
         graph = (restored.root / "dvc.yaml").read_text(encoding="utf-8")
         write_record(restored, {**generated_files(), "dvc.yaml": graph})
+    if is_outdated(restored):
+        restored.benchmarks.symlink_to(workspace.benchmarks)  # whose text is kept out of training
+        try:
+            rebuild_outdated(restored, read_params(restored))
+        finally:
+            restored.benchmarks.unlink()
