@@ -5,7 +5,7 @@
 # outputs by renaming. data/fingerprints/ stands for the installed code that a stage uses.
 # state/bin and .venv/bin find the command where its environment is not activated.
 vars:
-- stage: env PATH="$PATH:state/bin:.venv/bin" outlinevec stage
+- stage: env PATH="$PATH:state/bin:.venv/bin:$DVC_ROOT/state/bin" outlinevec stage
 stages:
   ingest:
     cmd: ${stage} ingest
@@ -134,6 +134,7 @@ stages:
       metrics:
       - reports/metrics/${key}.json:
           persist: true
+          cache: false
   evaluate_joined:
     foreach: ${join}
     do:
@@ -153,6 +154,7 @@ stages:
       metrics:
       - reports/metrics/${key}.json:
           persist: true
+          cache: false
   coreference:
     foreach: ${coreference}
     do:

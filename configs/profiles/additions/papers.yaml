@@ -1,4 +1,4 @@
-# What `outlinevec init --with-papers` adds to a profile that lacks the recurrent families.
+# What `--with-papers` adds to a params.yaml that lacks the recurrent families.
 prepare:
   cbow_epochs: 10
 tune:

@@ -64,17 +64,27 @@ def init(
     )
 
 
-def upgrade(context: typer.Context) -> None:
+def upgrade(
+    context: typer.Context,
+    with_papers: Annotated[
+        bool,
+        typer.Option("--with-papers", help="Also add the papers' five recurrent families."),
+    ] = False,
+) -> None:
     """Update a workspace after a new release.
 
     It brings dvc.yaml, configs/ and .gitignore up to date, keeps your edits to them, and migrates
     what the workspace stores. Other commands do the same when they need to.
     """
     from outlinevec_flows.runtime.run_lock import only_run
-    from outlinevec_flows.workspace import upgrades
+    from outlinevec_flows.workspace import creation, upgrades
 
     with only_run(workspace := Workspace.at(context.obj)):
         changes = upgrades.upgrade(workspace)
+        if with_papers:
+            added = ", ".join(creation.add_papers(workspace)) or "nothing"
+            typer.echo(f"Added {added} to `train`. Next: {command(context.obj, 'run')}")
+            return
     typer.echo(f"Upgraded {workspace.root}" if changes else "The workspace is up to date")
 
 
@@ -189,6 +199,7 @@ def ingest(
     """
     from outlinevec_flows.config.params import read_params
     from outlinevec_flows.updates import intake
+    from outlinevec_flows.versioning.raw import commit_raw
 
     workspace = upgraded(context.obj)
     params = read_params(workspace)
@@ -204,6 +215,7 @@ def ingest(
         return
     with intake.between_runs(workspace):
         polled = intake.poll(workspace, params, confirm_removal or ())
+        commit_raw(workspace)
     if as_json:
         typer.echo(json.dumps(asdict(polled)))
     polled.require_some()

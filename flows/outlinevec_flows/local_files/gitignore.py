@@ -17,7 +17,8 @@ _SETTINGS = (
     *(".dvc", ".dvcignore", ".gitignore", ".outlinevec"),
 )
 _ALWAYS = (
-    *(f"/{name}/" for name in (*CONTENTS, "dvc_plots")),
+    *(f"/{name}/" for name in (*CONTENTS, "dvc_plots") if name != "reports"),
+    *("!/reports/", "/reports/*", "!/reports/metrics/"),  # the scores, and no report
     *("/.dvc/*", "!/.dvc/config", "!/.dvc/.gitignore", f"/{LISTED}", "/prefect.toml"),
     *("*.npy", "*.onnx", "*.parquet", "*.safetensors"),  # what commands export
     *(".*.tmp", ".*.old"),  # what a killed one leaves

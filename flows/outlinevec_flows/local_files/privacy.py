@@ -15,13 +15,18 @@ CONTENTS = ("data", "models", "reports", "state")
 _OTHERS_RIGHTS = stat.S_IRWXG | stat.S_IRWXO
 
 
+def serves_other_ends(root: Path) -> bool:
+    """As a home folder or /tmp does."""
+    return Path.home().is_relative_to(root) or bool(root.stat().st_mode & stat.S_ISVTX)
+
+
 def make_private(workspace: Workspace) -> list[str]:
-    """A root that serves other ends, as a home folder or /tmp does, keeps its own mode."""
+    """A root that serves other ends keeps its own mode."""
     root = workspace.root
     for name in CONTENTS:
         (root / name).mkdir(exist_ok=True)
     places = [root / name for name in (*CONTENTS, ".dvc", LISTED)]
-    if not (Path.home().is_relative_to(root) or root.stat().st_mode & stat.S_ISVTX):
+    if not serves_other_ends(root):
         places.append(root)
     shared = [place for place in places if place.exists() and place.stat().st_mode & _OTHERS_RIGHTS]
     try:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from io import StringIO
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
 
 KEY = "${key}"
 FINGERPRINTS = "data/fingerprints"
@@ -17,7 +18,7 @@ _HEADER = """\
 # outputs by renaming. data/fingerprints/ stands for the installed code that a stage uses.
 # state/bin and .venv/bin find the command where its environment is not activated.
 """
-_COMMAND = 'env PATH="$PATH:state/bin:.venv/bin" outlinevec stage'
+_COMMAND = 'env PATH="$PATH:state/bin:.venv/bin:$DVC_ROOT/state/bin" outlinevec stage'
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +52,10 @@ def graph_file(stages: Iterable[Stage]) -> str:
         entries |= each or {stage.name: _entry(stage)}
         plots += [{path: options} for path, options in stage.plots.items()]
     graph = {"vars": [{"stage": _COMMAND}], "stages": entries, "plots": plots}
-    return _HEADER + yaml.safe_dump(graph, sort_keys=False, width=100)
+    yaml = YAML()
+    yaml.width = 100
+    yaml.dump(graph, text := StringIO())
+    return _HEADER + text.getvalue()
 
 
 def _entry(stage: Stage) -> dict[str, Any]:
@@ -62,6 +66,6 @@ def _entry(stage: Stage) -> dict[str, Any]:
         "deps": [*stage.deps, *([f"{FINGERPRINTS}/{name}"] if (name := stage.fingerprint) else [])],
         "params": list(stage.params),
         "outs": [{path: dict(kept)} for path in stage.outs],
-        "metrics": [{path: dict(kept)} for path in stage.metrics],
+        "metrics": [{path: {**kept, "cache": False}} for path in stage.metrics],  # git keeps them
     }
     return {key: value for key, value in entry.items() if value}

@@ -1,6 +1,6 @@
 """Where a model came from: code, corpus and parameters."""
 
-import subprocess
+import os
 from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 from outlinevec.errors import OutlinevecError
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.strict_yaml import read_yaml
+from outlinevec_flows.versioning.git import users_commit
 
 _HASHED = {
     "corpus_dvc_hash": ("annotate", "data/corpus"),
@@ -19,7 +20,7 @@ _MAKERS = ("train", "join", "evaluate", "evaluate_joined")  # a family has two o
 
 
 def lineage(workspace: Workspace) -> dict[str, str]:
-    commit = git_commit(workspace.root) or _checkout_commit() or "none"
+    commit = users_commit(workspace.root) or _checkout_commit() or "none"
     return {
         "git_commit": commit,
         "mlflow.source.git.commit": commit,
@@ -60,15 +61,9 @@ def locked_stages(workspace: Workspace) -> dict[str, Any]:
 
 def _checkout_commit() -> str | None:
     root = Path(__file__).parents[3]
-    return git_commit(root) if (root / ".git").exists() else None
+    return users_commit(root) if (root / ".git").exists() else None
 
 
-def git_commit(folder: Path) -> str | None:
-    """None without git, or outside a repository."""
-    try:
-        asked = subprocess.run(
-            ["git", "rev-parse", "--verify", "HEAD"], cwd=folder, capture_output=True, text=True
-        )
-    except FileNotFoundError:
-        return None
-    return asked.stdout.strip() if asked.returncode == 0 else None
+def experiment_name() -> str | None:
+    """That of the `dvc exp run` which started this stage."""
+    return os.environ.get("DVC_EXP_NAME")

@@ -16,6 +16,7 @@ from outlinevec_flows.config.params import read_params
 from outlinevec_flows.config.sources import is_url
 from outlinevec_flows.local_files.adding import add_local_files
 from outlinevec_flows.local_files.privacy import make_private
+from outlinevec_flows.versioning import git
 from outlinevec_flows.workspace import migrations, templates
 from outlinevec_flows.workspace.upgrades import secure, write_record
 
@@ -43,20 +44,37 @@ def create_workspace(
     make_private(workspace)
     migrations.record(workspace, migrations.MIGRATIONS)
     write_text(workspace.params, text)
+    git.ensure_repository(workspace)
     secure(workspace)
+    git.commit_first(workspace)
     add_local_files(workspace, read_params(workspace))
     return workspace
 
 
-def _with_papers(profile: str) -> str:
+def add_papers(workspace: Workspace) -> list[str]:
+    """Return the families that params.yaml lacked."""
+    before = read_params(workspace).train
+    write_text(workspace.params, _with_papers(workspace.params.read_text("utf-8")))
+    return [key for key in read_params(workspace).train if key not in before]
+
+
+def _with_papers(text: str) -> str:
+    """A family that is there already keeps its settings."""
     yaml = YAML()
-    params, added = yaml.load(profile), yaml.load(templates.papers_addition())
-    if not params["train"].keys().isdisjoint(added["train"]):
-        return profile
-    for section, entries in added.items():
-        params[section] = {**params[section], **entries}
-    yaml.dump(params, text := StringIO())
-    return text.getvalue()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    params, added = yaml.load(text), yaml.load(templates.papers_addition())
+    if added["train"].keys() <= params["train"].keys():
+        return text
+    if params["train"].keys().isdisjoint(added["train"]):
+        params["prepare"].update(added["prepare"])
+    defaults = YAML(typ="safe").load(templates.profiles()["own"])["models"]
+    added["models"] = {key: defaults[key] for key in added["train"]}
+    for section in ("models", "tune", "train"):
+        lacking = {key: one for key, one in added[section].items() if key not in params[section]}
+        if lacking:
+            params[section] = {**params[section], **lacking}
+    yaml.dump(params, changed := StringIO())
+    return changed.getvalue()
 
 
 def _named(sources: Sequence[str], root: Path) -> dict[str, str]:
