@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from tests.end_to_end.in_process import InProcess
 
 from outlinevec_flows.stages import all_stages
 from outlinevec_flows.versioning.fingerprints import stage_code
@@ -13,6 +14,7 @@ from outlinevec_flows.versioning.fingerprints import stage_code
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
+PACKAGES = [(name, "__init__.py") for name in ("runtime", "local_files")]
 COUNT = """
 from outlinevec_flows.versioning.graph import Stage
 
@@ -45,7 +47,7 @@ def extended(place, tmp_path_factory):
     (home / ".dvc").mkdir()
     for name in (".dvc/config", ".dvcignore"):
         shutil.copy(ROOT / name, home / name)
-    place(home).outlinevec("init", "w")  # before the additions, as a user's would be
+    InProcess(home).outlinevec("init", "w")  # before the additions, as a user's would be
 
     library, driver = home / "components/outlinevec", home / "flows/outlinevec_flows"
     shutil.copy(Path(__file__).with_name("toy_family.py"), library / "models/toy.py")
@@ -92,7 +94,8 @@ def test_every_module_that_a_stage_did_import_is_in_its_fingerprint(extended, st
     imported = {Path(file).relative_to(extended.root.parent) for file in listed}
     counted = {file.relative_to(ROOT) for file in stage_code(all_stages())[fingerprint].files}
     # The command line imports these to start a stage and to show what it says.
-    starters = {"cli", "execution", "runtime", "local_files", "dvc_repo", "toy"}
+    starters = {"cli", "execution", "console", "processes", "watchdog", "launching", "failures"}
+    starters |= {"run_lock", "damage", "dvc_repo", "toy"}
     left = {p for p in imported - counted if starters.isdisjoint(p.with_suffix("").parts)}
-    assert left == set()
+    assert {p for p in left if p.parts[-2:] not in PACKAGES} == set()
     assert len(imported & counted) > 20

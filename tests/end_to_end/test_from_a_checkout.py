@@ -32,6 +32,7 @@ def test_make_demo_builds_nothing_that_dvc_built(place, tmp_path, shared_prefect
     assert "skip-thought/1 stays the overall champion" in demo.stdout
     assert "The champion is skip-thought (models:/outlinevec/1)" in demo.stdout
     assert clone.built() == built
+    assert "nothing has changed" in demo.stderr
 
     uri = f"sqlite:///{clone.root}/state/mlflow.db"
     version = MlflowClient(uri, uri).get_model_version_by_alias("outlinevec", "champion")

@@ -10,8 +10,10 @@ import pytest
 from mlflow import MlflowClient
 from ruamel.yaml import YAML
 from sentence_transformers import SentenceTransformer
+from tests.end_to_end.in_process import InProcess
 
 import outlinevec
+from outlinevec.models.embedder import model_hash
 from outlinevec.models.families import FAMILIES, MODELS, recurrent_keys
 
 pytestmark = pytest.mark.slow
@@ -48,7 +50,7 @@ def copy(trained, place, tmp_path):
 
 
 def champions(workspace):
-    rows = json.loads(workspace.outlinevec("models", "list", "--json").stdout)
+    rows = json.loads(InProcess(workspace.root).outlinevec("models", "list", "--json").stdout)
     return {row["name"]: row["version"] for row in rows if row["champion"]}
 
 
@@ -108,16 +110,26 @@ def test_export_writes_a_champion_for_sentence_transformers(trained, tmp_path):
     vectors = SentenceTransformer(str(tmp_path / "out")).encode(["It steals cookies."])
     expected = outlinevec.load(trained.root / "models/static").encode(["It steals cookies."])
     np.testing.assert_allclose(vectors, expected, atol=1e-6)
-    assert "export static" in trained.refusal("models", "export", "ours", tmp_path / "no")
+    assert "export static" in InProcess(trained.root).refusal("models", "export", "ours", "no")
 
 
 def test_dvc_builds_nothing_that_the_flow_built(trained):
     before, holders = trained.built(), champions(trained)
-    trained.tool("dvc", "repro")
+    assert "nothing has changed" in trained.tool("dvc", "repro").stderr
     assert (trained.built(), champions(trained)) == (before, holders)
     assert "dev.loss.vocabulary_words" in trained.tool("dvc", "metrics", "show").stdout
     trained.tool("dvc", "plots", "show")
     assert "dev_loss" in (trained.root / "dvc_plots/index.html").read_text()
+
+
+def test_a_stage_gives_the_same_weights_as_a_command_as_it_did_in_the_flow(copy):
+    made = {
+        key: model_hash(copy.root / "models" / key) for key in ("cse1", "static", "transformer")
+    }
+    for key in made:
+        shutil.rmtree(copy.root / "models" / key)
+        InProcess(copy.root).outlinevec("stage", "train", key)
+    assert {key: model_hash(copy.root / "models" / key) for key in made} == made
 
 
 def test_a_nan_loss_leaves_the_earlier_results_whole(copy, shared_prefect):

@@ -12,6 +12,7 @@ import pytest
 import safetensors.torch
 import torch
 from mlflow import MlflowClient
+from tests.end_to_end.in_process import InProcess
 from tests.flows.runtime.test_watchdog import survivors
 
 pytestmark = [
@@ -21,11 +22,11 @@ pytestmark = [
 
 
 @pytest.fixture(scope="module")
-def ready(place, tiny_base, prepared_folder, tmp_path_factory):
+def ready(tiny_base, prepared_folder, tmp_path_factory):
     """A workspace in which `ours` and `transformer` are next to be trained."""
     home = tmp_path_factory.mktemp("ready")
-    place(home).outlinevec("init", "w")
-    workspace = place(home / "w")
+    InProcess(home).outlinevec("init", "w")
+    workspace = InProcess(home / "w")
     workspace.shrink(["ours", "transformer"], tiny_base.folder)
     workspace.outlinevec("stage", "ingest")
     shutil.copytree(prepared_folder.parent, workspace.root / "data", dirs_exist_ok=True)
@@ -38,8 +39,8 @@ def ready(place, tiny_base, prepared_folder, tmp_path_factory):
 
 
 @pytest.fixture
-def copy(ready, place, tmp_path):
-    return place(shutil.copytree(ready.root, tmp_path / "w", symlinks=True))
+def copy(ready, tmp_path):
+    return InProcess(shutil.copytree(ready.root, tmp_path / "w", symlinks=True))
 
 
 def runs(workspace, experiment="outlinevec"):
@@ -56,10 +57,10 @@ def trained(workspace, key):
     return safetensors.torch.load(weights.read_bytes()), losses, log
 
 
-def test_after_kill_9_training_goes_on_in_the_same_run_to_the_same_weights(copy, place, tmp_path):
+def test_after_kill_9_training_goes_on_in_the_same_run_to_the_same_weights(copy, tmp_path):
     with copy.params() as params:
         params["train"]["ours"].update(steps=120, checks=12, checkpoint_seconds=0)
-    unbroken = place(shutil.copytree(copy.root, tmp_path / "unbroken", symlinks=True))
+    unbroken = InProcess(shutil.copytree(copy.root, tmp_path / "unbroken", symlinks=True))
     for check, delay in (("step 20 ", 0), ("step 50 ", 0.04)):
         command = [copy.program, "stage", "train", "ours"]
         with subprocess.Popen(command, cwd=copy.root, stderr=subprocess.PIPE, text=True) as process:
@@ -128,7 +129,7 @@ def test_two_processes_match_one_on_the_same_global_batch(copy, key):
 def test_two_workers_share_one_study(copy):
     with copy.params() as params:
         params["tune"]["ours"].update(trials=5, workers=2)
-    log = copy.outlinevec("stage", "tune", "ours").stderr
+    log = copy.shell(copy.program, "stage", "tune", "ours").stderr
     assert log.count("best: ") == 2
     _, found = runs(copy, "outlinevec-tuning")
     names = sorted(run.info.run_name for run in found)

@@ -6,6 +6,7 @@ import socket
 from pathlib import Path
 
 import pytest
+from tests.end_to_end.in_process import InProcess
 
 import outlinevec_flows
 
@@ -15,13 +16,13 @@ POSTS = Path(outlinevec_flows.__file__).with_name("sample") / "posts"
 
 
 @pytest.fixture
-def own(place, tmp_path):
+def own(tmp_path):
     for name in ("reports", "notes"):
         (tmp_path / name).mkdir()
-    place(tmp_path).outlinevec(
+    InProcess(tmp_path).outlinevec(
         "init", "w", "--source", "reports", "--source", "notes", "--with-papers"
     )
-    return place(tmp_path / "w")
+    return InProcess(tmp_path / "w")
 
 
 def test_a_small_folder_with_a_bad_file_and_no_model_hub_gives_a_champion(
@@ -69,9 +70,9 @@ def test_ingest_fails_only_if_no_source_can_be_read_and_loses_nothing(own, tmp_p
     assert (status["documents"], status["champion"]) == (1, None)
 
 
-def test_a_workspace_inside_its_source_does_not_read_itself(place, tmp_path):
+def test_a_workspace_inside_its_source_does_not_read_itself(tmp_path):
     (tmp_path / "a.md").write_text("# A\n\nText.\n")
-    here = place(tmp_path)
+    here = InProcess(tmp_path)
     here.outlinevec("init", ".", "--source", ".")
     assert [here.outlinevec("ingest").stdout.split()[0] for _ in range(2)] == ["1", "1"]
 
@@ -85,9 +86,9 @@ def test_mistakes_get_one_line(own):
     assert "train.ours: unknown key 'stpes'" in own.refusal("run")
 
 
-def test_data_fetch_takes_the_real_data_from_a_folder(place, tmp_path, data_dir):
-    place(tmp_path).outlinevec("init", "w", "--profile", "security")
-    security = place(tmp_path / "w")
+def test_data_fetch_takes_the_real_data_from_a_folder(tmp_path, data_dir):
+    InProcess(tmp_path).outlinevec("init", "w", "--profile", "security")
+    security = InProcess(tmp_path / "w")
     assert "data fetch" in security.refusal("ingest")
     assert "non-commercial" in security.outlinevec("data", "fetch", "--from", data_dir).stderr
     assert security.outlinevec("ingest").stdout.startswith("5451 documents")

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from tests.end_to_end.in_process import InProcess
 
 import outlinevec_flows
 
@@ -13,9 +14,9 @@ pytestmark = pytest.mark.slow
 SAMPLE = Path(outlinevec_flows.__file__).with_name("sample")
 
 
-def made(place, home, profile, benchmark):
-    place(home).outlinevec("init", "w", "--profile", profile)
-    workspace = place(home / "w")
+def made(home, profile, benchmark):
+    InProcess(home).outlinevec("init", "w", "--profile", profile)
+    workspace = InProcess(home / "w")
     shutil.copytree(SAMPLE / "benchmarks", workspace.root / "data/benchmarks/sample")
     with workspace.params() as params:
         params["benchmarks"].append(benchmark)
@@ -27,8 +28,8 @@ def row(page, start):
     return [cell.strip() for cell in line.split("|")[2:-1]]
 
 
-def test_the_structure_paper(place, tmp_path):
-    workspace = made(place, tmp_path, "paper-structure", "sample-paraphrase")
+def test_the_structure_paper(tmp_path):
+    workspace = made(tmp_path, "paper-structure", "sample-paraphrase")
     shutil.copytree(SAMPLE / "posts", workspace.root / "data/corpora/wikipedia-linked-2017")
     with workspace.params() as params:
         params["evaluate"]["loss_targets"] = 40
@@ -53,8 +54,8 @@ def test_the_structure_paper(place, tmp_path):
     assert "window-1" in (workspace.root / "reports/papers/structure.svg").read_text()
 
 
-def test_the_cse_paper(place, tmp_path):
-    workspace = made(place, tmp_path, "paper-cse", "sample-similarity")
+def test_the_cse_paper(tmp_path):
+    workspace = made(tmp_path, "paper-cse", "sample-similarity")
     words, rng = (SAMPLE / "posts/blog/cleared-logs.txt").read_text().split(), random.Random(0)
     lines = [
         "".join(f"{' '.join(rng.choices(words, k=6))} __eou__ " for _ in range(4))

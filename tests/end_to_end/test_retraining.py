@@ -16,6 +16,7 @@ import numpy as np
 import psutil
 import pytest
 from filelock import FileLock
+from tests.end_to_end.in_process import InProcess
 from tests.servers import free_ports, listed_by_prefect
 from tests.sources.blog import Blog, item, rss
 
@@ -69,15 +70,15 @@ def pages(posts):
 
 
 @pytest.fixture(scope="module")
-def team(place, tiny_base, tmp_path_factory):
+def team(tiny_base, tmp_path_factory):
     """`up`, with a scheduled retraining that fell due twice while nothing was running."""
     home, webhook = tmp_path_factory.mktemp("team"), HTTPServer(("127.0.0.1", 0), Webhook)
     webhook.told = Queue()
     threading.Thread(target=webhook.serve_forever, daemon=True).start()
     with Blog().running() as blog, pytest.MonkeyPatch.context() as patch:
         patch.setenv("OUTLINEVEC_WEBHOOK_URL", f"http://127.0.0.1:{webhook.server_port}/hush")
-        place(home).outlinevec("init", "w", "--source", f"{blog.url}/feed")
-        team = Team(workspace := place(home / "w"), blog, webhook)
+        InProcess(home).outlinevec("init", "w", "--source", f"{blog.url}/feed")
+        team = Team(workspace := InProcess(home / "w"), blog, webhook)
         workspace.shrink(["static"], tiny_base.folder)
         with workspace.params() as params:
             params["tune"]["static"]["trials"] = 0
@@ -117,7 +118,7 @@ def story(team):
     (root / ".dvc/tmp/rwlock").write_text("")
     (root / "dvc.lock").write_text((root / "dvc.lock").read_text()[:700])
     team.publish(pages(POSTS[2::3]))
-    workspace.tool("prefect", "deployment", "run", "retrain/retrain")
+    seen.watched = workspace.tool("prefect", "deployment", "run", "retrain/retrain", "--watch")
     seen.enough, seen.afterwards = team.told(), team.retrain()
     return seen
 
@@ -179,6 +180,21 @@ def test_enough_posts_train_on_from_the_champion_even_after_a_torn_lock_file(tea
     ).json()["runs"]
     assert {"key": "steps", "value": "4"} in run["data"]["params"]
     assert story.afterwards["reason"].startswith("0 new documents")
+
+
+def test_watching_a_deployment_ends_with_the_verdict_and_the_report(team, story):
+    shown = "".join(story.watched.stdout.split())  # whose lines are wrapped
+    verdict = shown.index(f"{story.enough['status']}:13newdocuments")
+    assert shown.index("searchindex:") < verdict < shown.index(f"{team.workspace.root}/reports/rep")
+    tasks = {task["name"].rpartition("-")[0] for task in team.ask("task_runs")}
+    assert {"poll", "train@static", "decide", "report", "index"} <= tasks
+
+
+def test_prefect_holds_nothing_of_the_documents(team, story):
+    held = b"".join(file.read_bytes() for file in team.workspace.root.glob("state/prefect/*.db*"))
+    assert b"warning: see the output" in held
+    words = (team.blog.url, "/junk/", "Kuchen", *(post.name for post in POSTS), "Sootferry")
+    assert [word for word in words if word.encode() in held] == []
 
 
 def test_promotion_and_rollback_by_hand(team, story):

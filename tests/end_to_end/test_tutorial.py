@@ -14,6 +14,7 @@ import httpx
 import numpy as np
 import pytest
 from sentence_transformers import SentenceTransformer
+from tests.end_to_end.in_process import InProcess
 from tests.servers import free_ports, listed_by_prefect, prefect_server, shared
 from tests.sources.blog import PROSE
 from tests.tiny_base import write_tiny_base
@@ -185,7 +186,9 @@ def test_a_new_workspace_joins_static_with_the_frozen_base_and_can_train_on_labe
     assert "unigram" not in run.stdout
 
     (own.root / "in.txt").write_text("stolen cookies\n")
-    own.outlinevec("embed", "in.txt", "--model", "hybrid", "--query", "--out", "x.npy")
+    InProcess(own.root).outlinevec(
+        "embed", "in.txt", "--model", "hybrid", "--query", "--out", "x.npy"
+    )
     half = np.load(own.root / "x.npy")[:, :32]
     stock = SentenceTransformer(str(followed.home / "base")).encode(["find: stolen cookies"])
     np.testing.assert_allclose(unit(half), unit(stock), atol=1e-4)

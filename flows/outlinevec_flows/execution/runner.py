@@ -34,10 +34,11 @@ from outlinevec_flows.runtime.processes import (
 )
 from outlinevec_flows.runtime.watchdog import children_watched
 from outlinevec_flows.stages import NAMES, find_stage
-from outlinevec_flows.stages.promote import Step, directly
 from outlinevec_flows.versioning.dvc_repo import DvcStages, opened
 
 log = logging.getLogger(__name__)
+
+Step = Callable[[Callable[..., Any], str], Callable[..., Any]]
 
 CORPUS_STAGES = ("ingest", "annotate", "validate", "prepare")
 _OURS = re.compile(rf'(?:env PATH="[^"]*" )?outlinevec stage ({"|".join(NAMES)})(?: ([\w.-]+))?')
@@ -50,19 +51,14 @@ def call_stage(workspace: Workspace, name: str, key: str | None = None, **option
         raise OutlinevecError(f"the stage {name} takes {'a' if stage.foreach else 'no'} key")
     require_none(workspace)
     keep_freed_memory()
-    with computing_threads(), redirect_stdout(sys.stderr):
+    # torch reads this as it is imported. By itself, it overlooks a container's limit.
+    threads = {"OMP_NUM_THREADS": str(cpu_count(only_physical_cores=True))}
+    with defaults_set(threads), redirect_stdout(sys.stderr):
         stage.run(workspace, read_params(workspace), *([key] if key else []), **options)
 
 
-@contextmanager
-def computing_threads() -> Iterator[None]:
-    """torch reads this as it is imported. By itself, it overlooks a container's limit."""
-    with defaults_set({"OMP_NUM_THREADS": str(cpu_count(only_physical_cores=True))}):
-        yield
-
-
 def run_stages(
-    workspace: Workspace, names: Collection[str] | None = None, step: Step = directly
+    workspace: Workspace, names: Collection[str] | None = None, step: Step = lambda work, name: work
 ) -> None:
     """Bring these stages, or all, up to date. The caller holds the run lock.
 

@@ -11,14 +11,11 @@ from outlinevec_flows.versioning.graph import Stage
 
 log = logging.getLogger(__name__)
 
-Step = Callable[[Callable[..., Any], str], Callable[..., Any]]  # wraps a function, by a name
 
-
-def directly(function: Callable[..., Any], name: str) -> Callable[..., Any]:
-    return function
-
-
-def promote(workspace: Workspace, params: Params, step: Step = directly) -> None:
+def promote(
+    workspace: Workspace, params: Params, step: Callable[..., Any] = lambda work, name: work
+) -> None:
+    """A flow gives a `step` that makes a task of each part."""
     from outlinevec_flows.report import standing
     from outlinevec_flows.runs import replacement
     from outlinevec_flows.updates.arrivals import mark_learned

@@ -15,7 +15,6 @@ from outlinevec_flows.execution import cards, runner
 from outlinevec_flows.runtime import launching
 from outlinevec_flows.runtime.failures import StageCrashed
 from outlinevec_flows.runtime.launching import VISIBLE
-from outlinevec_flows.stages.promote import directly
 from outlinevec_flows.workspace.creation import create_workspace
 
 KEYS = ("ours", "ours-dep", "skip-thought")
@@ -65,7 +64,7 @@ def test_trainings_run_at_once_and_never_share_a_gpu(
         is_stale=bool,
         committing=nullcontext,
     )
-    runner._Run(workspace, dvc, directly).through(None)
+    runner._Run(workspace, dvc, lambda work, name: work).through(None)
     assert given == {**dict(zip(KEYS, expected, strict=True)), None: None}
 
 
