@@ -11,6 +11,8 @@ from outlinevec_flows.runtime.run_lock import only_run
 from outlinevec_flows.services.links import link_report
 from outlinevec_flows.updates import arrivals, intake
 from outlinevec_flows.versioning.dvc_repo import is_frozen
+from outlinevec_flows.versioning.git import commit_run
+from outlinevec_flows.workspace import experiments
 from outlinevec_flows.workspace.removal.unfinished import complete_erasure
 from outlinevec_flows.workspace.upgrades import upgrade
 
@@ -25,6 +27,7 @@ def train_pipeline(workspace: str, screen: bool = False) -> str:
     place = Workspace.at(workspace)
     with only_run(place):
         upgrade(place)
+        experiments.adopt(place)
         complete_erasure(place)
         params = check_run(place)
         if not is_frozen(place, "ingest"):
@@ -32,6 +35,7 @@ def train_pipeline(workspace: str, screen: bool = False) -> str:
         if screen:
             step(arrivals.screen_new)(place, params)
         run_stages(place)
+        commit_run(place)
         results = (place.reports / "results.md").read_text(encoding="utf-8")
         link_report(place)
     create_markdown_artifact(results, key="results")

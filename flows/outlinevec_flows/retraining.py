@@ -21,6 +21,9 @@ from outlinevec_flows.services.links import link_report
 from outlinevec_flows.services.outcomes import Outcome, notify
 from outlinevec_flows.updates import arrivals, intake
 from outlinevec_flows.versioning.dvc_repo import stage_graph
+from outlinevec_flows.versioning.git import commit_run
+from outlinevec_flows.versioning.raw import commit_raw
+from outlinevec_flows.workspace import experiments
 from outlinevec_flows.workspace.removal import departures, unfinished
 from outlinevec_flows.workspace.upgrades import upgrade
 
@@ -58,10 +61,12 @@ def retrain(workspace: str, force: bool = False) -> Outcome:
     place = Workspace.at(workspace)
     with only_run(place), alarms.watched_retraining(place):
         upgrade(place)
+        experiments.set_aside(place)
         catching_up.note_start(place)
         force = unfinished.catch_up(place) or force
         params, config = check_run(place), read_retraining(place)
         polled = step(intake.poll)(place, params)
+        commit_raw(place)
         polled.require_some()
 
         if not arrivals.has_learned(place):
@@ -105,6 +110,7 @@ def _training_stages(workspace: Workspace, params: Params, families: list[str]) 
 
 
 def _decided(workspace: Workspace, outcome: Outcome) -> Outcome:
+    commit_run(workspace)
     decisions = read_json(workspace.decided)["decisions"]
     link_report(workspace)
     made = {decision["outcome"] for decision in decisions}

@@ -29,6 +29,7 @@ from outlinevec_flows.runs import exporting
 
 pytestmark = pytest.mark.slow
 
+ROLES = {"champion", "challenger", "trained", "base", "baseline"}
 BLOCK = re.compile(r"^(<!-- depends on the model -->\n\n)?```(\w+)\n(.*?)^```$", re.M | re.S)
 
 
@@ -196,7 +197,7 @@ def test_a_new_workspace_joins_static_with_the_frozen_base_and_can_train_on_labe
 
 def test_the_contenders_stand_side_by_side_in_mlflow(followed):
     runs = followed.contenders
-    assert {run.data.tags["role"] for run in runs} == {"champion", "challenger", "base", "baseline"}
+    assert {run.data.tags["role"] for run in runs} == ROLES
     [names] = {frozenset(run.data.metrics) for run in runs}
     assert {"dev.score", "dev.masked.mrr"} <= names
     assert len({run.inputs.dataset_inputs[0].dataset.digest for run in runs}) == 1

@@ -20,6 +20,7 @@ from outlinevec_flows.cli import (
     coref,
     doctor,
     embed,
+    experiments,
     models,
     removing,
     running,
@@ -137,6 +138,7 @@ app.command()(serve.serve)
 app.command()(coref.coref)
 app.add_typer(models.app, name="models")
 models.app.command()(switching.switch)
+app.add_typer(experiments.app, name="experiments")
 app.add_typer(bench.app, name="bench")
 app.command(hidden=True)(running.stage)
 app.command(hidden=True)(services.run_deployments)

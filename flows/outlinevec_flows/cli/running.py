@@ -149,7 +149,9 @@ def stage(
 ) -> None:
     """Run one stage. dvc.yaml calls this."""
     from outlinevec_flows.runtime.run_lock import lock_for_stage
+    from outlinevec_flows.workspace.experiments import before_stage
 
+    before_stage(Workspace.at(context.obj), name)
     context.with_resource(lock_for_stage(Workspace.at(context.obj)))
     from outlinevec_flows.execution.runner import call_stage
 

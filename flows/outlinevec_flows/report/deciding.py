@@ -61,8 +61,7 @@ def report(run: FinishedRun, gate: Gate) -> Standing:
     workspace, store, registered = run.workspace, run.store, run.registered
     write_text(workspace.reports / "results.md", results_page(run))
     decided = {"experiment": store.experiment(), "run": publish(run), "scores": run.results.rows}
-    roles = {"champion": champion(store, OVERALL), "challenger": run.challenger}
-    roles["base"] = registered.get(BASE)
+    roles = {"champion": champion(store, OVERALL), "challenger": run.challenger, **registered}
     if run.former and run.former.source not in {one and one.source for one in roles.values()}:
         roles["former champion"] = run.former
     compare(store, gate, roles, run.results, dvc_hashes(workspace)[CORPUS])

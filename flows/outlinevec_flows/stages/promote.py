@@ -19,7 +19,13 @@ def promote(
     from outlinevec_flows.report import standing
     from outlinevec_flows.runs import replacement
     from outlinevec_flows.updates.arrivals import mark_learned
+    from outlinevec_flows.versioning.lineage import experiment_name
 
+    if name := experiment_name():  # which is scored and logged, and changes no champion
+        from outlinevec_flows.runs.experiments import log_experiment
+
+        log_experiment(workspace, params, name)
+        return
     if verdict := standing.recall(workspace, params):
         log.info("nothing has changed, so the gate's decisions and the report stand")
         verdict.restate(workspace)

@@ -29,6 +29,7 @@ from outlinevec_flows.local_files.adding import add_local_files
 from outlinevec_flows.runtime.run_lock import only_run
 from outlinevec_flows.services.alarms import note_failures
 from outlinevec_flows.updates import withholding
+from outlinevec_flows.versioning.raw import recover_raw
 
 log = logging.getLogger(__name__)
 
@@ -173,6 +174,9 @@ def _read_sources(
     hosts, read, unpolled = Hosts(), 0, False
     faults: list[str] = []
     with locked_catalog(workspace) as session:
+        names = [source.name for source in params.sources]
+        held = [*current_entries(session, names), *versions.quarantined_versions(session, names)]
+        recover_raw(workspace, (one.content_hash for one in held))
         for given in params.sources:
             state = _state(workspace, params, given, session)
             if state.address and not remote:
