@@ -144,10 +144,10 @@ def restore(
     It fills a folder with the exact documents, prepared data and parameters from which the version
     was trained.
     """
-    from outlinevec_flows.versioning import snapshots
+    from outlinevec_flows.workspace import restoring
 
     store = _store(workspace := Workspace.at(context.obj))
-    snapshots.restore(workspace, store, version := _version(store, model), folder)
+    restoring.restore(workspace, store, version := _version(store, model), folder)
     typer.echo(f"Restored the corpus and the parameters of {version.label} in {folder}")
 
 

@@ -46,7 +46,6 @@ def create_workspace(
     write_text(workspace.params, text)
     git.ensure_repository(workspace)
     secure(workspace)
-    git.commit_first(workspace)
     add_local_files(workspace, read_params(workspace))
     return workspace
 

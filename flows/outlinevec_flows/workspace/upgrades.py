@@ -21,6 +21,7 @@ from outlinevec_flows.config.credentials import move_secret_sources
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.local_files.gitignore import write_gitignore
 from outlinevec_flows.local_files.privacy import restore_folders
+from outlinevec_flows.versioning import git
 from outlinevec_flows.versioning.snapshots import GENERATED
 from outlinevec_flows.workspace.merging import merge_yaml
 from outlinevec_flows.workspace.migrations import migrate
@@ -44,7 +45,11 @@ def record_first_release(workspace: Workspace) -> list[str]:
 
 def upgrade(workspace: Workspace) -> list[str]:
     """Log and return a line for each change."""
-    return [*migrate(workspace), *_update_files(workspace), *secure(workspace)]
+    with FileLock(workspace.state / "upgrade.lock"):
+        changes = git.ensure_repository(workspace)  # first, since what follows may use DVC
+    for change in changes:
+        log.info("upgrade: %s", change)
+    return [*changes, *migrate(workspace), *_update_files(workspace), *secure(workspace)]
 
 
 def secure(workspace: Workspace) -> list[str]:
@@ -54,6 +59,7 @@ def secure(workspace: Workspace) -> list[str]:
         restore_folders(workspace)
         places = [source.location(workspace) for source in read_params(workspace).sources]
         ignored = write_gitignore(workspace, [Path(os.path.normpath(place)) for place in places])
+        git.commit_first(workspace)
     for change in changes:
         log.warning("%s", change)
     return [*changes, ".gitignore: updated"] if ignored else changes
