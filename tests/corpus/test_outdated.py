@@ -8,8 +8,11 @@ from outlinevec.corpus.recurrent.examples import PreparedCorpus
 from outlinevec.corpus.sections import read_sections
 from outlinevec.corpus.word_pairs import WordPairs
 from outlinevec.errors import OutlinevecError
+from outlinevec_flows.config.files import read_retraining
 from outlinevec_flows.config.params import read_params
+from outlinevec_flows.updates import arrivals, intake
 from outlinevec_flows.updates.preparation import is_outdated, prepare_corpus, rebuild_outdated
+from outlinevec_flows.workspace.upgrades import upgrade
 
 
 def test_the_first_releases_data_is_refused_until_it_is_rebuilt(used):
@@ -42,3 +45,16 @@ def test_the_second_releases_corpus_gives_the_data_that_it_stored(used_6cce996):
     then = stored()
     prepare_corpus(workspace, read_params(workspace))
     assert stored() == then
+
+
+def test_the_first_documents_after_an_upgrade_are_screened(used):
+    upgrade(used)
+    params = read_params(used)
+    posts = params.sources[0].location(used)
+    (posts / "new.md").write_text("# Update\n\nThe loader is back with a new name.")
+    (posts / "junk.md").write_text(
+        "# 更新\n\n" + "攻击者利用服务器中的漏洞 将恶意 代码 载入 网络。\n\n" * 12
+    )
+    intake.take_in(used, params, remote=False)
+    new = arrivals.examine(used, params, read_retraining(used))
+    assert (len(new.documents), sum(new.quarantined.values())) == (1, 1)

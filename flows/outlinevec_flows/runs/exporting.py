@@ -18,7 +18,7 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.runs.suite import open_suite
 from outlinevec_flows.runtime.run_lock import only_run
-from outlinevec_flows.updates.preparation import is_outdated, prepare_corpus
+from outlinevec_flows.updates.preparation import is_outdated, rebuild_outdated
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ def export_int8(workspace: Workspace, model: Embedder, identity: str, folder: Pa
     params = read_params(workspace)
     if is_outdated(workspace):
         with only_run(workspace):
-            prepare_corpus(workspace, params)
+            rebuild_outdated(workspace, params)
     suite = open_suite(workspace, params)
     sets = DevelopmentSets.of(suite)
     if not sets.weights:
