@@ -22,6 +22,7 @@ nav:
           - Your own corpus: own-corpus.md
           - Workspaces and profiles: workspaces.md
           - Running the pipeline: pipeline.md
+          - Experiments: experiments.md
           - Sources: sources.md
           - The run report: report.md
           - Training speed and resuming: training.md
