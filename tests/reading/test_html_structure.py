@@ -120,6 +120,18 @@ def test_links_have_offsets_and_titles():
     assert block.links[0].title == "The A"
 
 
+def test_a_link_around_a_space_is_no_footnote_mark():
+    (block,) = read_html("<p>It spreads.<a href=/a> </a></p>").blocks
+    assert (block.text, block.links) == ("It spreads.", ())
+
+
+def test_a_paragraph_or_a_listing_of_many_pieces_stays_one_block():
+    pieces = "<label>a</label><a href=/b>b</a><button>c</button> " * 200
+    paragraph, listing = read_html(f"<p>{pieces}</p><pre>{'<div>x</div>' * 200}</pre>").blocks
+    assert (paragraph.text, links(paragraph)) == (" ".join(["ab"] * 200), [("b", "/b")] * 200)
+    assert listing.text == "\n".join("x" * 200)
+
+
 def test_cells_have_spans_headers_and_links():
     blocks = read_html(
         "<table><caption>Uses</caption><tr><th>ID<th colspan=2>Use"

@@ -24,6 +24,7 @@ from outlinevec.reading.partitioner import is_inline, partition_html
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = frozenset({"ul", "ol", "menu", "dir", "dl"})
 _WRAPPED_LINE = 55
+_MANY_PIECES = 100
 _LINKS = etree.XPath("count(descendant::a)")
 _HOLDS_MORE_THAN_A_MENU = etree.XPath(
     "boolean(.//p | .//h1 | .//main | .//article | .//a[starts-with(@href, '#') and @href != '#'])"
@@ -58,7 +59,7 @@ class _Marker:
         self._line: list[Piece] = []
         self._last_place: Place | None = None
         self._after_cited_id = False
-        self._waiting = ""
+        self._waiting = ""  # the numbers of ids that no text has followed yet
 
     def visit(self, node: Node, place: Place, face: Face, link: Target | None) -> None:
         """One frame for each level of nesting, so that the deepest page allowed fits the stack."""
@@ -80,11 +81,13 @@ class _Marker:
             if tag == "dt" and place.item is None:
                 face = face._replace(bold=True)
         elif tag == "br" and self._ends_line(node, place, face):
-            node.tag, node.text = "span", ids
+            node.text = ids
             self._break_after(node)
+            self._unwrap(node)
             return
         elif (stand_in := self._stand_in(node, tag, attributes, names, place, face)) is not None:
-            node[:], node.tag, node.text = [], "span", ids + stand_in
+            node[:], node.text = [], ids + stand_in
+            self._unwrap(node)
             return
         elif tag == "a":
             link = self._target(attributes)
@@ -106,7 +109,7 @@ class _Marker:
         if is_block:
             self._new_line()
         else:
-            node.tag = "span"
+            self._unwrap(node)
         if is_caption:
             self._break_after(node)
         elif not (inline or is_block) and self._line and self._line[-1].text[-1:] != "\n":
@@ -150,6 +153,10 @@ class _Marker:
         if self._line:
             self._after_cited_id = self._after_cited_id and not self._has_text()
             self._line = []
+
+    def _unwrap(self, node: Node) -> None:
+        """A very long line keeps some tags, since lxml joins adjacent texts in quadratic time."""
+        node.tag = "span" if len(self._line) < _MANY_PIECES or len(node) else "bdi"
 
     def _break_after(self, node: Node) -> None:
         etree.SubElement(node, "hr")

@@ -66,20 +66,20 @@ def _run(
     place = pieces[written[0]].place
     if place.role == "body" and all(face.code for face in lengths):
         place = place._replace(role="code")
-    if place.role == "code":  # unstructured keeps line ends only in a pre without inner blocks
+    if place.role == "code":  # whose line ends unstructured would keep only in a pre
         texts = {number: pieces[number].text for number in range(min(texts), max(texts) + 1)}
     marked: list[str] = []
     targets: list[Target] = []
     current = None
     for number, text in texts.items():
-        _, _, _, link, anchor = pieces[number]
+        source, _, _, link, anchor = pieces[number]
         if link is not current and anchor is None:
             marked.append(LINK_END * bool(current) + LINK_START * bool(link))
             targets += [Target(link.href, link.title)] if link else []
             current = link
         marked.append(text)
         if link:
-            targets[-1].text += text
+            targets[-1].text += source
     marked.append(LINK_END * bool(current))
     linked = sum(len(" ".join(target.text.split())) for target in targets)
     text = " ".join("".join(texts.values()).split())
