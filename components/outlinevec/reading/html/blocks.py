@@ -16,7 +16,9 @@ def _block(run: Run) -> Block:
     if role == "code":
         text = unmarked(run.marked).strip("\n").rstrip()
     else:
-        text, links = _take_links(" ".join(run.marked.split()), run.targets)
+        text = " ".join(run.marked.split())
+        if run.targets:
+            text, links = _take_links(text, run.targets)
     level = level if role == "heading" else 0
     return Block(text, role, level, links, tuple(run.anchors), run.style, item, cell, run.page)
 

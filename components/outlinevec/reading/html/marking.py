@@ -18,7 +18,7 @@ from outlinevec.reading.html.pieces import Piece, gather, numbered, printed
 from outlinevec.reading.html.runs import Chrome, Marking, Place, Region, Target
 from outlinevec.reading.html.tables import place_cells
 from outlinevec.reading.html.tree import Node, Page, text_of
-from outlinevec.reading.html.typography import Face, class_rules, restyle
+from outlinevec.reading.html.typography import STYLING_TAGS, Face, class_rules, restyle
 from outlinevec.reading.partitioner import is_inline, partition_html
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -65,13 +65,15 @@ class _Marker:
         """One frame for each level of nesting, so that the deepest page allowed fits the stack."""
         tag, attributes, inline = str(node.tag), dict(node.items()), is_inline(node)
         names = read_names(attributes.get("class", ""))
-        face = restyle(face, tag, attributes, self._rules)
+        if tag in STYLING_TAGS or "style" in attributes or self._rules:
+            face = restyle(face, tag, attributes, self._rules)
         is_block, is_caption = not inline and place.role != "code", False
         if is_block:
             self._new_line()
         line, start = self._line, len(self.pieces)
         open_lists = len(self._lists) if tag in _LISTS else None
-        ids = self._anchors(tag, attributes, place) if attributes else ""
+        is_named = "id" in attributes or "name" in attributes
+        ids = self._anchors(tag, attributes, place) if is_named else ""
         if is_block and tag == "nav" and not _HOLDS_MORE_THAN_A_MENU(node):
             self.menu_links += int(_LINKS(node))
             node[:], node.text = [], None
@@ -98,7 +100,8 @@ class _Marker:
         if (is_block or is_caption or children) and (attributes or tag in CHROME_TAGS):
             chrome = self._judge(node, tag, attributes, names, place)
 
-        node.text = ids + self._text(node.text, place, face, link) or None
+        if (text := node.text) or ids:
+            node.text = ids + self._text(text, place, face, link) or None
         for child in children:
             self.visit(child, place, face, link)
             if tail := child.tail:

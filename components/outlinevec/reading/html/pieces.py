@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from outlinevec.document import Style
@@ -83,16 +84,18 @@ def _run(
     marked.append(LINK_END * bool(current))
     linked = sum(len(" ".join(target.text.split())) for target in targets)
     text = " ".join("".join(texts.values()).split())
-    return Run("".join(marked), text, place, targets, anchors, _style(lengths), linked)
+    return Run("".join(marked), text, place, targets, anchors, _style(*lengths.items()), linked)
 
 
-def _style(lengths: dict[Face, int]) -> Style:
-    total = sum(lengths.values())
-    return Style(
-        round(max(lengths, key=lengths.__getitem__).size, 1),
-        sum(length for face, length in lengths.items() if face.bold) / total,
-        sum(length for face, length in lengths.items() if face.italic) / total,
-    )
+def _style(*lengths: tuple[Face, int]) -> Style:
+    total = bold = italic = 0
+    for face, length in lengths:
+        total, bold, italic = (
+            total + length,
+            bold + length * face.bold,
+            italic + length * face.italic,
+        )
+    return Style(round(max(lengths, key=itemgetter(1))[0].size, 1), bold / total, italic / total)
 
 
 def _cite_from(previous: Run, pieces: Iterable[Piece]) -> None:
@@ -110,4 +113,4 @@ def _in_runs(regions: Iterable[Region], firsts: list[int], lasts: list[int]) -> 
     for region in regions:
         start, end = bisect_left(firsts, region.start), bisect_left(lasts, region.end)
         if end - start > (0 if region.chrome or region.main or region.lead else 1):
-            yield region._replace(start=start, end=end)
+            yield Region(start, end, *region[2:])

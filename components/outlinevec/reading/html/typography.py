@@ -22,6 +22,8 @@ _FONT_SIZES = (7.5, 10.0, 12.0, 13.5, 18.0, 24.0, 36.0)
 _DECLARATION = re.compile(r"(?<![\w-])(font(?:-size|-weight|-style)?)\s*:\s*([^;!]+)")
 _LENGTH = re.compile(r"(\d{0,4}\.?\d{1,6})(pt|px|rem|em|%)")
 
+STYLING_TAGS = frozenset({"b", "strong", "summary", "i", "em", "big", "small", "font", "code"})
+
 
 class Face(NamedTuple):
     """The type in force at one place in a page."""
