@@ -3,17 +3,17 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from outlinevec.errors import BadQuery, OutlinevecError
+from outlinevec.models.base_cache import Files, made_once
 from outlinevec.models.bases import BaseModel, Prompts
 from outlinevec.models.embedder import Vectors
 from outlinevec.models.transformer.graph import TOKENIZER, Graph
-from outlinevec.models.vector_cache import can_write
 from outlinevec.models.windows import Limit
-from outlinevec.storage import replacing
+from outlinevec.storage import read_json
 
 log = logging.getLogger(__name__)
 
@@ -22,19 +22,11 @@ _QUERY_SHARE = 0.75  # of the tokens that it reads at once
 
 
 class Reranker:
-    """Its graph is kept in `cache`, if that can be written, so that only one use needs torch."""
+    """Its graph is stored in the user's cache, or else under `spare`, so one use needs torch."""
 
-    def __init__(self, model: BaseModel, cache: Path) -> None:
-        with TemporaryDirectory() as scratch:
-            if not (folder := cache / model.revision[:16]).exists():
-                folder = folder if can_write(folder) else Path(scratch, folder.name)
-                log.info("preparing %s", model.name)
-                with replacing(folder) as draft:
-                    _convert(model, draft)
-            try:
-                self._graph = Graph.at(folder / _GRAPH)
-            except (OSError, ValueError) as error:
-                raise OutlinevecError(f"{folder} is damaged ({error!s:.200}); delete it") from error
+    def __init__(self, model: BaseModel, spare: Path) -> None:
+        name, own = f"reranker-{model.revision}", spare / model.revision[:16]
+        self._graph = made_once(name, lambda: _convert(model), _read, own)
 
     def scores(self, query: str, texts: Sequence[str]) -> Vectors:
         """A text that does not fit beside the query is read in windows, and the best one counts."""
@@ -51,13 +43,17 @@ class Reranker:
         return np.maximum.reduceat(scores, np.cumsum([0, *map(len, windows[:-1])]))
 
 
-def _convert(model: BaseModel, folder: Path) -> None:
+def _read(files: Files) -> Graph:
+    return Graph(files[_GRAPH], Tokenizer.from_buffer(files[TOKENIZER]))
+
+
+def _convert(model: BaseModel) -> Files:
     from sentence_transformers import CrossEncoder
 
     from outlinevec.models.transformer.embedder import no_progress_bars
-    from outlinevec.models.transformer.tracing import Untraceable, trace
-    from outlinevec.storage import read_json
+    from outlinevec.models.transformer.tracing import trace
 
+    log.info("preparing %s", model.name)
     kinds = read_json(model.folder / "config.json").get("architectures") or ()
     try:
         if not any(kind.endswith("ForSequenceClassification") for kind in kinds):
@@ -70,10 +66,8 @@ def _convert(model: BaseModel, folder: Path) -> None:
         if network.num_labels != 1:
             raise ValueError(f"it gives {network.num_labels} scores")
         graph, _ = trace(network.eval(), list(network), Prompts(), "scores")
-    except (OSError, ValueError, Untraceable) as error:
+    except (OSError, ValueError) as error:
         raise OutlinevecError(
             f"{model.name} cannot rerank ({error!s:.200}); name a cross-encoder in search.reranker"
         ) from error
-    folder.mkdir()
-    (folder / _GRAPH).write_bytes(graph)
-    network.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
+    return {_GRAPH: graph, TOKENIZER: network.tokenizer.backend_tokenizer.to_str().encode()}

@@ -3,7 +3,8 @@
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -26,6 +27,19 @@ CONTEXT_WEIGHT = 0.5
 # The governors that say what a sentence is about, and not just what it mentions or follows.
 _ABOUT = ("title", "heading", "toc", "style", "list", "inline_list", "table")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Work for a transformer's frozen modules. A cluster's scheduler opens it, without torch."""
+
+    texts: Sequence[str]
+    prompt: str
+    worth_tracing: bool
+
+
+Cluster = Callable[["Embedder", Iterable[Batch]], Iterator[Vectors]]
+"""Gives the model's `through_frozen` of each batch, in order, from other machines."""
 
 
 class Embedder(ABC):
@@ -113,9 +127,12 @@ class Embedder(ABC):
         runs = [[s.text for s in run] for _, run in groupby(document, lambda s: s.document)]
         return in_context(self, runs, [subjects(sentence) for sentence in document], context_weight)
 
-    def for_bulk(self, cache: "VectorCache") -> Self:
+    def for_bulk(self, cache: "VectorCache", cluster: Cluster | None = None) -> Self:
         """From now on, take the base's vectors from the cache, to about three decimals."""
         return self
+
+    def encode_ahead(self, shards: Iterable[Sequence[str]]) -> None:  # noqa: B027
+        """Have the cluster, if there is one, fill the cache for an `encode` of each shard."""
 
     def save(self, folder: Path) -> None:
         with replacing(folder) as draft:

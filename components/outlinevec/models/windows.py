@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,6 +82,16 @@ def encode_whole(
         means.add(owners, weights, encode(list(windows)))
     rows[long] = means.rows()
     return rows
+
+
+def as_encoded(texts: Sequence[str], limit: Limit) -> Iterator[list[str]]:
+    """What `encode_whole` would give its `encode`, call by call."""
+    fits = list(map(limit.fits, texts))
+    yield list(compress(texts, fits))
+    long = (text for text, fit in zip(texts, fits, strict=True) if not fit)
+    waiting = (window for text in long for window, _ in limit.windows(text))
+    while batch := list(islice(waiting, _WINDOWS_AT_ONCE)):
+        yield batch
 
 
 def encode_whole_runs(

@@ -1,5 +1,6 @@
 """Where `static` starts: a base model's vector for each of its tokens."""
 
+import io
 import logging
 from pathlib import Path
 from typing import Any
@@ -9,28 +10,23 @@ import torch
 from tokenizers import Tokenizer
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.models.base_cache import Files, made_once
 from outlinevec.models.bases import BaseModel
 from outlinevec.models.embedder import Vectors
 from outlinevec.progress import Counter
-from outlinevec.storage import replacing, write_text
 
 log = logging.getLogger(__name__)
 
 _TOKENS_AT_ONCE = 512
 
 
-def distil(base: BaseModel, cache: Path | None) -> tuple[Tokenizer, Vectors]:
-    """The base's tokenizer and a row per token: centred, half whitened, of mean length 1."""
-    folder = cache / base.revision if cache else None
-    if folder and folder.exists():
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        rows = np.load(folder / "outputs.npy")
-    else:
-        tokenizer, rows = _token_outputs(base)
-        if folder:
-            with replacing(folder) as draft:
-                write_text(draft / "tokenizer.json", tokenizer.to_str())
-                np.save(draft / "outputs.npy", rows)
+def distil(base: BaseModel, spare: Path | None) -> tuple[Tokenizer, Vectors]:
+    """The base's tokenizer and a row per token: centred, half whitened, of mean length 1.
+
+    The slow part is stored in the user's cache, or under `spare` if that cannot be written.
+    """
+    name, own = f"distilled-{base.revision}", spare / base.revision if spare else None
+    tokenizer, rows = made_once(name, lambda: _token_outputs(base), _read, own)
     rows -= rows.mean(axis=0)
     variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
     rows = rows @ ((axes * variances.clip(min=0.3 * np.median(variances)) ** -0.25) @ axes.T)
@@ -38,8 +34,12 @@ def distil(base: BaseModel, cache: Path | None) -> tuple[Tokenizer, Vectors]:
     return tokenizer, rows.astype(np.float32)
 
 
+def _read(files: Files) -> tuple[Tokenizer, Vectors]:
+    return Tokenizer.from_buffer(files["tokenizer.json"]), np.load(io.BytesIO(files["outputs.npy"]))
+
+
 @torch.inference_mode()
-def _token_outputs(base: BaseModel) -> tuple[Tokenizer, Vectors]:
+def _token_outputs(base: BaseModel) -> Files:
     """The mean state of each token, read as a text of its own."""
     from outlinevec.models.transformer.embedder import bulk_dtype, open_base
 
@@ -62,4 +62,5 @@ def _token_outputs(base: BaseModel) -> tuple[Tokenizer, Vectors]:
     for part in torch.split(ids.to(network.device), _TOKENS_AT_ONCE):
         rows.append(encoder(input_ids=part).last_hidden_state.float().mean(dim=1).cpu())
         progress.add(len(part))
-    return tokenizer, torch.cat(rows).numpy()
+    np.save(outputs := io.BytesIO(), torch.cat(rows).numpy())
+    return {"tokenizer.json": tokenizer.to_str().encode(), "outputs.npy": outputs.getvalue()}

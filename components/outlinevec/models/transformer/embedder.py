@@ -2,11 +2,11 @@
 
 import logging
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,11 +18,12 @@ from sentence_transformers.util import batch_to_device
 from tokenizers import Tokenizer, normalizers
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.models.base_cache import Files, made_once, read_entry, user_cache
 from outlinevec.models.bases import BaseModel, Prompts, max_length, refuse_pickles
-from outlinevec.models.embedder import GRAPH, Embedder, Vectors
+from outlinevec.models.embedder import GRAPH, Batch, Cluster, Embedder, Vectors
 from outlinevec.models.families import BASE
 from outlinevec.models.vector_cache import VectorCache
-from outlinevec.models.windows import Limit
+from outlinevec.models.windows import Limit, as_encoded
 from outlinevec.storage import read_json, write_json
 from outlinevec.telemetry import Shared
 from outlinevec.training.devices import avoids_gpu, has_bf16
@@ -53,6 +54,8 @@ class TransformerEmbedder(Embedder):
         passage = network.prompts.get(network.default_prompt_name or "") or ""
         self.prompts = Prompts(network.prompts.get("query") or passage, passage)
         self._cache: VectorCache | None = None
+        self._cluster: Cluster | None = None
+        self._worth_tracing = False
         self.dimension = self._encode([""]).shape[1]
 
     @classmethod
@@ -60,9 +63,21 @@ class TransformerEmbedder(Embedder):
         network = open_base(base)
         return cls(BASE, network, base.name, Frozen(base.revision, len(network)))
 
-    def for_bulk(self, cache: VectorCache) -> Self:
-        self._cache = cache.bases
+    def for_bulk(self, cache: VectorCache, cluster: Cluster | None = None) -> Self:
+        self._cache, self._cluster = cache.bases, cluster
         return self
+
+    def encode_ahead(self, shards: Iterable[Sequence[str]]) -> None:
+        if not (self._cache and self.frozen and (cluster := self._cluster)):
+            return
+        prompt = self.prompts.passage
+        if limit := self._limit(query=False):
+            shards = (call for texts in shards for call in as_encoded(texts, limit))
+
+        def encode(batches: Iterable[list[str]]) -> Iterator[Vectors]:
+            return cluster(self, (self._batch(texts, prompt) for texts in batches))
+
+        self._cache.fill(self.frozen.revision, encode, prompt, shards)
 
     def _encode(self, texts: list[str]) -> Vectors:
         return self._prompted(texts, self.prompts.passage)
@@ -74,8 +89,9 @@ class TransformerEmbedder(Embedder):
         if self._cache is None or self.frozen is None:
             vectors = self.network.encode(texts, prompt=prompt, show_progress_bar=False)
             return np.asarray(vectors, np.float32)
-        encode = self._cache.wrap(self.frozen.revision, lambda new: self._bulk(new, prompt), prompt)
-        shared = encode(texts)
+        shared = self._cache.wrap(
+            self.frozen.revision, lambda new: self.through_frozen(self._batch(new, prompt)), prompt
+        )(texts)
         rest = list(self.network)[self.frozen.modules :]
         whole = self._through(rest, texts, prompt, shared) if rest else shared
         return np.ascontiguousarray(whole[:, : self.network.truncate_dim])
@@ -101,14 +117,17 @@ class TransformerEmbedder(Embedder):
 
         return limit(self.prompts.passage), limit(self.prompts.query)
 
-    def _bulk(self, texts: Sequence[str], prompt: str) -> Vectors:
-        """Through the frozen modules, in whichever way is fastest on this machine."""
+    def _batch(self, texts: Sequence[str], prompt: str) -> Batch:
+        self._worth_tracing |= sum(map(len, texts)) >= _WORTH_TRACING
+        return Batch(texts, prompt, self._worth_tracing)
+
+    def through_frozen(self, batch: Batch) -> Vectors:
+        """In whichever way is fastest on this machine."""
         device = self.network.device
         plain_cpu = device.type == "cpu" and bulk_dtype(device) == torch.float32
-        worth_it = "_graph" in vars(self) or sum(map(len, texts)) >= _WORTH_TRACING
-        if plain_cpu and worth_it and self._graph:
-            return self._graph.run(texts, prompt)
-        return self._through(self._fast, texts, prompt, None)
+        if plain_cpu and batch.worth_tracing and self._graph:
+            return self._graph.run(batch.texts, batch.prompt)
+        return self._through(self._fast, batch.texts, batch.prompt, None)
 
     @cached_property
     def _graph(self) -> "Graph | None":
@@ -117,10 +136,22 @@ class TransformerEmbedder(Embedder):
         return traced[1] if traced else None
 
     def _traced(self, modules: Sequence[Any] | None) -> "tuple[bytes, Graph] | None":
+        """`modules` are the frozen ones, or None for the whole model."""
         from outlinevec.models.transformer.tracing import Untraceable, trace
 
+        def checked(files: Files) -> "tuple[bytes, Graph]":
+            return trace(self.network, modules, self.prompts, earlier=files[GRAPH])
+
+        anew = partial(trace, self.network, modules, self.prompts)
+        whole_base = self.key == BASE and not self.network.truncate_dim
         try:
-            return trace(self.network, modules, self.prompts)
+            if not (self.frozen and (modules or whole_base)):
+                return anew()
+            name = f"traced-{self.frozen.revision}"
+            if self.key == BASE:
+                return made_once(name, lambda: {GRAPH: anew()[0]}, checked)
+            # Its frozen modules may have learned from a corpus, so it adds nothing to the cache.
+            return read_entry(user_cache() / name, checked) or anew()
         except Untraceable as error:
             log.warning("%s has no ONNX form (%s), so it runs with torch", self.base, error)
             return None

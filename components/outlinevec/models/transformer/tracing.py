@@ -34,7 +34,7 @@ _PROBES = (
 _SMALLEST_SHARED = 1024  # bytes; ONNX Runtime wants shapes and the like inside the graph
 
 
-class Untraceable(Exception):
+class Untraceable(ValueError):
     """The model has no faithful ONNX form."""
 
 
@@ -58,14 +58,18 @@ class _Chain(nn.Module):
 
 
 def trace(
-    network: Any, parts: Sequence[Any] | None, prompts: Prompts, output: str = "sentence_embedding"
+    network: Any,
+    parts: Sequence[Any] | None,
+    prompts: Prompts,
+    output: str = "sentence_embedding",
+    earlier: bytes | None = None,
 ) -> tuple[bytes, Graph]:
     """`parts` are the first of `network`'s modules, or None for all that its `encode` does.
 
-    With `output` "scores", they read pairs.
+    With `output` "scores", they read pairs. An `earlier` trace is only checked.
     """
     try:
-        model = _exported(network, parts, prompts, output)
+        model = earlier or _exported(network, parts, prompts, output)
         graph = Graph(model, Tokenizer.from_str(network.tokenizer.backend_tokenizer.to_str()))
         worst = max(
             _difference(network, parts, graph, prompt, output)
