@@ -86,7 +86,9 @@ def main(workspace: Workspace, name: str, folder: Path, split: str, reranked: in
     with tempfile.TemporaryDirectory() as scratch:
         corpus, home = Path(scratch, "corpus"), Path(scratch, "index")
         write_corpus(corpus, documents(folder, places), [])
-        update_index(home, corpus, "", lambda: model.load_whole().for_bulk(cache), ["passage"])
+        update_index(
+            home, corpus, model.identity(), lambda: model.load_whole().for_bulk(cache), ["passage"]
+        )
         index = open_index(home)
     results["search"] = own = ndcg(searched(index, queries, width, Wanted("document")))
     low, high = interval(own - best, [query.report or query.text for query in queries])

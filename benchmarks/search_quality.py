@@ -43,21 +43,23 @@ def main(workspace: Workspace, split: str = "test") -> None:
     }
     recalled = {t: " ".join(chance.sample(texts[t], 3)) for t in chance.sample([*texts], QUERIES)}
 
-    layer = index.layers["sentence"]
+    searched = index.units["sentence"]
 
     def distinct(rows: Iterable[int]) -> list[Hit]:
         """Repeats go last here too, as they do in a search."""
-        kept = layer.in_order(dict.fromkeys(rows, 0.0), {}, None)
-        return [layer.rows.hit(row, 0, [], "") for row in list(kept)[:10]]
+        kept = searched.in_order(dict.fromkeys(rows, 0.0), {}, None)
+        return [searched.rows.hit(row, 0, [], "") for row in list(kept)[:10]]
 
     def by_vectors(query: str, scope: Scope) -> list[Hit]:
-        assert index.model and layer.vectors
+        assert index.model and searched.vectors
         vector = unit(index.model.encode_query([query]))[0]
-        return distinct(layer.vectors.nearest(vector, 110, layer.rows.allowed(scope)).tolist())
+        return distinct(
+            searched.vectors.nearest(vector, 110, searched.rows.allowed(scope)).tolist()
+        )
 
     ways: dict[str, Callable[[str, Scope], list[Hit]]] = {
         "vectors alone": by_vectors,
-        "BM25 alone": lambda query, scope: distinct(layer.words.best(query, 110, scope)),
+        "BM25 alone": lambda query, scope: distinct(searched.words.best(query, 110, scope)),
         "`search`": lambda query, scope: index.search(query, 10, scope),
     }
     print("| | MRR by meaning | MRR by words |\n| --- | --- | --- |")

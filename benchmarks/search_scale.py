@@ -67,13 +67,13 @@ def milliseconds(work: Callable[[str], object], queries: Sequence[str]) -> str:
 
 def row(index: Index, everything: np.ndarray, queries: Sequence[str], scope: Scope) -> str:
     """A neighbour counts if it is as near as the exact tenth, since repeated sentences tie."""
-    layer = index.layers["sentence"]
-    assert index.model and layer.vectors
-    allowed, asked = layer.rows.allowed(scope), unit(index.model.encode(queries))
+    searched = index.units["sentence"]
+    assert index.model and searched.vectors
+    allowed, asked = searched.rows.allowed(scope), unit(index.model.encode(queries))
     recall = []
     for vector, cosines in zip(asked, asked @ everything.T, strict=True):
         tenth = np.partition(cosines if allowed is None else cosines[allowed], -10)[-10]
-        recall.append(np.sum(cosines[layer.vectors.nearest(vector, 10, allowed)] >= tenth) / 10)
+        recall.append(np.sum(cosines[searched.vectors.nearest(vector, 10, allowed)] >= tenth) / 10)
     timed = milliseconds(lambda query: index.search(query, 10, scope), queries)
     return f"{timed} | {np.mean(recall):.3f}"
 
@@ -87,9 +87,9 @@ def main(workspace: Workspace, name: str, folder: Path) -> None:
     print(f"updating the index took {time.process_time() - start:.1f} s of CPU")
     index, task, chance = open_index(folder / "index"), tram(workspace.benchmarks), random.Random(0)
     size = sum(file.stat().st_size for file in (folder / "index").rglob("*"))
-    print(f"{index.edition.sentences} sentences, {index.edition.key}, {size >> 20} MB")
+    print(f"{index.header.sentences} sentences, {index.header.key}, {size >> 20} MB")
 
-    model, stored = index.model, index.layers["sentence"].vectors
+    model, stored = index.model, index.units["sentence"].vectors
     assert model and stored
     everything = stored.vectors.astype(np.float32)
     sentences = [query.text for query in chance.sample(list(task.queries["test"]), QUERIES)]

@@ -7,17 +7,18 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import yaml
 from pydantic import TypeAdapter
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.index.editions import NO_MODEL, Edition, read_edition
+from outlinevec.index.header import HEADER, NO_MODEL, Header, read_header
 from outlinevec.index.queries import Index, open_index
 from outlinevec.index.settings import SearchSettings, Stored, Unit, stored_for
 from outlinevec.index.withdrawals import Withdrawn, read_withdrawn, record
 from outlinevec.loading import FoundModel, find_model
 from outlinevec.models.bases import find_base
-from outlinevec.models.embedder import model_hash
+from outlinevec.models.embedder import Cluster, model_hash
 from outlinevec.models.loading import load_folder
 from outlinevec.models.vector_cache import VectorCache, can_write
 from outlinevec.workspace import Workspace
@@ -31,37 +32,37 @@ _opening, _opening_reranker = threading.Lock(), threading.Lock()
 
 
 def current_index(workspace: Workspace, unit: Unit) -> Index:
-    """It stays open until another edition takes its place, or something is withdrawn.
+    """It stays open until another takes its place, or something is withdrawn.
 
     While one thread adds a unit to it, the others can search those that it has.
     """
-    edition = _edition_with(workspace, unit)
+    header = _header_with(workspace, unit)
     with _opening:
-        return _kept_open(workspace, edition.name, read_withdrawn(workspace))
+        return _kept_open(workspace, header.name, read_withdrawn(workspace))
 
 
 def checked_index(workspace: Workspace, unit: Unit) -> Index:
     """With a warning if it is behind."""
-    _edition_with(workspace, unit)
+    _header_with(workspace, unit)
     return _open(workspace, read_withdrawn(workspace))
 
 
-def _edition_with(workspace: Workspace, unit: Unit) -> Edition:
-    edition, stored = read_edition(workspace.index), stored_for(unit)
-    if edition and stored in edition.units:
-        return edition
+def _header_with(workspace: Workspace, unit: Unit) -> Header:
+    header, stored = read_header(workspace.index), stored_for(unit)
+    if header and stored in header.units:
+        return header
     from outlinevec.index.building import rewrite_index
 
-    _require_writable(workspace, f"the index has no {stored}s yet")
-    log.info("indexing the corpus's %ss; later searches will not wait", stored)
+    earlier = not header and (workspace.index / HEADER).exists()
+    lack = "is an earlier release's" if earlier else f"has no {stored}s yet"
+    _require_writable(workspace, f"the index {lack}")
+    log.info("the index %s, so the corpus is being indexed; later searches will not wait", lack)
     cache, withdrawn = VectorCache(workspace.vectors), partial(read_withdrawn, workspace)
-    if edition and stored == "passage":  # they are cut from its sentences, and need no corpus
-        edition = rewrite_index(
-            workspace.index, withdrawn, lambda copy: load_folder(copy).for_bulk(cache)
+    if header:  # a unit is made from the index's own tables, and needs no corpus
+        header = rewrite_index(
+            workspace.index, withdrawn, [stored], lambda copy: load_folder(copy).for_bulk(cache)
         )
-        if edition:
-            return edition
-    return refresh_index(workspace, stored)
+    return header or refresh_index(workspace, stored)
 
 
 def _require_writable(workspace: Workspace, need: str) -> None:
@@ -73,7 +74,7 @@ def _require_writable(workspace: Workspace, need: str) -> None:
 
 
 @lru_cache(1)
-def _kept_open(workspace: Workspace, edition: str, withdrawn: Withdrawn) -> Index:
+def _kept_open(workspace: Workspace, folder: str, withdrawn: Withdrawn) -> Index:
     return _open(workspace, withdrawn)
 
 
@@ -83,7 +84,7 @@ def _open(workspace: Workspace, withdrawn: Withdrawn) -> Index:
     return index
 
 
-def refresh_index(workspace: Workspace, *more: Stored) -> Edition:
+def refresh_index(workspace: Workspace, *more: Stored, cluster: Cluster | None = None) -> Header:
     """An index that has lost its model stays by words alone until there is another."""
     from outlinevec.index.building import update_index
 
@@ -98,12 +99,13 @@ def refresh_index(workspace: Workspace, *more: Stored) -> Edition:
     try:
         model = _wanted(workspace)
     except OutlinevecError as error:
-        if not (edition := _purge(workspace)) or edition.model != NO_MODEL:
+        header = _purge(workspace)
+        if not (header.model == NO_MODEL if header else read_withdrawn(workspace).models):
             raise
         log.warning("the index stays by words alone: %s", error)
         return update(NO_MODEL, lambda: _wanted(workspace).load_whole())
     cache = VectorCache(workspace.vectors)
-    return update(model.identity(), lambda: model.load_whole().for_bulk(cache))
+    return update(model.identity(), lambda: model.load_whole().for_bulk(cache, cluster))
 
 
 def withdraw(workspace: Workspace, identities: Iterable[str], models: Iterable[str] = ()) -> None:
@@ -116,7 +118,7 @@ def withdraw(workspace: Workspace, identities: Iterable[str], models: Iterable[s
     _purge(workspace)
 
 
-def _purge(workspace: Workspace) -> Edition | None:
+def _purge(workspace: Workspace) -> Header | None:
     if not workspace.index.exists():
         return None
     from outlinevec.index.building import rewrite_index
@@ -142,20 +144,20 @@ def _reranker(name: str, root: Path) -> "Reranker":
 
 
 def _warn_if_behind(workspace: Workspace, index: Index) -> None:
-    edition, lacks = index.edition, []
+    header, lacks = index.header, []
     if index.model is None:
         log.warning("the index's model is out of service, so it answers by words alone")
     if not workspace.corpus.is_dir():  # it is being made anew, and the index will follow
         return
-    if model_hash(workspace.corpus) != edition.corpus:
+    if model_hash(workspace.corpus) != header.corpus:
         lacks.append("the corpus")
     name = _settings(workspace).model
     try:
-        if _wanted(workspace).identity() != edition.model:
+        if _wanted(workspace).identity() != header.model:
             lacks.append(f"the model `{name}`")
     except OutlinevecError as error:
         if index.model:
-            log.warning("the index answers with its own copy of %s: %s", edition.key, error)
+            log.warning("the index answers with its own copy of %s: %s", header.key, error)
     if lacks:
         behind = " and ".join(lacks)
         log.warning("the index is behind %s; `search --refresh` brings it up to date", behind)
@@ -171,9 +173,9 @@ def _wanted(workspace: Workspace) -> FoundModel:
 
 def _settings(workspace: Workspace) -> SearchSettings:
     try:
-        section = yaml.safe_load(workspace.params.read_bytes()).get("search") or {}
+        section = YAML(typ="safe").load(workspace.params.read_bytes()).get("search") or {}
         return TypeAdapter(SearchSettings).validate_python(section, extra="forbid")
-    except (yaml.YAMLError, ValueError, AttributeError) as error:
+    except (YAMLError, ValueError, AttributeError) as error:
         raise OutlinevecError(
             f"{workspace.params}: its `search` section cannot be read; `outlinevec doctor` says why"
         ) from error

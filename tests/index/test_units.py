@@ -16,11 +16,10 @@ from typer.testing import CliRunner
 
 import outlinevec
 from outlinevec.document import ROLES
-from outlinevec.index.passages import cut
+from outlinevec.index.passages import spans
 from outlinevec.index.queries import Wanted
 from outlinevec.index.words import Scope
 from outlinevec.searching import current_index, open_reranker, refresh_index
-from outlinevec.structure.files import AnnotatedSentence
 from outlinevec_flows.cli import app
 from outlinevec_flows.workspace.creation import create_workspace
 
@@ -48,8 +47,8 @@ def run(workspace, *words):
 
 @given(st.lists(st.tuples(st.sampled_from(ROLES), st.integers(0, 400))))
 def test_every_sentence_is_in_one_passage(shapes):
-    sentences = [AnnotatedSentence("", n, r, "a " * w, ()) for n, (r, w) in enumerate(shapes)]
-    sizes = [span.rows for span in cut(sentences)]
+    sentences = [(role, "a " * words) for role, words in shapes]
+    sizes = [span.rows for span in spans("passage", sentences)]
     assert sum(sizes) == len(sentences) and all(sizes)
 
 

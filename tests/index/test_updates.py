@@ -14,6 +14,7 @@ from outlinevec.corpus import shards
 from outlinevec.index import queries as index_module
 from outlinevec.index.building import update_index
 from outlinevec.index.queries import Wanted, open_index
+from outlinevec.index.tables import Shard, read_shards
 from outlinevec.index.words import Scope, WordWriter
 
 DOCUMENTS = {
@@ -32,7 +33,7 @@ def best(index, query="steals cookies"):
 
 
 def stored(index, unit="sentence"):
-    return index.layers[unit].vectors.vectors
+    return index.units[unit].vectors.vectors
 
 
 def folders(index):
@@ -75,7 +76,7 @@ def test_nights_of_additions_changes_and_removals_equal_a_rebuild(
 ):
     monkeypatch.setattr(shards, "SENTENCES_PER_SHARD", 20)
     words = ["steals", "takes", "cookies", "locks", "disk", "petya", "quokka", "wombat"]
-    rng, added = random.Random(0), []
+    rng, added, read = random.Random(0), [], []
 
     def add(self, text, *rest, real=WordWriter._add):
         added.append(text)
@@ -85,6 +86,7 @@ def test_nights_of_additions_changes_and_removals_equal_a_rebuild(
         return [" ".join(rng.choices(words, k=rng.randint(1, 6))) for _ in range(4)]
 
     monkeypatch.setattr(WordWriter, "_add", add)
+    monkeypatch.setattr(Shard, "of", lambda *given, real=Shard.of: read.append(1) or real(*given))
     posts = {f"blog/{rng.random()}": post() for _ in range(12)}
     for night, change in enumerate(("none", "add", "add", "edit", "add", "remove", "add")):
         name = f"blog/{rng.random()}" if change == "add" else rng.choice(sorted(posts))
@@ -94,7 +96,9 @@ def test_nights_of_additions_changes_and_removals_equal_a_rebuild(
         corpus, seed = put_corpus(tmp_path / "corpus", posts), night // 4
         given = corpus, str(seed), lambda seed=seed: small_model(seed), ["sentence", "passage"]
         added.clear()
+        read.clear()
         update_index(tmp_path / "nightly", *given)
+        assert not night or 0 < len(read) <= 2 < len(shards.stored_shards(corpus))
         assert (len(added) == 4 + 1) == (change == "add")
         update_index(tmp_path / f"anew{night}", *given)
         grown, anew = open_index(tmp_path / "nightly"), open_index(tmp_path / f"anew{night}")
@@ -102,8 +106,9 @@ def test_nights_of_additions_changes_and_removals_equal_a_rebuild(
             np.testing.assert_array_equal(stored(grown, unit), stored(anew, unit))
             asked = "quokka steals disk", 100, Scope(), Wanted(unit)
             assert grown.search(*asked) == anew.search(*asked)
-        kept = (tmp_path / "nightly", tmp_path / f"anew{night}")
-        assert len({frozenset(p.name for p in home.glob("*/shards/*")) for home in kept}) == 1
+        assert read_shards(tmp_path / "nightly" / grown.header.name) == read_shards(
+            tmp_path / f"anew{night}" / anew.header.name
+        )
 
 
 def test_a_removal_or_a_new_date_needs_no_model(built, put_corpus):
@@ -118,7 +123,7 @@ def test_another_model_replaces_every_vector_and_spares_a_reader(built, small_mo
     reader = open_index(index)
     update_index(index, corpus, "second", lambda: small_model(1))
     later = open_index(index)
-    assert folders(index) == [later.edition.name] != [reader.edition.name]
+    assert folders(index) == [later.header.name] != [reader.header.name]
     assert not np.allclose(stored(reader)[1], stored(later)[1], atol=0.1)
     assert best(reader) == best(later) == "The loader takes sessions."
 
@@ -128,9 +133,8 @@ def test_an_earlier_releases_vectors_are_not_kept_since_they_may_be_of_cut_texts
 ):
     index, corpus = built
     header = json.loads((index / "index.json").read_text())
-    del header["recipe"], header["without"]
-    (index / "index.json").write_text(json.dumps({**header, "format": 3}))
     before = np.array(stored(open_index(index)))
+    (index / "index.json").write_text(json.dumps({**header, "format": 3}))
     update_index(index, corpus, "first", lambda: small_model(1))
     assert not np.allclose(stored(open_index(index)), before, atol=0.1)
 
@@ -144,7 +148,7 @@ def test_a_swap_while_the_index_is_being_opened(built, small_model, monkeypatch)
         return index_module.load_folder(folder)
 
     monkeypatch.setattr(index_module, "load_folder", swapped_first)
-    assert open_index(index).edition.model == "second"
+    assert open_index(index).header.model == "second"
 
 
 def test_two_writers_build_once(built, small_model):
@@ -155,7 +159,7 @@ def test_two_writers_build_once(built, small_model):
 
 @pytest.mark.parametrize(
     ("moment", "model"),
-    [("building.write_codes = die", "first"), ("shutil.rmtree = die", "second")],
+    [("units.write_codes = die", "first"), ("shutil.rmtree = die", "second")],
 )
 def test_a_killed_writer_leaves_a_whole_index(built, small_model, tmp_path, moment, model):
     index, corpus = built
@@ -163,14 +167,14 @@ def test_a_killed_writer_leaves_a_whole_index(built, small_model, tmp_path, mome
     script = f"""if True:
         import os, shutil, outlinevec
         from pathlib import Path
-        from outlinevec.index import building
+        from outlinevec.index import building, units
         die = lambda *_: os.kill(os.getpid(), 9)
         {moment}
         building.update_index(Path("index"), Path("corpus"), "second", lambda: outlinevec.load("m"))
     """
     assert subprocess.call([sys.executable, "-c", script], cwd=tmp_path) == -signal.SIGKILL
     left = open_index(index)
-    assert (left.edition.model, best(left)) == (model, "The loader takes sessions.")
+    assert (left.header.model, best(left)) == (model, "The loader takes sessions.")
     assert len(folders(index)) == 2
     assert [update_index(index, corpus, model, never).name] == folders(index)
 
@@ -178,11 +182,15 @@ def test_a_killed_writer_leaves_a_whole_index(built, small_model, tmp_path, mome
 def test_a_failed_build_leaves_the_old_index(built):
     with pytest.raises(AssertionError, match="loaded"):
         update_index(*built, "second", never)
-    assert open_index(built[0]).edition.model == "first"
+    assert open_index(built[0]).header.model == "first"
 
 
 @pytest.mark.parametrize(
-    "name", ["vectors.f16", "codes.safetensors", "sentences.arrow", "words/meta.json"]
+    "name",
+    [
+        *("documents.arrow", "sentences.arrow", "sentence/spans.i32", "sentence/vectors.f16"),
+        *("sentence/codes.safetensors", "sentence/words/meta.json"),
+    ],
 )
 def test_a_damaged_index_is_named(built, name):
     os.truncate(built[0] / folders(built[0])[0] / name, 10)

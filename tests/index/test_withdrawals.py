@@ -1,19 +1,18 @@
 """Documents and models that are taken out of a search index which stays in use."""
 
+import os
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from zipfile import ZipFile
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
 import outlinevec
 from outlinevec.corpus.shards import read_corpus
-from outlinevec.index import building
+from outlinevec.index import units
 from outlinevec.index.withdrawals import read_withdrawn, readmit, record
 from outlinevec.index.words import Scope
 from outlinevec.models.static.embedder import StaticEmbedder
@@ -54,16 +53,9 @@ def holders(workspace, word="zq7xk"):
     """The index's files that have it, and its lists of words that do."""
     holding = []
     for path in filter(lambda path: path.is_file(), workspace.index.rglob("*")):
-        content = path.read_bytes()
-        if path.parent.name == "shards":
-            with ZipFile(path) as archive:
-                tables = (
-                    pa.ipc.open_stream(archive.read(n)).read_all() for n in archive.namelist()
-                )
-                content = repr([table.to_pydict() for table in tables]).encode()
-        holding += [path.name] * (word.encode() in content)
-    layers = current_index(workspace, "sentence").layers
-    return holding + [unit for unit in layers if layers[unit].words.best(word, 1, Scope())]
+        holding += [path.name] * (word.encode() in path.read_bytes())
+    searched = current_index(workspace, "sentence").units
+    return holding + [unit for unit in searched if searched[unit].words.best(word, 1, Scope())]
 
 
 def without_encoding(monkeypatch, action):
@@ -128,7 +120,7 @@ def test_an_index_may_lose_every_document(workspace):
 
 
 def test_a_damaged_index_is_deleted(workspace):
-    next(workspace.index.glob("*/vectors.f16")).write_bytes(b"")
+    next(workspace.index.glob("*/sentence/vectors.f16")).write_bytes(b"")
     withdraw(workspace, [SECRET])
     assert [path.name for path in workspace.index.iterdir() if path.is_dir()] == []
     assert found(workspace) == set(OTHERS)
@@ -158,7 +150,15 @@ def test_without_its_model_the_index_answers_by_words(workspace, small_model):
     assert best.document == "feed/wiper" and best.model not in ("words", version)
 
 
-def test_an_index_of_the_first_release_loses_a_document_and_gains_passages(used):
+@pytest.mark.parametrize("release", ["used", "used_6cce996"])
+def test_an_earlier_releases_index_is_built_again_and_loses_a_document(
+    release, request, monkeypatch
+):
+    used = request.getfixturevalue(release)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", lambda path, mode, **_: mode != os.W_OK)
+        with pytest.raises(outlinevec.OutlinevecError, match=r"earlier release's, .* is read-only"):
+            hits(used)
     first, *_ = before = hits(used, query="the attacker")
     assert first.marking is None
     shutil.rmtree(used.corpus)
@@ -169,6 +169,21 @@ def test_an_index_of_the_first_release_loses_a_document_and_gains_passages(used)
     assert first.document not in {hit.document for hit in hits(used, "passage", first.text)}
 
 
+def test_withdrawing_from_an_earlier_releases_index_deletes_it(used):
+    gone = next(read_corpus(used.corpus)).entry.identity
+    withdraw(used, [gone])
+    assert [path.name for path in used.index.iterdir() if path.suffix != ".lock"] == []
+    assert found(used) and gone not in found(used)
+
+
+def test_an_index_that_went_with_its_model_comes_back_by_words(workspace):
+    version = hits(workspace)[0].model
+    (workspace.index / "index.json").write_text('{"format": 3}')
+    withdraw(workspace, [SECRET], [version])
+    shutil.rmtree(workspace.models)
+    assert {(hit.document, hit.model) for hit in hits(workspace)} == {("blog/loader", "words")}
+
+
 def test_sentences_are_searched_and_withdrawn_while_passages_are_being_added(
     workspace, monkeypatch
 ):
@@ -176,12 +191,12 @@ def test_sentences_are_searched_and_withdrawn_while_passages_are_being_added(
     refresh_index(workspace)
     started, go_on = threading.Event(), threading.Event()
 
-    def slowly(*given, real=building.write_codes):
+    def slowly(*given, real=units.write_codes):
         started.set()
         assert go_on.wait(60)
         real(*given)
 
-    monkeypatch.setattr(building, "write_codes", slowly)
+    monkeypatch.setattr(units, "write_codes", slowly)
     with ThreadPoolExecutor() as pool:
         passages = pool.submit(hits, workspace, "passage")
         assert started.wait(60)

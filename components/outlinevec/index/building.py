@@ -1,58 +1,42 @@
-"""Writes a new edition of the index. Only what the last edition lacks is read and encoded."""
+"""Writes a new index beside the one in use. Only what that one lacks is read and encoded."""
 
 import logging
 import shutil
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from outlinevec.corpus.shard_cache import Cached, ShardCache, shard_cache
 from outlinevec.corpus.shards import stored_shards
 from outlinevec.errors import OutlinevecError
-from outlinevec.index import editions, layers
-from outlinevec.index.contents import Listing, Shown, Texts, code_version, contents_of
-from outlinevec.index.copying import contents_of_edition
-from outlinevec.index.editions import HEADER, MODEL, NO_MODEL, RECIPE, WORDS, Edition
-from outlinevec.index.layers import Former
-from outlinevec.index.queries import Layer
+from outlinevec.index.header import (
+    HEADER,
+    MODEL,
+    NO_MODEL,
+    WORDS,
+    Header,
+    read_header,
+    write_header,
+)
+from outlinevec.index.queries import UnitIndex
 from outlinevec.index.settings import Stored
-from outlinevec.index.vectors import map_vectors, write_codes
+from outlinevec.index.tables import Shard, map_table, read_shards, write_shards
+from outlinevec.index.units import Former, write_vectors, write_words
 from outlinevec.index.withdrawals import Withdrawn
 from outlinevec.models.embedder import Embedder, model_hash
 from outlinevec.models.loading import load_folder
-from outlinevec.progress import Counter, counted
+from outlinevec.progress import counted
 from outlinevec.storage import remove_drafts
 
 log = logging.getLogger(__name__)
 
-
-_SENTENCES: tuple[Stored] = ("sentence",)
-_SHARDS = "shards"
-
-Contents = Callable[[Stored, ShardCache], list[Cached]]
 Load = Callable[[], Embedder]
 OpenModel = Callable[[Path], Embedder]
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """What an edition is made of. The fields are those of `Edition`."""
-
-    model: str
-    corpus: str
-    without: str | None
-    recipe: int
-    units: frozenset[Stored]
-
-    @classmethod
-    def of(cls, made: Edition) -> "_Plan":
-        return cls(made.model, made.corpus, made.without, made.recipe, frozenset(made.units))
 
 
 def update_index(
@@ -60,9 +44,9 @@ def update_index(
     corpus: Path,
     model: str,
     load: Load,
-    units: Sequence[Stored] = _SENTENCES,
+    units: Sequence[Stored] = ("sentence",),
     withdrawn: Callable[[], Withdrawn] = Withdrawn,
-) -> Edition:
+) -> Header:
     """`model` is the identity of what `load` gives, which is called only if it is needed.
 
     The units that the index has already are kept up to date too.
@@ -70,33 +54,34 @@ def update_index(
     load = cache(load)
     with _only_writer(index):
         gone = withdrawn()  # read under the lock, so that a writer that waited is not behind
-        current, shards = _rewrite(index, gone), stored_shards(corpus)
-        is_new = model != NO_MODEL and not (current and current.model == model)
-        if is_new and load().version in gone.models:
+        current, stored = _rewrite(index, gone) or Header(), stored_shards(corpus)
+        if model not in (NO_MODEL, current.model) and load().version in gone.models:
             log.warning("%s is out of service, so the index is by words alone", load().version)
             model = NO_MODEL
-        wanted = frozenset([*units, *(current.units if current else ())])
-        plan = _Plan(model, model_hash(corpus), gone.digest, RECIPE, wanted)
-        if current and _Plan.of(current) == plan:
+        wanted = replace(current, model=model, corpus=model_hash(corpus), without=gone.digest)
+        wanted = replace(wanted, units=sorted({*current.units, *units}))
+        if wanted == current:
             return current
-
-        def contents(stored: Stored, kept: ShardCache) -> list[Cached]:
-            each = counted(shards, len(shards), f"shards cut into {stored}s")
-            found = (contents_of(shard, stored, kept, gone.documents) for shard in each)
-            return list(filter(None, found))
-
-        return _write(index, plan, contents, load, current)
+        known = {s.digest: s for s in read_shards(index / current.name)} if current.name else {}
+        shards = (
+            (known.get(digest := one.digest()) or Shard.of(one, digest)).without(gone.documents)
+            for one in counted(stored, len(stored), "shards read for the index")
+        )
+        return _write(index, wanted, shards, load, current)
 
 
 def rewrite_index(
-    index: Path, withdrawn: Callable[[], Withdrawn], passages_by: OpenModel | None = None
-) -> Edition | None:
-    """Drop what is withdrawn, with nothing but the index's own files.
+    index: Path,
+    withdrawn: Callable[[], Withdrawn],
+    more: Sequence[Stored] = (),
+    open_model: OpenModel = load_folder,
+) -> Header | None:
+    """Drop what is withdrawn, and add `more` units, with nothing but the index's own files.
 
-    `passages_by` opens its copy of the model, to add passages. A damaged index is deleted.
+    An index that is damaged, or of an earlier format, is deleted.
     """
     with _only_writer(index):
-        return _rewrite(index, withdrawn(), passages_by)
+        return _rewrite(index, withdrawn(), more, open_model)
 
 
 @contextmanager
@@ -114,34 +99,30 @@ def _only_writer(index: Path) -> Iterator[None]:
         lock.release()
 
 
-def _rewrite(index: Path, gone: Withdrawn, passages_by: OpenModel | None = None) -> Edition | None:
-    if not (current := _sound_edition(index)):
+def _rewrite(
+    index: Path, gone: Withdrawn, more: Sequence[Stored] = (), open_model: OpenModel = load_folder
+) -> Header | None:
+    if not (current := _sound(index)):
         return None
-    folder, plan = index / current.name, _Plan.of(current)
-    if passages_by:
-        plan = replace(plan, units=plan.units | {"passage"})
-    if editions.model_version(folder, current) in gone.models:
-        plan = replace(plan, model=NO_MODEL)
-    listed = editions.map_table(folder, "documents")["document"]
+    folder, wanted = index / current.name, replace(current, units=sorted({*current.units, *more}))
+    if current.model_version(index) in gone.models:
+        wanted = replace(wanted, model=NO_MODEL)
+    listed = map_table(folder, "documents")["document"]
     if gone.documents and not gone.documents.isdisjoint(listed.to_pylist()):
-        plan = replace(plan, without=None)
-    elif plan == _Plan.of(current):
+        wanted = replace(wanted, without=None)
+    elif wanted == current:
         return current
-
-    def contents(stored: Stored, kept: ShardCache) -> list[Cached]:
-        return contents_of_edition(folder, stored, kept, gone.documents)
-
-    load = cache(lambda: (passages_by or load_folder)(folder / MODEL))
-    return _write(index, plan, contents, load, current)
+    shards = (shard.without(gone.documents) for shard in read_shards(folder))
+    return _write(index, wanted, shards, cache(lambda: open_model(folder / MODEL)), current)
 
 
-def _sound_edition(index: Path) -> Edition | None:
+def _sound(index: Path) -> Header | None:
     """Whatever else is there is deleted."""
     try:
-        if current := editions.read_edition(index):
-            editions.model_version(folder := index / current.name, current)
+        if current := read_header(index):
+            current.model_version(index)
             for stored in current.units:
-                Layer(folder, stored, has_vectors=current.model != NO_MODEL)
+                UnitIndex(index / current.name, stored, has_vectors=current.model != NO_MODEL)
     except (OutlinevecError, OSError, ValueError, SafetensorError) as error:
         log.warning("the search index cannot be read, and is built again (%s)", error)
         current = None
@@ -149,68 +130,39 @@ def _sound_edition(index: Path) -> Edition | None:
     return current
 
 
-def _write(
-    index: Path, plan: _Plan, contents: Contents, load: Load, current: Edition | None
-) -> Edition:
+def _write(index: Path, new: Header, shards: Iterable[Shard], load: Load, old: Header) -> Header:
     try:
         (folder := index / uuid.uuid4().hex).mkdir()
-        same = current is not None and (current.model, current.recipe) == (plan.model, plan.recipe)
-        if plan.model == NO_MODEL:
-            key, dimension = WORDS, 0
-        elif current and same:
-            shutil.copytree(index / current.name / MODEL, folder / MODEL)
-            key, dimension = current.key, current.dimension
+        if new.model == NO_MODEL:
+            new = replace(new, key=WORDS, dimension=0)
+        elif new.model == old.model:
+            shutil.copytree(index / old.name / MODEL, folder / MODEL)
         else:
             load().save(folder / MODEL)
-            key, dimension = load().key, load().dimension
-        if current and (index / current.name / _SHARDS).exists():
-            shutil.copytree(index / current.name / _SHARDS, folder / _SHARDS)
-        found = _write_tables(folder, contents, {"sentence", *plan.units})
-        sizes = [count for shard in found["sentence"] for count in shard.read(Listing).rows]
-        for stored in sorted(plan.units):
-            home, last = editions.layer(folder, stored), Former()
-            if current and stored in current.units:
-                former = editions.layer(index / current.name, stored)
-                last = Former.open(former, dimension, same_model=same and bool(dimension))
-            if dimension and sizes:
-                progress = Counter("documents indexed", len(sizes))
-                rows, new = layers.write_vectors(home, stored, found[stored], last, load, progress)
-                write_codes(home, map_vectors(home, rows, dimension))
-                log.info(
-                    "search index: %d %ss, %d of them newly encoded by %s", rows, stored, new, key
-                )
-            layers.write_words(home, found[stored], last)
-        edition = Edition(
-            *(folder.name, plan.model, plan.corpus, key, dimension, len(sizes), int(sum(sizes))),
-            *(sorted(plan.units), plan.without, plan.recipe),
-        )
-        editions.publish(index, edition)
-        return edition
+            new = replace(new, key=load().key, dimension=load().dimension)
+        write_shards(folder, shards)
+        documents, sentences = (len(map_table(folder, n)) for n in ("documents", "sentences"))
+        written, reusable = read_shards(folder), new.dimension if new.model == old.model else 0
+        for stored in new.units:
+            (home := folder / stored).mkdir()
+            had = stored in old.units
+            former = Former.open(index / old.name, stored, reusable) if had else Former()
+            if new.dimension and sentences:
+                write_vectors(home, stored, written, former, load, new.dimension)
+            write_words(home, stored, written, former)
+        new = replace(new, name=folder.name, documents=documents, sentences=sentences)
+        write_header(index, new)
+        return new
     finally:
         # Read again, since an interruption may come just after the header is replaced.
-        _keep_only(index, editions.read_edition(index))
+        _keep_only(index, read_header(index))
 
 
-def _keep_only(index: Path, edition: Edition | None) -> None:
-    """A reader that has an edition open keeps its files until it ends."""
+def _keep_only(index: Path, header: Header | None) -> None:
+    """A reader that has a folder open keeps its files until it ends."""
     remove_drafts(index / HEADER)
-    if edition is None:
+    if header is None:
         (index / HEADER).unlink(missing_ok=True)
     for folder in index.iterdir():
-        if folder.is_dir() and not (edition and folder.name == edition.name):
+        if folder.is_dir() and not (header and folder.name == header.name):
             shutil.rmtree(folder)
-
-
-def _write_tables(
-    folder: Path, contents: Contents, units: set[Stored]
-) -> dict[Stored, list[Cached]]:
-    found = dict[Stored, list[Cached]]()
-    with shard_cache(folder / _SHARDS, code_version()) as kept:
-        for stored in sorted(units):
-            found[stored] = contents(stored, kept)
-            (home := editions.layer(folder, stored)).mkdir(exist_ok=True)
-            layers.write_tables(home, stored, found[stored])
-    with editions.table_writer(folder, "sentences") as table:  # which all hits are shown from
-        for shard in found["sentence"]:
-            table.write(shard.read(Shown).batch(shard.read(Texts)))
-    return found

@@ -9,13 +9,14 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from outlinevec.corpus.shards import stored_shards
-from outlinevec.index.contents import Item, headings, items_of
-from outlinevec.index.passages import opening
+from outlinevec.corpus.shards import CorpusDocument, stored_shards
+from outlinevec.index.passages import opening, spans
 from outlinevec.index.settings import Stored
+from outlinevec.index.tables import annotated, headings
 from outlinevec.models.embedder import Embedder, nonzero_unit
 from outlinevec.progress import counted
 from outlinevec.storage import replacing
+from outlinevec.structure.files import AnnotatedSentence
 
 # Users' stores are keyed by the ids, so neither this nor their recipe may change.
 _NAMESPACE = uuid.UUID("6f0c8a52-3d0e-4b55-9a57-0b1f6d6c2e41")
@@ -38,9 +39,10 @@ def write_vectors(
     with replacing(out) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as file:
         for shard in counted(shards, len(shards), "shards embedded"):
             rows = [
-                (*row, model.version, item.document.annotation.marking)
-                for item in items_of(shard, without)
-                for row in _rows(item, stored)
+                (*row, model.version, document.annotation.marking)
+                for document, sentences in annotated(shard)
+                if document.entry.identity not in without
+                for row in _rows(document, sentences, stored)
             ]
             if rows:
                 values = list(zip(*rows, strict=True))
@@ -51,14 +53,15 @@ def write_vectors(
     return count
 
 
-def _rows(item: Item, stored: Stored) -> Iterator[tuple[object, ...]]:
+def _rows(
+    document: CorpusDocument, sentences: list[AnnotatedSentence], stored: Stored
+) -> Iterator[tuple[object, ...]]:
     """An id stays while its document has that text, wherever in it and whatever the model."""
-    entry, seen, start = item.document.entry, Counter[str](), 0
-    sizes = [span.rows for span in item.passages] if stored == "passage" else None
-    for place, text in enumerate(item.texts(stored)):
-        own = item.sentences[start : (start := start + (sizes[place] if sizes else 1))]
+    entry, seen, start = document.entry, Counter[str](), 0
+    for span in spans(stored, ((sentence.role, sentence.text) for sentence in sentences)):
+        own, text = sentences[start : (start := start + span.rows)], span.text
         first = own[opening([sentence.role for sentence in own])]
         seen[text] += 1
         name = uuid.uuid5(_NAMESPACE, json.dumps([entry.identity, stored, text, seen[text]]))
-        about = item.document.annotation.title, entry.source, entry.date, entry.url
+        about = document.annotation.title, entry.source, entry.date, entry.url
         yield str(name), text, entry.identity, first.index, headings(first), first.role, *about

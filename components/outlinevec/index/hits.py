@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outlinevec.errors import BadQuery
-from outlinevec.index import editions, passages
+from outlinevec.index import passages
 from outlinevec.index.settings import Stored
+from outlinevec.index.tables import map_table
 from outlinevec.index.words import Scope
+
+SPANS = "spans.i32"  # how many sentences each row has
 
 
 @dataclass(frozen=True)
@@ -52,11 +55,14 @@ class Hit:
 
 class Rows:
     def __init__(self, folder: Path, stored: Stored, hidden: Collection[str] = ()) -> None:
-        self._documents = editions.map_table(editions.layer(folder, stored), "documents")
-        self._sentences = editions.map_table(folder, "sentences")
+        self._documents = map_table(folder, "documents")
+        self._sentences = map_table(folder, "sentences").drop_columns("subjects")
         self._texts = self._sentences["text"]
-        self._sizes = np.array(self._documents["rows"].to_pylist(), np.int64)
-        self._starts = np.cumsum(self._sizes) - self._sizes
+        spans = np.fromfile(folder / stored / SPANS, np.int32)
+        self._firsts = np.cumsum(np.pad(spans, (1, 0)))  # each row's first sentence
+        opening = np.cumsum([0, *self._documents["rows"].to_pylist()])
+        self.starts = self._firsts.searchsorted(opening)  # each document's first row, and the end
+        self._sizes, self.count = np.diff(self.starts), len(spans)
         self._days = np.array(self._documents["day"].to_pylist())
         sources = self._documents["source"].combine_chunks().dictionary_encode()
         self._sources = {name: n for n, name in enumerate(sources.dictionary.to_pylist())}
@@ -65,11 +71,6 @@ class Rows:
         if hidden:
             self._shown[:] = [one not in hidden for one in self._documents["document"].to_pylist()]
         self.hidden = int(self._sizes[~self._shown].sum())
-        self.count = int(self._sizes.sum())
-        self._firsts = np.arange(self.count + 1)  # each row's first sentence
-        if stored == "passage":
-            spans = editions.map_table(editions.layer(folder, stored), "spans")
-            self._firsts = np.cumsum([0, *spans["rows"].to_pylist()])
 
     @property
     def undated(self) -> int:
@@ -93,7 +94,7 @@ class Rows:
         return self._sources[name]
 
     def document(self, row: int) -> int:
-        return int(self._starts.searchsorted(row, "right")) - 1
+        return int(self.starts.searchsorted(row, "right")) - 1
 
     def text(self, row: int) -> str:
         """With the headings that open it."""
@@ -111,10 +112,10 @@ class Rows:
         opening = passages.opening([s["role"] for s in sentences])
         body = sentences[opening:]
         return Hit(
-            text=passages.shown([(s["role"], s["text"]) for s in body]),
+            text=passages.as_lines([(s["role"], s["text"]) for s in body]),
             score=round(score, 4),
             exact=exact,
-            index=int(start + opening - self._firsts[self._starts[place]]),
+            index=int(start + opening - self._firsts[self.starts[place]]),
             role=body[0]["role"],
             headings=body[0]["headings"],
             model=model,

@@ -1,11 +1,11 @@
 """Cuts a document into the passages that a search returns. Every sentence is in just one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import groupby
 
-from outlinevec.corpus.passages import as_text
-from outlinevec.structure.files import AnnotatedSentence
+from outlinevec.corpus.passages import as_text, even_parts
+from outlinevec.index.settings import Stored
 
 WORDS = 200
 _ABOVE = ("title", "heading")
@@ -13,27 +13,30 @@ _ABOVE = ("title", "heading")
 
 @dataclass(frozen=True)
 class Span:
-    """`text` is what the model and BM25 read: the passage under its title and heading."""
+    """`text` is what the model and BM25 read. A passage's has its title and headings."""
 
-    rows: int
+    rows: int  # of the table of sentences
     text: str
 
 
-def cut(sentences: Sequence[AnnotatedSentence]) -> Iterator[Span]:
+def spans(stored: Stored, sentences: Iterable[tuple[str, str]]) -> list[Span]:
+    """A document's rows of that unit, from the roles and texts of its sentences."""
+    if stored == "sentence":
+        return [Span(1, text) for _, text in sentences]
+    return list(_cut(list(sentences)))
+
+
+def _cut(sentences: Sequence[tuple[str, str]]) -> Iterator[Span]:
     """A section, with the headings that open it, in equal parts as near to WORDS as can be."""
-    title = next((s.text for s in sentences[:1] if s.role == "title"), "")
+    title = next((text for role, text in sentences[:1] if role == "title"), "")
     sections: list[tuple[list[str], list[str]]] = []
-    for sentence in sentences:
-        if not sections or (sentence.role in _ABOVE and sections[-1][1]):
+    for role, text in sentences:
+        if not sections or (role in _ABOVE and sections[-1][1]):
             sections.append(([], []))
-        sections[-1][sentence.role not in _ABOVE].append(sentence.text)
+        sections[-1][role not in _ABOVE].append(text)
     for headings, texts in sections:
-        above = [title, *headings[-2:]]
-        *starts, total = accumulate((len(text.split()) or 1 for text in texts), initial=0)
-        count, before = max(1, round(total / WORDS)), len(headings)
-        parts = (start * count // total for start in starts)
-        for _, run in groupby(zip(parts, texts, strict=True), lambda placed: placed[0]):
-            part = [text for _, text in run]
+        above, before = [title, *headings[-2:]], len(headings)
+        for part in even_parts(texts, WORDS):
             yield Span(before + len(part), under(above, part))
             before = 0
         if not texts:
@@ -49,7 +52,7 @@ def opening(roles: Sequence[str]) -> int:
     return next((place for place, role in enumerate(roles) if role not in _ABOVE), 0)
 
 
-def shown(sentences: Sequence[tuple[str, str]]) -> str:
+def as_lines(sentences: Sequence[tuple[str, str]]) -> str:
     """From roles and texts. Prose runs on; list items, cells and listings have a line each."""
     runs = groupby(sentences, lambda sentence: sentence[0] == "body")
     return "\n".join((" " if prose else "\n").join(t for _, t in run) for prose, run in runs)

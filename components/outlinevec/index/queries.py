@@ -12,8 +12,8 @@ import numpy as np
 from safetensors import SafetensorError
 
 from outlinevec.errors import BadQuery, OutlinevecError
-from outlinevec.index import editions, fusion
-from outlinevec.index.editions import Edition
+from outlinevec.index import fusion
+from outlinevec.index.header import MODEL, WORDS, Header, damaged, read_header
 from outlinevec.index.hits import Hit, Rows
 from outlinevec.index.identifiers import find_identifiers, plain
 from outlinevec.index.settings import Stored, Unit, stored_for
@@ -41,13 +41,13 @@ class Wanted:
     reranker: "Reranker | None" = None
 
 
-class Layer:
+class UnitIndex:
     """One unit's rows, with their words and, unless the index has no model, their vectors."""
 
     def __init__(
         self, folder: Path, stored: Stored, hidden: Collection[str] = (), *, has_vectors: bool
     ) -> None:
-        home = editions.layer(folder, stored)
+        home = folder / stored
         self.stored, self.rows, self.words = stored, Rows(folder, stored, hidden), WordIndex(home)
         if len(self.words.rows) != self.rows.count:
             raise ValueError("its words are not those of its documents")
@@ -138,17 +138,17 @@ def _held(identifiers: Identifiers, text: str) -> list[str]:
 class Index:
     """It has no `model` while that is out of service, and then answers by words alone."""
 
-    def __init__(self, folder: Path, edition: Edition, withdrawn: Withdrawn) -> None:
-        self.edition, self.key = edition, edition.key
-        self.version = editions.model_version(folder, edition)
+    def __init__(self, index: Path, header: Header, withdrawn: Withdrawn) -> None:
+        self.header, self.key, folder = header, header.key, index / header.name
+        self.version = header.model_version(index)
         if self.version in withdrawn.models:
-            self.key = self.version = editions.WORDS
-        has_model = self.key != editions.WORDS
-        self.layers = {
-            stored: Layer(folder, stored, withdrawn.documents, has_vectors=has_model)
-            for stored in edition.units
+            self.key = self.version = WORDS
+        has_model = self.key != WORDS
+        self.units = {
+            stored: UnitIndex(folder, stored, withdrawn.documents, has_vectors=has_model)
+            for stored in header.units
         }
-        self.model = load_folder(folder / editions.MODEL, onnx=True) if has_model else None
+        self.model = load_folder(folder / MODEL, onnx=True) if has_model else None
         if self.model:
             self.model.version = self.version
 
@@ -156,7 +156,7 @@ class Index:
         self, query: str, limit: int, scope: Scope, wanted: Wanted | None = None
     ) -> list[Hit]:
         check_query(query, limit, scope, wanted := wanted or Wanted())
-        layer, identifiers = self.layers[stored_for(wanted.unit)], find_identifiers(query)
+        searched, identifiers = self.units[stored_for(wanted.unit)], find_identifiers(query)
         per_document = 1 if wanted.unit == "document" else wanted.per_document
         vector = (
             unit(self.model.encode_query([query]))[0] if self.model else np.zeros(0, np.float32)
@@ -164,17 +164,17 @@ class Index:
         needed = max(limit, RERANKED if wanted.reranker else 0)
         depth = needed + _SPARE_CANDIDATES
         while True:  # a few long documents may hold all of the best rows
-            scores = layer.ranked(query, vector, identifiers, depth, scope)
-            kept = layer.in_order(scores, identifiers, per_document)
+            scores = searched.ranked(query, vector, identifiers, depth, scope)
+            kept = searched.in_order(scores, identifiers, per_document)
             if len(kept) >= needed or len(scores) < depth or depth > MAX_HITS:
                 break
             depth *= 4
         rows = list(kept)[:needed]
         if wanted.reranker and rows:
-            texts = list(map(layer.rows.in_context, head := rows[:RERANKED]))
+            texts = list(map(searched.rows.in_context, head := rows[:RERANKED]))
             scores |= _with_votes(head, scores, wanted.reranker.scores(query, texts))
             rows[:RERANKED] = sorted(head, key=lambda row: (-len(kept[row]), -scores[row]))
-        return [layer.rows.hit(r, scores[r], kept[r], self.version) for r in rows[:limit]]
+        return [searched.rows.hit(r, scores[r], kept[r], self.version) for r in rows[:limit]]
 
 
 def _with_votes(rows: list[int], scores: dict[int, float], votes: Vectors) -> dict[int, float]:
@@ -200,11 +200,11 @@ def check_query(query: str, limit: int, scope: Scope, wanted: Wanted) -> None:
 
 
 def open_index(index: Path, withdrawn: Withdrawn | None = None) -> Index:
-    while edition := editions.read_edition(index):
+    while header := read_header(index):
         try:
-            return Index(index / edition.name, edition, withdrawn or Withdrawn())
+            return Index(index, header, withdrawn or Withdrawn())
         except (OutlinevecError, OSError, ValueError, SafetensorError) as error:
-            if editions.read_edition(index) == edition:
-                raise editions.damaged(index, error) from error
+            if read_header(index) == header:
+                raise damaged(index, error) from error
             # It was replaced while it was being opened.
     raise OutlinevecError(f"{index} holds no index; `outlinevec search` builds it")

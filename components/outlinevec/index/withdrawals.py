@@ -8,7 +8,6 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain
 from pathlib import Path
 
 from filelock import FileLock
@@ -72,18 +71,23 @@ def readmit(workspace: Workspace) -> None:
         return
     if not workspace.corpus.is_dir():
         return
+    import pyarrow.parquet as pq
+
     from outlinevec.corpus.shards import stored_shards
-    from outlinevec.index.contents import versions_in
-    from outlinevec.index.editions import model_version, read_edition
+    from outlinevec.index.header import read_header
 
     with _changing(workspace):
         former = _listed(workspace)
-        held = dict(chain(*(versions_in(one).items() for one in stored_shards(workspace.corpus))))
+        held = dict[str, str]()
+        for shard in stored_shards(workspace.corpus):
+            file = pq.ParquetFile(shard.corpus / "documents" / shard.name)
+            columns = file.read(["document", "content_hash"]).to_pydict().values()
+            held.update(zip(*columns, strict=True))
         entries = read_manifest(workspace.manifest)
         back = {one.identity for one in entries if held.get(one.identity) == one.content_hash}
         copied = set[str]()
-        if former.models and (edition := read_edition(workspace.index)):
-            copied.add(model_version(workspace.index / edition.name, edition))
+        if former.models and (header := read_header(workspace.index)):
+            copied.add(header.model_version(workspace.index))
         _write(workspace, Withdrawn(former.documents - back, former.models & copied))
 
 

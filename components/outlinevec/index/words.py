@@ -66,16 +66,16 @@ def phrase_of(text: str) -> tuple[str, ...]:
 
 
 class WordWriter:
-    """Texts are numbered as they are added, and keep their number from edition to edition."""
+    """Texts are numbered as they are added, and keep their number when the index is updated."""
 
     def __init__(self, writer: tantivy.IndexWriter, former_rows: NDArray[np.int64]) -> None:
         self._writer, self._count = writer, len(former_rows)
         self._former = np.argsort(former_rows)
         self.numbers = [np.empty(0, np.int64)]  # by row
 
-    def keep(self, former_row: int, count: int) -> None:
-        """The next rows are these of the former edition."""
-        self.numbers.append(self._former[former_row : former_row + count])
+    def keep(self, former_rows: slice) -> None:
+        """The next rows are these of the former index."""
+        self.numbers.append(self._former[former_rows])
 
     def add(self, texts: Sequence[str], source: str, day: int) -> None:
         self.numbers.append(np.arange(self._count, self._count + len(texts)))
@@ -129,7 +129,7 @@ class WordIndex:
         index.config_reader("manual")
         self._schema, self._searcher = index.schema, index.searcher()
         self.rows = np.arange(self._searcher.num_docs)  # by the number of each text
-        if len(self.rows) and (folder / _ROWS).exists():
+        if len(self.rows):
             self.rows = np.asarray(np.memmap(folder / _ROWS, np.int64, "r", shape=len(self.rows)))
 
     def best(self, text: str, count: int, scope: Scope) -> dict[int, float]:

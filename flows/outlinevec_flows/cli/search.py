@@ -74,6 +74,7 @@ def search(
     from outlinevec import searching
     from outlinevec.index.queries import Wanted, check_query
     from outlinevec.index.words import Scope
+    from outlinevec_flows.services.indexing import refresh_index
 
     if since and until and since > until:
         raise typer.BadParameter("--since is after --until")
@@ -81,12 +82,12 @@ def search(
     check_query(query, limit, scope, Wanted(unit, per_document))
     workspace = Workspace.at(context.obj)
     if refresh:
-        searching.refresh_index(workspace, stored_for(unit))
+        refresh_index(workspace, stored_for(unit))
     index = searching.checked_index(workspace, unit)
     reranker = searching.open_reranker(workspace) if rerank else None
     hits = index.search(query, limit, scope, Wanted(unit, per_document, reranker))
-    if scope.days and (undated := index.layers[stored_for(unit)].rows.undated):
-        log.info("%d of %d documents have no date", undated, index.edition.documents)
+    if scope.days and (undated := index.units[stored_for(unit)].rows.undated):
+        log.info("%d of %d documents have no date", undated, index.header.documents)
     _note_absences(query, hits)
     if as_json:
         typer.echo(json.dumps([asdict(hit) for hit in hits]))

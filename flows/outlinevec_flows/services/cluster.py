@@ -1,10 +1,10 @@
-"""Annotates on a Dask cluster. Bytes go out and annotations come back, so no disk is shared."""
+"""Reaches a Dask cluster, and annotates on it. Bytes go out and come back: no disk is shared."""
 
 import logging
 import os
 import tempfile
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,19 +36,19 @@ def annotate_on_cluster(
 ) -> Iterator[Outcome]:
     """What `annotate_files` gives, in the same order."""
     with connected() as client:
-        threads = worker_threads(client, _SECONDS_FOR_A_WORKER)
+        threads = worker_threads(client)
         log.info("reading on %d threads of the Dask cluster", threads)
         require_same_code(client)
         # A task run needs a Prefect server that the workers can reach too.
         recorded = _has_prefect() and all(client.run(_has_prefect).values())
         job = _recorded_batch if recorded else annotate_batch
-        code, pending = reader_fingerprint(), deque[Any]()
-        for batch in _batches(files, min(_BATCH_DOCUMENTS, -(-len(files) // threads))):
-            pending.append(client.submit(job, batch, list(windows), code, pure=False))
-            if len(pending) > 2 * threads:
-                yield from _outcomes(client, pending.popleft())
-        while pending:
-            yield from _outcomes(client, pending.popleft())
+        code, size = reader_fingerprint(), min(_BATCH_DOCUMENTS, -(-len(files) // threads))
+        futures = (
+            client.submit(job, batch, list(windows), code, pure=False)
+            for batch in _batches(files, size)
+        )
+        for outcomes in in_order(client, futures, threads):
+            yield from map(decode, outcomes)
 
 
 def annotate_batch(batch: Batch, windows: list[int], code: str) -> list[bytes]:
@@ -97,8 +97,8 @@ def connected() -> Iterator[Any]:
         yield client
     except (KilledWorker, ImportError) as error:
         raise OutlinevecError(
-            f"the Dask workers at {address} cannot annotate ({message_of(error)}); check that they "
-            "have outlinevec installed, and enough memory"
+            f"the Dask workers at {address} cannot do their work ({message_of(error)}); check "
+            "that they have outlinevec installed, and enough memory"
         ) from error
     except Exception as error:
         if isinstance(error, CancelledError) or client.status != "running":
@@ -108,9 +108,9 @@ def connected() -> Iterator[Any]:
         client.close()
 
 
-def worker_threads(client: Any, patience: float) -> int:
+def worker_threads(client: Any, patience: float | None = None) -> int:
     try:
-        client.wait_for_workers(1, timeout=patience)
+        client.wait_for_workers(1, timeout=patience or _SECONDS_FOR_A_WORKER)
     except TimeoutError as error:
         raise OutlinevecError(
             f"Dask at {os.environ[DASK]} has no workers; start some with `dask worker`"
@@ -137,12 +137,23 @@ def _batches(files: Sequence[tuple[Path, str]], documents: int) -> Iterator[Batc
         yield batch
 
 
-def _outcomes(client: Any, future: Any) -> Iterator[Outcome]:
+def in_order(client: Any, futures: Iterable[Any], threads: int) -> Iterator[Any]:
+    """Their results. No more are submitted than keep the threads busy."""
+    pending = deque[Any]()
+    for future in futures:
+        pending.append(future)
+        if len(pending) > 2 * threads:
+            yield _result(client, pending.popleft())
+    while pending:
+        yield _result(client, pending.popleft())
+
+
+def _result(client: Any, future: Any) -> Any:
     """Dask gives a lost worker's batch to another, and would wait for ever if none were left."""
     while True:
         try:
-            return map(decode, future.result(timeout=2))
+            return future.result(timeout=2)
         except TimeoutError:
             if future.done() and future.status != "finished":
                 raise
-            worker_threads(client, _SECONDS_FOR_A_WORKER)
+            worker_threads(client)

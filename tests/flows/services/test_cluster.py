@@ -8,9 +8,14 @@ from distributed import Client
 
 import outlinevec_flows
 from outlinevec import OutlinevecError
+from outlinevec.corpus import shards
+from outlinevec.models import vector_cache
+from outlinevec.models.transformer.embedder import TransformerEmbedder
 from outlinevec.sources.manifest import read_manifest
+from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
-from outlinevec_flows.services import cluster
+from outlinevec_flows.services import cluster, cluster_encoding
+from outlinevec_flows.services.indexing import refresh_index
 from outlinevec_flows.stages.annotate import annotate
 from outlinevec_flows.updates.annotation import read_entries
 from outlinevec_flows.updates.intake import take_in
@@ -62,6 +67,55 @@ def test_the_corpus_from_two_workers_is_the_local_one_to_the_byte(
     with Client(two_workers.address, set_as_default=False) as client:
         batches = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert sorted(batches.values()) == [1, 1]
+
+
+def test_the_bases_pass_resumes_and_gives_the_same_vectors_on_two_workers(
+    tiny_base, put_corpus, two_workers, silent_port, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(shards, "SENTENCES_PER_SHARD", 20)
+    monkeypatch.setattr(vector_cache, "_CHARACTERS_PER_COMMIT", 300)
+    posts = {
+        f"blog/{n}": [f"Post {n}", "All have this.", *(f"It took {n} of {m}." for m in range(9))]
+        for n in range(8)
+    }
+    posts["blog/long"] = ["Long", " ".join(map(str, range(400)))]
+    stored, real = [], vector_cache._Table._write
+
+    def indexed(name):
+        made = Workspace(tmp_path / name)
+        put_corpus(made.corpus, posts)
+        made.params.write_text(f"search: {{model: {tiny_base.folder}}}")
+        stored.clear()
+
+        def write(table, texts, vectors):
+            stored.append(texts)
+            rows = real(table, texts, vectors)
+            if len(stored) == 3:
+                raise KeyboardInterrupt
+            return rows
+
+        monkeypatch.setattr(vector_cache._Table, "_write", write)
+        with pytest.raises(KeyboardInterrupt):
+            refresh_index(made)
+        refresh_index(made, "sentence", "passage")
+        texts = [text for batch in stored for text in batch]
+        assert len(stored) > 6 and len(texts) == len(set(texts))
+        return made, [file.read_bytes() for file in sorted(made.index.glob("*/*/vectors.f16"))]
+
+    _, local = indexed("local")
+    monkeypatch.setenv(cluster.DASK, two_workers.address)
+    monkeypatch.setattr(TransformerEmbedder, "through_frozen", None)
+    made, remote = indexed("remote")
+    assert len(local) == 2 and remote == local
+
+    monkeypatch.setenv(cluster.DASK, f"tcp://127.0.0.1:{silent_port}")  # and is not asked
+    shutil.rmtree(made.index)
+    refresh_index(made)
+    monkeypatch.setenv(cluster.DASK, two_workers.address)
+    monkeypatch.setattr(cluster_encoding, "encoder_fingerprint", lambda: "an older release")
+    put_corpus(made.corpus, {"blog/new": ["New"]})
+    with pytest.raises(OutlinevecError, match="another release"):
+        refresh_index(made)
 
 
 def test_entries_read_for_screening_are_not_read_again(workspace, monkeypatch, silent_port, caplog):
