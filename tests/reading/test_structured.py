@@ -241,3 +241,10 @@ def test_rows_as_confluence_and_wordpress_give_them(read, caplog):
     row = {"title": "<em>R</em>&amp;D <script>", "date": "03/04/2021", "body": body}
     assert lines(read("a.json", {"results": [row]})) == ["title: R&D <script>", "body: It runs."]
     assert "row 1: '03/04/2021' is no plain date" in caplog.text
+
+
+@pytest.mark.parametrize("colours", [("green", "red"), ("red", "green")])
+def test_a_sigma_rule_that_is_marked_twice_has_the_stricter_marking(colours):
+    marks = "".join(f"tlp: {colour}\n" for colour in colours)
+    rule = f"title: A loader\n{marks}detection:\n  condition: all\n"
+    assert read_document(rule.encode(), "a.yml").marking == "TLP:RED"

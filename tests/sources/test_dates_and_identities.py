@@ -91,6 +91,9 @@ def test_a_name_that_was_cut_short_is_corrected_and_keeps_its_history_and_split(
     team.poll()
     assert team.entries() == migrated
     assert {version.identity: version.first_seen for version in team.versions()} == seen
+    team.workspace.catalog.unlink()
+    team.poll()
+    assert keys() == expected
 
 
 @pytest.mark.parametrize("fetched", [True, False])

@@ -1,3 +1,4 @@
+import gzip
 import io
 import os
 import sqlite3
@@ -181,3 +182,14 @@ def test_a_file_has_the_date_that_it_states(take, tmp_path, text, date, encoding
     (tmp_path / "post").write_bytes(text.encode(encoding))
     take(tmp_path / "post")
     assert [entry.date for entry in read_manifest(tmp_path / "manifest")] == [date]
+
+
+def test_a_compressed_tar_is_not_unpacked_again_for_each_member(tmp_path, take, monkeypatch):
+    with tarfile.open(tmp_path / "all.tar.gz", "w:gz") as archive:
+        for number in range(20):
+            (file := tmp_path / f"{number}.md").write_text(f"Post {number} says so. " * 2000)
+            archive.add(file, file.name)
+    starts, rewind = [], gzip._GzipReader._rewind
+    monkeypatch.setattr(gzip._GzipReader, "_rewind", lambda one: starts.append(rewind(one)))
+    assert len(take(tmp_path / "all.tar.gz")[1]) == 20
+    assert len(starts) < 5

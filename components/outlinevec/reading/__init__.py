@@ -8,7 +8,8 @@ from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import banners
 from outlinevec.reading.detection import binary_format, decompress, text_format
 from outlinevec.reading.formats import read_as
-from outlinevec.reading.mending import with_fenced_prose, without_ligatures
+from outlinevec.reading.ligatures import without_ligatures
+from outlinevec.reading.listings import with_fenced_prose
 
 _OF_CODE = ("yaml", "yara", "json")  # whose listings are code whatever they look like
 

@@ -13,6 +13,7 @@ from outlinevec.errors import UnreadableDocument
 from outlinevec.reading.dialogues import turns_of
 
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+OUTLOOK = "__properties_version1.0".encode("utf-16-le")
 _NOT_DOCUMENTS = {
     b"\x89PNG": "a PNG image",
     b"\xff\xd8\xff": "a JPEG image",
@@ -25,7 +26,7 @@ _NOT_DOCUMENTS = {
 }
 _MARKDOWN_SUFFIXES = {".md", ".markdown", ".mdx", ".mdown", ".mkd"}
 _HTML_SUFFIXES = {".html", ".htm", ".xhtml", ".shtml"}
-_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".ipynb"}
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".ipynb")
 _DATA_SUFFIXES = {".toml", ".ini", ".sql", ".plist", ".ioc"}
 _BY_SUFFIX = {
     **dict.fromkeys(_MARKDOWN_SUFFIXES, "markdown"),
@@ -51,7 +52,7 @@ _BY_CONTENT = {
     }.items()
 }
 _PACKAGES = {b"application/epub+zip": "epub", b"application/vnd.oasis.opendocument.text": "odt"}
-_JSON_START = re.compile(r"[{\[](?!\d+\])")  # [1] is a citation
+JSON_START = re.compile(r"[{\[](?!\d+\])")  # [1] is a citation
 _PROLOGUE = re.compile(r"(?:\s+|<\?[^>]*>|<!--.*?-->)*+", re.S)
 _PAGE_START = re.compile(r"<(?:!doctype\s+html|html|head|body)\b", re.I)
 _HTML_TAG = re.compile(
@@ -98,7 +99,7 @@ def binary_format(data: bytes, name: str) -> str | None:
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _package_format(data)
     if data.startswith(_OLE):
-        if "__properties_version1.0".encode("utf-16-le") in data:
+        if OUTLOOK in data:
             return "outlook"
         if "EncryptedPackage".encode("utf-16-le") in data or _suffix(name) in {
             ".docx",
@@ -153,9 +154,9 @@ def text_format(text: str, name: str) -> str:
         return "template"
     if turns_of(text[start:].partition("\n")[0]):
         return "dialogue"
-    if _JSON_START.match(head) and (suffix in _JSON_SUFFIXES or _is_json(text)):
+    if JSON_START.match(head) and (suffix in JSON_SUFFIXES or _is_json(text)):
         return "json"
-    if suffix in _JSON_SUFFIXES and head.startswith(("//", "/*", "#", "```")):
+    if suffix in JSON_SUFFIXES and head.startswith(("//", "/*", "#", "```")):
         raise UnreadableDocument(
             "damaged", "JSON cannot have the comment or code fence that opens it; take that out"
         )

@@ -8,8 +8,9 @@ import zlib
 from datetime import datetime
 
 from outlinevec import limits
-from outlinevec.decoding import decode_bytes
+from outlinevec.decoding import decode_bytes, tidy_text
 from outlinevec.reading.dumps import read_collection
+from outlinevec.reading.front_matter import find_front_matter
 from outlinevec.reading.records import text_of
 from outlinevec.reading.wanted import by_name, wanted_documents
 from outlinevec.sources.dates import published_day
@@ -17,19 +18,19 @@ from outlinevec.sources.found import Formats
 from outlinevec.sources.pages import Page
 
 _HEAD = 1 << 18
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*([\r\n].*?)[\r\n]\1", re.S)
-_HEADERS = re.compile(r"(From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+){3,}+)")
+_HEADERS = re.compile(r"(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+){3,}+")
 _DATE_KEY = re.compile(
-    r"(?i)[\r\n](?:date|pub(?:lish(?:ed)?)?_?date|published(?:_at)?|created) *[:=]\s*"
-    r"(?:created: *)?([^\r\n#]*)"  # MkDocs' blogs nest it
+    r"(?im)^(?:date|pub(?:lish(?:ed)?)?_?date|published(?:_at)?|created) *[:=]\s*"
+    r"(?:created: *)?([^\n#]*)"  # MkDocs' blogs nest it
 )
 
 
 def stated_day(content: bytes) -> datetime | None:
     """The date in a saved page's metadata, a file's front matter or a message's header."""
-    head = decode_bytes(content[:_HEAD], "utf-8")
-    if matter := _FRONT_MATTER.match(head) or _HEADERS.match(head):
-        days = (published_day(text.strip("\"' \t")) for text in _DATE_KEY.findall(f"\n{matter[2]}"))
+    head = tidy_text(decode_bytes(content[:_HEAD], "utf-8"))
+    matter, headers = find_front_matter(head), _HEADERS.match(head)
+    if fields := (matter and matter.source) or (headers and headers[0]):
+        days = (published_day(text.strip("\"' \t")) for text in _DATE_KEY.findall(fields))
         return next(filter(None, days), None)
     return Page.of(head.encode(), "").published() if "ublished" in head else None
 

@@ -16,8 +16,8 @@ from outlinevec.decoding import as_utf8, decode_text
 from outlinevec.document import Block, Document
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import banners, read_document
+from outlinevec.reading.concatenation import joined
 from outlinevec.reading.html import read_html, read_markup
-from outlinevec.reading.mending import joined
 from outlinevec.reading.text import read_text
 
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}

@@ -15,7 +15,7 @@ from outlinevec import tlp
 from outlinevec.document import Document
 from outlinevec.reading.detection import is_confluence, markup_of
 from outlinevec.reading.formats import read_as
-from outlinevec.reading.mending import with_fenced_prose
+from outlinevec.reading.listings import with_fenced_prose
 from outlinevec.sources.addresses import canonical, is_web
 from outlinevec.sources.dates import published_day
 from outlinevec.sources.found import Found, Names, Pieces, Quarantined

@@ -1,16 +1,16 @@
 """Sigma and YARA rules: what a rule says of itself is prose, and how it detects is code."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from html import escape
-from typing import Any
 
 import plyara
 from plyara.exceptions import ParseError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode
 
 from outlinevec import tlp
 from outlinevec.document import Document
@@ -25,19 +25,18 @@ Rule = tuple[str, str, str | None]  # its name, its body as HTML, and its TLP ma
 
 
 def read_sigma(text: str) -> Document:
-    rules, reader = [], YAML(typ="base")  # which builds only strings, lists and maps
-    reader.allow_duplicate_keys = True
+    rules = []
     for source in re.split(r"(?m)^---[ \t]*$", text):
         try:
-            rule = reader.load(source)
+            rule = _fields(source)
         except (YAMLError, RecursionError) as error:
             cause = " ".join(str(error).split())
             raise UnreadableDocument(
                 "damaged", f"it is not well-formed YAML ({cause:.200})"
             ) from error
-        if isinstance(rule, dict) and (logic := "".join(_LOGIC.findall(f"{source}\n"))):
-            fields = {str(key): _listed(rule, key) for key in rule}
-            rules.append((_text(rule.get("title")), _sigma(rule, logic), tlp.of_fields(fields)))
+        if rule and (logic := "".join(_LOGIC.findall(f"{source}\n"))):
+            title = next(iter(rule["title"]), "")
+            rules.append((title, _sigma(rule, logic), tlp.of_fields(rule)))
     if not any(name for name, *_ in rules):
         raise UnreadableDocument(
             "unsupported", "YAML that is no Sigma rule; convert its prose to Markdown or JSON Lines"
@@ -45,29 +44,33 @@ def read_sigma(text: str) -> Document:
     return _document(rules)
 
 
-def _listed(rule: dict[str, Any], key: str) -> list[str]:
-    given = rule.get(key)
-    return list(filter(None, map(_text, given if isinstance(given, list) else [given])))
+def _fields(source: str) -> defaultdict[str, list[str]]:
+    """Each field's texts, even where it is given twice. Aliases can make deeper lists endless."""
+    root, fields = YAML(typ="base", pure=True).compose(source), defaultdict[str, list[str]](list)
+    for key, node in reversed(root.value) if isinstance(root, MappingNode) else ():
+        for one in node.value if node.id == "sequence" else [node]:
+            if key.id == one.id == "scalar" and one.value.strip():
+                fields[key.value].append(one.value.strip())
+    return fields
 
 
-def _sigma(rule: dict[str, Any], logic: str) -> str:
-    listed = partial(_listed, rule)
+def _sigma(rule: Mapping[str, list[str]], logic: str) -> str:
     techniques = [
-        ".".join(filter(None, m.groups())) for m in map(_TECHNIQUE.fullmatch, listed("tags")) if m
+        ".".join(filter(None, m.groups())) for m in map(_TECHNIQUE.fullmatch, rule["tags"]) if m
     ]
     # Its tags say what its description is about.
     marks = "".join(
         link(f"https://attack.mitre.org/techniques/T{name.replace('.', '/')}", f"T{name}") + " "
         for name in techniques
     )
-    said = paragraphs(_text(rule.get("description")))
+    said = "".join(map(paragraphs, rule["description"]))
     return "".join(
         [
             said,
             f"<p>{marks}</p>" if marks else "",
             element("pre", logic),
-            section("False positives", bullets(map(escape, listed("falsepositives"))), 3),
-            section("References", bullets(link(url, url) for url in listed("references")), 3),
+            section("False positives", bullets(map(escape, rule["falsepositives"])), 3),
+            section("References", bullets(link(url, url) for url in rule["references"]), 3),
         ]
     )
 
@@ -94,11 +97,6 @@ def read_yara(text: str) -> Document:
         marking = tlp.of_fields({**dict(meta), "tags": rule.get("tags", [])})
         rules.append((rule["rule_name"].replace("_", " "), body, marking))
     return _document(rules)
-
-
-def _text(value: object) -> str:
-    """Only a string: YAML's aliases can make a small file's list endless."""
-    return value.strip() if isinstance(value, str) else ""
 
 
 def _document(rules: Sequence[Rule]) -> Document:

@@ -11,7 +11,9 @@ from outlinevec import limits
 from outlinevec.decoding import decode_text
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import misp, records
+from outlinevec.reading.detection import JSON_START, JSON_SUFFIXES, OUTLOOK
 from outlinevec.reading.dumps import read_collection, unpacked
+from outlinevec.reading.front_matter import find_front_matter
 from outlinevec.reading.notebooks import is_notebook
 from outlinevec.sources.archives import is_archive
 from outlinevec.sources.found import SKIPPED, Pieces, Quarantined
@@ -27,13 +29,10 @@ _OTHERS = re.compile(
     r"|py|sh|ps1|bat|vbs|exe|dll|so|iso|png|jpe?g|gif|webp|svg|ico|bmp|tiff?|mp[34]|mov|woff2?)$"
 )
 _TO_CONVERT = (".doc", ".xls", ".ppt", ".ods", ".odp", ".7z", ".rar", ".xz", ".bz2", ".zst")
-_JSON = (".json", ".jsonl", ".ndjson", ".ipynb")
-_OUTLOOK = "__properties_version1.0".encode("utf-16-le")
 _PACKAGE = re.compile(rb"word/document|ppt/presentation|xl/workbook|mimetypeapplication/")
 
 _KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File|AGE-SECRET-KEY-")
 _MARKUP = re.compile(r"(?i)<(?:!doctype html|html|body|p|div|h[1-6]|ac:[\w-]+)[\s>]")
-_FRONT_MATTER = re.compile(r"(?s)(---|\+\+\+)\n.*?\n\1$", re.M)
 _MAIL = re.compile(r"(?im)^(?:from|to|subject|date|received|message-id|mime-version): ")
 _SIGMA = re.compile(r"(?m)^(?:logsource|detection|correlation) *:")
 _YARA = re.compile(r"(?m)^(?:private |global )*rule \w+[^\n]*\s*\{")
@@ -73,16 +72,16 @@ def _by_content(stream: IO[bytes], path: str) -> Quarantined | None:
             return None
         if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) and not _DOCUMENTS.search(name):
             whole = head + source.read(limits.MAX_FILE_BYTES)
-            return None if _PACKAGE.search(whole) or _OUTLOOK in whole else _binary(path)
+            return None if _PACKAGE.search(whole) or OUTLOOK in whole else _binary(path)
         text = decode_text(head).strip()
-        if re.match(r"[{\[](?!\d+\])", text):  # [1] is a citation
+        if JSON_START.match(text):
             whole = head + source.read(limits.MAX_FILE_BYTES)
             if len(whole) > limits.MAX_FILE_BYTES:
                 return None
             try:
                 return _of_json(decode_text(whole).strip(), path)
             except (ValueError, RecursionError) as error:
-                if name.endswith(_JSON):
+                if name.endswith(JSON_SUFFIXES):
                     return Quarantined(path, "damaged", f"it is not well-formed JSON ({error})")
     except UnreadableDocument:
         return None if _DOCUMENTS.search(name) else _binary(path)
@@ -124,7 +123,7 @@ def _kind_of_text(text: str, name: str) -> str | None:
         return None
     if name.endswith((".yml", ".yaml")):
         return "YAML that is no Sigma rule"
-    if _FRONT_MATTER.match(text) or _MARKUP.search(text) or len(set(_MAIL.findall(text))) >= 3:
+    if find_front_matter(text) or _MARKUP.search(text) or len(set(_MAIL.findall(text))) >= 3:
         return None
     if text.startswith("<"):
         return "XML that no reader knows"

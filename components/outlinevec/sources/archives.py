@@ -1,5 +1,6 @@
 """Members of tar and zip archives, read into memory one at a time and never unpacked by name."""
 
+import io
 import lzma
 import stat
 import tarfile
@@ -23,6 +24,7 @@ from outlinevec.sources.found import (
 )
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_HELD_BYTES = 16 * limits.MEGABYTE
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
 
 
@@ -71,7 +73,9 @@ def _take(member: _Member, split: Split) -> Pieces:
         yield Quarantined(str(path), *(member.fault or _NOT_A_FILE))
     else:
         with stream:
-            yield from read_stream(stream, str(path), member.size, split)
+            # To go back in a compressed tar is to unpack it again from its start.
+            held = io.BytesIO(stream.read(_HELD_BYTES)) if member.size <= _HELD_BYTES else stream
+            yield from read_stream(held, str(path), member.size, split)
 
 
 def read_stream(stream: IO[bytes], path: str, size: int, split: Split) -> Pieces:

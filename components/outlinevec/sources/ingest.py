@@ -37,13 +37,7 @@ class Source:
     text_column: str | None = None
     confirmed: bool = False
     share_keys: Mapping[str, str] = field(default_factory=dict)
-    formats: Formats = field(
-        kw_only=True,
-        repr=False,
-        default_factory=lambda: __import__("pkgutil").resolve_name(
-            "outlinevec.reading.ingestion:FORMATS"
-        ),
-    )
+    formats: Formats = field(kw_only=True, repr=False)
 
     def as_stored(self, session: Session) -> "Source":
         """With the keys of the documents that the catalog draws by another name."""
