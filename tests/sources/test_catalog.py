@@ -79,7 +79,8 @@ def test_postgresql_holds_the_catalog_beside_other_tools(postgres_url, blog, tea
     monkeypatch.setenv("PGTZ", "America/Los_Angeles")
     dated = item("/b", content=PROSE, more="<pubDate>02 Aug 2025 01:00 GMT</pubDate>")
     blog.pages = {"/feed": rss("/a", dated, "/gone"), "/a": article()}
-    team.follow(f"{blog.url}/feed", team.workspace.configs / "gate.yaml").poll()
+    (note := team.workspace.root.with_name("note.md")).write_text(PROSE)
+    team.follow(f"{blog.url}/feed", note).poll()
     intake.quarantine(team.workspace, team.params, {f"{blog.url}/a": ("junk", "")})
     assert team.poll().documents == 2
     assert team.entries()[f"{blog.url}/b"].date == "2025-08-02"

@@ -154,7 +154,7 @@ def test_an_upgrade_names_what_is_stored_and_dvc_copies_none_of_it(folder, team,
 
     allow(team, False).poll()
     (team.workspace.root / "dvc.yaml").unlink()
-    with Repo(str(team.workspace.root)) as repo:
+    with Repo(str(team.workspace.root), config={"core": {"no_scm": True}}) as repo:
         repo.add(str(team.workspace.raw))
         assert repo.push() == 4  # its listing, and the versions that are not red
     assert holders(team) == stored
