@@ -181,8 +181,3 @@ def listed_by_prefect(root, what):
 def shared_prefect(pytestconfig, monkeypatch):
     """Spares each `run` and `retrain` the start of a temporary server."""
     monkeypatch.setenv("PREFECT_API_URL", shared(pytestconfig, prefect_server))
-
-
-@pytest.fixture(scope="module")
-def preloading():
-    pass

@@ -16,6 +16,7 @@ from outlinevec_flows.cli.workspace import upgraded
 from outlinevec_flows.runtime.processes import UNDER_FLOW, keep_freed_memory
 
 _IMPORTED_MEANWHILE = ("outlinevec_flows.pipeline", "prefect.flow_engine", "dvc.repo")
+_BEFORE_A_FIRST_RUN = ("outlinevec.quality.validation", "outlinevec.registry.store")
 
 
 def run(
@@ -86,7 +87,8 @@ def with_prefect(context: typer.Context) -> Workspace:
         return workspace
     typer.echo("Starting Prefect", err=True)
     with temporary_server(workspace):
-        for name in _IMPORTED_MEANWHILE:
+        first = not workspace.decided.exists()  # when the server also has a database to make
+        for name in _IMPORTED_MEANWHILE + _BEFORE_A_FIRST_RUN * first:
             import_module(name)
     return workspace
 
