@@ -41,7 +41,7 @@ def promote(
 
 def index(workspace: Workspace) -> None:
     from outlinevec.index.withdrawals import readmit
-    from outlinevec.searching import refresh_index
+    from outlinevec_flows.services.indexing import refresh_index
     from outlinevec_flows.versioning.sharing import share_weights
 
     try:

@@ -29,7 +29,7 @@ def are_pending(workspace: Workspace) -> bool:
 
 def unindex(workspace: Workspace) -> list[str]:
     """Once the corpus lacks them. Returns the fault, if the next retraining must try again."""
-    from outlinevec.searching import refresh_index
+    from outlinevec_flows.services.indexing import refresh_index
 
     try:
         if workspace.index.exists():

@@ -1,9 +1,9 @@
 """Makes again what `forget` deleted: the corpus, the index and the models. It needs no Prefect."""
 
-from outlinevec.searching import refresh_index
 from outlinevec.workspace import Workspace
 from outlinevec_flows.execution.runner import CORPUS_STAGES, run_stages
 from outlinevec_flows.runs import replacement
+from outlinevec_flows.services.indexing import refresh_index
 from outlinevec_flows.versioning.sharing import share_weights
 
 
