@@ -70,7 +70,8 @@ def fellow_workers(workspace: Workspace, workers: int, name: str, key: str) -> I
             for n in range(1, workers)
         ]
         yield
-        if any(worker.returncode for worker in psutil.wait_procs(started, _SECONDS_TO_END)[0]):
+        psutil.wait_procs(started, _SECONDS_TO_END)
+        if any(worker.returncode for worker in started):
             log.warning("a worker stopped early; the others ran its trials")
 
 

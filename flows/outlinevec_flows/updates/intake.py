@@ -175,8 +175,8 @@ def _read_sources(
     faults: list[str] = []
     with locked_catalog(workspace) as session:
         names = [source.name for source in params.sources]
-        held = [*current_entries(session, names), *versions.quarantined_versions(session, names)]
-        recover_raw(workspace, (one.content_hash for one in held))
+        held = current_entries(session, names), versions.quarantined_versions(session, names)
+        recover_raw(workspace, (one.content_hash for kind in held for one in kind))
         for given in params.sources:
             state = _state(workspace, params, given, session)
             if state.address and not remote:

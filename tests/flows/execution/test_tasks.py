@@ -55,6 +55,6 @@ def test_the_caller_gets_the_error_and_prefect_only_its_kind(pytestconfig, tmp_p
     said = "\n".join(entry.message for entry in logs)
     assert (len(crashes), len(refusals), run.state.is_failed()) == (2, 1, True)
     assert run.state.message.startswith("OutlinevecError in the step read_source;")
-    assert "12 documents" in said and "Withheld('OutlinevecError')" in said
+    assert "12 documents" in said and "Withheld: OutlinevecError" in said
     assert "documents indexed: 3 of 4" in said and "warning: see the output" in said
     assert SECRET not in said + run.model_dump_json()
