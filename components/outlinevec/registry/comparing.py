@@ -44,14 +44,13 @@ def log_comparison(store: Store, contenders: Sequence[Contender], corpus: str) -
                 run.log(metrics=one.metrics)
                 run.log_corpus(corpus, "evaluation")
     names = sorted({name for one in contenders for name in one.metrics} - {SCORE})
+    columns = [f"metrics.`{name}`" for name in (SCORE, *names)]
     view = {
         "searchFilter": f"tags.comparison = '{key}'",
         "orderByKey": f"metrics.`{SCORE}`",
         "orderByAsc": False,
-        "selectedColumns": [
-            *(f"metrics.`{name}`" for name in (SCORE, *names)),
-            "tags.`trained_on`",
-        ],
+        "selectedColumns": [*columns, "tags.`trained_on`"],
+        "columnOrder": columns,  # a laptop's screen has room for the first three
     }
     # This is how MLflow's own Share button stores a view.
     client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{VIEW}", json.dumps(view))

@@ -234,8 +234,8 @@ def _version(store: "Store", model: str) -> "Version":
 
 
 def _moved(workspace: Workspace, made: "list[Decision]") -> None:
-    from outlinevec.searching import refresh_index
     from outlinevec.serving import aliases
+    from outlinevec_flows.services.indexing import refresh_index
 
     for decision in made:
         typer.echo(f"{decision.name}: version {decision.champion} is champion ({decision.reason})")

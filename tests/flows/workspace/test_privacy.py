@@ -81,11 +81,12 @@ def test_an_old_workspace_is_closed_by_any_command_and_can_then_be_shared(used):
     assert "data/manifest.jsonl" in open_to_others(used.root)
 
 
-def test_git_takes_only_the_settings_of_an_old_workspace(used):
+def test_git_takes_only_the_settings_and_scores_of_an_old_workspace(used):
     (used.root / ".gitignore").write_text("/base/\n/state/")  # as its user left it
     (used.root / "vectors.parquet").write_text("sentences")
     upgrade(used)
-    taken = staged(used.root)
+    scores = {f"reports/metrics/{file.name}" for file in used.reports.glob("metrics/*.json")}
+    taken = staged(used.root) - scores
     assert taken == settings(taken) >= {"params.yaml", "dvc.lock", ".dvc/config"}
 
 
