@@ -25,6 +25,7 @@ _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = frozenset({"ul", "ol", "menu", "dir", "dl"})
 _WRAPPED_LINE = 55
 _MANY_PIECES = 100
+_WRAPPERS = etree.XPath("/descendant::*[not(text())]/*[not(text())]")  # they separate no texts
 _LINKS = etree.XPath("count(descendant::a)")
 _HOLDS_MORE_THAN_A_MENU = etree.XPath(
     "boolean(.//p | .//h1 | .//main | .//article | .//a[starts-with(@href, '#') and @href != '#'])"
@@ -36,6 +37,9 @@ def mark_page(page: Page) -> Marking:
     marker = _Marker(page)
     marker.visit(page.root, Place(), Face(), None)
     # unstructured would drop some inline elements, and take two frames of the stack for each.
+    etree.strip_tags(page.root, "span")
+    for wrapper in _WRAPPERS(page.root):
+        wrapper.tag = "span"
     etree.strip_tags(page.root, "span")
     runs, regions = gather(partition_html(page.root), marker.pieces, marker.regions)
     marker.footnotes.assign_roles(runs)

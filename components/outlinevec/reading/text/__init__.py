@@ -24,7 +24,7 @@ _LONGEST_HEADING = 80
 
 def read_text(text: str) -> Document:
     """Read plain text."""
-    unprinted = f"[{LINK_START}{LINK_END}\xad\u200b]"
+    unprinted = "[\ufdd0-\ufdd2\xad\u200b]"
     lines, running = split_lines(re.sub(unprinted, "", _unsigned(text)))
     paragraphs, toc = _split_toc(split_paragraphs(lines))
     notes = {paragraph.label for paragraph in paragraphs if paragraph.kind == "note"}
