@@ -3,6 +3,7 @@
 They are told its kind and where it arose. Its text goes to the caller and to the workspace.
 """
 
+import gc
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ from typing import Any, ParamSpec, TypeVar
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
+from outlinevec_flows.runtime.console import show_progress
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -58,8 +60,12 @@ def withholding_flow(flow: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(flow)
     def run(workspace: str, *others: Any, **named: Any) -> Any:
+        from prefect.runtime import deployment
         from prefect.states import Failed
 
+        if deployment.id:  # a worker starts it without our command line
+            gc.set_threshold(50_000)
+            show_progress()
         try:
             return flow(workspace, *others, **named)  # type: ignore[arg-type]
         except Exception as error:  # noqa: BLE001  (the state carries it)

@@ -65,6 +65,7 @@ def _read(name: str) -> _Module | None:
     nodes = list(_walk(ast.parse(source.read_bytes()), False))
     found = [(other, inner) for node, inner in nodes for other in _imports(node)]
     texts = {node.value for node, _ in nodes if isinstance(node, ast.Constant)}
+    texts.discard("__pycache__")  # which fills as the modules are used
     named = (_NAMED.fullmatch(text) for text in texts if isinstance(text, str))
     above = source.parents[: max(1, name.count("."))]
     folders = (p for home in above for p in home.iterdir() if p.name in texts and p.is_dir())

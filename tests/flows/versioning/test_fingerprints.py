@@ -66,6 +66,14 @@ def test_no_change_to_the_command_line_or_the_report_makes_a_stage_stale(source)
     assert used.isdisjoint([*driver.glob("cli/*.py"), *driver.glob("report/*.py")])
 
 
+def test_bytecode_is_in_no_fingerprint(source):
+    (compiled := source / "outlinevec/registry/__pycache__").mkdir(exist_ok=True)
+    (compiled / "gate.pyc").touch()
+    imports._read.cache_clear()
+    reached = imports.reach(["outlinevec.registry.packaging"])
+    assert [file for file in reached.files if file.suffix == ".pyc"] == []
+
+
 def test_a_librarys_release_counts_unless_it_only_carries_results(source, monkeypatch):
     before, installed = current(), fingerprints.version
     for package, stale in (("mlflow", set()), ("great-expectations", {"validate"})):
