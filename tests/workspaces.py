@@ -80,6 +80,13 @@ class Place:
         return {str(path.relative_to(self.root)): path.stat().st_mtime_ns for path in paths}
 
 
+@pytest.fixture(autouse=True)
+def own_artifacts():
+    """MLflow remembers a run's folder by its id, which the copies of a workspace share."""
+    if tracking := sys.modules.get("mlflow.tracking._tracking_service.utils"):
+        tracking._artifact_repos_cache.clear()
+
+
 @pytest.fixture(scope="session")
 def place():
     return Place

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import check_format, write_text
 from outlinevec.workspace import Workspace
+from outlinevec_flows.versioning.git import AUTHOR
 
 if TYPE_CHECKING:
     from outlinevec.registry.store import Store
@@ -29,7 +30,6 @@ Snapshot = Mapping[str, str]
 
 FORMAT = 1
 _CLAIMS, _FOLDER = "outlinevec-claims", ".dir"
-_AUTOMATIC = "outlinevec"  # the author of the commit that each run makes
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Objects:
         commits = [
             one
             for one in (git.list_all_commits() if git else ())
-            if every_commit or (git and git.resolve_commit(one).author_name != _AUTOMATIC)
+            if every_commit or (git and git.resolve_commit(one).author_name != AUTHOR.decode())
         ]
         for name in self._repo.brancher(commits, all_tags=bool(git), all_experiments=bool(git)):
             try:

@@ -25,7 +25,8 @@ from outlinevec_flows.report.publishing import FIRST_REPORT, REPORT
 from outlinevec_flows.runs import replacement
 from outlinevec_flows.updates import arrivals, intake
 from outlinevec_flows.versioning import scrubbing
-from outlinevec_flows.versioning.objects import open_objects
+from outlinevec_flows.versioning.objects import failures_named, open_objects
+from outlinevec_flows.workspace import experiments
 from outlinevec_flows.workspace.removal import derived
 from outlinevec_flows.workspace.removal.plans import remove
 from outlinevec_flows.workspace.removal.prefect_runs import erase_history
@@ -88,6 +89,12 @@ def _from_raw_store(workspace: Workspace, params: Params, erasure: Erasure) -> N
         remove_drafts(file)
 
 
+def _from_experiment(workspace: Workspace, params: Params, erasure: Erasure) -> None:
+    """Or else its settings would train the new models. This takes outputs from DVC's cache."""
+    with failures_named("the last experiment cannot be undone"):
+        experiments.set_aside(workspace)
+
+
 def _screen_waiting(workspace: Workspace, params: Params, erasure: Erasure) -> None:
     """What was ingested since the last run would otherwise enter the new corpus unscreened."""
     try:
@@ -135,6 +142,6 @@ def _from_dvc(workspace: Workspace, params: Params, erasure: Erasure) -> None:
 
 
 _STEPS: tuple[Callable[[Workspace, Params, Erasure], None], ...] = (
-    *(_from_index, _from_registry, _from_catalog, _from_raw_store),
+    *(_from_index, _from_registry, _from_catalog, _from_raw_store, _from_experiment),
     *(_screen_waiting, _from_derived, _from_reports, _from_dvc, _from_logs),
 )

@@ -25,7 +25,7 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.cli import app
 from outlinevec_flows.config.params import RetentionParams, read_params
 from outlinevec_flows.updates import intake
-from outlinevec_flows.versioning import snapshots
+from outlinevec_flows.versioning import git, snapshots
 from outlinevec_flows.workspace import restoring
 from outlinevec_flows.workspace.removal.pruning import prune
 
@@ -65,6 +65,7 @@ class Team:
             self.store.client.log_text(run.id, post(number), "report.html")
 
         version = register(self.store, Candidate("static", folder, {}, [], {}, {}), attach)
+        git.commit_run(self.workspace)
         if promoted:
             former = champion(self.store, STATIC).number
             won = Decision(STATIC, "promoted", "", "by hand", version.label, version.number, former)

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 from filelock import FileLock
 from prefect.settings import get_current_settings
-from tests.flows.workspace.removal.nights import STATIC, Team, corpus_object, post
+from tests.flows.workspace.removal.nights import STATIC, Team, corpus_object, dvc_here, post
 from tests.servers import new_bucket
 
 import outlinevec
@@ -277,6 +277,20 @@ def test_a_version_that_never_learned_it_stays_and_no_snapshot_is_edited(owner, 
     base = champion(owner.store, OVERALL)
     with pytest.raises(OutlinevecError, match="`forget` deletes a snapshot"):
         restoring.restore(owner.workspace, owner.store, base, tmp_path / "base")
+
+
+def test_an_experiments_outputs_outlast_prune_and_not_forget(owner, tmp_path):
+    (tried := owner.workspace.corpus / "tried").write_text(f"{post(3)} Jk7tried")
+    dvc_here(owner.root, "commit", "--force", "annotate")
+    dvc_here(owner.root, "exp", "save", "--name", "trial", "annotate")
+    tried.unlink()
+    owner.night(5)
+    owner.prune(rollbacks=0)
+    assert holders("Jk7tried", owner.root) == {".dvc/cache"}
+    shutil.move(owner.root / ".dvc/cache", cache := tmp_path / "cache")  # as a team shares one
+    dvc_here(owner.root, "cache", "dir", "--local", str(cache))
+    erase(owner, "night-3.md")
+    assert holders("Zq3xv", cache) == holders("Zq3xv", owner.root) == set()
 
 
 def test_search_goes_on_while_the_models_are_replaced(owner, monkeypatch):
