@@ -31,16 +31,16 @@ def recover_raw(workspace: Workspace, content_hashes: Iterable[str]) -> None:
     if not lost or not (workspace.root / ".dvc").is_dir():
         return
 
-    from dvc_data.hashfile import load
+    from dvc_data.hashfile.tree import Tree
 
     with opened(workspace.root) as repo:
         cache = repo.cache.local
-        lists = (load(cache, cache.get(o).hash_info) for o in cache.all() if o.endswith(".dir"))
+        folders = (cache.get(name) for name in cache.all() if name.endswith(".dir"))
         found = {
             Path(cache.oid_to_path(digest.value))
-            for listed in lists
-            for key, _, digest in listed
-            if key[-1] in lost
+            for folder in folders
+            for key, _, digest in Tree.load(cache, folder.hash_info)
+            if digest and key[-1] in lost
         }
     if back := [store.put(file.read_bytes()) for file in found if file.exists()]:
         log.info("documents taken back from DVC's cache: %d", len(back))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
 from tests.workspaces import Place
 
 from outlinevec.registry.store import open_store
@@ -140,6 +141,7 @@ def test_a_secret_that_is_written_into_params_is_moved(tmp_path, listed):
 
 
 def test_the_secret_that_a_release_copied_is_removed_from_the_lock_and_from_mlflow(used):
+    _artifact_repos_cache.clear()  # by a run's id, which the copies of a workspace share
     for file in [*used.root.rglob("params.yaml"), *used.root.rglob("dvc.lock")]:
         stored = yaml.safe_load(file.read_text())
         params = stored.get("stages", {}).get("prepare", {}).get("params", {"params.yaml": stored})
