@@ -185,7 +185,8 @@ def test_enough_posts_train_on_from_the_champion_even_after_a_torn_lock_file(tea
 def test_watching_a_deployment_ends_with_the_verdict_and_the_report(team, story):
     shown = "".join(story.watched.stdout.split())  # whose lines are wrapped
     verdict = shown.index(f"{story.enough['status']}:13newdocuments")
-    assert shown.index("searchindex:") < verdict < shown.index(f"{team.workspace.root}/reports/rep")
+    assert shown.index("searchindex:") < verdict
+    assert f"{team.workspace.root}/reports/report.html" in shown[verdict:]
     tasks = {task["name"].rpartition("-")[0] for task in team.ask("task_runs")}
     assert {"poll", "train@static", "decide", "report", "index"} <= tasks
 
