@@ -14,7 +14,13 @@ from outlinevec_flows.versioning.fingerprints import stage_code
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
-PACKAGES = [(name, "__init__.py") for name in ("runtime", "local_files")]
+# The command imports these to start a stage: for the lock, experiments and its messages.
+STARTERS = (
+    *("cli/*", "execution/*", "runtime/*", "local_files/*", "sources/erasure.py"),
+    *("workspace/__init__.py", "workspace/experiments.py", "workspace/merging.py"),
+    *("versioning/git.py", "versioning/dvc_repo.py", "versioning/lineage.py"),
+    "config/credentials.py",
+)
 COUNT = """
 from outlinevec_flows.versioning.graph import Stage
 
@@ -93,9 +99,6 @@ def test_every_module_that_a_stage_did_import_is_in_its_fingerprint(extended, st
     listed = (extended.root / f"state/imported-{stage}").read_text().splitlines()
     imported = {Path(file).relative_to(extended.root.parent) for file in listed}
     counted = {file.relative_to(ROOT) for file in stage_code(all_stages())[fingerprint].files}
-    # The command line imports these to start a stage and to show what it says.
-    starters = {"cli", "execution", "console", "processes", "watchdog", "launching", "failures"}
-    starters |= {"run_lock", "damage", "dvc_repo", "toy"}
-    left = {p for p in imported - counted if starters.isdisjoint(p.with_suffix("").parts)}
-    assert {p for p in left if p.parts[-2:] not in PACKAGES} == set()
+    left = {path for path in imported - counted if not any(map(path.match, STARTERS))}
+    assert left <= {Path("components/outlinevec/models/toy.py")}
     assert len(imported & counted) > 20
