@@ -32,7 +32,8 @@ def promote(
     else:
         from outlinevec_flows.report.deciding import decide, report
 
-        verdict = step(report, "report")(*step(decide, "decide")(workspace, params))
+        run, gate = step(decide, "decide")(workspace, params)
+        verdict = step(report, "report")(run, gate)
     step(index, "index")(workspace)
     mark_learned(workspace, refused=verdict.refused)
     replacement.settle(workspace)
