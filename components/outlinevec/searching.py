@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +18,7 @@ from outlinevec.index.settings import SearchSettings, Stored, Unit, stored_for
 from outlinevec.index.withdrawals import Withdrawn, read_withdrawn, record
 from outlinevec.loading import FoundModel, find_model
 from outlinevec.models.bases import find_base
-from outlinevec.models.embedder import Cluster, model_hash
+from outlinevec.models.embedder import Cluster, Embedder, model_hash
 from outlinevec.models.loading import load_folder
 from outlinevec.models.vector_cache import VectorCache, can_write
 from outlinevec.workspace import Workspace
@@ -86,16 +86,7 @@ def _open(workspace: Workspace, withdrawn: Withdrawn) -> Index:
 
 def refresh_index(workspace: Workspace, *more: Stored, cluster: Cluster | None = None) -> Header:
     """An index that has lost its model stays by words alone until there is another."""
-    from outlinevec.index.building import update_index
-
     _require_writable(workspace, "the index must be written")
-    update = partial(
-        update_index,
-        workspace.index,
-        workspace.corpus,
-        units=more or _settings(workspace).units,
-        withdrawn=partial(read_withdrawn, workspace),
-    )
     try:
         model = _wanted(workspace)
     except OutlinevecError as error:
@@ -103,9 +94,11 @@ def refresh_index(workspace: Workspace, *more: Stored, cluster: Cluster | None =
         if not (header.model == NO_MODEL if header else read_withdrawn(workspace).models):
             raise
         log.warning("the index stays by words alone: %s", error)
-        return update(NO_MODEL, lambda: _wanted(workspace).load_whole())
+        return _update(workspace, NO_MODEL, lambda: _wanted(workspace).load_whole(), *more)
     cache = VectorCache(workspace.vectors)
-    return update(model.identity(), lambda: model.load_whole().for_bulk(cache, cluster))
+    return _update(
+        workspace, model.identity(), lambda: model.load_whole().for_bulk(cache, cluster), *more
+    )
 
 
 def withdraw(workspace: Workspace, identities: Iterable[str], models: Iterable[str] = ()) -> None:
@@ -116,6 +109,21 @@ def withdraw(workspace: Workspace, identities: Iterable[str], models: Iterable[s
     """
     record(workspace, identities, models)
     _purge(workspace)
+
+
+def outlast_corpus(workspace: Workspace) -> None:
+    """Before the corpus is deleted. An index that had to go is made again, by words alone."""
+    if workspace.index.exists() and workspace.corpus.is_dir() and not read_header(workspace.index):
+        _update(workspace, NO_MODEL, lambda: _wanted(workspace).load_whole())
+
+
+def _update(
+    workspace: Workspace, model: str, load: Callable[[], Embedder], *more: Stored
+) -> Header:
+    from outlinevec.index.building import update_index
+
+    units, withdrawn = more or _settings(workspace).units, partial(read_withdrawn, workspace)
+    return update_index(workspace.index, workspace.corpus, model, load, units, withdrawn)
 
 
 def _purge(workspace: Workspace) -> Header | None:

@@ -10,7 +10,7 @@ from outlinevec.registry import deleting, retiring
 from outlinevec.registry.backups import renew_backup
 from outlinevec.registry.store import has_store, open_store
 from outlinevec.registry.versions import all_versions
-from outlinevec.searching import withdraw
+from outlinevec.searching import outlast_corpus, withdraw
 from outlinevec.sources import erasure as records
 from outlinevec.sources import forgetting as catalog
 from outlinevec.sources.erasure import Erasure
@@ -67,6 +67,7 @@ def _marks(erasure: Erasure) -> list[Mark]:
 
 def _from_index(workspace: Workspace, params: Params, erasure: Erasure) -> None:
     withdraw(workspace, erasure.identities, erasure.models)
+    outlast_corpus(workspace)
 
 
 def _from_registry(workspace: Workspace, params: Params, erasure: Erasure) -> None:

@@ -246,6 +246,8 @@ def test_a_releases_workspace_is_pruned_and_forgets(release, request, prefect_ap
             patch.setattr(background, "running", lambda _: {"prefect": None})
             erase(owner, "wickerpane.md")
         assert holders(secret, owner.root) == {"state/prefect"}
+        assert not workspace.corpus.exists()
+        assert outlinevec.search("browser cookies", workspace=owner.root)
         owner.command("ingest")
         assert (holders(secret, owner.root), owner.statics()) == (set(), [])
     assert serving(owner).startswith("base-")
