@@ -38,7 +38,7 @@ def two_workers(dask_cluster):
 def workspace(tmp_path):
     posts = tmp_path / "posts"
     shutil.copytree(Path(outlinevec_flows.__file__).with_name("sample") / "posts", posts)
-    (posts / "noise.bin").write_bytes(bytes(range(256)) * 20)
+    (posts / "blank.html").write_text("<html><body><script>go()</script></body></html>")
     (posts / "wide café.md").write_text("# Café\r\n\r\nIt erases the boot record.\r\n", "utf-16")
     made = create_workspace(tmp_path / "w", "own", [str(posts)])
     take_in(made, read_params(made), remote=False)
@@ -122,7 +122,7 @@ def test_entries_read_for_screening_are_not_read_again(workspace, monkeypatch, s
     params, entries = read_params(workspace), read_manifest(workspace.manifest)
     prose = read_entries(workspace, params, entries)
     assert prose["posts/wide café.md"] == ["It erases the boot record."]
-    assert {entry.identity for entry in entries} - set(prose) == {"posts/noise.bin"}
+    assert {entry.identity for entry in entries} - set(prose) == {"posts/blank.html"}
 
     monkeypatch.setenv(cluster.DASK, f"tcp://127.0.0.1:{silent_port}")  # and is not asked
     with caplog.at_level(logging.INFO, "outlinevec"):
