@@ -32,7 +32,7 @@ def new_learner(request, prepared):
             return TransformerLearner(base, pairs, settings, SCHEDULE, 0)
         if key == "static":
             edges = pairs.select("train", KINDS), pairs.select("dev", KINDS)
-            data = StaticData(pairs, edges, distil(base, None), 5)
+            data = StaticData(pairs, edges, distil(base, None))
             return StaticLearner(
                 data, StaticSettings(KINDS, 5, 8, 10, 0.5, base="tiny"), SCHEDULE, 0
             )

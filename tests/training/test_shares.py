@@ -14,10 +14,10 @@ class Half:
         self.passages, errors = np.random.default_rng(seed).normal(size=(2, len(SECTIONS), 32))
         self.queries = self.passages + noise * errors
 
-    def encode(self, texts):
+    def encode(self, texts, truncate):
         return self.passages
 
-    def encode_query(self, texts):
+    def encode_query(self, texts, truncate):
         return self.queries
 
 
