@@ -25,7 +25,9 @@ from outlinevec_flows.runtime.processes import tool
 ENCODE = """
 import json, sys
 from sentence_transformers import SentenceTransformer
-SentenceTransformer(sys.argv[1]).encode(json.load(open(sys.argv[2])))
+# A base may be stored in bfloat16, which is many times slower on a processor that lacks it.
+model = SentenceTransformer(sys.argv[1], model_kwargs={"dtype": "float32"})
+model.encode(json.load(open(sys.argv[2])))
 """
 
 
