@@ -17,6 +17,7 @@ from outlinevec.document import Annotation
 _MOST_QUERIES = {"dev": 2000, "test": 1000}
 _FEWEST_PASSAGES = 500
 _RECENT_DOCUMENTS, _RECENT_QUERIES = 30, 500
+_TUNING_SHARE = 1 / 3
 _COMMON = 0.4  # a word that this share of the passages have tells none apart
 
 
@@ -28,6 +29,11 @@ class Section:
     document: str
     query: str
     text: str
+
+
+def is_tuning(sentence: str) -> bool:
+    """Whether a development sentence is tuning's. The gate asks only the others."""
+    return position(f"tuning {sentence}") < _TUNING_SHARE
 
 
 def sections_of(
