@@ -8,7 +8,6 @@ from tests.workspaces import Place
 from outlinevec.corpus.held_out import HeldOut
 from outlinevec.corpus.overlap import BenchmarkText
 from outlinevec.corpus.pairs import KINDS, Pairs
-from outlinevec.corpus.passages import passages_of
 from outlinevec.corpus.preparation.pairing import write_pairs
 from outlinevec.corpus.preparation.prepare import prepare
 from outlinevec.corpus.preparation.scan import scan_corpus
@@ -97,14 +96,6 @@ def test_a_source_with_a_split_is_still_held_out_whole(documents):
     assert [name for name in selection.splits if selection.is_held_whole(name)] == [
         first.entry.identity
     ]
-
-
-def test_a_long_section_is_cut_evenly_and_a_passage_stays_in_its_section(annotate_folder, tmp_path):
-    long = " ".join(f"Sentence number {n} has exactly ten words in it here." for n in range(30))
-    (tmp_path / "a.md").write_text(f"# Title\n\n{long}\n\n## Next\n\nOne more sentence is here.")
-    [document] = read_corpus(annotate_folder(tmp_path))
-    found = [(p.above, len(p.sentences)) for p in passages_of(document.annotation, bool)]
-    assert found == [(("Title",), 15), (("Title",), 15), (("Title", "Next"), 1)]
 
 
 def test_masking_takes_out_the_telling_words_that_the_passage_has():

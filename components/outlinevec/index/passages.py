@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from outlinevec.corpus.passages import as_text, even_parts
+from outlinevec.corpus.passages import _even_parts, as_text
 from outlinevec.index.settings import Stored
 
 WORDS = 200
@@ -36,7 +36,7 @@ def _cut(sentences: Sequence[tuple[str, str]]) -> Iterator[Span]:
         sections[-1][role not in _ABOVE].append(text)
     for headings, texts in sections:
         above, before = [title, *headings[-2:]], len(headings)
-        for part in even_parts(texts, WORDS):
+        for part in _even_parts(texts):
             yield Span(before + len(part), under(above, part))
             before = 0
         if not texts:
