@@ -12,6 +12,7 @@ log = logging.getLogger(__name__)
 
 def ingest(workspace: Workspace, params: Params, polled: bool = False) -> None:
     """A flow has `polled`, and then the manifest stays: what came since has not been screened."""
+    from outlinevec.evaluation.judgments.store import publish
     from outlinevec.models.bases import Unavailable, find_base
     from outlinevec.sources.manifest import read_manifest
     from outlinevec_flows.config.files import check_run
@@ -32,6 +33,7 @@ def ingest(workspace: Workspace, params: Params, polled: bool = False) -> None:
             "`outlinevec status` lists as quarantined; add documents to "
             + ", ".join(str(source.location(workspace)) for source in params.sources)
         )
+    publish(workspace)
     reset_parents(workspace, params)  # no output, because `retrain` puts champions there
     mark_untrained_parts(workspace, params)
     revisions = {}
@@ -47,5 +49,5 @@ STAGE = Stage(
     name="ingest",
     run=ingest,
     every_time=True,
-    outs=["data/raw", "data/manifest.jsonl", "data/fingerprints"],
+    outs=["data/raw", "data/manifest.jsonl", "data/judgments", "data/fingerprints"],
 )

@@ -1,4 +1,4 @@
-"""Where a model came from: code, corpus and parameters."""
+"""Where a model came from: code, corpus, judgments and parameters."""
 
 import os
 from collections.abc import Iterable
@@ -14,6 +14,7 @@ from outlinevec_flows.versioning.git import users_commit
 _HASHED = {
     "corpus_dvc_hash": ("annotate", "data/corpus"),
     "raw_dvc_hash": ("ingest", "data/raw"),
+    "judgments_dvc_hash": ("ingest", "data/judgments"),
     "prepared_dvc_hash": ("prepare", "data/prepared"),
 }
 _MAKERS = ("train", "join", "evaluate", "evaluate_joined")  # a family has two of these

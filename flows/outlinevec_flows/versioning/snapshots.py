@@ -38,7 +38,7 @@ _LOCK = f"{_ARTIFACT}/dvc.lock"
 GENERATED = ".outlinevec/generated.json"  # which tells an upgrade what the user has edited
 RAW, MANIFEST = "data/raw", "data/manifest.jsonl"
 _FILES = ("params.yaml", "dvc.yaml", "dvc.lock", ".dvcignore", GENERATED)
-_DATA = (RAW, MANIFEST, "data/corpus", "data/prepared", "data/pairs")
+_DATA = (RAW, MANIFEST, "data/judgments", "data/corpus", "data/prepared", "data/pairs")
 
 
 def push(workspace: Workspace, store: "Store") -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.evaluation.judgments import store as judgments
 from outlinevec.registry import deleting, retiring
 from outlinevec.registry.backups import renew_backup
 from outlinevec.registry.store import has_store, open_store
@@ -84,6 +85,10 @@ def _from_catalog(workspace: Workspace, params: Params, erasure: Erasure) -> Non
     catalog.compact(workspace.catalog)  # which an attempt that was killed may not have done
 
 
+def _from_judgments(workspace: Workspace, params: Params, erasure: Erasure) -> None:
+    judgments.erase(workspace, erasure.identities)
+
+
 def _from_raw_store(workspace: Workspace, params: Params, erasure: Erasure) -> None:
     for file in map(RawStore(workspace.raw).path, content_hashes(_marks(erasure))):
         file.unlink(missing_ok=True)
@@ -144,5 +149,5 @@ def _from_dvc(workspace: Workspace, params: Params, erasure: Erasure) -> None:
 
 _STEPS: tuple[Callable[[Workspace, Params, Erasure], None], ...] = (
     *(_from_index, _from_registry, _from_catalog, _from_raw_store, _from_experiment),
-    *(_screen_waiting, _from_derived, _from_reports, _from_dvc, _from_logs),
+    *(_from_judgments, _screen_waiting, _from_derived, _from_reports, _from_dvc, _from_logs),
 )
