@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outlinevec.identifiers import find_identifiers, is_lookalike, plain, split_identifiers
+from outlinevec.identifiers import find_identifiers, is_lookalike, split_identifiers
+from outlinevec.spelling import plain
 
 HIVES = {"HKCU": "HKEY_CURRENT_USER", "HKLM": "HKEY_LOCAL_MACHINE", "HKU": "HKEY_USERS"}
 DOTS = [".", "[.]", "(.)", "{.}", " [.] ", "[dot]", " (DOT) ", "[.", ".]", "[ . ]", "[[.]]"]
@@ -120,7 +121,7 @@ def test_prose_is_left_alone():
     assert split_identifiers(prose) == ([], prose)
 
 
-def test_the_words_that_saved_models_rely_on_stay_as_they_are():
+def test_the_spelling_that_saved_models_rely_on_stays_as_it_is():
     identifiers, left = split_identifiers(
         r"Skua (T1059.001/T1106) hit CVE–2030–1234, hxxp://a[.]example/T1003/ and 10[.]0.0.1, "
         rf"then 2001:DB8:0::1, HKEY_USERS\\x, Run.exe and {'AB' * 16}; a well-known ﬁle."
