@@ -146,3 +146,7 @@ def test_the_spelling_that_saved_models_rely_on_stays_as_it_is():
 )
 def test_lookalikes(query, text, alike):
     assert is_lookalike(text, find_identifiers(query)) == alike
+
+
+def test_scripts_without_spaces_may_keep_their_words():
+    assert plain("漏洞CVE—2030—1234被 利用", spaced=False) == "漏洞cve-2030-1234被 利用"

@@ -16,6 +16,7 @@ _LONG_DASH_IN_ID = re.compile(r"(?<=\w)[\u2014\u2015](?=\d++(?!\w|\.\w))")
 _INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]")
 # Thai, kana, Chinese and Hangul, in which nothing parts a word from its neighbours.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_SPACED = re.compile(f" ?({_UNSPACED.pattern}) ?")
 
 _SPELLED = {"dot": ".", "d0t": ".", ",": ".", "at": "@", "colon": ":", "slash": "/"}
 _HIVES = {
@@ -76,13 +77,14 @@ _RULES: list[tuple[tuple[str, ...], str | re.Pattern[str], _Replacement]] = [
 _RESPELLINGS = [(signs, re.compile(pattern), spelling) for signs, pattern, spelling in _RULES]
 
 
-def plain(text: str) -> str:
-    """Without case, typography and defanging, so that two spellings of an identifier are equal."""
+def plain(text: str, *, spaced: bool = True) -> str:
+    """Without case, typography and defanging. With `spaced`, a Chinese character is a word."""
     if not text.isascii():
         text = _HYPHENS.sub("-", unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)))
-        text = _UNSPACED.sub(r" \g<0> ", _LONG_DASH_IN_ID.sub("-", text))
+        text = _UNSPACED.sub(r" \g<0> ", text)
+        text = _LONG_DASH_IN_ID.sub("-", text)
     text = text.lower()
     for signs, pattern, spelling in _RESPELLINGS:
         if any(map(text.__contains__, signs)):
             text = pattern.sub(spelling, text)
-    return text
+    return text if spaced or text.isascii() else _SPACED.sub(r"\1", text)
