@@ -15,6 +15,8 @@ stages:
         persist: true
     - data/manifest.jsonl:
         persist: true
+    - data/judgments:
+        persist: true
     - data/fingerprints:
         persist: true
   annotate:
