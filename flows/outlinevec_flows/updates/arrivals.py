@@ -4,6 +4,8 @@ import logging
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+from outlinevec.evaluation.judgments import store as judgments
+from outlinevec.evaluation.judgments.versions import read_version
 from outlinevec.quality.settings import ScreeningSettings
 from outlinevec.sources.manifest import read_manifest
 from outlinevec.storage import check_format, read_json, write_json
@@ -23,20 +25,25 @@ class Arrival:
     """`quarantined` counts by reason what was quarantined just now.
 
     `documents` are those that no champion has learned, and `untried` of them are new to any run.
+    So are `judgments`, which counts corrections of tags too.
     """
 
     documents: list[str] = field(default_factory=list)
     terms: list[str] = field(default_factory=list)
     quarantined: dict[str, int] = field(default_factory=dict)
     untried: int = 0
+    judgments: int = 0
 
     def outcome(self) -> Outcome:
         """As it stands before any training."""
         reason = f"{_new(len(self.documents), 'document')} with {_new(len(self.terms), 'term')}"
+        reason += f", and {_new(self.judgments, 'judgment')}" if self.judgments else ""
         return Outcome("skipped", reason, len(self.documents), self.terms, self.quarantined)
 
     def waiting(self, outcome: Outcome, config: RetrainConfig) -> Outcome | None:
         """The outcome with the reason why training waits, or None if enough is new."""
+        if self.judgments:
+            return None
         documents = len(self.documents)
         if documents < config.min_new_documents and len(self.terms) < config.min_new_terms:
             needed = f"{config.min_new_documents} documents or {config.min_new_terms} terms"
@@ -60,9 +67,9 @@ def mark_learned(workspace: Workspace, *, refused: bool = False) -> None:
     hashes = {entry.content_hash for entry in read_manifest(workspace.manifest)}
     seen, waiting = _stored(workspace) if refused and path.exists() else (hashes, set())
     waiting = hashes - (seen - waiting)
-    write_json(
-        path, {"format": FORMAT, "content_hashes": sorted(hashes), "waiting": sorted(waiting)}
-    )
+    had = {"content_hashes": hashes, "waiting": waiting}
+    had["judgments"] = read_version(workspace).digests()
+    write_json(path, {"format": FORMAT, **{name: sorted(one) for name, one in had.items()}})
 
 
 def _stored(workspace: Workspace) -> tuple[set[str], set[str]]:
@@ -70,6 +77,11 @@ def _stored(workspace: Workspace) -> tuple[set[str], set[str]]:
     stored = read_json(path := workspace.state / _LEARNED)
     check_format(path, stored["format"], FORMAT)
     return set(stored["content_hashes"]), set(stored.get("waiting", ()))
+
+
+def _new_judgments(workspace: Workspace) -> int:
+    learned = read_json(workspace.state / _LEARNED).get("judgments", ())
+    return len(judgments.read(workspace).digests().difference(learned))
 
 
 def has_learned(workspace: Workspace) -> bool:
@@ -94,7 +106,7 @@ def examine(workspace: Workspace, params: Params, config: RetrainConfig) -> Arri
     entries = [one for one in manifest if one.content_hash not in seen]
     earlier = {one.identity for one in manifest if one.content_hash in waiting}
     if not entries:
-        return Arrival(sorted(earlier))
+        return Arrival(sorted(earlier), judgments=_new_judgments(workspace))
 
     from outlinevec.corpus.word_pairs import WordPairs
     from outlinevec.quality.screening import Profile, screen
@@ -116,4 +128,5 @@ def examine(workspace: Workspace, params: Params, config: RetrainConfig) -> Arri
     kept = {name: text for name, text in documents.items() if name not in verdicts}
     reasons = Counter(reason for reason, _ in verdicts.values())
     terms = profile.new_terms(kept)
-    return Arrival(sorted({*kept, *earlier}), terms, dict(reasons.most_common()), len(kept))
+    counts = len(kept), _new_judgments(workspace)
+    return Arrival(sorted({*kept, *earlier}), terms, dict(reasons.most_common()), *counts)
