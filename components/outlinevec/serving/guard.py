@@ -1,10 +1,12 @@
 """What stands before every route: who may ask, how large a body may be, and the count of it all."""
 
 import asyncio
+import base64
 import hmac
 import ipaddress
 import re
 import time
+from contextlib import suppress
 
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -47,6 +49,7 @@ class Guard:
         try:
             if not self._key:
                 _check_address(request)
+                _check_site(request)
             elif scope["path"] != "/health":
                 self._check_key(request)
             if request.method == "POST":
@@ -57,10 +60,16 @@ class Guard:
         return None
 
     def _check_key(self, request: Request) -> None:
+        """A browser asks for the key as a password, and then sends it whoever made the request."""
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        right = hmac.compare_digest(given.strip().encode("latin-1"), self._key.encode())
-        if not (right and scheme.lower() == "bearer"):
-            raise Refusal(401, "send the API key, as `Authorization: Bearer KEY`")
+        key = given.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
+        if scheme.lower() == "basic":
+            _check_site(request)
+            with suppress(ValueError):
+                key = base64.b64decode(given).partition(b":")[2]
+        if not hmac.compare_digest(key, self._key.encode()):
+            how = "as `Authorization: Bearer KEY`, or in a browser as the password"
+            raise Refusal(401, f"send the API key, {how}")
 
     async def _read(self, request: Request, receive: Receive) -> Receive:
         """Read the body within the limits, and return what gives it to the route."""
@@ -99,12 +108,24 @@ class Guard:
 
 def _check_address(request: Request) -> None:
     """A web page could otherwise call the server, or point its own name at 127.0.0.1."""
-    host, origin = request.headers.get("host", ""), request.headers.get("origin")
-    found = _HOST.fullmatch(host.lower())
+    found = _HOST.fullmatch(request.headers.get("host", "").lower())
     if not (found and is_loopback(found[1].strip("[]"))):
         raise Refusal(403, f"without {API_KEY}, the server answers only to a loopback name")
-    if origin is not None and origin.partition("://")[2].lower() != host.lower():
+    if _is_foreign(request):
         raise Refusal(403, f"without {API_KEY}, the server answers no page of another origin")
+
+
+def _check_site(request: Request) -> None:
+    """Another site may link here, and nothing else. Behind a proxy only the browser can tell."""
+    site = request.headers.get("sec-fetch-site")
+    is_link = request.method == "GET" and request.headers.get("sec-fetch-dest") == "document"
+    if not is_link and (site not in ("same-origin", "none") if site else _is_foreign(request)):
+        raise Refusal(403, "the server answers no page of another origin")
+
+
+def _is_foreign(request: Request) -> bool:
+    host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2].lower() != host.lower()
 
 
 def _check_size(request: Request, size: int) -> None:

@@ -18,6 +18,10 @@ MAX_ARRIVING_BYTES = 64 * MEGABYTE
 MAX_WAITING_WORK = 64 * MEGABYTE
 BODY_SECONDS = 60
 _MAX_FIELDS = 32
+_HEADERS = {
+    401: [("WWW-Authenticate", one) for one in ("Bearer", 'Basic realm="outlinevec"')],
+    429: [("Retry-After", "1")],
+}
 
 Count = Annotated[int, Strict(), Field(ge=1, le=10_000)]
 
@@ -31,8 +35,10 @@ class Refusal(Exception):
         """In OpenAI's format, which its clients turn into their own errors."""
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
         error = {"message": str(self), "type": kind, "param": self.param, "code": None}
-        headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
-        return as_json({"error": error}, self.status, headers.get(self.status))
+        answer = as_json({"error": error}, self.status)
+        for name, value in _HEADERS.get(self.status, ()):
+            answer.headers.append(name, value)
+        return answer
 
 
 def hung_up() -> Refusal:
@@ -40,9 +46,9 @@ def hung_up() -> Refusal:
     return Refusal(499, "the client has hung up")
 
 
-def as_json(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+def as_json(value: object, status: int = 200) -> Response:
     """In ASCII, so that a lone surrogate of the request can be said back."""
-    return Response(json.dumps(value, separators=(",", ":")), status, headers, "application/json")
+    return Response(json.dumps(value, separators=(",", ":")), status, None, "application/json")
 
 
 class _Request(BaseModel):
