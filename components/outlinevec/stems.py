@@ -1,17 +1,18 @@
 """A text's stemmed words, without its language's stop words, and with its identifiers whole.
 
 Saved models find their rows by these stems, so a text's stems may never change. An export carries
-a copy of this file, which therefore imports nothing of outlinevec.
+a copy of this file, which therefore imports nothing of outlinevec but `spelling`.
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
 
 import Stemmer
+
+from outlinevec.spelling import plain
 
 _LISTED = (
     *("english", "danish", "dutch", "french", "german", "italian", "norwegian", "portuguese"),
@@ -20,13 +21,7 @@ _LISTED = (
 _FEWEST_STOP_WORDS = 0.1  # as a share of the words; prose has about 0.4
 _LONGEST_REMEMBERED = 64
 
-_TYPOGRAPHY = {
-    **dict.fromkeys([*range(0x2010, 0x2014), 0x2212], "-"),
-    **dict.fromkeys([0xAD, 0x200B, 0x200C, 0x200D, 0x2060, *range(0xD800, 0xE000)], ""),
-}
-_DEFANGED = re.compile(r"[\[({](\.|:|@|://|dot|at)[\])}]")
-_SPELLED = {"dot": ".", "at": "@"}
-_SCHEME = re.compile(r"\b(?:h[tx]{2}ps?|f[tx]p)://(?:www\.)?")
+_SCHEME = re.compile(r"\b(?:https?|f[tx]p)://(?:www\.)?")
 # Thai, kana, Chinese and Hangul, in which nothing parts a word from its neighbours or endings.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 # Devanagari, Arabic and other scripts spell words with combining marks, which \w leaves out.
@@ -49,16 +44,13 @@ class Language:
 
     def stems(self, text: str) -> list[str]:
         """In order. An identifier comes whole, then its host, then its parts with letters."""
-        return list(chain.from_iterable(map(self.of_run, text.split())))
-
-    def of_run(self, run: str) -> tuple[str, ...]:
-        """The stems of what stands between two spaces."""
-        return self._remembered(run) if len(run) <= _LONGEST_REMEMBERED else self._of_run(run)
+        found: list[str] = []
+        for run in plain(text, spaced=False).split():
+            found += self._remembered(run) if len(run) <= _LONGEST_REMEMBERED else self._of_run(run)
+        return found
 
     def _of_run(self, run: str) -> tuple[str, ...]:
-        if not run.isascii():
-            run = unicodedata.normalize("NFKC", run).translate(_TYPOGRAPHY)
-        run = _DEFANGED.sub(lambda mark: _SPELLED.get(mark[1], mark[1]), run.lower())
+        """The stems of what stands between two spaces."""
         unspaced = _UNSPACED.findall(run)
         found = [part[at : at + 2] for part in unspaced for at in range(max(1, len(part) - 1))]
         for compound in _COMPOUND.findall(_SCHEME.sub(" ", _UNSPACED.sub(" ", run))):
