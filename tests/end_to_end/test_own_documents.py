@@ -39,7 +39,7 @@ def test_a_small_folder_with_a_bad_file_and_no_model_hub_gives_a_champion(
     own.shrink(["ours", "static"], base="example/encoder")
     with own.params() as params:
         params["join"] = {"hybrid": {}}
-        params["benchmarks"] = ["stsb", "mine.csv"]
+        params["benchmarks"] = ["stsb", "answer-list:mine.csv"]
     rows = "".join(f"question {n},answer {n}\n" for n in range(12))
     (own.root / "data/benchmarks/mine.csv").write_text(f"query,answer\n{rows}")
     run = own.outlinevec("run")

@@ -74,7 +74,7 @@ def make_tiny_and_labelled(workspace, base):
     workspace.shrink(base=base)
     with workspace.params() as params:
         params["tune"]["static"]["trials"] = 0
-        params["benchmarks"], params["prepare"]["train_on_labels"] = ["mine.csv"], True
+        params["benchmarks"], params["prepare"]["train_on_labels"] = ["answer-list:mine.csv"], True
     rows = "".join(f"question {n},answer {n},{('train', 'dev')[n % 2]}\n" for n in range(12))
     (workspace.root / "data/benchmarks/mine.csv").write_text(f"query,answer,split\n{rows}")
 

@@ -1,9 +1,14 @@
 import json
 
 import pytest
+from ruamel.yaml import YAML
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.evaluation.benchmarks.own import read_pairs
+from outlinevec.storage import write_text
+from outlinevec.workspace import Workspace
+from outlinevec_flows.workspace.stored_benchmarks import name_answer_lists
 
 ROWS = [(f"café, part {n}", f"answer {n % 3}", n / 2, ("dev", "test")[n % 2]) for n in range(6)]
 CLEAN = "query,answer,score,split\n" + "".join(f'"{q}",{a},{s},{p}\n' for q, a, s, p in ROWS)
@@ -56,3 +61,19 @@ def test_without_scores_each_query_ranks_the_answers(tmp_path):
 def test_a_fault_names_the_file_and_the_line(tmp_path, content, name, message):
     with pytest.raises(OutlinevecError, match=f"{name}: .*{message}"):
         read(tmp_path, content, name)
+
+
+def test_an_answer_list_must_be_named_as_one_and_stored_settings_are(tmp_path):
+    workspace = Workspace(tmp_path)
+    write_text(workspace.benchmarks / "alike.csv", CLEAN)
+    write_text(workspace.benchmarks / "mine.csv", "query,answer\nq1,x\nq2,y\n")
+    with pytest.raises(OutlinevecError, match=r"questions add.*answer-list:mine\.csv"):
+        load_benchmarks(workspace.benchmarks, ["mine.csv"])
+
+    workspace.params.write_text("# Ours.\nbenchmarks: [stsb, mine.csv, alike.csv]\nseed: 1\n")
+    assert len(name_answer_lists(workspace)) == 1
+    assert name_answer_lists(workspace) == []
+    assert workspace.params.read_text().startswith("# Ours.\n")
+    names = YAML().load(workspace.params)["benchmarks"]
+    assert names == ["stsb", "answer-list:mine.csv", "alike.csv"]
+    assert list(load_benchmarks(workspace.benchmarks, names).tasks) == ["own-mine", "own-alike"]

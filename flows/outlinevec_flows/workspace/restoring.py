@@ -8,6 +8,7 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.updates.preparation import is_outdated, rebuild_outdated
 from outlinevec_flows.versioning import snapshots
+from outlinevec_flows.workspace.stored_benchmarks import name_answer_lists
 from outlinevec_flows.workspace.templates import generated_files
 from outlinevec_flows.workspace.upgrades import write_record
 
@@ -22,6 +23,7 @@ def restore(workspace: Workspace, store: Store, version: Version, folder: Path) 
     if is_outdated(restored):
         restored.benchmarks.symlink_to(workspace.benchmarks)  # whose text is kept out of training
         try:
+            name_answer_lists(restored)
             rebuild_outdated(restored, read_params(restored))
         finally:
             restored.benchmarks.unlink()

@@ -44,7 +44,7 @@ def make_workspace(home, base, annotate_folder, prepare_into):
     (workspace.benchmarks / "mine.csv").write_text("\n".join(["query,answer,split", *rows]))
 
     given = yaml.safe_load(workspace.params.read_text())
-    given["benchmarks"] = ["sample-techniques", "mine.csv"]
+    given["benchmarks"] = ["sample-techniques", "answer-list:mine.csv"]
     given["models"]["static"] |= {"base": base.name, "batch_size": 32}
     given["models"]["static"]["term_documents"] = 3  # which earlier releases had
     given["models"]["ours"] |= {"hidden_size": 8, "batch_size": 8}

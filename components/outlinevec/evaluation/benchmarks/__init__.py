@@ -66,7 +66,7 @@ def load_benchmarks(
 def read_own(folder: Path, name: str) -> Task | None:
     """None unless the name is that of a user's file of pairs, or folder in BEIR's layout."""
     if own.is_file_name(name):
-        return own.read_pairs(folder / name)
+        return own.read_named(folder, name)
     if name not in BENCHMARKS and beir.is_benchmark(folder / name):
         return beir.read_benchmark(folder / name)
     return None

@@ -1,7 +1,7 @@
 """A user's own labelled pairs, from a CSV or JSON Lines file.
 
 With a `score` they are a similarity task. Without one, or with one that only says that every pair
-matches, each query ranks all the file's answers.
+matches, they are an answer list: each query ranks the file's answers, and not the corpus.
 """
 
 import csv
@@ -20,6 +20,7 @@ from outlinevec.evaluation.similarity import Similarity
 from outlinevec.evaluation.task import HELD_OUT, Task
 from outlinevec.reading.delimited import numbered_rows
 
+ANSWER_LIST = "answer-list:"
 SUFFIXES = (".csv", ".tsv", ".jsonl")
 _COLUMNS = {
     **dict.fromkeys(("query", "anchor", "a", "text1", "sentence1"), "query"),
@@ -36,8 +37,20 @@ def is_file_name(name: str) -> bool:
 
 
 def task_name(name: str) -> str:
-    path = PurePosixPath(name)
+    path = PurePosixPath(name.removeprefix(ANSWER_LIST))
     return "own-" + re.sub(r"[^A-Za-z0-9]+", "-", path.stem if is_file_name(name) else path.name)
+
+
+def read_named(folder: Path, name: str) -> Task:
+    """An answer list must be named as one, since it is easily taken for a test of search."""
+    task = read_pairs(path := folder / name.removeprefix(ANSWER_LIST))
+    if not isinstance(task, Similarity) and not name.startswith(ANSWER_LIST):
+        raise OutlinevecError(
+            f"{path} would rank only its own answers, and not the corpus; to judge search, use "
+            "`outlinevec questions add`, and to map text onto this fixed list of answers, write "
+            f"{ANSWER_LIST}{name} under `benchmarks` in params.yaml"
+        )
+    return task
 
 
 def read_pairs(path: Path) -> Task:
