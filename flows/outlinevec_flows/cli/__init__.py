@@ -22,6 +22,7 @@ from outlinevec_flows.cli import (
     embed,
     experiments,
     models,
+    questions,
     removing,
     running,
     search,
@@ -132,6 +133,7 @@ app.command()(doctor.doctor)
 app.command()(annotate.annotate)
 app.command()(embed.embed)
 app.command()(search.search)
+app.add_typer(questions.app, name="questions")
 app.command()(search.vectors)
 app.command()(tag.tag)
 app.command()(serve.serve)
