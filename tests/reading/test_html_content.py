@@ -105,3 +105,35 @@ def test_a_real_reference_page_keeps_its_tables_and_footnotes(data_dir):
     assert (blocks[0].text, blocks[0].level) == ("WannaCry", 1)
     assert sum(block.role == "table" for block in blocks) > 80
     assert not any("[1]" in block.text or "Terms of Use" in block.text for block in blocks)
+
+
+@pytest.mark.parametrize(
+    ("box", "stays"),
+    [
+        ("<div class='about-author framed'><code>reed --wipe</code></div>", True),
+        (f"<div class=promo>MD5 {'5e' * 16}</div>", True),
+        ("<div id=sidebar-box><p>reed[.]example<p>192.0.2.7</div>", True),
+        ("<p>The crew used these names:</p><div class=widget>Reed and Sedge</div>", True),
+        ("<div class=about-author><p>The author has studied loaders for years.</p></div>", False),
+        ("<div class=section id=signup-abuse><h2>Anyone joins</h2><p>{}</div>", True),
+        ("<h2>Flaws</h2><p>Two.</p><section id=cookies><h2>No flag</h2><p>{}</section>", True),
+        ("<div class=section id=newsletter><h2>Keep up</h2><p>Subscribe. {}</div>", False),
+    ],
+)
+def test_a_box_inside_the_article_is_judged_by_what_it_holds(box, stays):
+    box = box.format("The form takes any address that it is given, and checks none.")
+    found = texts(f"{MENU}<article>{ARTICLE}{box}<p>{PROSE[0]}</article>")
+    last = box.rpartition("</")[0].removesuffix("</code>").removesuffix("</p>").rpartition(">")[2]
+    assert (last in found) == stays
+
+
+def test_noscript_is_read_only_where_the_page_has_no_other_text():
+    notice = "<noscript><p>This site works best with JavaScript enabled in your browser.</noscript>"
+    assert texts(f"<noscript>{ARTICLE}</noscript><div id=app>Loading</div>")[1:4] == PROSE
+    assert texts(f"{ARTICLE}{notice}") == ["Headline", *PROSE]
+    assert texts(f"{notice}<div id=app></div>") == []
+
+
+def test_a_power_gets_a_caret_and_an_ordinal_or_a_notes_mark_none():
+    text = "2<sup>32</sup>, <b>10</b><sup>-3</sup>, 2<sup>n-1</sup>, 1<sup>st</sup> key<sup>2</sup>"
+    assert texts(f"<p>{text}") == ["2^32, 10^-3, 2^(n-1), 1st key2"]

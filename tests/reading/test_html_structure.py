@@ -202,7 +202,7 @@ def test_a_mark_leaves_the_text_and_reaches_its_note(mark, note):
 
 def test_exponents_stay_and_marks_without_notes_go():
     html = "<p>Try 2<sup>32</sup> keys<sup>[3]</sup>, or so.<sup>[citation needed]</sup></p>"
-    assert texts(html) == ["Try 232 keys, or so."]
+    assert texts(html) == ["Try 2^32 keys, or so."]
 
 
 @pytest.mark.parametrize("wrapper", ["<nav>{}</nav>", "<div><h2>Contents</h2>{}</div>", "{}"])

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from outlinevec.reading.docx.styles import W
 from outlinevec.reading.package import Node
+from outlinevec.reading.powers import as_power
 from outlinevec.reading.runs import Run
 
 M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
@@ -16,10 +17,6 @@ PRIMES = re.compile(r"['′″‴]+")
 BRACKETS = {"(": ")", "[": "]", "{": "}", "⟨": "⟩", "⌊": "⌋", "⌈": "⌉"}
 # These run into a letter or digit beside them: "2^n" before "k" must not read "2^nk".
 SET_APART = {M + name for name in ("f", "sSup", "sSub", "sSubSup", "rad", "nary", "func")}
-# A power has a digit or is a usual variable, which leaves out the endings of "1st" and "2e".
-EXPONENT = re.compile(r"[-−–+]?(?:\d+(?:\.\d+)?[a-z]?|[bdikmnxN])(?:[-−–+/*]\w{1,3})*")
-ORDINAL_ENDING = re.compile(r"\d+[eoa]")
-BASE = re.compile(r"(?:\d|(?<![\w'’.])[b-z])$")
 
 
 def linear_text(node: Node | None) -> str:
@@ -42,14 +39,8 @@ def with_exponents(runs: Sequence[Run], raised: Collection[int]) -> list[Run]:
     for is_raised, members in groupby(enumerate(runs), lambda each: each[0] in raised):
         group = [run for _, run in members]
         text = "".join(run.text for run in group)
-        power = text.rstrip()
-        if (
-            is_raised
-            and BASE.search(before[-2:])
-            and EXPONENT.fullmatch(power)
-            and not ORDINAL_ENDING.fullmatch(power)
-        ):
-            group = [group[0]._replace(text=_script("^", power) + text[len(power) :])]
+        if is_raised and (power := as_power(before, text)):
+            group = [group[0]._replace(text=power)]
         written += group
         before = text
     return written

@@ -1,5 +1,7 @@
 """HTML: unstructured cuts a page into blocks, and the main content is chosen among them."""
 
+import re
+
 from outlinevec import tlp
 from outlinevec.document import Block, Document, Link
 from outlinevec.reading import banners
@@ -13,12 +15,34 @@ from outlinevec.reading.html.shortcodes import without_shortcodes
 from outlinevec.reading.html.toc import split_toc
 from outlinevec.reading.html.tree import Page, parse_page, refuse_truncated
 
+_NOSCRIPT = re.compile(r"<(/?)noscript\b", re.I)
+_ASKS = re.compile(
+    r"(?i)(?=.*\b(?:javascript|js|scripts|browser)\b).*(?:enable|turn on|support|requir)"
+)
+_SHELL, _NOTICE = 400, 60  # characters
+
 
 def read_html(html: str) -> Document:
     """Read a web page's main content."""
     refuse_truncated(html)
+    shown = _main_content(html)
+    if _length(shown) < _SHELL and _NOSCRIPT.search(html):
+        # Forums serve their posts in `noscript`, and have a script build the page.
+        served = _main_content(_NOSCRIPT.sub(r"<\1div", html))
+        if _length(served) > 2 * _length(shown) + _NOTICE:
+            return served
+    return shown
+
+
+def _main_content(html: str) -> Document:
     page, marking = _marked(html)
     return _document(page, marking, select_content(marking, page.title))
+
+
+def _length(document: Document) -> int:
+    """Without the notices that ask for scripts."""
+    texts = (block.text for block in document.blocks)
+    return sum(len(text) for text in texts if len(text) > _SHELL or not _ASKS.match(text))
 
 
 def read_markup(html: str) -> Document:

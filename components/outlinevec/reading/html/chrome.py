@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from lxml import etree
+
 from outlinevec.document import Role
 from outlinevec.reading.html.runs import Chrome
 from outlinevec.reading.html.tree import Node, text_of
@@ -57,6 +59,15 @@ _DESCRIPTIVE = re.compile(
     r"(?:^| )(?:tag|category|topic|has|is|with|no(?!-print)|lang\w*)-\S+|-with-\S+"
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_INDICATOR = re.compile(
+    r"(?i)[\da-f]{32}|\[(?:\.|dot)\]|hxxp|\b\d{1,3}(?:\.\d{1,3}){3}\b|\w\\\w|\w\.(?:exe|dll)\b"
+)
+_UNLINKED = etree.XPath(".//text()[not(ancestor::a)]", smart_strings=False)
+_INVITATION = re.compile(
+    r"(?i)\b(?:subscribe|sign up|newsletter|follow us|your inbox|we use cookies|uses cookies"
+    r"|contact us|our (?:latest|weekly)|rights reserved)\b"
+)
+_NEVER_A_SECTION = _words("comment disqus respond replies footer related author bio sidebar")
 _CHROME_ROLES = {
     *("navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu"),
     *("menubar", "toolbar", "tablist", "doc-toc"),
@@ -132,8 +143,8 @@ def judge_block(node: Node, tag: str, attributes: Mapping[str, str], names: Name
     chrome = max(Chrome.NONE if is_subject else names.chrome, CHROME_TAGS.get(tag, Chrome.NONE))
     if tag == "header" and not names.chrome and _heads_a_section(node):
         return Chrome.NONE
-    if Chrome.NONE < chrome < Chrome.CERTAIN and next(node.iter("pre"), None) is not None:
-        return Chrome.NONE  # a listing with its toolbar
+    if Chrome.NONE < chrome < Chrome.CERTAIN and _holds_evidence(node, chrome):
+        return Chrome.NONE
     if tag == "footer" and next(node.iterancestors("blockquote"), None) is not None:
         return Chrome.NONE
     if tag == "ul" and "gallery" in attributes.get("class", ""):
@@ -143,8 +154,26 @@ def judge_block(node: Node, tag: str, attributes: Mapping[str, str], names: Name
     if identifier := attributes.get("id"):
         by_id = read_names(identifier).chrome
         if by_id > chrome and not _names_a_section(node, identifier):
-            return by_id
+            return chrome if by_id < Chrome.HIDDEN and _holds_evidence(node, by_id) else by_id
     return chrome
+
+
+def _holds_evidence(node: Node, chrome: Chrome) -> bool:
+    """A listing has a toolbar, and authors borrow any box's class to frame their indicators."""
+    if next(node.iter("pre"), None) is not None:
+        return True
+    if node.tag in CHROME_TAGS and node.tag != "aside":
+        return False
+    words = " ".join(map(str, _UNLINKED(node))).split()
+    technical = [word for word in words if _INDICATOR.search(word[:300])]
+    technical += [text_of(code) for code in node.iter("code", "samp", "tt")]
+    if 4 * sum(map(len, technical)) > len(text_of(node)) - text_of(node).count(" ") > 0:
+        return True
+    lead_in = node.getprevious()
+    if chrome is not Chrome.ON_A_SITE or lead_in is None or lead_in.tag != "p":
+        return False
+    text = text_of(lead_in)
+    return text.endswith(":") and text.count(" ") > 3 and not read_names(text).chrome
 
 
 def _heads_a_section(header: Node) -> bool:
@@ -163,7 +192,29 @@ def _names_a_section(node: Node, identifier: str) -> bool:
         return True
     if heading is None or identifier.lower() == "comments":
         return False
-    return _letters(identifier) == _letters(text_of(heading)) or _names_a_subject(node, identifier)
+    if _letters(identifier) == _letters(text_of(heading)) or _names_a_subject(node, identifier):
+        return True
+    return not _NEVER_A_SECTION.fullmatch(identifier.lower()) and _is_chapter(node, heading)
+
+
+def _is_chapter(node: Node, heading: Node) -> bool:
+    """Whether it opens with a heading of its own, goes on in prose, and has others like it."""
+    text, title = text_of(node), text_of(heading)
+    if heading.tag == "h1" or not text.startswith(title) or node.tag not in ("section", "div"):
+        return False
+    invites = _asks_for_input(node) or any(map(_INVITATION.search, _UNLINKED(node)))
+    if invites or _NEVER_A_SECTION.search(title.lower()):
+        return False
+    unlinked = sum(len(str(piece).strip()) for piece in _UNLINKED(node))
+    has_prose = any(text_of(one).count(" ") > 6 for one in node.iter("p", "li"))
+    if not has_prose or 4 * sum(len(text_of(link)) for link in node.iter("a")) > unlinked:
+        return False
+    if "section" in node.get("class", "").split():  # as Sphinx and pandoc write them
+        return True
+    peers = (one for back in (False, True) for one in node.itersiblings(preceding=back))
+    return next(node.iterancestors("article", "main"), None) is not None and any(
+        heading.tag in (peer.tag, *(first.tag for first in peer[:1])) for peer in peers
+    )
 
 
 def _names_a_subject(node: Node, names: str) -> bool:

@@ -20,6 +20,7 @@ from outlinevec.reading.html.tables import place_cells
 from outlinevec.reading.html.tree import Node, Page, text_of
 from outlinevec.reading.html.typography import STYLING_TAGS, Face, class_rules, restyle
 from outlinevec.reading.partitioner import is_inline, partition_html
+from outlinevec.reading.powers import as_power
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = frozenset({"ul", "ol", "menu", "dir", "dl"})
@@ -242,6 +243,10 @@ class _Marker:
             return ""
         if is_hidden(attributes, names):
             return "" if next(node.iter("p", "h1"), None) is None else None
+        if tag == "sup" and self._line and node.find(".//a") is None:
+            before = "".join(piece.text for piece in self._line[-2:])
+            if power := as_power(before, str(node.xpath("string()"))):
+                return self._text(power, place, face, None)
         href = attributes.get("href", "")
         is_local = tag == "a" and href.startswith(("#", "javascript:"))
         if place.role == "code" or not (is_local or tag == "sup" or "onclick" in attributes):
