@@ -140,6 +140,7 @@ class Document:
     aliases: tuple[str, ...] = ()  # other paths or names by which links reach it
     marking: str | None = None  # one of `tlp.MARKINGS`
     unread: tuple[str, ...] = ()  # the parts whose text is missing, such as "2 charts"
+    date: str | None = None  # YYYY-MM-DD, where no other than its reader can tell
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -179,3 +180,4 @@ class Annotation:
     aliases: tuple[str, ...] = ()
     marking: str | None = None
     unread: tuple[str, ...] = ()
+    date: str | None = None

@@ -17,12 +17,15 @@ MAX_CELLS = 200_000
 """Of one sheet, or of a CSV file that is read as a table."""
 
 MAX_SECONDS = 120.0
-"""Reading and annotating one document."""
+"""Of CPU, to read and annotate one document."""
+
+OUT_OF_CPU = "reading it takes more CPU time than the limit"
 
 MAX_ARCHIVE_EXPANSION = 200
 """An archive's members, as a multiple of its own size. MAX_FILE_BYTES in all is always allowed."""
 
 MAX_ARCHIVE_MEMBERS = 1_000_000
 
-PASSING_REASONS = ("timeout", "crashed", "needs pandoc")
-"""These refusals lie with the machine, so they are not cached and the next run tries again."""
+LACKING_REASONS = ("needs pandoc", "scanned")
+PASSING_REASONS = ("timeout", "crashed", *LACKING_REASONS)
+"""These refusals may lie with the machine, so polls try again; see `structure/parse_cache.py`."""

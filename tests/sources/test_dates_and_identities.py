@@ -53,8 +53,10 @@ def test_files_are_dated_by_what_they_state_or_else_by_their_paths(team, tmp_pat
 def as_before_the_keys(team, *statements):
     """Put the catalog back to the schema that drew by the first release's identities."""
     with closing(sqlite3.connect(team.workspace.catalog)) as catalog, catalog:
-        for key in ("split_key", "share_key"):
+        for key in ("split_key", "share_key", "order_key"):
             catalog.execute(f"ALTER TABLE document DROP COLUMN {key}")
+        for key in ("dated", "stated"):
+            catalog.execute(f"ALTER TABLE version DROP COLUMN {key}")
         for statement in (f"UPDATE {VERSION_TABLE} SET version_num = '0004'", *statements):
             catalog.execute(statement)
 

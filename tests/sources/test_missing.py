@@ -185,7 +185,7 @@ def test_no_one_file_stops_a_poll(team, folder, monkeypatch):
     team.poll()
     (folder / "wiki.ndjson").write_text(wiki_line("Cut \ud83d\0", "Text.") * 2)
     (folder / "post-0.md").write_text("fatal")
-    monkeypatch.setitem(vars(FORMATS), "stated_day", lambda text: 1 / (text != b"fatal") and None)
+    monkeypatch.setitem(vars(FORMATS), "lacks_its_end", lambda text: 1 / (text != b"fatal") < 0)
     assert team.poll().documents == 7
     assert team.reasons()["post-0.md"] == "crashed"
     assert team.content("s0/post-0.md") == b"Post 0 of in."

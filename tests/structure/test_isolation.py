@@ -15,7 +15,7 @@ from outlinevec.structure import isolation
 from outlinevec.structure.isolation import annotate_files
 
 READER = """
-import ctypes, os, re, resource
+import ctypes, os, re, resource, subprocess, sys, time
 from pathlib import Path
 from outlinevec.document import Block, Document
 from outlinevec.errors import UnreadableDocument
@@ -27,6 +27,11 @@ def read(data, name):
     if name == "hang":
         Path(data.decode()).write_text(str(os.getpid()))
         re.match(r"(a+)+$", "a" * 80 + "b")
+    if name == "still":
+        time.sleep(600)
+    if name == "slow":  # as on a busy machine, or while another program does the work
+        for _ in range(15):
+            subprocess.run([sys.executable, "-c", "import time; time.sleep(0.2)"])
     if name == "segfault":
         ctypes.string_at(0)
     if name == "exit":
@@ -85,7 +90,9 @@ def test_a_crash_costs_one_document(run):
 
 @pytest.mark.slow
 def test_a_hang_costs_one_document(run):
-    assert summary(run(["one", "hang", "two"], seconds=5)) == ["one", "timeout", "two"]
+    outcomes = list(run(["one", "hang", "slow", "still", "two"], seconds=2))
+    assert summary(outcomes) == ["one", "timeout", "slow", "timeout", "two"]
+    assert "CPU" in outcomes[1].detail and "stood still" in outcomes[3].detail
     assert not workers_left()
 
 

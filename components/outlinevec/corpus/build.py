@@ -15,7 +15,6 @@ from outlinevec.corpus.shards import (
 )
 from outlinevec.document import Annotation, Dependency
 from outlinevec.errors import OutlinevecError, UnreadableDocument
-from outlinevec.limits import PASSING_REASONS
 from outlinevec.progress import counted
 from outlinevec.sources.found import Quarantined
 from outlinevec.sources.manifest import Entry
@@ -152,6 +151,5 @@ def _cached_or_read(
     else:
         read = workers(files, windows)
     for entry, result in counted(zip(new, read, strict=True), len(new), "documents read"):
-        if isinstance(result, Annotation) or result.reason not in PASSING_REASONS:
-            cache.put(entry, result)
+        cache.put(entry, result)
         yield entry, result

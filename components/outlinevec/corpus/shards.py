@@ -30,7 +30,7 @@ SCHEMAS = {
         dict.fromkeys(
             (
                 *("document", "content_hash", "source", "path", "url", "date"),
-                *("title", "marking", "drawn_by"),
+                *("title", "marking", "drawn_by", "ordered_by"),
             ),
             _TEXT,
         )
@@ -132,7 +132,8 @@ def _rows(shard: list[CorpusDocument]) -> dict[str, list[tuple[object, ...]]]:
         entry, annotation, name = item.entry, item.annotation, item.entry.identity
         url = entry.url or annotation.url or None
         listed = name, entry.content_hash, entry.source, entry.path, url, entry.date
-        rows["documents"].append((*listed, annotation.title, annotation.marking, entry.drawn_by))
+        keys = entry.drawn_by, entry.ordered_by
+        rows["documents"].append((*listed, annotation.title, annotation.marking, *keys))
         rows["sentences"] += [(name, s.index, s.text, s.role) for s in annotation.sentences]
         rows["dependencies"] += [
             (name, d.target, d.kind, d.text, d.governor, d.href, d.linked)

@@ -50,7 +50,9 @@ def load_tables(corpus: Path) -> dict[str, pd.DataFrame]:
     tables = {name: pd.read_parquet(corpus / name) for name in SCHEMAS}
     documents, sentences, edges = tables["documents"], tables["sentences"], tables["dependencies"]
     # The suites that users keep list the exact columns.
-    tables["documents"] = documents.drop(columns=["marking", "drawn_by"], errors="ignore")
+    tables["documents"] = documents.drop(
+        columns=["marking", "drawn_by", "ordered_by"], errors="ignore"
+    )
     known = pd.MultiIndex.from_frame(sentences[["document", "index"]])
 
     def is_sentence(column: str) -> Any:

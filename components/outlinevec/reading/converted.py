@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sysconfig
 from dataclasses import replace
@@ -78,12 +79,16 @@ def _convert(source: bytes, name: str, label: str) -> str:
         # In its sandbox, a document can include no file and fetch no address.
         options = ["--sandbox", f"--from={name}", "--to=html", "--wrap=none", "--quiet"]
         command = [program, "+RTS", f"-M{_MEMORY}", "-RTS", *options, f"--template={template}"]
-        try:
-            done = subprocess.run(
-                command, input=source, capture_output=True, timeout=limits.MAX_SECONDS * 0.9
-            )
-        except subprocess.TimeoutExpired as error:
-            raise UnreadableDocument("timeout", f"pandoc did not finish the {label}") from error
+        limited = f'ulimit -c 0; ulimit -S -t {limits.MAX_SECONDS:.0f}; exec "$@"'
+        done = subprocess.run(
+            ["/bin/sh", "-c", limited, "sh", *command], input=source, capture_output=True
+        )
+    if done.returncode == -signal.SIGXCPU:
+        raise UnreadableDocument("timeout", f"{limits.OUT_OF_CPU} ({limits.MAX_SECONDS:g} s)")
+    if done.returncode < 0:
+        raise UnreadableDocument(
+            "crashed", f"pandoc stopped ({signal.strsignal(-done.returncode)})"
+        )
     if done.returncode == _UNKNOWN_FORMAT:
         raise missing
     if done.returncode:

@@ -1,6 +1,7 @@
 """Outlook's .msg files, through python-oxmsg, as unstructured reads them."""
 
 import struct
+from dataclasses import replace
 
 from oxmsg import Message
 
@@ -14,11 +15,11 @@ def read_outlook(data: bytes) -> Document:
     try:
         message = Message.load(data)
         subject, html, text = message.subject, message.html_body, message.body
-        kind = message.message_class.lower()
+        kind, sent = message.message_class.lower(), message.sent_date
         files = [
             (one.file_name or "a message", one.file_bytes or b"") for one in message.attachments
         ]
-    except (OSError, ValueError, LookupError, TypeError, struct.error) as error:
+    except (OSError, ValueError, LookupError, TypeError, OverflowError, struct.error) as error:
         raise UnreadableDocument(
             "damaged", f"it is no sound Outlook message ({error!s:.200})"
         ) from error
@@ -27,4 +28,4 @@ def read_outlook(data: bytes) -> Document:
         raise UnreadableDocument("unsupported", f"the message {cause}; save it as .eml")
     plain = (text or "").replace("\r\n", "\n").rstrip("\0")
     document = with_subject(read_markup(html) if html else read_quoted(plain), subject.rstrip("\0"))
-    return with_attachments(document, files)
+    return replace(with_attachments(document, files), date=sent and sent.date().isoformat())

@@ -15,7 +15,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.postgres import Database
 from outlinevec.storage import database_damage
 
-REVISION = "0005"
+REVISION = "0006"
 VERSION_TABLE = "outlinevec_version"  # MLflow and Optuna, in the same database, use Alembic too
 REBUILD = (
     "put back a copy, or move it aside, and `outlinevec ingest` makes a new one from the sources "
@@ -29,7 +29,8 @@ class CatalogDocument(SQLModel, table=True):
 
     `file` is the file or object that it came from, and `content_hash` its latest version. A
     `missing` one stays present though the latest poll did not get it; see `missing.py`.
-    Its split and its share are drawn by its identity, unless it has a key for them.
+    Its split and its share are drawn by its identity, unless it has a key for them, and
+    `order_key` is its date as an earlier release knew it. `published` is its feed's or dump's.
     """
 
     __tablename__ = "document"
@@ -45,12 +46,13 @@ class CatalogDocument(SQLModel, table=True):
     missing: bool = False
     split_key: str | None = None
     share_key: str | None = None
+    order_key: str | None = None
 
 
 class CatalogVersion(SQLModel, table=True):
     """`returned` is when an edit last led back to it. `served_hash` names its bytes as they came,
     where `content_type` made it necessary to turn them into UTF-8. It is `cleared` once it is
-    known not to be marked TLP:RED.
+    known not to be marked TLP:RED, and `dated` once `stated` is the date in it or its name, if any.
     """
 
     __tablename__ = "version"
@@ -66,6 +68,8 @@ class CatalogVersion(SQLModel, table=True):
     quarantine_detail: str | None = Field(default=None, sa_column_kwargs={"name": "held_detail"})
     released: datetime | None = None
     cleared: bool = False
+    dated: bool = False
+    stated: datetime | None = None
 
 
 class CatalogQuarantine(SQLModel, table=True):

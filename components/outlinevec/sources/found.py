@@ -81,7 +81,6 @@ class Formats:
     split_wanted: Callable[[IO[bytes], str, str | None], Pieces | None]
     unwanted_by_name: Callable[[str], Quarantined | None]
     text_of: Callable[[bytes], bytes]
-    stated_day: Callable[[bytes], datetime | None]
     lacks_its_end: Callable[[bytes], bool]
 
 

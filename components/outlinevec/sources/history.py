@@ -35,5 +35,9 @@ def adopt(entries: Iterable[Entry], store: RawStore, session: Session) -> None:
 def keep_split_keys(entries: Iterable[Entry], session: Session) -> None:
     """So that no split moves when the catalog is made anew."""
     for entry in entries:
-        if entry.drawn_by and (document := session.get(CatalogDocument, entry.identity)):
-            document.split_key = entry.drawn_by
+        is_keyed = entry.drawn_by or entry.ordered_by is not None
+        if is_keyed and (document := session.get(CatalogDocument, entry.identity)):
+            document.split_key = entry.drawn_by or document.split_key
+            document.order_key = (
+                document.order_key if entry.ordered_by is None else entry.ordered_by
+            )

@@ -18,7 +18,7 @@ from outlinevec.sources.found import SKIPPED, Formats, Found, Pieces, Quarantine
 from outlinevec.sources.manifest import Entry
 from outlinevec.sources.mirror import Mirror
 from outlinevec.sources.store import RawStore
-from outlinevec.sources.versions import quarantined_versions, stand_ins
+from outlinevec.sources.versions import quarantined_versions, stand_ins, stated_days
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Source:
     """`location` is a path or a URL, and `url` the address that it mirrors.
 
     `exclude` matches names or whole paths. `share` of the documents are taken, chosen by a hash of
-    their identity. If `confirmed`, whatever this poll does not get leaves the corpus.
+    their identity. If `confirmed`, whatever this poll does not get leaves the corpus. A document
+    that one of the `rivals`, the other sources, already has is left with it.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Source:
     text_column: str | None = None
     confirmed: bool = False
     share_keys: Mapping[str, str] = field(default_factory=dict)
+    rivals: Collection[str] = ()
     formats: Formats = field(kw_only=True, repr=False)
 
     def as_stored(self, session: Session) -> "Source":
@@ -108,17 +110,16 @@ def present_documents(session: Session, sources: Collection[str]) -> Sequence[Ca
 
 def current_entries(session: Session, sources: Collection[str]) -> list[Entry]:
     """The documents that the named sources hold now, less the versions in quarantine."""
-    standing = stand_ins(session)
+    standing, stated = stand_ins(session), stated_days(session)
+
+    def entry(row: CatalogDocument, content_hash: str) -> Entry:
+        day = row.published or stated.get((row.identity, content_hash))
+        date = day.date().isoformat() if day else None
+        keys = row.split_key, None if row.order_key == (date or "") else row.order_key
+        return Entry(row.identity, content_hash, row.source, row.path, row.url, date, *keys)
+
     return [
-        Entry(
-            row.identity,
-            content_hash,
-            row.source,
-            row.path,
-            row.url,
-            row.published.date().isoformat() if row.published else None,
-            row.split_key,
-        )
+        entry(row, content_hash)
         for row in present_documents(session, sources)
         if (content_hash := standing.get(row.identity, row.content_hash))
     ]

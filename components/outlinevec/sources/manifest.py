@@ -20,10 +20,16 @@ class Entry:
     url: str | None = None
     date: str | None = None
     drawn_by: str | None = None  # what its split is drawn by, if that is not its identity
+    ordered_by: str | None = None  # the date that it had before an upgrade, or "", if that differs
 
     @property
     def split_key(self) -> str:
         return self.drawn_by or self.identity
+
+    @property
+    def order_key(self) -> str:
+        """Of near-copies the first is kept, with its split, so a later dating must not move it."""
+        return (self.date or "") if self.ordered_by is None else self.ordered_by
 
 
 def write_manifest(path: Path, entries: Iterable[Entry]) -> None:
@@ -34,7 +40,8 @@ def write_manifest(path: Path, entries: Iterable[Entry]) -> None:
 
 
 def _row(entry: Entry) -> dict[str, object]:
-    return {key: value for key, value in asdict(entry).items() if value or key != "drawn_by"}
+    fields = asdict(entry).items()
+    return {key: value for key, value in fields if value is not None or not key.endswith("_by")}
 
 
 def read_manifest(path: Path) -> list[Entry]:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, NoReturn
 
 from sqlmodel import Session, select
 
+from outlinevec import tlp
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.sources import missing
 from outlinevec.sources.catalog import CatalogDocument, CatalogFile, CatalogQuarantine
 from outlinevec.sources.damage import Earlier, crash_as_unreadable
-from outlinevec.sources.dates import day_in_path
 from outlinevec.sources.forgotten import Forgotten
 from outlinevec.sources.found import SKIPPED, Found, Quarantined, Stored
 from outlinevec.sources.store import RawStore
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from outlinevec.sources.ingest import Intake, Source
 
 _FILES_PER_COMMIT = 200
-_EDITION = 3  # of what a file gives: its documents and their dates. A new one reads all again.
+_EDITION = 4  # of what a file gives: its documents and their dates. A new one reads all again.
 # The same file may fare better next time.
 _PASSING_FAULTS = ("unreadable", "damaged archive", "repeated name", "crashed")
 
@@ -168,15 +168,29 @@ class Mirror:
         if identity in self.seen:
             return [Quarantined(item.path, "repeated name", "the first is kept")]
         found = replace(item, url=source.address(item))
-        day = item.published or source.formats.stated_day(item.content) or day_in_path(item.path)
+        if found.url and (rival := self._rival_with(identity, item)):
+            return [Quarantined(item.path, "repeated name", f"source {rival} has its address")]
         document, outcome = record(identity, source.name, found, self.store, self.session)
-        document.file, document.published = file, day
+        document.file, document.published = file, item.published
         self.seen.add(identity)
         if outcome == "new":
             self.arrived.add(document.content_hash)
             document.missing = False
         self.intake.counts[outcome] += 1
         return []
+
+    def _rival_with(self, identity: str, item: Found) -> str | None:
+        """The source that keeps this address. A copy that may be marked TLP:RED takes it over."""
+        held = self.session.get(CatalogDocument, identity) if self.source.rivals else None
+        if not (held and held.present and held.file is not None and not held.missing):
+            return None
+        if held.source not in self.source.rivals:
+            return None
+        stored = self.store.path(held.content_hash)
+        is_red = tlp.RED in tlp.labels_in(item.content)
+        if is_red and stored.exists() and tlp.RED not in tlp.labels_in(stored.read_bytes()):
+            return None
+        return held.source
 
     def _remove_unseen(self, listed: Collection[str], refused: Sequence[Quarantined]) -> None:
         source = self.source

@@ -1,6 +1,9 @@
 """What a fetched page says: its text, its date, its own address and its type."""
 
+import json
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -28,8 +31,16 @@ _SHORT_LINE = 8
 _FEED_TYPES = re.compile(r"(?:rss|atom|rdf)\+xml|feed\+json")
 _FRONT = ("", "index.html")
 _POST_MARKS = "//meta[@property='og:type' and @content='article']/@content"
-_PUBLISHED = "//meta[@property='article:published_time' or @itemprop='datePublished']/@content"
-_LINKED_DATA = "//script[@type='application/ld+json']/text()"
+_META_NAMES = re.compile(  # without their punctuation
+    r".*(?:pub(?:lish(?:ed)?|lication)?(?:date|time|at)|datepublished|firstpublished|issued)"
+    r"|(?:article)?published|(?:dc|dcterms|citation|sailthru|article|post)?date"
+)
+_MICRODATA = (
+    "//*[contains(@itemprop, 'datePublished') or contains(@property, 'datePublished')]"
+    "[not(ancestor::aside | ancestor::nav | ancestor::*[contains(@itemtype, 'Comment')])]"
+)
+_NOT_THE_PAGE = re.compile("Comment|Answer|List|Image|Video|Audio|Person|Organization|WebSite")
+_LINKED_DATA = "//script[contains(@type, 'ld+json')]/text()"
 
 
 def media_type(content_type: str) -> tuple[str, str | None]:
@@ -67,11 +78,32 @@ class Page:
         return [] if self.tree is None else [str(found) for found in self.tree.xpath(path)]
 
     def published(self) -> datetime | None:
-        stated = self._select(_PUBLISHED) or re.findall(
-            r'"datePublished"\s*:\s*"([^"]*)"', " ".join(self._select(_LINKED_DATA))
-        )
-        days = {published_day(text) for text in stated}
-        return days.pop() if len(days) == 1 else None
+        return next(iter(self.stated_days()), None)
+
+    def stated_days(self) -> list[datetime]:
+        """One for each kind of metadata, best first. A kind with several describes other pages."""
+        kinds = ({published_day(text) for text in stated} for stated in self._stated_dates())
+        return [day for days in kinds if len(days - {None}) == 1 for day in days if day]
+
+    def _stated_dates(self) -> Iterator[list[str]]:
+        if self.tree is None:
+            return
+        meta: defaultdict[str, list[str]] = defaultdict(list)
+        for node in self.tree.iter("meta"):
+            name = re.sub("[^a-z]", "", (node.get("property") or node.get("name") or "").lower())
+            meta[name].append(node.get("content", ""))
+        yield meta["articlepublishedtime"]
+        yield [day for script in self._select(_LINKED_DATA) for day in _linked_dates(script)]
+        yield [
+            node.get("content")
+            or node.get("datetime")
+            or node.get("title")
+            or node.xpath("string()")
+            for node in self.tree.xpath(_MICRODATA)
+        ]
+        # A bare "date" comes last, since some servers put the present one there.
+        names = sorted(filter(_META_NAMES.fullmatch, meta), key=lambda name: "pub" not in name)
+        yield from (meta[name] for name in names)
 
     def feed(self, url: str) -> str | None:
         """The first feed that a home page names for its posts. A post's own page has none."""
@@ -98,6 +130,22 @@ class Page:
                 if is_web(own) and canonical(own).partition("?")[0] == url.partition("?")[0]:
                     return canonical(own)
         return None
+
+
+def _linked_dates(script: str) -> list[str]:
+    """Those of JSON-LD's outermost things, and not of what they cite or list."""
+    try:
+        things = [json.loads(script, strict=False)]
+    except (ValueError, RecursionError):  # sites write it by hand, and search engines forgive them
+        return re.findall(r'"datePublished"\s*:\s*"([^"]*)"', script)
+    days = []
+    for thing in things:
+        if isinstance(thing, list):
+            things += thing
+        elif isinstance(thing, dict) and not _NOT_THE_PAGE.search(str(thing.get("@type"))):
+            things += [thing.get("@graph"), thing.get("mainEntity")]
+            days.append(str(thing.get("datePublished", "")))
+    return days
 
 
 def gist(content: bytes, kind: str, *, exact: bool) -> object:

@@ -75,6 +75,13 @@ def stand_ins(session: Session) -> dict[str, str | None]:
     return standing
 
 
+def stated_days(session: Session) -> dict[tuple[str, str], datetime | None]:
+    """By identity and hash, for each version whose date has been looked for."""
+    query = select(CatalogVersion.identity, CatalogVersion.content_hash, CatalogVersion.stated)
+    rows = session.exec(query.where(col(CatalogVersion.dated)))
+    return {(identity, content_hash): day for identity, content_hash, day in rows}
+
+
 def quarantine_version(session: Session, content_hash: str, verdict: Quarantined) -> None:
     version = session.get_one(CatalogVersion, (verdict.path, content_hash))
     version.quarantine_reason, version.quarantine_detail = verdict.reason, verdict.detail

@@ -56,4 +56,5 @@ def annotate_document(document: Document, name: str, windows: Sequence[int] = (-
         aliases=document.aliases,
         marking=document.marking,
         unread=document.unread,
+        date=document.date,
     )

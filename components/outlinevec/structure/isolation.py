@@ -19,9 +19,11 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
+import psutil
+
 from outlinevec.document import Annotation
 from outlinevec.errors import UnreadableDocument
-from outlinevec.limits import MAX_SECONDS
+from outlinevec.limits import MAX_SECONDS, OUT_OF_CPU
 from outlinevec.structure import worker
 
 _Job = tuple[Path, str, Future[worker.Outcome]]
@@ -45,8 +47,9 @@ def annotate_files(
 ) -> Iterator[Annotation | UnreadableDocument]:
     """One result for each (path, name), in order. Links are left unresolved.
 
-    A file that takes more than `seconds` gives the reason "timeout", and one that brings its
-    worker down gives "crashed". `reader` names the function that workers read bytes with.
+    A file that takes more than `seconds` of CPU, or stands still for as long, gives the reason
+    "timeout", and one that brings its worker down gives "crashed". `reader` names the function
+    that workers read bytes with.
     """
     team = [_hire(reader, seconds) for _ in range(max(workers, 1))]
     jobs: SimpleQueue[_Job | None] = SimpleQueue()
@@ -84,6 +87,16 @@ def _hire(reader: str, seconds: float) -> "_Worker":
         with suppress(IndexError):
             return _idle.pop()
     return _Worker(reader, seconds)
+
+
+def _cpu_seconds(pid: int) -> float:
+    """With those of the programs that it runs, such as pandoc, which have limits of their own."""
+    used = 0.0
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        for member in (process, *process.children(recursive=True)):
+            used += sum(member.cpu_times()[:4])
+    return used
 
 
 class _Worker:
@@ -130,12 +143,14 @@ class _Worker:
             return worker.decode(self._ask(process, [str(path), name, list(windows)]))
         except TimeoutError:
             self._reap()
-            return UnreadableDocument("timeout", f"not read within {self._seconds:g} seconds")
+            return UnreadableDocument("timeout", f"its parser stood still for {self._seconds:g} s")
         except (EOFError, BrokenPipeError) as last_words:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(1)
             self._reap()
             code = process.returncode
+            if code == -signal.SIGPROF:
+                return UnreadableDocument("timeout", f"{OUT_OF_CPU} ({self._seconds:g} s)")
             how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
             detail = f"the parser stopped ({how}) {last_words}"
             return UnreadableDocument("crashed", detail.strip())
@@ -175,7 +190,7 @@ class _Worker:
         assert process.stdin and process.stdout and process.stderr
         process.stdin.write(json.dumps(request).encode() + b"\n")
         process.stdin.flush()
-        deadline = time.monotonic() + self._seconds
+        deadline, used = time.monotonic() + self._seconds, 0.0
         answer, printed = bytearray(), b""
         with selectors.DefaultSelector() as selector:
             selector.register(process.stdout, selectors.EVENT_READ)
@@ -185,7 +200,10 @@ class _Worker:
                     lines = printed.decode(errors="replace").strip().splitlines()
                     raise EOFError(lines[-1] if lines else "")
                 if time.monotonic() > deadline:
-                    raise TimeoutError
+                    before, used = used, _cpu_seconds(process.pid)
+                    if used == before:
+                        raise TimeoutError
+                    deadline = time.monotonic() + self._seconds
                 for key, _ in selector.select(deadline - time.monotonic()):
                     data = os.read(key.fd, 1 << 16)
                     if not data:

@@ -3,14 +3,16 @@
 import hashlib
 import json
 import shutil
+import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass
 from itertools import starmap
 from pathlib import Path, PurePosixPath
 
 from outlinevec.document import Annotation, Dependency, Sentence
 from outlinevec.errors import UnreadableDocument
+from outlinevec.limits import LACKING_REASONS, OUT_OF_CPU, PASSING_REASONS
 from outlinevec.sources.manifest import Entry
 from outlinevec.storage import write_bytes
 
@@ -26,24 +28,26 @@ class Head:
     sentences: int
     marking: str | None
     unread: tuple[str, ...]
+    date: str | None
 
     @classmethod
     def of(cls, annotation: Annotation) -> "Head":
         hrefs = dict.fromkeys(d.href for d in annotation.dependencies if d.href is not None)
         about = annotation.title, annotation.url, annotation.aliases
-        return cls(
-            *about, tuple(hrefs), len(annotation.sentences), annotation.marking, annotation.unread
-        )
+        found = annotation.marking, annotation.unread, annotation.date
+        return cls(*about, tuple(hrefs), len(annotation.sentences), *found)
 
 
 class ParseCache:
     """Opening the cache for one annotator version deletes what other versions left.
 
     An entry is two zlib streams of JSON: the head, and then the sentences and dependencies.
+    A refusal for want of a program holds while `programs` gives the same, and one for CPU time
+    holds too, but neither beyond the day. A crash or a standstill is not kept.
     """
 
-    def __init__(self, folder: Path, version: str) -> None:
-        self.version, self._folder = version, folder / version
+    def __init__(self, folder: Path, version: str, programs: Callable[[], str] = str) -> None:
+        self.version, self._folder, self._programs = version, folder / version, programs
         self._folder.mkdir(parents=True, exist_ok=True)
         for other in folder.iterdir():
             if other.is_dir() and other != self._folder:
@@ -64,7 +68,8 @@ class ParseCache:
             return head
         sentences, edges = json.loads(zlib.decompress(rest))
         rows = tuple(starmap(Sentence, sentences)), tuple(starmap(Dependency, edges))
-        return Annotation(head.title, *rows, head.url, head.aliases, head.marking, head.unread)
+        about = head.url, head.aliases, head.marking, head.unread, head.date
+        return Annotation(head.title, *rows, *about)
 
     def _read(self, entry: Entry) -> tuple[Head | UnreadableDocument | None, bytes]:
         try:
@@ -76,15 +81,25 @@ class ParseCache:
         stream = zlib.decompressobj()
         stored = json.loads(stream.decompress(content[:-4]))
         if isinstance(stored, dict):
-            return UnreadableDocument(stored["reason"], stored["detail"]), b""
-        title, url, aliases, hrefs, sentences, marking, unread = stored
-        head = Head(title, url, tuple(aliases), tuple(hrefs), sentences, marking, tuple(unread))
-        return head, stream.unused_data
+            holds = stored["while"] == self._circumstances(stored["reason"])
+            return UnreadableDocument(stored["reason"], stored["detail"]) if holds else None, b""
+        title, url, aliases, hrefs, sentences, marking, unread, date = stored
+        about = title, url, tuple(aliases), tuple(hrefs), sentences, marking, tuple(unread), date
+        return Head(*about), stream.unused_data
+
+    def _circumstances(self, reason: str) -> str:
+        day = time.strftime("%F") if reason in PASSING_REASONS else ""
+        return day + (self._programs() if reason in LACKING_REASONS else "")
 
     def put(self, entry: Entry, result: Annotation | UnreadableDocument) -> None:
         parts: list[object]
         if isinstance(result, UnreadableDocument):
-            parts = [{"reason": result.reason, "detail": result.detail}]
+            reason, detail = result.reason, result.detail
+            if reason in PASSING_REASONS and not (
+                reason in LACKING_REASONS or OUT_OF_CPU in detail
+            ):
+                return
+            parts = [{"reason": reason, "detail": detail, "while": self._circumstances(reason)}]
         else:
             sentences = [(s.index, s.text, s.role) for s in result.sentences]
             edges = [(d.target, d.kind, d.text, d.governor, d.href) for d in result.dependencies]

@@ -36,7 +36,7 @@ def encode(outcome: Outcome) -> bytes:
         for edge in outcome.dependencies
     ]
     about = outcome.title, outcome.url, outcome.aliases, outcome.marking, outcome.unread
-    return _line([*about, sentences, edges])
+    return _line([*about, outcome.date, sentences, edges])
 
 
 def _line(fields: list[object]) -> bytes:
@@ -48,7 +48,7 @@ def decode(line: bytes) -> Outcome:
     fields = json.loads(line)
     if len(fields) == 2:
         return UnreadableDocument(*fields)
-    title, url, aliases, marking, unread, rows, edges = fields
+    title, url, aliases, marking, unread, date, rows, edges = fields
     sentences = tuple(Sentence(index, text, role) for index, (text, role) in enumerate(rows))
     dependencies = tuple(
         Dependency(target, kind, sentences[governor].text, governor)
@@ -56,7 +56,8 @@ def decode(line: bytes) -> Outcome:
         else Dependency(target, kind, governor, None, href)
         for target, kind, governor, href in edges
     )
-    return Annotation(title, sentences, dependencies, url, tuple(aliases), marking, tuple(unread))
+    about = url, tuple(aliases), marking, tuple(unread), date
+    return Annotation(title, sentences, dependencies, *about)
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -96,7 +97,7 @@ def _annotate(read: Reader, path: Path, name: str, windows: Sequence[int]) -> Ou
 def serve(reader: str, seconds: float, parent: int) -> None:
     """Answer requests until standard input closes."""
     # Native code that hangs runs no Python handler or thread, so only the kernel can end it: on
-    # Linux when the parent dies, and anywhere by an alarm set later than the parent's deadline.
+    # Linux when the parent dies, and anywhere when a document has had its seconds of CPU.
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
@@ -106,9 +107,9 @@ def serve(reader: str, seconds: float, parent: int) -> None:
     read: Reader = pkgutil.resolve_name(reader)
     for request in sys.stdin.buffer:
         path, name, windows = json.loads(request)
-        signal.alarm(int(seconds) + 5)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
         answer = encode(_annotate(read, Path(path), name, windows))
-        signal.alarm(0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
         answers.write(answer)
         answers.flush()
 

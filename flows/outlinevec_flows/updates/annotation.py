@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from joblib import cpu_count
@@ -47,7 +48,15 @@ def read_entries(
 
 def parse_cache(workspace: Workspace, params: Params) -> ParseCache:
     version = digest([], reader_fingerprint(), params.annotate.windows)
-    return ParseCache(workspace.state / "parsed", version)
+    return ParseCache(workspace.state / "parsed", version, cache(_programs))
+
+
+def _programs() -> str:
+    """Changes when a program that some formats need is installed or replaced."""
+    from outlinevec.reading.converted import find_pandoc
+
+    pandoc = find_pandoc()
+    return digest([], pandoc and (pandoc, Path(pandoc).stat().st_ctime))
 
 
 def _means(workspace: Workspace, params: Params) -> tuple[ParseCache, list[int], Workers]:

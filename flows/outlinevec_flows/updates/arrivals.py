@@ -84,6 +84,13 @@ def _new_judgments(workspace: Workspace) -> int:
     return len(judgments.read(workspace).digests().difference(learned))
 
 
+def unlearn(workspace: Workspace, hashes: set[str]) -> None:
+    """For documents that the last run had, and could not read."""
+    if (path := workspace.state / _LEARNED).exists():
+        seen, waiting = (sorted(one - hashes) for one in _stored(workspace))
+        write_json(path, read_json(path) | {"content_hashes": seen, "waiting": waiting})
+
+
 def has_learned(workspace: Workspace) -> bool:
     return (workspace.state / _LEARNED).exists() and workspace.prepared.exists()
 

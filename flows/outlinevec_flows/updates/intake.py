@@ -29,6 +29,8 @@ from outlinevec_flows.local_files.adding import add_local_files
 from outlinevec_flows.runtime.run_lock import only_run
 from outlinevec_flows.services.alarms import note_failures
 from outlinevec_flows.updates import withholding
+from outlinevec_flows.updates.dating import dated_entries
+from outlinevec_flows.updates.retrying import retry_refused
 from outlinevec_flows.versioning.raw import recover_raw
 
 log = logging.getLogger(__name__)
@@ -156,7 +158,7 @@ def _publish(workspace: Workspace, params: Params, session: Session, *, empty: b
         log.warning("%s", line)
     if workspace.manifest.exists():
         history.keep_split_keys(read_manifest(workspace.manifest), session)
-    entries = current_entries(session, [source.name for source in params.sources])
+    entries = dated_entries(workspace, params, session)
     if entries or empty or served:
         write_manifest(workspace.manifest, entries)
         readmit(workspace)
@@ -196,6 +198,7 @@ def _read_sources(
             log.warning("%s (its earlier documents are kept)", fault)
         documents = _publish(workspace, params, session, empty=bool(read) and not faults)
         _report_unadmitted(params, session)
+        retry_refused(workspace, params)
     if unpolled and not documents:
         raise OutlinevecError("the corpus is empty; `outlinevec ingest` polls the remote sources")
     return Polled(documents, faults, read)
@@ -238,13 +241,13 @@ def _read(
         given.exclude,
         given.share,
         given.text_column,
+        rivals={other.name for other in params.sources} - {given.name},
         formats=FORMATS,
     )
     if not (is_web(address) if address else state.address):
         source = replace(source, confirmed=given.name in confirmed)
         return ingest_source(source, store, session, {workspace.root / own for own in _OWN_FILES})
-    rivals = {other.name for other in params.sources} - {given.name}
-    return poll_web(source, given, hosts, rivals, store, session)
+    return poll_web(source, given, hosts, source.rivals, store, session)
 
 
 def _remedy(source: SourceParams) -> str:

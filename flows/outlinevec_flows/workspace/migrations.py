@@ -30,6 +30,7 @@ MIGRATIONS = {
     "held out": "outlinevec_flows.runs.held_out:infer_shares",
     "quotes": "outlinevec_flows.report.earlier:remove_quotes",
     "identities": "outlinevec_flows.workspace.stored_identities:complete_identities",
+    "dates": "outlinevec_flows.updates.dating:date_stored",
 }
 
 
