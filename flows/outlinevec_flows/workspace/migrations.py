@@ -24,6 +24,7 @@ MIGRATIONS = {
     "prefect": "outlinevec_flows.workspace.removal.prefect_runs:note_earlier_history",
     "forgotten": "outlinevec_flows.workspace.retirement:copy_forgotten_list",
     "learners": "outlinevec_flows.workspace.retirement:retire_marked",
+    "answer lists": "outlinevec_flows.workspace.stored_benchmarks:name_answer_lists",
     "markings": "outlinevec_flows.workspace.stored_markings:withhold_stored",
     "secrets": "outlinevec_flows.workspace.stored_secrets:remove_stored_secrets",
     "served": "outlinevec.serving.aliases:hold_champions",
