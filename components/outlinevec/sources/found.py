@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import IO
 
@@ -16,13 +16,31 @@ LINK_OUT = "link out of the source"
 
 @dataclass(frozen=True)
 class Found:
-    """A file, by its POSIX path within the source. A dump may state a `url` and a date."""
+    """A file, by its POSIX path within the source. A dump may state a `url` and a date.
+
+    An earlier release may have stored it under the path `renamed`, and parts of it under the paths
+    `joined`. `without` gives its content less some of those parts, or None if nothing is left.
+    """
 
     path: str
     content: bytes
     url: str | None = None
     content_type: str | None = None
     published: datetime | None = None
+    renamed: str | None = None
+    joined: tuple[str, ...] = ()
+    without: Callable[[Collection[str]], bytes | None] | None = field(default=None, compare=False)
+
+    @property
+    def replaces(self) -> set[str]:
+        return set(filter(None, (self.renamed, *self.joined)))
+
+    def less(self, is_forgotten: Callable[[str], bool]) -> "Found | None":
+        """What may be taken, if some of the paths that it replaces have been forgotten."""
+        if not (gone := set(filter(is_forgotten, self.replaces))):
+            return self
+        content = self.without(gone) if self.without and self.renamed not in gone else None
+        return replace(self, content=content) if content else None
 
 
 @dataclass(frozen=True)

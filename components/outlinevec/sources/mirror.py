@@ -42,6 +42,7 @@ class Mirror:
         self.intake, self.forgotten = intake, Forgotten(session)
         self.seen: set[str] = set()
         self.arrived: set[str] = set()  # the hashes of new documents
+        self.replaced: set[str] = set()  # the paths of documents that others have taken over
         self.earlier = list(present)
         self.documents: defaultdict[str | None, list[CatalogDocument]] = defaultdict(list)
         for document in self.earlier:
@@ -162,18 +163,22 @@ class Mirror:
         identity, former = source.identity(item), source.former_identities(item)
         if (before := earlier.documents.get(item.path)) and before.identity in former:
             identity = before.identity
-        if self.forgotten.has([identity, *former], item.content):
+        kept = item.less(lambda path: self.forgotten.has([source.identity(Found(path, b""))]))
+        if kept is None or self.forgotten.has([identity, *former], item.content):
             self.intake.counts["forgotten"] += 1
             return []
         if identity in self.seen:
             return [Quarantined(item.path, "repeated name", "the first is kept")]
-        found = replace(item, url=source.address(item))
+        found = replace(kept, url=source.address(item))
         if found.url and (rival := self._rival_with(identity, item)):
             return [Quarantined(item.path, "repeated name", f"source {rival} has its address")]
         document, outcome = record(identity, source.name, found, self.store, self.session)
         document.file, document.published = file, item.published
         self.seen.add(identity)
+        self.replaced.update(item.replaces)
         if outcome == "new":
+            if item.renamed and (renamed := earlier.documents.get(item.renamed)):
+                document.split_key = renamed.split_key or renamed.identity
             self.arrived.add(document.content_hash)
             document.missing = False
         self.intake.counts[outcome] += 1
@@ -201,7 +206,7 @@ class Mirror:
             places = filter(None, (one.path, one.file))
             left_out = any(place in unwanted or source.excludes(place) for place in places)
             taken = source.takes(Found(one.path, b"", one.url))
-            moved = one.content_hash in self.arrived
+            moved = one.content_hash in self.arrived or one.path in self.replaced
             return left_out or not taken or moved or self._was_never_readable(one)
 
         unseen = [one for one in self.earlier if one.identity not in self.seen]
