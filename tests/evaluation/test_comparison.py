@@ -1,11 +1,15 @@
 import json
+from collections import Counter
+from itertools import count, filterfalse
 
 import numpy as np
 import pytest
 
-from outlinevec.corpus.sections import Section, read_sections, write_sections
+from outlinevec.corpus.prepared import FORMAT
+from outlinevec.corpus.sections import Section, is_tuning, read_trial, write_sections
 from outlinevec.evaluation.benchmarks import Benchmarks
 from outlinevec.evaluation.comparison import DevelopmentScores, DevelopmentSets
+from outlinevec.evaluation.label_free import section_retrieval
 from outlinevec.evaluation.retrieval import Query, Retrieval
 from outlinevec.evaluation.suite import Suite
 from outlinevec.models.vector_cache import VectorCache
@@ -42,7 +46,7 @@ def test_a_handful_of_queries_gives_no_interval():
     assert compare(np.full(29, 0.2), map(str, range(29))).low is None
 
 
-def test_without_benchmarks_the_masked_task_counts_most():
+def test_without_benchmarks_the_two_label_free_tasks_count_alike():
     queries = [Query(str(n), frozenset({0}), str(n)) for n in range(40)]
     tasks = dict.fromkeys(("masked", "sections"), Retrieval(["a"], {"dev": queries}))
     new, old = ({"masked": np.full(40, 0.2), "sections": np.full(40, n)} for n in (0.9, 0.5))
@@ -50,8 +54,8 @@ def test_without_benchmarks_the_masked_task_counts_most():
         DevelopmentScores(new, {}), DevelopmentScores(old, {}), 0.95
     )
     gains = {comparison.name: comparison.gain for comparison in found}
-    assert gains == pytest.approx({"label-free tasks": 0.08, "masked": 0, "sections": 0.4})
-    assert (found[0].low, found[0].high) == pytest.approx((0.08, 0.08))
+    assert gains == pytest.approx({"label-free tasks": 0.2, "masked": 0, "sections": 0.4})
+    assert (found[0].low, found[0].high) == pytest.approx((0.2, 0.2))
 
 
 def benchmark(size):
@@ -88,13 +92,25 @@ def test_so_does_one_that_a_model_in_use_has_saturated(size, missed, basis):
     assert sets.without_saturated([base, champion]).basis == basis
 
 
+def write_asked(folder, documents, dates):
+    """One query for each entry, none of which is tuning's."""
+    queries = filterfalse(is_tuning, map("query {}".format, count()))
+    sections = [
+        Section("dev", name, next(queries), f"text {n}") for n, name in enumerate(documents)
+    ]
+    (folder / "prepared.json").write_text(json.dumps({"format": FORMAT}))
+    write_sections(folder, [*sections, Section("test", "t", "query", "text")], [], dates)
+
+
 def test_recent_posts_are_the_newest_dated_development_documents(tmp_path):
-    sections = [Section("dev", f"d{n}", f"query {n}", "text") for n in range(50)]
-    sections.append(Section("test", "t", "query", "text"))
     dates = {"t": "2099-01-01", **{f"d{n}": f"{2000 + n}-01-01" for n in range(40)}}
-    (tmp_path / "prepared.json").write_text(json.dumps({"format": 2}))
-    write_sections(tmp_path, sections, [], dates)
-    assert {s.document for s in read_sections(tmp_path, "recent")} == {
-        f"d{n}" for n in range(10, 40)
-    }
-    assert len(read_sections(tmp_path)) == 51
+    write_asked(tmp_path, [f"d{n}" for n in range(50)], dates)
+    recent = read_trial(tmp_path, "recent")
+    assert {s.document for s in recent.asked} == {f"d{n}" for n in range(10, 40)}
+    assert len(recent.passages) == 51
+
+
+def test_a_long_document_is_resampled_by_passage_and_a_short_one_whole(tmp_path):
+    write_asked(tmp_path, ["manual"] * 100 + ["note"] * 5, {})
+    groups = Counter(query.report for query in section_retrieval(tmp_path, "dev").queries["dev"])
+    assert (len(groups), groups["note"]) == (101, 5)

@@ -44,6 +44,23 @@ def test_retrieval_by_an_encoder_and_by_bm25():
     assert (bm25["test", "recall_1"], bm25["test", "recall_5"]) == (0.5, 1)
 
 
+def test_bm25_reads_stems_and_no_stop_words():
+    texts = ["it is how they do it", "the wiped disk", "the port is open"]
+    task = Retrieval(texts, {"test": [Query("how do they wipe disks", frozenset({1}))]})
+    [scores] = task.bm25(task.queries["test"])
+    assert (scores > 0).tolist() == [False, True, False]
+
+
+def test_fusion_puts_first_what_both_rank_well():
+    vectors = {"cookies": [1, 0], "mail": [1, 0.1], "stolen cookies": [1, 0.2], "ports": [0, 1]}
+    task = Retrieval(list(vectors)[1:], {"test": [Query("cookies", frozenset({1}))]})
+
+    def encode(texts):
+        return np.array([vectors[text] for text in texts], np.float32)
+
+    assert (task.score(encode)["test", "mrr"], task.score_fused(encode)["test", "mrr"]) == (0.5, 1)
+
+
 def test_an_interval_is_wider_when_queries_share_reports():
     values = np.repeat([0.0, 1.0] * 5, 40)
     apart = interval(values, [str(n) for n in range(400)])

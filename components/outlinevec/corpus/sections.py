@@ -1,4 +1,4 @@
-"""Material for the label-free task: a passage's text, and a sentence that was held out of it."""
+"""Material for the label-free tasks: a passage's text, and a sentence that was held out of it."""
 
 import heapq
 from collections import Counter
@@ -7,28 +7,45 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from outlinevec.corpus.overlap import words
-from outlinevec.corpus.passages import as_text, passages_of
+from outlinevec.corpus.passages import cut
 from outlinevec.corpus.prepared import read_packed, write_packed
 from outlinevec.corpus.splits import Split, position
 from outlinevec.document import Annotation
+from outlinevec.stems import language_of
 
-# Each passage costs a pass of the base model.
-_MOST_QUERIES = {"dev": 2000, "test": 1000}
-_FEWEST_PASSAGES = 500
-_RECENT_DOCUMENTS, _RECENT_QUERIES = 30, 500
+Part = Literal["tune", "dev", "recent", "test"]
+"""`tune` and `dev` divide the development sentences. `recent` is `dev` of the newest documents."""
+
+# The base must read an answer again, without its queries. It has read all other passages before.
+_MOST_ANSWERS, _PASSAGES = 800, 2000
+_RECENT_DOCUMENTS, _RECENT_ANSWERS = 30, 200
 _TUNING_SHARE = 1 / 3
-_COMMON = 0.4  # a word that this share of the passages have tells none apart
+_MASKED_SHARE = 0.5
 
 
 @dataclass(frozen=True)
 class Section:
-    """`text` is the passage under its title and heading. A training passage has no query."""
+    """`text` is a passage without its queries. One that is only ranked has no query."""
 
     split: Split
     document: str
     query: str
     text: str
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Each query must find its section's `text` among the `passages`."""
+
+    passages: list[str]
+    asked: list[Section]
+
+    def answers(self) -> list[int]:
+        places = {text: place for place, text in enumerate(self.passages)}
+        return [places[section.text] for section in self.asked]
+
+    def masked(self) -> "Trial":
+        return replace(self, asked=masked(self.asked, self.passages))
 
 
 def is_tuning(sentence: str) -> bool:
@@ -44,30 +61,29 @@ def sections_of(
     usable: Callable[[str], bool],
 ) -> Iterator[Section]:
     """Of a document that is held out `whole`, one sentence of each passage is asked."""
-    for passage in passages_of(annotation, usable):
-        asked = [text for text in passage.sentences if text in held_out]
-        if whole:
-            asked = [min(asked, key=position)]
-        if rest := [text for text in passage.sentences if text not in asked]:
-            written = as_text((*passage.above, *rest))
+    for passage in cut(annotation):
+        asked = sorted({t for t in passage.sentences if t in held_out and usable(t)}, key=position)
+        asked = asked[: 1 if whole else None]
+        if rest := tuple(text for text in passage.sentences if text not in asked):
+            written = replace(passage, sentences=rest).text
             yield from (Section(held_out[query], name, query, written) for query in asked)
             if not asked:
                 yield Section("train", name, "", written)
 
 
 def masked(sections: Iterable[Section], passages: Sequence[str]) -> list[Section]:
-    """Each query without the telling words that its passage has, if it has any others.
+    """Each query without about half of the stems that its passage has, if it has any others.
 
-    A sentence repeats its passage's words far more than a real query does, so that left whole, it
-    favours any model that only matches words.
+    A sentence repeats its passage's words more than a real query does, so that left whole, it
+    flatters a model that only matches words. With none of them, it punishes every model that does.
     """
-    counts = Counter(word for passage in passages for word in set(words(passage)))
-    common = {word for word, count in counts.items() if count >= _COMMON * len(passages)}
-    found = []
+    language, found = language_of(passages), []
     for section in sections:
-        shared = set(words(section.text)) - common
-        rest = " ".join(part for part in section.query.split() if shared.isdisjoint(words(part)))
-        if set(words(rest)) - common:
+        query = section.query
+        shared = set(language.stems(query)).intersection(language.stems(section.text))
+        gone = {stem for stem in shared if position(f"{stem} {query}") < _MASKED_SHARE}
+        rest = " ".join(run for run in query.split() if gone.isdisjoint(language.stems(run)))
+        if language.stems(rest):
             found.append(replace(section, query=rest))
     return found
 
@@ -75,30 +91,40 @@ def masked(sections: Iterable[Section], passages: Sequence[str]) -> list[Section
 def write_sections(
     folder: Path, asked: Sequence[Section], others: Iterable[Section], dates: Mapping[str, str]
 ) -> None:
-    """Write a sample of each split's sections that have a query, and the newest documents'."""
+    """Write a sample of the sections that have a query, of the others, and of the newest."""
     homes = Counter(section.query for section in asked)
-
-    def of_split(split: str) -> Iterator[Section]:
-        return (s for s in asked if s.split == split and homes[s.query] == 1)
-
-    sample = [s for split, most in _MOST_QUERIES.items() for s in _first(most, of_split(split))]
-    if (lacking := _FEWEST_PASSAGES - len({s.text for s in sample if s.split == "dev"})) > 0:
-        sample += _first(lacking, others)
-    dated = {s.document for s in of_split("dev") if s.document in dates}
+    single = [section for section in asked if homes[section.query] == 1]
+    sample = _of_fullest(_MOST_ANSWERS, single)
+    sample += sample_passages(others)[: _PASSAGES - len({section.text for section in sample})]
+    gated = [s for s in single if s.split == "dev" and not is_tuning(s.query)]
+    dated = {section.document for section in gated if section.document in dates}
     newest = set(sorted(dated, key=lambda name: (dates[name], name))[-_RECENT_DOCUMENTS:])
-    recent = _first(_RECENT_QUERIES, (s for s in of_split("dev") if s.document in newest))
+    recent = _of_fullest(_RECENT_ANSWERS, [s for s in gated if s.document in newest])
     chosen = {"sections": list(map(asdict, sample)), "recent": list(map(asdict, recent))}
     write_packed(folder / "sections.json.xz", chosen)
 
 
+def _of_fullest(count: int, asked: Sequence[Section]) -> list[Section]:
+    """The queries of those passages that have most, so that few are read again."""
+    ordered = sorted(asked, key=lambda section: position(section.query))
+    chosen = {text for text, _ in Counter(s.text for s in ordered).most_common(count)}
+    return [section for section in ordered if section.text in chosen]
+
+
 def sample_passages(others: Iterable[Section]) -> list[Section]:
     """All that `write_sections` could take of these."""
-    return _first(_FEWEST_PASSAGES, others)
+    return heapq.nsmallest(_PASSAGES, others, lambda section: position(section.text))
 
 
-def _first(count: int, sections: Iterable[Section]) -> list[Section]:
-    return heapq.nsmallest(count, sections, lambda section: position(section.query or section.text))
-
-
-def read_sections(folder: Path, name: Literal["sections", "recent"] = "sections") -> list[Section]:
+def read_sections(folder: Path, name: str = "sections") -> list[Section]:
     return [Section(**row) for row in read_packed(folder / "sections.json.xz")[name]]
+
+
+def read_trial(folder: Path, part: Part) -> Trial:
+    sections = read_sections(folder)
+    asked = read_sections(folder, part) if part == "recent" else sections
+    if part == "test":
+        asked = [s for s in asked if s.split == "test"]
+    else:
+        asked = [s for s in asked if s.split == "dev" and is_tuning(s.query) == (part == "tune")]
+    return Trial(list(dict.fromkeys(section.text for section in sections + asked)), asked)

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from outlinevec.evaluation.label_free import JUDGES, MASKED, SECTIONS, recent_retrieval
+from outlinevec.evaluation.label_free import JUDGES, MASKED, SECTIONS, section_retrieval
 from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.results import (
     BENCHMARKS,
@@ -65,7 +65,8 @@ class DevelopmentSets:
     @classmethod
     def of(cls, suite: Suite) -> "DevelopmentSets":
         asked = {n: t for n, t in suite.tasks if isinstance(t, Retrieval) and t.queries.get("dev")}
-        fixed, recent = suite.benchmarks.tasks, recent_retrieval(suite.prepared)
+        fixed = suite.benchmarks.tasks
+        recent = section_retrieval(suite.prepared, "recent", mask=True)
         benchmarks = {name: task for name, task in asked.items() if name in fixed}
         similarity = {name: task for name, task in fixed.items() if isinstance(task, Similarity)}
         sizes = {name: len(task.queries["dev"]) for name, task in benchmarks.items()}
@@ -131,8 +132,8 @@ class DevelopmentSets:
         if self._deciding or MASKED not in self.label_free:
             return DevelopmentScores(ranks, similarity)
         asked = self.label_free.get(SECTIONS, self.label_free[MASKED])
-        texts = [query.text for query in asked.queries["dev"][:_AGREEMENT_QUERIES]]
-        return DevelopmentScores(ranks, similarity, asked.cosines(encode)(texts))
+        queries = asked.queries["dev"][:_AGREEMENT_QUERIES]
+        return DevelopmentScores(ranks, similarity, asked.cosines(encode)(queries))
 
     @property
     def weights(self) -> dict[str, float]:

@@ -1,40 +1,34 @@
 """Tasks for any corpus: a held-out sentence retrieves its own passage, or what it links to."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from outlinevec.corpus.pairs import Pairs
-from outlinevec.corpus.sections import Section, masked, read_sections
+from outlinevec.corpus.sections import Part, is_tuning, read_trial
 from outlinevec.corpus.splits import Split, position
 from outlinevec.evaluation.retrieval import Query, Retrieval
 
 SECTIONS, MASKED, LINKS = "sections", "masked", "links"
-JUDGES = {MASKED: 0.8, SECTIONS: 0.2}
+JUDGES = {MASKED: 0.5, SECTIONS: 0.5}
 """The weights of the mean that can promote a model. At these, its verdicts agree with people's."""
 
+_FEWEST_DOCUMENTS, _MOST_OF_A_DOCUMENT = 30, 10
 _LINKS = {"link": 1, "table": 1}
 _MOST_QUERIES = 300
 _OTHER_PAGES = 200
 _LEAD = 2
 
 
-def section_retrieval(prepared: Path, split: Split, *, mask: bool = False) -> Retrieval:
-    sections = read_sections(prepared)
-    return _retrieval([s for s in sections if s.split == split], sections, split, mask)
-
-
-def recent_retrieval(prepared: Path) -> Retrieval:
-    """The masked task, on the development sentences of the newest documents."""
-    return _retrieval(read_sections(prepared, "recent"), read_sections(prepared), "dev", True)
-
-
-def _retrieval(asked: list[Section], others: list[Section], split: Split, mask: bool) -> Retrieval:
-    places = {t: place for place, t in enumerate(dict.fromkeys(s.text for s in others + asked))}
+def section_retrieval(prepared: Path, part: Part, *, mask: bool = False) -> Retrieval:
+    """Queries are resampled by document, and those of a document that has many by passage."""
+    trial = read_trial(prepared, part).masked() if mask else read_trial(prepared, part)
+    sizes = Counter(section.document for section in trial.asked)
+    most = max(_MOST_OF_A_DOCUMENT, len(trial.asked) / _FEWEST_DOCUMENTS)
     queries = [
-        Query(s.query, frozenset({places[s.text]}), s.document)
-        for s in (masked(asked, list(places)) if mask else asked)
+        Query(s.query, frozenset({place}), s.document if sizes[s.document] <= most else str(place))
+        for s, place in zip(trial.asked, trial.answers(), strict=True)
     ]
-    return Retrieval(list(places), {split: queries})
+    return Retrieval(trial.passages, {"test" if part == "test" else "dev": queries})
 
 
 def link_retrieval(pairs: Pairs, split: Split) -> Retrieval:
@@ -47,7 +41,8 @@ def link_retrieval(pairs: Pairs, split: Split) -> Retrieval:
     ):
         answers[pairs.texts[sentence]].add(pairs.written(page, _LEAD))
         reports[pairs.texts[sentence]] = pairs.documents[document][0]
-    asked = sorted(answers, key=position)[:_MOST_QUERIES]
+    own = (text for text in answers if split == "test" or not is_tuning(text))
+    asked = sorted(own, key=position)[:_MOST_QUERIES]
     linked = {pairs.written(page, _LEAD) for page in set(pairs.select("train", _LINKS).governors)}
     others = sorted(linked, key=position)[:_OTHER_PAGES]
     candidates = sorted({*others, *(page for text in asked for page in answers[text])})

@@ -23,6 +23,7 @@ HEADLINES = {
 
 BENCHMARKS, LABEL_FREE = "benchmarks", "label-free tasks"
 RECENT, SIMILARITY = "recent posts", "general similarity"
+BM25, FUSED = "bm25", "base+bm25"
 UNIGRAM = "unigram"  # the baseline of the recurrent families' loss
 MEANS = (BENCHMARKS, LABEL_FREE, SIMILARITY)
 

@@ -2,23 +2,28 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from outlinevec.corpus.overlap import HeldOutText, words
+from outlinevec.corpus.overlap import HeldOutText
 from outlinevec.evaluation.encoders import for_queries
 from outlinevec.evaluation.pairs import Floats
+from outlinevec.evaluation.results import BM25
 from outlinevec.evaluation.task import HELD_OUT, Encode, Scores
 from outlinevec.models.embedder import unit
+from outlinevec.stems import language_of
 
-Scorer = Callable[[Sequence[str]], Floats]
+Scorer = Callable[[Sequence["Query"]], Floats]
 """From queries to a row of scores for each, with a column per candidate."""
 
 RECALL_AT = (1, 5, 10)
 _QUERIES_AT_ONCE = 512
 _RESAMPLES = 2000
+_LANGUAGE_SAMPLE = 2000
+_FUSION_RANK, _TIE_BREAK = 60, 1e-9
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,10 @@ class Retrieval:
 
     def cosines(self, encode: Encode) -> Scorer:
         candidates = unit(encode(self.candidates))
-        return lambda texts: unit(for_queries(encode)(texts)) @ candidates.T
+        return lambda queries: unit(for_queries(encode)([q.text for q in queries])) @ candidates.T
 
     def similarity(self, scorer: Scorer, queries: Sequence[Query]) -> Floats:
-        scores, scopes = scorer([query.text for query in queries]), np.array(self.scopes)
+        scores, scopes = scorer(queries), np.array(self.scopes)
         for row, query in zip(scores, queries, strict=True):
             if query.scope:
                 row[scopes != query.scope] = -np.inf
@@ -67,16 +72,38 @@ class Retrieval:
         return {}
 
     def baselines(self) -> dict[str, Scores]:
+        return {BM25: self._judge(self.bm25)}
+
+    def score_fused(self, encode: Encode) -> Scores:
+        return self._judge(self.fused(encode))
+
+    @cached_property
+    def bm25(self) -> Scorer:
+        """On stems, without the stop words of the candidates' language."""
         import bm25s
 
-        index = bm25s.BM25()
-        index.index([words(text) for text in self.candidates], show_progress=False)
+        language, index = language_of(self.candidates[:_LANGUAGE_SAMPLE]), bm25s.BM25()
+        index.index([language.stems(text) or [""] for text in self.candidates], show_progress=False)
 
-        def matches(texts: Sequence[str]) -> Any:
-            tokens = (index.get_tokens_ids(words(text)) for text in texts)
+        def matches(queries: Sequence[Query]) -> Floats:
+            tokens = (index.get_tokens_ids(language.stems(query.text)) for query in queries)
             return np.array([index.get_scores_from_ids(ids) for ids in tokens])
 
-        return {"bm25": self._judge(matches)}
+        return matches
+
+    def fused(self, encode: Encode) -> Scorer:
+        """Reciprocal rank fusion of the cosines with BM25, which is what most teams have."""
+        cosines = self.cosines(encode)
+
+        def fuse(queries: Sequence[Query]) -> Floats:
+            near, matches = self.similarity(cosines, queries), self.similarity(self.bm25, queries)
+            by_meaning, by_words = (
+                1 / (_FUSION_RANK + 1 + np.argsort(-scores, stable=True).argsort())
+                for scores in (near, matches)
+            )
+            return np.asarray(by_meaning + by_words * (matches > 0) + _TIE_BREAK * near)
+
+        return fuse
 
     def _measured(self, scorer: Scorer, queries: Sequence[Query]) -> dict[str, Floats]:
         starts = range(0, len(queries), _QUERIES_AT_ONCE)

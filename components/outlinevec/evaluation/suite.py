@@ -1,13 +1,12 @@
 """Every task at once: for a model, for the baselines, and on development data for the gate."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.recurrent.examples import PreparedCorpus, has_arrays
-from outlinevec.corpus.splits import SPLITS
 from outlinevec.evaluation.benchmarks import Benchmarks
 from outlinevec.evaluation.encoders import cached, cached_base
 from outlinevec.evaluation.label_free import (
@@ -17,9 +16,10 @@ from outlinevec.evaluation.label_free import (
     link_retrieval,
     section_retrieval,
 )
-from outlinevec.evaluation.results import UNIGRAM, Results
+from outlinevec.evaluation.results import FUSED, UNIGRAM, Results
+from outlinevec.evaluation.retrieval import Retrieval
 from outlinevec.evaluation.target_loss import target_loss, unigram_loss
-from outlinevec.evaluation.task import Task
+from outlinevec.evaluation.task import HELD_OUT, Task
 from outlinevec.models.bases import BaseModel
 from outlinevec.models.embedder import Embedder
 from outlinevec.models.recurrent.embedder import RecurrentEmbedder
@@ -41,7 +41,7 @@ class Suite:
     @cached_property
     def tasks(self) -> list[tuple[str, Task]]:
         tasks = list(self.benchmarks.tasks.items())
-        for split in SPLITS[1:]:
+        for split in HELD_OUT:
             label_free = {
                 MASKED: section_retrieval(self.prepared, split, mask=True),
                 SECTIONS: section_retrieval(self.prepared, split),
@@ -60,19 +60,22 @@ class Suite:
             results.add(model.key, name, task.score(encode) | task.probe(encode))
         return results
 
-    def baselines(self, bases: Iterable[BaseModel], others: Iterable[BaseModel]) -> Results:
+    def baselines(self, bases: Sequence[BaseModel], others: Sequence[BaseModel]) -> Results:
         """Pretrained models are scored by cosine alone: the probes would double their cost.
 
         Where there are benchmarks, `others` are scored only on those, whose vectors stay cached
-        as the corpus changes.
+        as the corpus changes. The first model is also fused with BM25.
         """
         results = Results(skipped=dict(self.benchmarks.skipped))
         fixed = list(self.benchmarks.tasks.items()) or self.tasks
+        first = next(iter([*bases, *others]), None)
         for models, tasks in ((bases, self.tasks), (others, fixed)):
             for base in models:
                 encode = cached_base(self.vectors, base)
                 for name, task in tasks:
                     results.add(base.label, name, task.score(encode))
+                    if base == first and isinstance(task, Retrieval):
+                        results.add(FUSED, name, task.score_fused(encode))
         for name, task in self.tasks:
             for baseline, scores in task.baselines().items():
                 results.add(baseline, name, scores)

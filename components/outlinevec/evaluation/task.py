@@ -1,6 +1,6 @@
 """What every benchmark task offers."""
 
-from typing import Protocol
+from typing import Final, Protocol
 
 from outlinevec.corpus.overlap import HeldOutText
 from outlinevec.models.vector_cache import Encode as Encode
@@ -8,7 +8,7 @@ from outlinevec.models.vector_cache import Encode as Encode
 Scores = dict[tuple[str, str], float]
 """By split and metric, such as ("dev", "mrr")."""
 
-HELD_OUT = ("dev", "test")
+HELD_OUT: Final = ("dev", "test")
 
 
 class Task(Protocol):
