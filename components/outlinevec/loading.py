@@ -73,12 +73,12 @@ def find_model(model: str | Path, workspace: str | Path, folders_in: Path = Path
         return as_found(place, find_listed(place, model))
     if is_folder:
         if (folder / "modules.json").exists() and not (folder / HEADER).exists():
-            return _unadapted(find_base(str(folder.resolve()), place.root))
+            return unadapted(find_base(str(folder.resolve()), place.root))
         return _stored(
             place, lambda: model_hash(find_header(folder).parent), lambda: nullcontext(folder)
         )
     if isinstance(model, str) and _is_hub_name(model, place, folders_in):
-        return _unadapted(find_base(model, folders_in, download=True))
+        return unadapted(find_base(model, folders_in, download=True))
     if ":/" not in str(model):
         raise UnknownModel(
             f"there is no model {str(model)!r}; give a folder, an MLflow URI, a hub name such as "
@@ -131,7 +131,7 @@ def _stored(
     return FoundModel(identity, load)
 
 
-def _unadapted(base: BaseModel) -> FoundModel:
+def unadapted(base: BaseModel) -> FoundModel:
     def load(onnx: bool) -> Embedder:
         from outlinevec.models.transformer.embedder import TransformerEmbedder
 

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,14 +13,17 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.evaluation.judgments.versions import read_part
 from outlinevec.index.header import HEADER, NO_MODEL, Header, read_header
+from outlinevec.index.learning import LEARNED
 from outlinevec.index.queries import Index, open_index
-from outlinevec.index.settings import SearchSettings, Stored, Unit, stored_for
+from outlinevec.index.ranking import Baseline, Ranker
+from outlinevec.index.settings import Exported, SearchSettings
 from outlinevec.index.withdrawals import Withdrawn, read_withdrawn, record
 from outlinevec.loading import FoundModel, find_model
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Cluster, Embedder, model_hash
-from outlinevec.models.loading import load_folder
+from outlinevec.models.families import BASE
 from outlinevec.models.vector_cache import VectorCache, can_write
 from outlinevec.workspace import Workspace
 
@@ -28,41 +32,68 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_opening, _opening_reranker = threading.Lock(), threading.Lock()
+BASELINES = (BASE, "bm25", "base+bm25")
+
+_opening, _opening_system, _opening_reranker = (threading.Lock() for _ in range(3))
 
 
-def current_index(workspace: Workspace, unit: Unit) -> Index:
-    """It stays open until another takes its place, or something is withdrawn.
-
-    While one thread adds a unit to it, the others can search those that it has.
-    """
-    header = _header_with(workspace, unit)
+def current_index(workspace: Workspace, *_: object) -> Index:
+    """It stays open until another takes its place, or it learns, or something is withdrawn."""
+    learned = workspace.index / _built(workspace).name / LEARNED
     with _opening:
-        return _kept_open(workspace, header.name, read_withdrawn(workspace))
+        since = learned.stat().st_mtime_ns if learned.exists() else 0
+        return _kept_open(workspace, learned, since, read_withdrawn(workspace))
 
 
-def checked_index(workspace: Workspace, unit: Unit) -> Index:
+def checked_index(workspace: Workspace) -> Index:
     """With a warning if it is behind."""
-    _header_with(workspace, unit)
+    _built(workspace)
     return _open(workspace, read_withdrawn(workspace))
 
 
-def _header_with(workspace: Workspace, unit: Unit) -> Header:
-    header, stored = read_header(workspace.index), stored_for(unit)
-    if header and stored in header.units:
-        return header
-    from outlinevec.index.building import rewrite_index
+def open_system(workspace: Workspace, name: str) -> Index:
+    """The index's passages, searched under any MODEL or under one of the `BASELINES`.
 
-    earlier = not header and (workspace.index / HEADER).exists()
-    lack = "is an earlier release's" if earlier else f"has no {stored}s yet"
+    A model gets the whole search, with the judgments that the last run took. Its vectors are made
+    in memory, from the cache where that has them, and are kept while the index is current.
+    """
+    index = current_index(workspace)
+    with _opening_system:
+        if name not in BASELINES:
+            ranker = _under(workspace, index, find_model(name, workspace.root), taught=True)
+            model = ranker.model
+            return Index(index.header, model.key, model.version, ranker) if model else index
+        plain = Baseline(index.rows, index.ranker.words, by_words=name != BASE)
+        if name == "bm25":
+            return Index(index.header, name, name, plain)
+        base = _base_of(workspace, index)
+        return Index(
+            index.header, name, name, replace(plain, model=base.model, vectors=base.vectors)
+        )
+
+
+def _base_of(workspace: Workspace, index: Index) -> Ranker:
+    if index.key == BASE:
+        return index.ranker
+    return _under(workspace, index, find_model(BASE, workspace.root), taught=False)
+
+
+def _under(workspace: Workspace, index: Index, found: FoundModel, *, taught: bool) -> Ranker:
+    if (identity := found.identity()) == index.header.model and index.ranker.model:
+        return index.ranker
+    if (name := f"{identity} {taught}") not in index.others:
+        ranker = index.ranker.under(found.load_whole().for_bulk(VectorCache(workspace.vectors)))
+        index.others[name] = ranker.taught(read_part(workspace, "train")) if taught else ranker
+    return index.others[name]
+
+
+def _built(workspace: Workspace) -> Header:
+    if header := read_header(workspace.index):
+        return header
+    lack = "is an earlier release's" if (workspace.index / HEADER).exists() else "is not built yet"
     _require_writable(workspace, f"the index {lack}")
     log.info("the index %s, so the corpus is being indexed; later searches will not wait", lack)
-    cache, withdrawn = VectorCache(workspace.vectors), partial(read_withdrawn, workspace)
-    if header:  # a unit is made from the index's own tables, and needs no corpus
-        header = rewrite_index(
-            workspace.index, withdrawn, [stored], lambda copy: load_folder(copy).for_bulk(cache)
-        )
-    return header or refresh_index(workspace, stored)
+    return refresh_index(workspace)
 
 
 def _require_writable(workspace: Workspace, need: str) -> None:
@@ -74,7 +105,7 @@ def _require_writable(workspace: Workspace, need: str) -> None:
 
 
 @lru_cache(1)
-def _kept_open(workspace: Workspace, folder: str, withdrawn: Withdrawn) -> Index:
+def _kept_open(workspace: Workspace, learned: Path, since: int, withdrawn: Withdrawn) -> Index:
     return _open(workspace, withdrawn)
 
 
@@ -84,7 +115,7 @@ def _open(workspace: Workspace, withdrawn: Withdrawn) -> Index:
     return index
 
 
-def refresh_index(workspace: Workspace, *more: Stored, cluster: Cluster | None = None) -> Header:
+def refresh_index(workspace: Workspace, cluster: Cluster | None = None) -> Header:
     """An index that has lost its model stays by words alone until there is another."""
     _require_writable(workspace, "the index must be written")
     try:
@@ -94,11 +125,13 @@ def refresh_index(workspace: Workspace, *more: Stored, cluster: Cluster | None =
         if not (header.model == NO_MODEL if header else read_withdrawn(workspace).models):
             raise
         log.warning("the index stays by words alone: %s", error)
-        return _update(workspace, NO_MODEL, lambda: _wanted(workspace).load_whole(), *more)
+        return _update(workspace, NO_MODEL, lambda: _wanted(workspace).load_whole())
+    return index_with(workspace, model, cluster)
+
+
+def index_with(workspace: Workspace, model: FoundModel, cluster: Cluster | None = None) -> Header:
     cache = VectorCache(workspace.vectors)
-    return _update(
-        workspace, model.identity(), lambda: model.load_whole().for_bulk(cache, cluster), *more
-    )
+    return _update(workspace, model.identity(), lambda: model.load_whole().for_bulk(cache, cluster))
 
 
 def withdraw(workspace: Workspace, identities: Iterable[str], models: Iterable[str] = ()) -> None:
@@ -117,13 +150,13 @@ def outlast_corpus(workspace: Workspace) -> None:
         _update(workspace, NO_MODEL, lambda: _wanted(workspace).load_whole())
 
 
-def _update(
-    workspace: Workspace, model: str, load: Callable[[], Embedder], *more: Stored
-) -> Header:
-    from outlinevec.index.building import update_index
+def _update(workspace: Workspace, model: str, load: Callable[[], Embedder]) -> Header:
+    from outlinevec.index.building import teach_index, update_index
 
-    units, withdrawn = more or _settings(workspace).units, partial(read_withdrawn, workspace)
-    return update_index(workspace.index, workspace.corpus, model, load, units, withdrawn)
+    withdrawn = partial(read_withdrawn, workspace)
+    header = update_index(workspace.index, workspace.corpus, model, load, withdrawn)
+    teach_index(workspace.index, read_part(workspace, "train"), withdrawn)
+    return header
 
 
 def _purge(workspace: Workspace) -> Header | None:
@@ -132,6 +165,26 @@ def _purge(workspace: Workspace) -> Header | None:
     from outlinevec.index.building import rewrite_index
 
     return rewrite_index(workspace.index, partial(read_withdrawn, workspace))
+
+
+def export_vectors(workspace: Workspace, name: str, unit: Exported, out: Path) -> tuple[int, str]:
+    """Return the number of rows, and the model's exact name.
+
+    Passages take their vectors from the index if it has that model, and else from the cache.
+    """
+    from outlinevec.index.encoding import Former
+    from outlinevec.index.exporting import write_vectors
+
+    found, had = find_model(name, workspace.root), Former()
+    header = read_header(workspace.index) if unit == "passage" else None
+    if header and header.model == found.identity():
+        had = Former.open(workspace.index / header.name, header.dimension)
+    if unit == "passage" and not had.vectors:
+        model = found.load_whole().for_bulk(VectorCache(workspace.vectors))
+    else:
+        model = found.load()
+    without = read_withdrawn(workspace).documents
+    return write_vectors(workspace.corpus, model, unit, out, without, had), model.version
 
 
 def open_reranker(workspace: Workspace) -> "Reranker":
@@ -153,7 +206,7 @@ def _reranker(name: str, root: Path) -> "Reranker":
 
 def _warn_if_behind(workspace: Workspace, index: Index) -> None:
     header, lacks = index.header, []
-    if index.model is None:
+    if index.ranker.model is None:
         log.warning("the index's model is out of service, so it answers by words alone")
     if not workspace.corpus.is_dir():  # it is being made anew, and the index will follow
         return
@@ -164,7 +217,7 @@ def _warn_if_behind(workspace: Workspace, index: Index) -> None:
         if _wanted(workspace).identity() != header.model:
             lacks.append(f"the model `{name}`")
     except OutlinevecError as error:
-        if index.model:
+        if index.ranker.model:
             log.warning("the index answers with its own copy of %s: %s", header.key, error)
     if lacks:
         behind = " and ".join(lacks)
@@ -182,8 +235,9 @@ def _wanted(workspace: Workspace) -> FoundModel:
 def _settings(workspace: Workspace) -> SearchSettings:
     try:
         section = YAML(typ="safe").load(workspace.params.read_bytes()).get("search") or {}
+        section.pop("units", None)  # which stored settings may hold
         return TypeAdapter(SearchSettings).validate_python(section, extra="forbid")
-    except (YAMLError, ValueError, AttributeError) as error:
+    except (YAMLError, ValueError, AttributeError, TypeError) as error:
         raise OutlinevecError(
             f"{workspace.params}: its `search` section cannot be read; `outlinevec doctor` says why"
         ) from error

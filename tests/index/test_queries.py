@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from outlinevec import OutlinevecError
+from outlinevec.identifiers import find_identifiers
 from outlinevec.index import vectors
 from outlinevec.index.building import update_index
 from outlinevec.index.hits import Rows
-from outlinevec.index.identifiers import find_identifiers
-from outlinevec.index.queries import open_index
-from outlinevec.index.words import Scope
+from outlinevec.index.queries import Wanted, open_index
+from outlinevec.index.scope import Scope
 from outlinevec.models.embedder import unit
 
 SHA512 = "0123456789abcdef" * 8
@@ -35,6 +35,8 @@ DOCUMENTS = {
     "feed/old": ["Old", "The drive is full of cookies."],
     "feed/cells": ["Cells", "Wombat", "A wombat dug here, and then it left."],
     "feed/indicators": INDICATORS,
+    "feed/shadow": ["Shadow copies", "It deletes them, as in T1490."],
+    "feed/proxy": ["Proxies", "It takes sessions, as in T1090."],
     "feed/near": ["Near", *["10 0 0 1"] * 300],
     "crowd/many": ["Many", *(f"Sample {n} steals cookies." for n in range(500))],
 }
@@ -46,7 +48,9 @@ def search(put_corpus, small_model, tmp_path_factory):
     home = tmp_path_factory.mktemp("queries")
     update_index(home / "index", put_corpus(home / "corpus", DOCUMENTS, DATES), "a", small_model)
     index = open_index(home / "index")
-    return lambda query, limit=10, **scope: index.search(query, limit, Scope(**scope))
+    return lambda query, limit=10, **scope: index.search(
+        query, limit, Scope(**scope), Wanted("sentence")
+    )
 
 
 def test_a_sentence_is_found_by_meaning_alone_and_says_where_it_is(search):
@@ -57,7 +61,8 @@ def test_a_sentence_is_found_by_meaning_alone_and_says_where_it_is(search):
 
 
 def test_a_word_that_the_model_lacks_is_found(search):
-    assert [hit.text for hit in search("quokkas")] == ["A quokka was seen."]
+    assert search("quokkas")[0].text == "A quokka was seen."
+    assert {hit.document for hit in search("quokkas")} == {"blog/petya"}
 
 
 def test_a_lone_word_gives_way_to_a_sentence_unless_the_query_is_that_word(search):
@@ -95,6 +100,47 @@ def test_an_identifier_is_found_whole_and_comes_first(search, query, place):
     assert not any(hit.exact for hit in rest)
 
 
+def test_a_search_for_an_id_shows_no_similar_ids_and_a_question_shows_them_last(search):
+    assert [hit.document for hit in search("T1490") if "T1" in hit.text] == ["feed/shadow"]
+    documents = [hit.document for hit in search("T1490 steals cookies", sources=["feed"], limit=50)]
+    assert documents[0] == "feed/shadow" and documents.index("feed/proxy") > 1
+
+
+def test_a_fragment_comes_with_its_neighbours(search):
+    hit = search("wombat")[0]
+    assert (hit.text, hit.excerpt) == ("Wombat", "Wombat A wombat dug here, and then it left.")
+    hit = search("sample 250")[0]
+    assert hit.text in hit.excerpt and 25 <= len(hit.excerpt.split()) < 30
+
+
+def test_hits_are_weak_if_they_have_neither_the_words_nor_the_meaning(search):
+    assert {hit.weak for hit in search("recipe for quokka bread")} == {True}
+    for query in ("quokka", "takes sessions", "recipe for bread by CVE-2021-44228"):
+        assert {hit.weak for hit in search(query)} == {False}
+
+
+def test_words_are_stemmed_in_the_corpus_s_language(put_corpus, small_model, tmp_path):
+    german = {
+        "blog/a": ["Eins", "Die Schwachstellen sind in der Anwendung und auf dem Server."],
+        "blog/b": ["Zwei", "Das ist ein Piñon, und es ist nicht weit von hier."],
+    }
+    update_index(tmp_path / "i", put_corpus(tmp_path / "c", german), "a", small_model)
+    index = open_index(tmp_path / "i")
+    for query, document in [("das Schwachstelle", "a"), ("die pinon", "b"), ("nicht", "b")]:
+        assert [hit.document for hit in index.search(query, 9, Scope())] == [f"blog/{document}"]
+
+
+def test_words_that_stand_together_beat_the_same_words_apart(put_corpus, small_model, tmp_path):
+    texts = {
+        "blog/apart": ["A", "The quokka met a numbat.", "A dingo saw the wombat."],
+        "blog/near": ["B", "The quokka met a wombat.", "A dingo saw the numbat."],
+        "blog/pair": ["C", "The quokka wombat met it.", "A dingo saw the numbat."],
+    }
+    update_index(tmp_path / "i", put_corpus(tmp_path / "c", texts), "a", small_model)
+    hits = open_index(tmp_path / "i").search("quokka wombat", 9, Scope())
+    assert [hit.document for hit in hits] == ["blog/pair", "blog/near", "blog/apart"]
+
+
 def test_ordinary_words_are_no_identifiers():
     assert not find_identifiers("base64 and/or AES-256, e.g. over C2 in version 2.0 of the U.S.")
 
@@ -105,6 +151,8 @@ def test_ordinary_words_are_no_identifiers():
         ({"sources": ["blog"], "since": date(2000, 1, 1)}, {"blog/loader"}),
         ({"until": date(2020, 5, 1)}, {"feed/old"}),
         ({"since": date(2020, 5, 1), "until": date(2024, 2, 3)}, {"feed/old", "blog/loader"}),
+        ({"documents": ["feed/old", "feed/none"]}, {"feed/old"}),
+        ({"documents": []}, set()),
         ({"since": date(2020, 5, 2), "until": date(2024, 2, 2)}, set()),
     ],
 )
@@ -133,6 +181,7 @@ def test_limits_and_refusals(search):
     for query, scope, message in [
         (" ", {}, "empty"),
         ("a" * 10_001, {}, "10001 characters"),
+        ("a", {"markings": ["blue"]}, "no marking 'blue'; use TLP:WHITE"),
         ("a", {"sources": ["blogs"]}, "it has blog, crowd, feed"),
     ]:
         with pytest.raises(OutlinevecError, match=message):
@@ -155,7 +204,7 @@ def test_a_long_list_of_sources_takes_no_more_memory_than_it_has(search):
 def test_many_identifiers_of_the_same_words_read_the_corpus_once(search, monkeypatch):
     read = []
     monkeypatch.setattr(Rows, "text", lambda *given, real=Rows.text: read.append(1) or real(*given))
-    absent = " ".join("\\".join(["10", "0" + "\\" * n + "0", "1"]) for n in range(1, 60))
+    absent = " ".join(f"10\\0{'-' * n}0\\1" for n in range(1, 60))
     assert len(find_identifiers(absent)) == 59
     assert [hit.text for hit in search(f"{absent} 10.0.0.1") if hit.exact] == [INDICATORS[4]]
     assert len(read) < 3 * sum(map(len, DOCUMENTS.values()))
@@ -167,7 +216,7 @@ def test_the_shortlist_holds_the_exact_neighbours_of_vectors_that_share_a_direct
     queries, stored = points[:20], points[20:].astype(np.float16)
     stored.tofile(tmp_path / vectors.VECTORS)
     vectors.write_codes(tmp_path, stored)
-    index = vectors.VectorIndex(tmp_path, len(stored))
+    index = vectors.VectorIndex.open(tmp_path, len(stored))
     exact = np.argsort(-queries @ stored.T.astype(np.float32))[:, :10]
     found = [np.isin(best, index.nearest(q, 10)) for q, best in zip(queries, exact, strict=True)]
     assert np.mean(found) >= 0.95

@@ -40,6 +40,7 @@ def test_the_first_search_builds_the_index_and_prints_where_a_hit_is(workspace):
     ]
     assert "10[.]0[.]0[.]1" in run(workspace, "search", "10.0.0.1", "--limit", "1").stdout
     assert "no sentence has 10.0.0.2" in run(workspace, "search", "takes 10.0.0.2").stderr
+    assert "nothing matches well" in run(workspace, "search", "filler of banana bread").stderr
 
     result = run(workspace, "search", "takes filler", "--json", "--since", "2024-02-03")
     assert {hit["document"] for hit in json.loads(result.stdout)} == {"blog/loader"}
@@ -56,6 +57,9 @@ def test_a_marking_goes_with_every_hit_and_vector(workspace, unit, tmp_path):
     assert run(workspace, "search", "10.0.0.1").stdout.startswith("  1. [TLP:AMBER] ")
     hits = json.loads(run(workspace, "search", "takes filler", "--unit", unit, "--json").stdout)
     assert {(hit["document"], hit["marking"]) for hit in hits} == marked
+    for asked, found in [("amber", {"TLP:AMBER"}), ("none", {None}), ("TLP:GREEN", set())]:
+        words = "search", "takes filler", "--unit", unit, "--marking", asked, "--json"
+        assert {hit["marking"] for hit in json.loads(run(workspace, *words).stdout)} == found
     out, model = tmp_path / "v.parquet", workspace.models / "mine"
     run(workspace, "vectors", str(out), "--unit", unit, "--model", str(model))
     assert {(row["document"], row["marking"]) for row in pq.read_table(out).to_pylist()} == marked
@@ -81,8 +85,9 @@ def test_a_read_only_index_answers_with_what_it_has_and_names_what_it_lacks(work
     before = run(workspace, "search", "steals").stdout
     monkeypatch.setattr(os, "access", lambda path, mode, **_: mode != os.W_OK)
     assert run(workspace, "search", "steals").stdout == before
-    with pytest.raises(OutlinevecError, match=r"no passages yet, and .* is read-only"):
-        run(workspace, "search", "steals", "--unit", "passage")
+    (workspace.index / "index.json").unlink()
+    with pytest.raises(OutlinevecError, match=r"not built yet, and .* is read-only"):
+        run(workspace, "search", "steals")
 
 
 def test_what_is_missing_is_named(workspace):

@@ -1,24 +1,22 @@
 """Passages and documents, reranking, and the corpus's vectors."""
 
 import json
+import uuid
 from dataclasses import asdict
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from qdrant_client import QdrantClient, models
 from tests.tiny_base import word_piece
 from transformers import BertConfig, BertForSequenceClassification
 from typer.testing import CliRunner
 
 import outlinevec
-from outlinevec.document import ROLES
-from outlinevec.index.passages import spans
 from outlinevec.index.queries import Wanted
-from outlinevec.index.words import Scope
+from outlinevec.index.scope import Scope
+from outlinevec.models.embedder import Embedder
 from outlinevec.searching import current_index, open_reranker, refresh_index
 from outlinevec_flows.cli import app
 from outlinevec_flows.workspace.creation import create_workspace
@@ -34,7 +32,7 @@ DOCUMENTS = {
 def workspace(put_corpus, small_model, tmp_path):
     made = create_workspace(tmp_path / "w", "sample", [])
     with made.params.open("a") as params:
-        params.write("search: {model: models/mine, reranker: cross}\n")
+        params.write("search: {model: models/mine, reranker: cross, units: [passage]}\n")
     small_model().save(made.models / "mine")
     put_corpus(made.corpus, DOCUMENTS)
     return made
@@ -45,16 +43,7 @@ def run(workspace, *words):
     return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).stdout
 
 
-@given(st.lists(st.tuples(st.sampled_from(ROLES), st.integers(0, 400))))
-def test_every_sentence_is_in_one_passage(shapes):
-    sentences = [(role, "a " * words) for role, words in shapes]
-    sizes = [span.rows for span in spans("passage", sentences)]
-    assert sum(sizes) == len(sentences) and all(sizes)
-
-
-def test_passages_are_indexed_when_first_asked_for_and_kept_up_after(workspace, put_corpus):
-    outlinevec.search("locks", workspace=workspace.root)
-    assert refresh_index(workspace).units == ["sentence"]
+def test_a_passage_is_shown_with_its_place_and_its_best_sentence(workspace, put_corpus):
     hits = outlinevec.search("cve-2021-44228", workspace=workspace.root, unit="passage")
     assert (hits[0].text, hits[0].index) == (" ".join(DOCUMENTS["blog/loader"][1:]), 1)
     assert (hits[0].headings, hits[0].exact) == (["Loader"], ["cve-2021-44228"])
@@ -64,8 +53,10 @@ def test_passages_are_indexed_when_first_asked_for_and_kept_up_after(workspace, 
 
     long = outlinevec.search("sample", workspace=workspace.root, unit="passage", limit=12)
     assert sorted(hit.index for hit in long) == list(range(1, 601, 50))
+    [hit] = outlinevec.search("sample 130", workspace=workspace.root, unit="passage", limit=1)
+    assert hit.index == 101 and "Sample 130 " in hit.excerpt and len(hit.excerpt) < 200
     put_corpus(workspace.corpus, {"blog/new": ["New", "Petya came."], **DOCUMENTS})
-    assert refresh_index(workspace).units == ["passage", "sentence"]
+    refresh_index(workspace)
     [hit] = outlinevec.search("petya", workspace=workspace.root, unit="document", limit=1)
     assert hit.document == "blog/new"
 
@@ -87,7 +78,7 @@ def test_one_shared_word_does_not_beat_the_meaning_and_all_words_do(workspace, p
     put_corpus(workspace.corpus, {"blog/a": ["A", *texts]})
 
     def best(query):
-        return outlinevec.search(query, workspace=workspace.root)[0].text
+        return outlinevec.search(query, workspace=workspace.root, unit="sentence")[0].text
 
     assert best("quokka steals cookies") == texts[0]
     assert best("wombat quokka") == texts[2]
@@ -119,13 +110,20 @@ def test_a_cross_encoder_gives_the_scores_that_torch_does_and_has_its_say(worksp
     assert found.tolist() == [0, 1, 0]
     with pytest.raises(outlinevec.OutlinevecError, match="without reranking"):
         outlinevec.search(long, workspace=workspace.root, rerank=True)
-    assert len(outlinevec.search("steals", workspace=workspace.root, rerank=True, limit=30)) == 30
+    assert (
+        len(
+            outlinevec.search(
+                "steals", workspace=workspace.root, rerank=True, limit=30, unit="sentence"
+            )
+        )
+        == 30
+    )
 
     class Fond:
         def scores(self, query, texts):
             return np.array(["Wiper" in text for text in texts], np.float32)
 
-    index = current_index(workspace, "document")
+    index = current_index(workspace)
     hits = index.search("steals cookies", 3, Scope(), Wanted("document", None, Fond()))
     assert [hit.document for hit in hits].index("blog/wiper") < 2
 
@@ -143,7 +141,7 @@ def test_the_vectors_load_into_a_store_and_keep_their_ids(workspace, put_corpus,
     texts = [row["text"] for row in rows]
     vectors, plain = np.array([row["vector"] for row in rows]), model.encode(texts)
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-6)
-    np.testing.assert_allclose(vectors * np.linalg.norm(plain, axis=1)[:, None], plain, atol=1e-6)
+    np.testing.assert_allclose(vectors * np.linalg.norm(plain, axis=1)[:, None], plain, atol=2e-3)
     store = QdrantClient(path=str(tmp_path / "qdrant"))
     store.create_collection("c", models.VectorParams(size=model.dimension, distance="Dot"))
     store.upsert(
@@ -156,3 +154,18 @@ def test_the_vectors_load_into_a_store_and_keep_their_ids(workspace, put_corpus,
 
     put_corpus(workspace.corpus, {"blog/a": ["A", "New."], **DOCUMENTS})
     assert {row["id"] for row in rows} < {row["id"] for row in written()}
+
+
+def test_passages_are_exported_from_the_index_under_their_released_ids(
+    workspace, tmp_path, monkeypatch
+):
+    refresh_index(workspace)
+    monkeypatch.setattr(Embedder, "encode", None)
+    mine = workspace.models / "mine"
+    run(workspace, "vectors", tmp_path / "v", "--model", mine, "--unit", "passage")
+    rows = pq.read_table(tmp_path / "v").to_pylist()
+    stored = current_index(workspace).ranker.vectors.vectors
+    np.testing.assert_allclose([row["vector"] for row in rows], stored, atol=1e-3)
+    recipe = ["blog/wiper", "passage", "Wiper. It locks the drive. It locks the drive.", 1]
+    namespace = uuid.UUID("6f0c8a52-3d0e-4b55-9a57-0b1f6d6c2e41")
+    assert rows[-1]["id"] == str(uuid.uuid5(namespace, json.dumps(recipe)))

@@ -14,8 +14,9 @@ from outlinevec.corpus import shards
 from outlinevec.index import queries as index_module
 from outlinevec.index.building import update_index
 from outlinevec.index.queries import Wanted, open_index
+from outlinevec.index.scope import Scope
 from outlinevec.index.tables import Shard, read_shards
-from outlinevec.index.words import Scope, WordWriter
+from outlinevec.index.words import WordWriter
 
 DOCUMENTS = {
     "blog/petya": ["Petya", "It encrypts the disk."],
@@ -32,8 +33,8 @@ def best(index, query="steals cookies"):
     return index.search(query, 1, Scope())[0].text
 
 
-def stored(index, unit="sentence"):
-    return index.units[unit].vectors.vectors
+def stored(index):
+    return index.ranker.vectors.vectors
 
 
 def folders(index):
@@ -61,7 +62,7 @@ def test_only_new_and_changed_documents_are_encoded(built, put_corpus, small_mod
     changed = {"blog/a": ["New", "It steals."], "blog/petya": ["Locky", "It encrypts the disk."]}
     put_corpus(corpus, {"blog/loader": DOCUMENTS["blog/loader"], **changed})
     update_index(index, corpus, "first", lambda: model)
-    assert encoded == {text for texts in changed.values() for text in texts}
+    assert encoded == {"On a. New. It steals.", "On petya. Locky. It encrypts the disk."}
 
     update_index(tmp_path / "anew", corpus, "first", small_model)
     grown, anew = open_index(index), open_index(tmp_path / "anew")
@@ -94,16 +95,16 @@ def test_nights_of_additions_changes_and_removals_equal_a_rebuild(
         if change == "remove":
             del posts[name]
         corpus, seed = put_corpus(tmp_path / "corpus", posts), night // 4
-        given = corpus, str(seed), lambda seed=seed: small_model(seed), ["sentence", "passage"]
+        given = corpus, str(seed), lambda seed=seed: small_model(seed)
         added.clear()
         read.clear()
         update_index(tmp_path / "nightly", *given)
         assert not night or 0 < len(read) <= 2 < len(shards.stored_shards(corpus))
-        assert (len(added) == 4 + 1) == (change == "add")
+        assert (len(added) == 1) == (change == "add")
         update_index(tmp_path / f"anew{night}", *given)
         grown, anew = open_index(tmp_path / "nightly"), open_index(tmp_path / f"anew{night}")
+        np.testing.assert_array_equal(stored(grown), stored(anew))
         for unit in ("sentence", "passage"):
-            np.testing.assert_array_equal(stored(grown, unit), stored(anew, unit))
             asked = "quokka steals disk", 100, Scope(), Wanted(unit)
             assert grown.search(*asked) == anew.search(*asked)
         assert read_shards(tmp_path / "nightly" / grown.header.name) == read_shards(
@@ -159,7 +160,7 @@ def test_two_writers_build_once(built, small_model):
 
 @pytest.mark.parametrize(
     ("moment", "model"),
-    [("units.write_codes = die", "first"), ("shutil.rmtree = die", "second")],
+    [("encoding.write_codes = die", "first"), ("shutil.rmtree = die", "second")],
 )
 def test_a_killed_writer_leaves_a_whole_index(built, small_model, tmp_path, moment, model):
     index, corpus = built
@@ -167,7 +168,7 @@ def test_a_killed_writer_leaves_a_whole_index(built, small_model, tmp_path, mome
     script = f"""if True:
         import os, shutil, outlinevec
         from pathlib import Path
-        from outlinevec.index import building, units
+        from outlinevec.index import building, encoding
         die = lambda *_: os.kill(os.getpid(), 9)
         {moment}
         building.update_index(Path("index"), Path("corpus"), "second", lambda: outlinevec.load("m"))
@@ -188,8 +189,8 @@ def test_a_failed_build_leaves_the_old_index(built):
 @pytest.mark.parametrize(
     "name",
     [
-        *("documents.arrow", "sentences.arrow", "sentence/spans.i32", "sentence/vectors.f16"),
-        *("sentence/codes.safetensors", "sentence/words/meta.json"),
+        *("documents.arrow", "passages.arrow", "vectors.f16", "codes.safetensors"),
+        *("words/meta.json", "language.json"),
     ],
 )
 def test_a_damaged_index_is_named(built, name):

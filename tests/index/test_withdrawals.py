@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pyarrow.parquet as pq
@@ -12,9 +10,8 @@ from typer.testing import CliRunner
 
 import outlinevec
 from outlinevec.corpus.shards import read_corpus
-from outlinevec.index import units
+from outlinevec.index.scope import Scope
 from outlinevec.index.withdrawals import read_withdrawn, readmit, record
-from outlinevec.index.words import Scope
 from outlinevec.models.static.embedder import StaticEmbedder
 from outlinevec.searching import current_index, refresh_index, withdraw
 from outlinevec.sources import erasure
@@ -37,7 +34,7 @@ def workspace(put_corpus, small_model, tmp_path):
     made.params.write_text("search: {model: models/mine}\n")
     small_model().save(made.models / "mine")
     put_corpus(made.corpus, DOCUMENTS, markings={"blog/loader": "TLP:GREEN"})
-    refresh_index(made, "sentence", "passage")
+    refresh_index(made)
     return made
 
 
@@ -50,12 +47,11 @@ def found(workspace):
 
 
 def holders(workspace, word="zq7xk"):
-    """The index's files that have it, and its lists of words that do."""
+    """The index's files that have it, and the rows of its word index that do."""
     holding = []
     for path in filter(lambda path: path.is_file(), workspace.index.rglob("*")):
         holding += [path.name] * (word.encode() in path.read_bytes())
-    searched = current_index(workspace, "sentence").units
-    return holding + [unit for unit in searched if searched[unit].words.best(word, 1, Scope())]
+    return holding + list(current_index(workspace).ranker.words.best(word, 1, Scope()))
 
 
 def without_encoding(monkeypatch, action):
@@ -120,7 +116,7 @@ def test_an_index_may_lose_every_document(workspace):
 
 
 def test_a_damaged_index_is_deleted(workspace):
-    next(workspace.index.glob("*/sentence/vectors.f16")).write_bytes(b"")
+    next(workspace.index.glob("*/vectors.f16")).write_bytes(b"")
     withdraw(workspace, [SECRET])
     assert [path.name for path in workspace.index.iterdir() if path.is_dir()] == []
     assert found(workspace) == set(OTHERS)
@@ -140,7 +136,7 @@ def test_without_its_model_the_index_answers_by_words(workspace, small_model):
         left = {path.name for path in workspace.index.rglob("*")}
         assert left.isdisjoint(["model", "vectors.f16", "codes.safetensors"])
         for unit in UNITS:
-            assert [hit.document for hit in hits(workspace, unit, "drives")] == ["feed/wiper"]
+            assert {hit.document for hit in hits(workspace, unit, "drives")} == {"feed/wiper"}
         assert hits(workspace)[0].exact == ["cve-2021-44228"]
         shutil.rmtree(workspace.models, ignore_errors=True)
 
@@ -182,25 +178,3 @@ def test_an_index_that_went_with_its_model_comes_back_by_words(workspace):
     withdraw(workspace, [SECRET], [version])
     shutil.rmtree(workspace.models)
     assert {(hit.document, hit.model) for hit in hits(workspace)} == {("blog/loader", "words")}
-
-
-def test_sentences_are_searched_and_withdrawn_while_passages_are_being_added(
-    workspace, monkeypatch
-):
-    shutil.rmtree(workspace.index)
-    refresh_index(workspace)
-    started, go_on = threading.Event(), threading.Event()
-
-    def slowly(*given, real=units.write_codes):
-        started.set()
-        assert go_on.wait(60)
-        real(*given)
-
-    monkeypatch.setattr(units, "write_codes", slowly)
-    with ThreadPoolExecutor() as pool:
-        passages = pool.submit(hits, workspace, "passage")
-        assert started.wait(60)
-        record(workspace, [SECRET])
-        sentences = hits(workspace)
-        go_on.set()
-    assert {hit.document for hit in (*sentences, *passages.result())} == set(OTHERS)

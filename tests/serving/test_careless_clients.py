@@ -9,7 +9,6 @@ import pytest
 from tests.serving.test_server import embed, metric
 
 import outlinevec
-from outlinevec import searching
 from outlinevec.limits import MEGABYTE
 from outlinevec.serving import messages
 from outlinevec.serving.app import Offer
@@ -118,22 +117,3 @@ def test_work_stops_when_its_client_hangs_up(server, route, more):
 def test_a_search_is_bounded_before_the_index_is_opened(server, body, code, said):
     answer = server.client.post("/v1/search", json={"query": "a", **body})
     assert (answer.status_code, said in answer.json()["error"]["message"]) == (code, True)
-
-
-def test_sentences_are_searched_while_the_passages_are_indexed(server, monkeypatch):
-    indexing = threading.Event()
-
-    def current_index(workspace, unit):
-        if unit == "passage":
-            indexing.set()
-            server.go.wait(60)
-        return SimpleNamespace(version=unit, search=lambda *asked: [])
-
-    monkeypatch.setattr(searching, "current_index", current_index)
-    passages = [server.send({"query": "a", "unit": "passage"}, "search") for _ in range(40)]
-    server.wait_for(40)
-    assert indexing.wait(60)
-    assert server.client.post("/v1/search", json={"query": "a"}).json()["model"] == "sentence"
-    server.wait_for(40)
-    server.go.set()
-    assert set(map(status, passages)) == {200}

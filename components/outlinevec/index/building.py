@@ -1,9 +1,10 @@
 """Writes a new index beside the one in use. Only what that one lacks is read and encoded."""
 
+import hashlib
 import logging
 import shutil
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -14,6 +15,8 @@ from safetensors import SafetensorError
 
 from outlinevec.corpus.shards import stored_shards
 from outlinevec.errors import OutlinevecError
+from outlinevec.evaluation.judgments.records import Judged
+from outlinevec.index.encoding import Former, Load, write_vectors, write_words
 from outlinevec.index.header import (
     HEADER,
     MODEL,
@@ -23,20 +26,16 @@ from outlinevec.index.header import (
     read_header,
     write_header,
 )
-from outlinevec.index.queries import UnitIndex
-from outlinevec.index.settings import Stored
+from outlinevec.index.learning import LEARNED, read_learned
+from outlinevec.index.queries import open_index, open_parts
 from outlinevec.index.tables import Shard, map_table, read_shards, write_shards
-from outlinevec.index.units import Former, write_vectors, write_words
 from outlinevec.index.withdrawals import Withdrawn
-from outlinevec.models.embedder import Embedder, model_hash
+from outlinevec.models.embedder import model_hash
 from outlinevec.models.loading import load_folder
 from outlinevec.progress import counted
 from outlinevec.storage import remove_drafts
 
 log = logging.getLogger(__name__)
-
-Load = Callable[[], Embedder]
-OpenModel = Callable[[Path], Embedder]
 
 
 def update_index(
@@ -44,13 +43,9 @@ def update_index(
     corpus: Path,
     model: str,
     load: Load,
-    units: Sequence[Stored] = ("sentence",),
     withdrawn: Callable[[], Withdrawn] = Withdrawn,
 ) -> Header:
-    """`model` is the identity of what `load` gives, which is called only if it is needed.
-
-    The units that the index has already are kept up to date too.
-    """
+    """`model` is the identity of what `load` gives, which is called only if it is needed."""
     load = cache(load)
     with _only_writer(index):
         gone = withdrawn()  # read under the lock, so that a writer that waited is not behind
@@ -59,7 +54,6 @@ def update_index(
             log.warning("%s is out of service, so the index is by words alone", load().version)
             model = NO_MODEL
         wanted = replace(current, model=model, corpus=model_hash(corpus), without=gone.digest)
-        wanted = replace(wanted, units=sorted({*current.units, *units}))
         if wanted == current:
             return current
         known = {s.digest: s for s in read_shards(index / current.name)} if current.name else {}
@@ -70,18 +64,28 @@ def update_index(
         return _write(index, wanted, shards, load, current)
 
 
-def rewrite_index(
-    index: Path,
-    withdrawn: Callable[[], Withdrawn],
-    more: Sequence[Stored] = (),
-    open_model: OpenModel = load_folder,
-) -> Header | None:
-    """Drop what is withdrawn, and add `more` units, with nothing but the index's own files.
+def rewrite_index(index: Path, withdrawn: Callable[[], Withdrawn]) -> Header | None:
+    """Drop what is withdrawn, with nothing but the index's own files.
 
     An index that is damaged, or of an earlier format, is deleted.
     """
     with _only_writer(index):
-        return _rewrite(index, withdrawn(), more, open_model)
+        return _rewrite(index, withdrawn())
+
+
+def teach_index(index: Path, judged: Judged, withdrawn: Callable[[], Withdrawn]) -> None:
+    """What it learns lies in the folder of the rows, and goes whenever those are rewritten."""
+    digests = " ".join(sorted(judged.digests()))
+    digest = digests and hashlib.sha256(digests.encode()).hexdigest()
+    with _only_writer(index):
+        header = read_header(index)
+        if not (header and header.dimension) or read_learned(index / header.name)[1] == digest:
+            return
+        if digest and (learned := open_index(index, withdrawn()).ranker.taught(judged).learned):
+            learned.save(index / header.name, digest)
+            log.info("search has learned from %d judged questions", len(learned.questions))
+        else:
+            (index / header.name / LEARNED).unlink(missing_ok=True)
 
 
 @contextmanager
@@ -99,12 +103,10 @@ def _only_writer(index: Path) -> Iterator[None]:
         lock.release()
 
 
-def _rewrite(
-    index: Path, gone: Withdrawn, more: Sequence[Stored] = (), open_model: OpenModel = load_folder
-) -> Header | None:
+def _rewrite(index: Path, gone: Withdrawn) -> Header | None:
     if not (current := _sound(index)):
         return None
-    folder, wanted = index / current.name, replace(current, units=sorted({*current.units, *more}))
+    folder, wanted = index / current.name, current
     if current.model_version(index) in gone.models:
         wanted = replace(wanted, model=NO_MODEL)
     listed = map_table(folder, "documents")["document"]
@@ -113,7 +115,7 @@ def _rewrite(
     elif wanted == current:
         return current
     shards = (shard.without(gone.documents) for shard in read_shards(folder))
-    return _write(index, wanted, shards, cache(lambda: open_model(folder / MODEL)), current)
+    return _write(index, wanted, shards, lambda: load_folder(folder / MODEL), current)
 
 
 def _sound(index: Path) -> Header | None:
@@ -121,8 +123,7 @@ def _sound(index: Path) -> Header | None:
     try:
         if current := read_header(index):
             current.model_version(index)
-            for stored in current.units:
-                UnitIndex(index / current.name, stored, has_vectors=current.model != NO_MODEL)
+            open_parts(index / current.name, has_vectors=current.model != NO_MODEL)
     except (OutlinevecError, OSError, ValueError, SafetensorError) as error:
         log.warning("the search index cannot be read, and is built again (%s)", error)
         current = None
@@ -141,16 +142,13 @@ def _write(index: Path, new: Header, shards: Iterable[Shard], load: Load, old: H
             load().save(folder / MODEL)
             new = replace(new, key=load().key, dimension=load().dimension)
         write_shards(folder, shards)
-        documents, sentences = (len(map_table(folder, n)) for n in ("documents", "sentences"))
-        written, reusable = read_shards(folder), new.dimension if new.model == old.model else 0
-        for stored in new.units:
-            (home := folder / stored).mkdir()
-            had = stored in old.units
-            former = Former.open(index / old.name, stored, reusable) if had else Former()
-            if new.dimension and sentences:
-                write_vectors(home, stored, written, former, load, new.dimension)
-            write_words(home, stored, written, former)
-        new = replace(new, name=folder.name, documents=documents, sentences=sentences)
+        documents, passages = (len(map_table(folder, n)) for n in ("documents", "passages"))
+        reusable = new.dimension if new.model == old.model else 0
+        former = Former.open(index / old.name, reusable) if old.name else Former()
+        if new.dimension and passages:
+            write_vectors(folder, former, load, new.dimension)
+        write_words(folder, former)
+        new = replace(new, name=folder.name, documents=documents, passages=passages)
         write_header(index, new)
         return new
     finally:

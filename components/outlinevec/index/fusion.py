@@ -1,35 +1,76 @@
 """How meaning and words become one score.
 
-What the words add is counted in spreads: standard deviations of the query's cosines over the
-corpus. So it weighs the same with every model.
+Everything is counted in spreads: standard deviations of the query's cosines over the corpus. So
+words weigh the same with every model.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from outlinevec.index.words import telling_terms, terms_of
-from outlinevec.models.embedder import Vectors
+from outlinevec.index.matching import Match
+from outlinevec.index.tables import Row
+from outlinevec.models.embedder import Embedder, Vectors, unit
 
 LEAST_SPREAD = 0.01  # for a query of words that the model lacks
-_ALL_WORDS, _EACH_WORD = 4.0, 0.5
-_BM25 = 3.0
+
+WEIGHTS = {
+    "cosine": 1.0,
+    "table": 0.0,  # the part of the cosine that is a hybrid's table's, once more
+    "bm25": 0.5,
+    "words": 2.0,
+    "pairs": 3.5,
+    "sentence": 2.5,  # the words that one sentence has
+    "fragment": -1.5,
+    # These three are 0 without judgments; see `learning`.
+    "answered": 0.0,
+    "alike": 0.5,
+    "typical": 0.5,
+}
+"""Of each kind of evidence for a passage, until judgments say otherwise."""
+
+_FRAGMENT_WORDS = 5
+_OWN_MEANING, _OWN_WORDS, _ALL_WORDS, _OWN_FRAGMENT, _SIBLING = 3.0, 2.0, 4.0, -3.0, -0.7
+_SLOW = ("base", "transformer", "hybrid")
 
 
-def sentence_bonus(query: str, texts: Sequence[str]) -> Vectors:
-    """The sentences that have every word of the query share one large bonus.
+@dataclass(frozen=True)
+class Parts:
+    """A model's vector has the `contextual` columns, and then those of its `table`, if any."""
 
-    So one that the user remembers comes first, and a common phrase leaves the order to meaning.
-    BM25 itself would put short sentences with one rare word before those that mean the same.
+    contextual: int
+    table: Embedder | None  # quick enough to read sentences while a search waits
+
+    @classmethod
+    def of(cls, model: Embedder) -> "Parts":
+        if words := getattr(model, "words", None):
+            return cls(model.dimension - words.dimension, words)
+        return cls(model.dimension, None if model.key in _SLOW else model)
+
+
+def is_fragment(texts: Sequence[str], query_words: int) -> bool:
+    """Too short to answer, such as a cell of one word, which both scores would flatter."""
+    words = sum(len(text.split()) if text.isascii() else len(text) // 3 for text in texts)
+    return words < min(_FRAGMENT_WORDS, query_words)
+
+
+def sentence_bonuses(
+    query: str, passages: Sequence[Row], matches: Sequence[Match], table: Embedder | None
+) -> list[Vectors]:
+    """What each sentence's own words add to its passage's score.
+
+    Those that have every word of the query share one large bonus. So one that the user remembers
+    comes first, and a common phrase leaves the order to meaning.
     """
-    asked = set(telling_terms(query))
-    held = np.array([len(asked.intersection(terms_of(text))) for text in texts], np.float32)
-    share = held / max(1, len(asked))
-    whole = share == 1
-    bonus: Vectors = _EACH_WORD * share + _ALL_WORDS * whole / max(1, whole.sum())
-    return bonus
-
-
-def passage_bonus(matches: Vectors) -> Vectors:
-    """`matches` is BM25 as a share of a full match."""
-    return _BM25 * matches
+    texts, asked = [text for passage in passages for text in passage.sentences], len(query.split())
+    shares = np.array([share for match in matches for share in match.sentences], np.float32)
+    whole = np.isclose(shares, 1)
+    bonus = _OWN_WORDS * shares + _ALL_WORDS * whole / max(1, whole.sum())
+    bonus += _OWN_FRAGMENT * np.array([is_fragment([text], asked) for text in texts])
+    if table:
+        bonus += _OWN_MEANING * unit(table.encode(texts)) @ unit(table.encode_query([query]))[0]
+    parts = np.split(bonus, np.cumsum([len(passage.sentences) for passage in passages])[:-1])
+    # One good passage must not fill the list with its other sentences.
+    ranks = (np.argsort(np.argsort(-own, kind="stable")) for own in parts)
+    return [own + _SIBLING * np.log2(1 + rank) for own, rank in zip(parts, ranks, strict=True)]

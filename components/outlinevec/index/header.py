@@ -3,15 +3,14 @@
 A reader therefore sees one model's vectors with that model, whatever a writer is doing.
 """
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.index.settings import Stored
 from outlinevec.models import embedder
 from outlinevec.storage import check_format, read_json, write_json
 
-FORMAT = 5  # also raised when the same corpus and model would give other rows or vectors
+FORMAT = 6  # also raised when the same corpus and model would give other rows or vectors
 HEADER, MODEL = "index.json", "model"
 NO_MODEL, WORDS = "", "words"  # the `model` and the `key` of an index that has no vectors
 
@@ -24,11 +23,10 @@ class Header:
     model: str = NO_MODEL
     corpus: str = ""
     without: str | None = ""  # the digest of the documents that it leaves out, if that is known
-    units: list[Stored] = field(default_factory=list)  # that can be searched
     key: str = WORDS
     dimension: int = 0
     documents: int = 0
-    sentences: int = 0
+    passages: int = 0
 
     def model_version(self, index: Path) -> str:
         """The exact name of the model that it has a copy of."""

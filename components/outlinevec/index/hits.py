@@ -1,20 +1,19 @@
-"""A unit's rows as they are shown: their text, and where in which document they stand."""
+"""The index's passages as they are shown: their text, and where in which document they stand."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from outlinevec.errors import BadQuery
-from outlinevec.index import passages
-from outlinevec.index.settings import Stored
-from outlinevec.index.tables import map_table
-from outlinevec.index.words import Scope
+from outlinevec.index.scope import UNMARKED, Scope
+from outlinevec.index.tables import Row, map_table
 
-SPANS = "spans.i32"  # how many sentences each row has
+_EXCERPT_WORDS = 25
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Hit:
     """One result of a search.
 
     Attributes:
-        text: The sentence or passage that was found.
+        text: The passage or sentence that was found.
         score: Its cosine with the query, plus a bonus for shared words. Higher is better.
         exact: The query's identifiers, such as CVE ids, that it holds. Such hits come first.
         document: The identity of its document, which is a URL or a path.
@@ -36,6 +35,8 @@ class Hit:
         model: The exact name of the model version that found it. It is `words` while the index
             has no model, and the score then counts only words.
         marking: The document's TLP marking, such as `TLP:AMBER`, if it has one.
+        excerpt: The sentence that matches best, with enough of its passage to be read.
+        weak: Whether nothing that was searched matches the query well, this hit included.
     """
 
     text: str
@@ -51,73 +52,129 @@ class Hit:
     url: str | None
     model: str
     marking: str | None = None
+    excerpt: str = ""
+    weak: bool = False
 
 
 class Rows:
-    def __init__(self, folder: Path, stored: Stored, hidden: Collection[str] = ()) -> None:
-        self._documents = map_table(folder, "documents")
-        self._sentences = map_table(folder, "sentences").drop_columns("subjects")
-        self._texts = self._sentences["text"]
-        spans = np.fromfile(folder / stored / SPANS, np.int32)
-        self._firsts = np.cumsum(np.pad(spans, (1, 0)))  # each row's first sentence
-        opening = np.cumsum([0, *self._documents["rows"].to_pylist()])
-        self.starts = self._firsts.searchsorted(opening)  # each document's first row, and the end
-        self._sizes, self.count = np.diff(self.starts), len(spans)
+    """A row is a passage. `hidden` documents are in the files, and may not be shown."""
+
+    def __init__(self, folder: Path, hidden: Collection[str] = ()) -> None:
+        self._documents, self._hidden = map_table(folder, "documents"), hidden
+        self._passages = map_table(folder, "passages")
+        self._sizes = np.array(self._documents["rows"].to_pylist(), np.int64)
+        self.starts = np.cumsum([0, *self._sizes])  # each document's first row, and the end
+        self.count = len(self._passages)
         self._days = np.array(self._documents["day"].to_pylist())
-        sources = self._documents["source"].combine_chunks().dictionary_encode()
-        self._sources = {name: n for n, name in enumerate(sources.dictionary.to_pylist())}
-        self._source_numbers = sources.indices.to_numpy()
-        self._shown = np.ones(len(self._sizes), bool)
-        if hidden:
-            self._shown[:] = [one not in hidden for one in self._documents["document"].to_pylist()]
+        self._shown = ~self._among("document", hidden)
         self.hidden = int(self._sizes[~self._shown].sum())
 
     @property
     def undated(self) -> int:
         return int((self._days == 0).sum())
 
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: n for n, name in enumerate(self._documents["document"].to_pylist())}
+
+    def _among(self, column: str, values: Collection[str | None]) -> NDArray[np.bool_]:
+        """By document."""
+        if not values:
+            return np.zeros(len(self._sizes), bool)
+        coded = self._documents[column].combine_chunks().dictionary_encode(null_encoding="encode")
+        wanted = np.array([name in values for name in coded.dictionary.to_pylist()], bool)
+        return np.asarray(wanted[coded.indices.to_numpy()])
+
     def allowed(self, scope: Scope) -> NDArray[np.bool_] | None:
         """By row; None for all."""
-        if not (scope.sources or scope.days or self.hidden):
+        if scope == Scope() and not self.hidden:
             return None
         kept = self._shown.copy()
-        if scope.sources:
-            kept &= np.isin(self._source_numbers, list(set(map(self._source, scope.sources))))
+        if sources := set(scope.sources):
+            known = self._documents["source"].unique().to_pylist()
+            if unknown := sources.difference(known):
+                names = ", ".join(sorted(known))
+                raise BadQuery(f"the index has no source {min(unknown)!r:.100}; it has {names}")
+            kept &= self._among("source", sources)
+        if scope.markings:
+            kept &= self._among("marking", {None if m == UNMARKED else m for m in scope.labels})
+        if scope.documents is not None:
+            kept &= self._among("document", set(scope.documents))
         if days := scope.days:
             kept &= (days[0] <= self._days) & (self._days <= days[1])
         return np.repeat(kept, self._sizes)
 
-    def _source(self, name: str) -> int:
-        if name not in self._sources:
-            names = ", ".join(sorted(self._sources))
-            raise BadQuery(f"the index has no source {name!r:.100}; it has {names}")
-        return self._sources[name]
+    def of_document(self, identity: str) -> range:
+        """Empty if it is unknown or hidden."""
+        if identity in self._hidden or (number := self._numbers.get(identity)) is None:
+            return range(0)
+        return range(*self.starts[number : number + 2])
 
     def document(self, row: int) -> int:
         return int(self.starts.searchsorted(row, "right")) - 1
 
+    def passage(self, row: int) -> Row:
+        return Row(*(column[row].as_py() for column in self._passages.columns))
+
     def text(self, row: int) -> str:
-        """With the headings that open it."""
-        start, end = self._firsts[row : row + 2]
-        return " ".join(self._texts.slice(start, end - start).to_pylist())
+        """The document's own words, with the headings that open the passage."""
+        return " ".join(self._passages["sentences"][row].as_py())
 
-    def in_context(self, row: int) -> str:
-        hit = self.hit(row, 0, [], "")
-        return passages.under([hit.title, *hit.headings[-2:]], [hit.text])
+    def as_read(self, row: int) -> str:
+        """What the model reads."""
+        return str(self._passages["text"][row].as_py())
 
-    def hit(self, row: int, score: float, exact: list[str], model: str) -> Hit:
-        place, (start, end) = self.document(row), self._firsts[row : row + 2]
+    def all_as_read(self) -> Iterator[list[str]]:
+        """Shard by shard."""
+        return (texts.to_pylist() for texts in self._passages["text"].chunks)
+
+    def hit(
+        self,
+        row: int,
+        score: float,
+        exact: list[str],
+        model: str,
+        best: int | None = None,
+        *,
+        whole: bool = True,
+    ) -> Hit:
+        """`best` is the place in the passage of the sentence that matches best.
+
+        Unless the hit is the `whole` passage, it is that sentence.
+        """
+        passage = self.passage(row)
+        best = passage.body.start if best is None else best
+        shown = passage.body if whole else range(best, best + 1)
         about = self._documents.select(["document", "title", "source", "date", "url", "marking"])
-        sentences: list[dict[str, Any]] = self._sentences.slice(start, end - start).to_pylist()
-        opening = passages.opening([s["role"] for s in sentences])
-        body = sentences[opening:]
         return Hit(
-            text=passages.as_lines([(s["role"], s["text"]) for s in body]),
+            text=_as_lines(passage, shown),
             score=round(score, 4),
             exact=exact,
-            index=int(start + opening - self._firsts[self.starts[place]]),
-            role=body[0]["role"],
-            headings=body[0]["headings"],
+            index=passage.start + shown.start,
+            role=passage.roles[shown.start],
+            headings=passage.headings[shown.start],
             model=model,
-            **about.slice(place, 1).to_pylist()[0],
+            excerpt=_as_lines(passage, _around(passage, best)),
+            **about.slice(self.document(row), 1).to_pylist()[0],
         )
+
+
+def _around(passage: Row, best: int) -> range:
+    """A sentence, with those after it and then those before it, until there is enough to read."""
+    sizes = [len(text.split()) for text in passage.sentences]
+    first, start, stop = min(best, passage.body.start), best, best + 1
+    while sum(sizes[start:stop]) < _EXCERPT_WORDS and (start > first or stop < len(sizes)):
+        if stop < len(sizes) and (start == first or stop - best <= best - start + 1):
+            stop += 1
+        else:
+            start -= 1
+    return range(start, stop)
+
+
+def _as_lines(passage: Row, places: range) -> str:
+    """Prose runs on; list items, cells and listings have a line each."""
+    runs = groupby(places, lambda place: passage.roles[place] == "body")
+    return "\n".join(
+        (" " if prose else "\n").join(passage.sentences[place] for place in run)
+        for prose, run in runs
+    )

@@ -1,10 +1,8 @@
-"""Answers a query: identifiers first, then by meaning and by words together."""
+"""Answers a query: hits with its identifiers first, then by their scores."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -12,15 +10,19 @@ import numpy as np
 from safetensors import SafetensorError
 
 from outlinevec.errors import BadQuery, OutlinevecError
-from outlinevec.index import fusion
+from outlinevec.identifiers import is_lookalike, split_identifiers
+from outlinevec.index.exact import held
+from outlinevec.index.fusion import sentence_bonuses
 from outlinevec.index.header import MODEL, WORDS, Header, damaged, read_header
 from outlinevec.index.hits import Hit, Rows
-from outlinevec.index.identifiers import find_identifiers, plain
-from outlinevec.index.settings import Stored, Unit, stored_for
+from outlinevec.index.learning import read_learned
+from outlinevec.index.ranking import DEPTH, Asked, Found, Ranker
+from outlinevec.index.scope import Scope
+from outlinevec.index.settings import Unit
 from outlinevec.index.vectors import VectorIndex
 from outlinevec.index.withdrawals import Withdrawn
-from outlinevec.index.words import Scope, WordIndex, phrase_of
-from outlinevec.models.embedder import Vectors, unit
+from outlinevec.index.words import WordIndex
+from outlinevec.models.embedder import Vectors
 from outlinevec.models.loading import load_folder
 
 if TYPE_CHECKING:
@@ -28,160 +30,153 @@ if TYPE_CHECKING:
 
 MAX_QUERY_CHARACTERS = MAX_HITS = 10_000
 RERANKED = 20
-_SPARE_CANDIDATES = 100
-_FRAGMENT_WORDS, _FRAGMENT_WEIGHT = 3, 0.7
-
-Identifiers = dict[str, re.Pattern[str]]
 
 
 @dataclass(frozen=True)
 class Wanted:
-    unit: Unit = "sentence"
+    unit: Unit = "passage"
     per_document: int | None = None
     reranker: "Reranker | None" = None
 
 
-class UnitIndex:
-    """One unit's rows, with their words and, unless the index has no model, their vectors."""
+@dataclass(frozen=True)
+class _Candidate:
+    """A passage, or its sentence number `best`."""
 
-    def __init__(
-        self, folder: Path, stored: Stored, hidden: Collection[str] = (), *, has_vectors: bool
-    ) -> None:
-        home = folder / stored
-        self.stored, self.rows, self.words = stored, Rows(folder, stored, hidden), WordIndex(home)
-        if len(self.words.rows) != self.rows.count:
-            raise ValueError("its words are not those of its documents")
-        self.vectors = (
-            VectorIndex(home, self.rows.count) if has_vectors and self.rows.count else None
-        )
-
-    def ranked(
-        self, query: str, vector: Vectors, identifiers: Identifiers, depth: int, scope: Scope
-    ) -> dict[int, float]:
-        """The `depth` best rows by each of meaning, words and identifiers, with their scores."""
-        allowed = self.rows.allowed(scope)
-
-        def shown(rows: Iterable[int]) -> Iterator[int]:
-            return (row for row in rows if allowed is None or allowed[row])
-
-        bm25 = self.words.best(query, depth + self.rows.hidden, scope)
-        found = set(islice(shown(bm25), depth))
-        if self.vectors and vector.any():
-            found.update(self.vectors.nearest(vector, depth, allowed).tolist())
-        found.update(self._holding(identifiers, depth, scope, shown))
-        rows = np.array(sorted(found), np.int64)
-        texts = list(map(self.rows.text, rows))
-        matches = np.array([bm25.get(row, 0) for row in rows], np.float32)
-        if self.stored == "sentence":
-            bonus = fusion.sentence_bonus(query, texts)
-        else:
-            bonus = fusion.passage_bonus(matches)
-        if self.vectors:
-            spread = max(self.vectors.spread(vector), fusion.LEAST_SPREAD)
-            scores = self.vectors.cosines(vector, rows) + spread * bonus
-        else:
-            scores = bonus + matches
-        # Both scores flatter a table cell of one word that the query has too.
-        least = min(_FRAGMENT_WORDS, len(plain(query).split()))
-        fragments = [len(plain(text).split()) < least for text in texts]
-        scores[np.array(fragments, bool) & (scores > 0)] *= _FRAGMENT_WEIGHT
-        order = np.argsort(-scores, kind="stable")
-        return dict(zip(rows[order].tolist(), scores[order].tolist(), strict=True))
-
-    def _holding(
-        self,
-        identifiers: Identifiers,
-        depth: int,
-        scope: Scope,
-        shown: Callable[[Iterable[int]], Iterator[int]],
-    ) -> Iterator[int]:
-        """Identifiers that differ only in punctuation share one pass over the likely rows."""
-        alike = defaultdict[tuple[str, ...], Identifiers](dict)
-        for name, pattern in identifiers.items():
-            alike[phrase_of(name)][name] = pattern
-        for phrase, sought in alike.items():
-            counts = Counter[str]()
-            for row in shown(self.words.with_phrase(phrase, scope)):
-                for name in _held(sought, self._plain(row)):
-                    yield row
-                    counts[name] += 1
-                    if counts[name] == depth:
-                        del sought[name]
-                if not sought:
-                    break
-
-    def in_order(
-        self, ranked: dict[int, float], identifiers: Identifiers, per_document: int | None
-    ) -> dict[int, list[str]]:
-        """Rows with the identifiers that they hold, most first. Other texts' repeats come last."""
-        exact, repeated, seen = {}, {}, set()
-        for row in ranked:
-            text = self._plain(row)
-            exact[row] = _held(identifiers, text)
-            repeated[row] = text in seen and not exact[row]
-            seen.add(text)
-        kept, taken = {}, Counter[int]()
-        for row in sorted(ranked, key=lambda row: (-len(exact[row]), repeated[row])):
-            taken[document := self.rows.document(row)] += 1
-            if per_document is None or taken[document] <= per_document:
-                kept[row] = exact[row]
-        return kept
-
-    def _plain(self, row: int) -> str:
-        return plain(self.rows.text(row))
+    row: int
+    best: int
+    text: str
+    score: float
+    exact: list[str]
 
 
-def _held(identifiers: Identifiers, text: str) -> list[str]:
-    return [name for name, pattern in identifiers.items() if name in text and pattern.search(text)]
-
-
+@dataclass(frozen=True)
 class Index:
-    """It has no `model` while that is out of service, and then answers by words alone."""
+    """A system that can be searched: the stored index, or its passages under another `ranker`.
 
-    def __init__(self, index: Path, header: Header, withdrawn: Withdrawn) -> None:
-        self.header, self.key, folder = header, header.key, index / header.name
-        self.version = header.model_version(index)
-        if self.version in withdrawn.models:
-            self.key = self.version = WORDS
-        has_model = self.key != WORDS
-        self.units = {
-            stored: UnitIndex(folder, stored, withdrawn.documents, has_vectors=has_model)
-            for stored in header.units
-        }
-        self.model = load_folder(folder / MODEL, onnx=True) if has_model else None
-        if self.model:
-            self.model.version = self.version
+    `version` names the system exactly. While its model is out of service it is `words`.
+    """
+
+    header: Header
+    key: str
+    version: str
+    ranker: Ranker
+    others: dict[str, Ranker] = field(default_factory=dict)  # by a model's identity, once opened
+
+    @property
+    def rows(self) -> Rows:
+        return self.ranker.rows
 
     def search(
         self, query: str, limit: int, scope: Scope, wanted: Wanted | None = None
     ) -> list[Hit]:
         check_query(query, limit, scope, wanted := wanted or Wanted())
-        searched, identifiers = self.units[stored_for(wanted.unit)], find_identifiers(query)
+        [asked], whole = self.ranker.ask([query], scope), wanted.unit != "sentence"
         per_document = 1 if wanted.unit == "document" else wanted.per_document
-        vector = (
-            unit(self.model.encode_query([query]))[0] if self.model else np.zeros(0, np.float32)
-        )
         needed = max(limit, RERANKED if wanted.reranker else 0)
-        depth = needed + _SPARE_CANDIDATES
-        while True:  # a few long documents may hold all of the best rows
-            scores = searched.ranked(query, vector, identifiers, depth, scope)
-            kept = searched.in_order(scores, identifiers, per_document)
-            if len(kept) >= needed or len(scores) < depth or depth > MAX_HITS:
+        depth = max(DEPTH, needed * 3 // 2)
+        while True:  # a few long documents may hold all of the best passages
+            found = self.ranker.find(asked, depth)
+            candidates = _passages(asked, found) if whole else self._sentences(asked, found)
+            kept = self._in_order(asked, candidates, per_document, needed)
+            # Lookalikes are dropped however many there are, so going deeper would not help.
+            lacking = len(kept) < needed and per_document and len(found.rows) >= depth
+            if not lacking or depth > MAX_HITS:
                 break
             depth *= 4
-        rows = list(kept)[:needed]
-        if wanted.reranker and rows:
-            texts = list(map(searched.rows.in_context, head := rows[:RERANKED]))
-            scores |= _with_votes(head, scores, wanted.reranker.scores(query, texts))
-            rows[:RERANKED] = sorted(head, key=lambda row: (-len(kept[row]), -scores[row]))
-        return [searched.rows.hit(r, scores[r], kept[r], self.version) for r in rows[:limit]]
+        if wanted.reranker and kept:
+            head = kept[:RERANKED]
+            texts = [self.rows.as_read(one.row) if whole else self._in_context(one) for one in head]
+            kept[:RERANKED] = _with_votes(head, wanted.reranker.scores(query, texts))
+        hits = [
+            self.rows.hit(one.row, one.score, one.exact, self.version, one.best, whole=whole)
+            for one in kept[:limit]
+        ]
+        if hits and not hits[0].exact and (_is_lookup(asked) or self.ranker.is_weak(asked, found)):
+            return [replace(hit, weak=True) for hit in hits]
+        return hits
+
+    def _sentences(self, asked: Asked, found: Found) -> list[_Candidate]:
+        """A sentence has its passage's score, and a bonus for its own words."""
+        if not found.passages:
+            return []
+        table = self.ranker.parts.table if self.ranker.parts else None
+        bonuses = sentence_bonuses(asked.text, found.passages, found.matches, table)
+        return [
+            _Candidate(row, place, text, score, held(asked.identifiers, text))
+            for row, passage, shared, own in zip(
+                found.rows.tolist(), found.passages, found.scores, bonuses, strict=True
+            )
+            for place, (text, score) in enumerate(
+                zip(passage.sentences, (found.spread * (shared + own)).tolist(), strict=True)
+            )
+        ]
+
+    def _in_order(
+        self, asked: Asked, candidates: list[_Candidate], per_document: int | None, count: int
+    ) -> list[_Candidate]:
+        """Most identifiers first. Repeats come last, with texts that have only similar ones."""
+        ordered, last, seen = [], [], set[str]()
+        for one in sorted(candidates, key=lambda one: (-len(one.exact), -one.score)):
+            if one.exact:
+                ordered.append(one)
+            elif asked.identifiers and _misleads(asked, one.text):
+                last += [] if _is_lookup(asked) else [one]
+            else:
+                (last if one.text.lower() in seen else ordered).append(one)
+            seen.add(one.text.lower())
+            if not per_document and len(ordered) == count:
+                break
+        kept, taken = [], Counter[int]()
+        for one in ordered + last:
+            taken[document := self.rows.document(one.row)] += 1
+            if per_document is None or taken[document] <= per_document:
+                kept.append(one)
+        return kept[:count]
+
+    def _in_context(self, one: _Candidate) -> str:
+        hit = self.rows.hit(one.row, 0, [], "", one.best, whole=False)
+        return ". ".join(filter(None, dict.fromkeys([hit.title, *hit.headings[-2:], hit.text])))
 
 
-def _with_votes(rows: list[int], scores: dict[int, float], votes: Vectors) -> dict[int, float]:
+def _is_lookup(asked: Asked) -> bool:
+    """Whether the query is nothing but identifiers."""
+    if not asked.identifiers:
+        return False
+    rest = split_identifiers(asked.text)[1]
+    return len(asked.text.split()) == 1 or not any(map(str.isalnum, rest))
+
+
+def _misleads(asked: Asked, text: str) -> bool:
+    """A long query that names an id in passing is about its other words."""
+    return len(asked.text.split()) <= 4 * len(asked.identifiers) and is_lookalike(
+        text, asked.identifiers
+    )
+
+
+def _passages(asked: Asked, found: Found) -> list[_Candidate]:
+    candidates = []
+    for row, passage, match, score in zip(
+        found.rows.tolist(), found.passages, found.matches, found.scores.tolist(), strict=True
+    ):
+        exact = held(asked.identifiers, " ".join(passage.sentences))
+        marks = {
+            place: (len(exact and held(asked.identifiers, text)), match.sentences[place])
+            for place, text in enumerate(passage.sentences)
+            if place in passage.body
+        }
+        text = " ".join(passage.sentences[passage.body.start :])
+        best = max(marks, key=marks.__getitem__)
+        candidates.append(_Candidate(row, best, text, found.spread * score, exact))
+    return candidates
+
+
+def _with_votes(head: list[_Candidate], votes: Vectors) -> list[_Candidate]:
     """The cross-encoder does not know the corpus, so it has half of the say. No score falls."""
-    own = np.array([scores[row] for row in rows])
+    own = np.array([one.score for one in head])
     raised = own + (votes - votes.min()) * own.std() / max(float(votes.std()), 1e-9)
-    return dict(zip(rows, raised.tolist(), strict=True))
+    voted = (replace(one, score=score) for one, score in zip(head, raised.tolist(), strict=True))
+    return sorted(voted, key=lambda one: (-len(one.exact), -one.score))
 
 
 def check_query(query: str, limit: int, scope: Scope, wanted: Wanted) -> None:
@@ -195,14 +190,34 @@ def check_query(query: str, limit: int, scope: Scope, wanted: Wanted) -> None:
         raise BadQuery(f"there is no unit {wanted.unit!r}; use one of {', '.join(get_args(Unit))}")
     if not 1 <= limit <= MAX_HITS or (wanted.per_document is not None and wanted.per_document < 1):
         raise BadQuery(f"a number of hits must be from 1 to {MAX_HITS}")
-    if scope.since and scope.until and scope.since > scope.until:
-        raise BadQuery("`since` is after `until`")
+    scope.check()
+
+
+def open_parts(folder: Path, hidden: Collection[str] = (), *, has_vectors: bool) -> Ranker:
+    """All but the model."""
+    rows, words = Rows(folder, hidden), WordIndex(folder)
+    if len(words.rows) != rows.count:
+        raise ValueError("its words are not those of its documents")
+    if not (has_vectors and rows.count):
+        return Ranker(rows, words)
+    return Ranker(rows, words, None, VectorIndex.open(folder, rows.count), read_learned(folder)[0])
+
+
+def _opened(index: Path, header: Header, withdrawn: Withdrawn) -> Index:
+    folder, version = index / header.name, header.model_version(index)
+    if header.key == WORDS or version in withdrawn.models:
+        return Index(
+            header, WORDS, WORDS, open_parts(folder, withdrawn.documents, has_vectors=False)
+        )
+    ranker = open_parts(folder, withdrawn.documents, has_vectors=True)
+    (model := load_folder(folder / MODEL, onnx=True)).version = version
+    return Index(header, header.key, version, replace(ranker, model=model))
 
 
 def open_index(index: Path, withdrawn: Withdrawn | None = None) -> Index:
     while header := read_header(index):
         try:
-            return Index(index, header, withdrawn or Withdrawn())
+            return _opened(index, header, withdrawn or Withdrawn())
         except (OutlinevecError, OSError, ValueError, SafetensorError) as error:
             if read_header(index) == header:
                 raise damaged(index, error) from error

@@ -1,23 +1,15 @@
-"""The `search` section of params.yaml."""
+"""The `search` section of params.yaml, and what a search may ask for."""
 
-from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from dataclasses import dataclass
+from typing import Literal
 
-from outlinevec.bounds import Bounds, Name
+from outlinevec.bounds import Name
 
-Stored = Literal["sentence", "passage"]
+Exported = Literal["sentence", "passage"]
 Unit = Literal["sentence", "passage", "document"]
-
-
-def stored_for(unit: Unit) -> Stored:
-    """A document is found by its best passage."""
-    return "sentence" if unit == "sentence" else "passage"
 
 
 @dataclass(frozen=True)
 class SearchSettings:
     model: Name = "champion"
-    units: Annotated[list[Stored], Bounds(min_length=1)] = field(
-        default_factory=lambda: ["sentence"]
-    )
     reranker: Name = "cross-encoder/ms-marco-MiniLM-L6-v2"

@@ -1,10 +1,10 @@
-"""The index's documents and sentences, whatever the model. All else in it is made from these.
+"""The index's documents and passages, whatever the model. All else in it is made from these.
 
 Each table has a batch for each shard of the corpus, so a shard that is unchanged is only copied.
 """
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate
@@ -14,14 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from outlinevec.corpus.shards import CorpusDocument, StoredShard
-from outlinevec.index import passages
-from outlinevec.index.passages import Span
-from outlinevec.index.settings import Stored
-from outlinevec.models.embedder import CONTEXT_WEIGHT, subjects
-from outlinevec.structure.files import AnnotatedFiles, AnnotatedSentence
+from outlinevec.corpus.passages import cut, heading_paths, opening
+from outlinevec.corpus.shards import StoredShard
+from outlinevec.document import Annotation
 
-_SECTIONS = ("heading", "style", "toc")
 _TEXT, _TEXTS, _NUMBER = pa.string(), pa.list_(pa.string()), pa.int32()
 _SCHEMAS = {
     "documents": pa.schema(
@@ -29,25 +25,43 @@ _SCHEMAS = {
             **dict.fromkeys(("document", "source", "title", "url", "date", "marking"), _TEXT),
             "day": _NUMBER,  # the date's ordinal, or 0
             "digest": _TEXT,  # of all that its rows and vectors depend on
-            "rows": _NUMBER,  # its sentences
+            "rows": _NUMBER,  # its passages
             "shard": _TEXT,  # the digest of the corpus's shard, if the batch has all of that
         }
     ),
-    "sentences": pa.schema({"role": _TEXT, "text": _TEXT, "headings": _TEXTS, "subjects": _TEXTS}),
+    "passages": pa.schema(
+        {
+            "text": _TEXT,
+            "start": _NUMBER,
+            "sentences": _TEXTS,
+            "roles": _TEXTS,
+            "headings": pa.list_(_TEXTS),
+        }
+    ),
 }
 
 
-def annotated(shard: StoredShard) -> list[tuple[CorpusDocument, list[AnnotatedSentence]]]:
-    documents = shard.documents()
-    read = AnnotatedFiles({one.entry.identity: one.annotation for one in documents}, {})
-    return list(zip(documents, read.documents(), strict=True))
+class Row(NamedTuple):
+    """A passage. The lists have an item for each sentence, with the headings that open it."""
+
+    text: str  # what the model and BM25 read
+    start: int  # its first sentence's place in the document
+    sentences: list[str]
+    roles: list[str]
+    headings: list[list[str]]
+
+    @property
+    def body(self) -> range:
+        return range(opening(self.roles), len(self.roles))
 
 
-def headings(sentence: AnnotatedSentence) -> list[str]:
-    """Outermost first. An entry of the table of contents counts where it is not found as text."""
-    found = [g for g in sentence.governors if g.kind.startswith(_SECTIONS)]
-    placed = sorted((g for g in found if g.index is not None), key=lambda g: g.index or 0)
-    return list(dict.fromkeys(g.text for g in placed or found))
+def rows_of(annotation: Annotation) -> list[Row]:
+    paths, rows = heading_paths(annotation), []
+    for passage in cut(annotation):
+        own = annotation.sentences[(place := slice(passage.span.start, passage.span.stop))]
+        texts, roles = [s.text for s in own], [str(s.role) for s in own]
+        rows.append(Row(passage.text, place.start, texts, roles, paths[place]))
+    return rows
 
 
 class Key(NamedTuple):
@@ -55,6 +69,7 @@ class Key(NamedTuple):
 
     document: str
     source: str
+    marking: str | None
     day: int
     digest: str
 
@@ -62,33 +77,30 @@ class Key(NamedTuple):
 @dataclass(frozen=True)
 class Document:
     key: Key
-    sentences: pa.RecordBatch
+    passages: pa.RecordBatch
 
-    def spans(self, stored: Stored) -> list[Span]:
-        roles, texts = (self.sentences[name].to_pylist() for name in ("role", "text"))
-        return passages.spans(stored, zip(roles, texts, strict=True))
-
-    def subjects(self) -> list[tuple[str, ...]]:
-        return list(map(tuple, self.sentences["subjects"].to_pylist()))
+    @property
+    def texts(self) -> list[str]:
+        return list(self.passages["text"].to_pylist())
 
 
 @dataclass(frozen=True)
 class Shard:
     documents: pa.RecordBatch
-    sentences: pa.RecordBatch
+    passages: pa.RecordBatch
 
     @classmethod
     def of(cls, shard: StoredShard, digest: str) -> "Shard":
         listed, rows = [], []
-        for document, sentences in annotated(shard):
+        for document in shard.documents():
             entry, annotation = document.entry, document.annotation
-            own = [(s.role, s.text, headings(s), subjects(s)) for s in sentences]
-            read = hashlib.sha256(repr((CONTEXT_WEIGHT, passages.WORDS, own)).encode()).hexdigest()
+            own = rows_of(annotation)
+            read = hashlib.sha256(repr([row.text for row in own]).encode()).hexdigest()
             day = date.fromisoformat(entry.date).toordinal() if entry.date else 0
             about = entry.source, annotation.title, entry.url, entry.date, annotation.marking
             listed.append((entry.identity, *about, day, read, len(own), digest))
             rows += own
-        return cls(_batch("documents", listed), _batch("sentences", rows))
+        return cls(_batch("documents", listed), _batch("passages", rows))
 
     @property
     def digest(self) -> str | None:
@@ -102,26 +114,26 @@ class Shard:
         documents, place = self.documents.filter(stays), self.documents.num_columns - 1
         return Shard(
             documents.set_column(place, "shard", pa.nulls(len(documents), _TEXT)),
-            self.sentences.filter(np.repeat(stays, self.documents["rows"].to_numpy())),
+            self.passages.filter(np.repeat(stays, self.documents["rows"].to_numpy())),
         )
 
     def by_document(self) -> list[Document]:
         keys = map(Key, *(self.documents[name].to_pylist() for name in Key._fields))
         sizes = self.documents["rows"].to_pylist()
-        return list(map(Document, keys, map(self.sentences.slice, accumulate([0, *sizes]), sizes)))
+        return list(map(Document, keys, map(self.passages.slice, accumulate([0, *sizes]), sizes)))
 
 
-def _batch(name: str, rows: list[Any]) -> pa.RecordBatch:
+def _batch(name: str, rows: Sequence[Sequence[Any]]) -> pa.RecordBatch:
     schema = _SCHEMAS[name]
     return pa.record_batch([[row[n] for row in rows] for n in range(len(schema))], schema=schema)
 
 
 def write_shards(folder: Path, shards: Iterable[Shard]) -> None:
     first, second = (pa.ipc.new_file(str(folder / f"{n}.arrow"), s) for n, s in _SCHEMAS.items())
-    with first as documents, second as sentences:
+    with first as documents, second as passages:
         for shard in shards:
             documents.write(shard.documents)
-            sentences.write(shard.sentences)
+            passages.write(shard.passages)
 
 
 def read_shards(folder: Path) -> list[Shard]:

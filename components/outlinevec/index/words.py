@@ -5,8 +5,6 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,62 +12,44 @@ from typing import Any
 import numpy as np
 import tantivy
 from numpy.typing import NDArray
-from tantivy import Filter, Occur, Query
+from tantivy import Filter, Occur, Query, TextAnalyzerBuilder, Tokenizer
 
-from outlinevec.index.identifiers import plain
+from outlinevec.index.scope import UNMARKED, Scope
+from outlinevec.index.tables import Key
+from outlinevec.spelling import plain
+from outlinevec.stems import Language
+from outlinevec.storage import read_json, write_json
 
-_WORDS, _ROWS = "words", "word_rows.i64"
+_WORDS, _ROWS, _LANGUAGE = "words", "word_rows.i64", "language.json"
 _FIRST_PAGE = 200
 _LONGEST_PHRASE = 32  # terms, for each of which tantivy opens a list of positions
-_ANALYZER = (
-    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+# `stems` are ranked. `pieces` are all runs of letters and digits, in which identifiers are sought.
+_STEMS, _PIECES = "stems", "pieces"
+_ANALYZERS = {
+    name: TextAnalyzerBuilder(cut)
     .filter(Filter.remove_long(1000))
     .filter(Filter.ascii_fold())
-    .filter(Filter.stemmer("english"))
     .build()
-)
-# These are indexed, since an address may hold them, but they only slow a ranking down.
-_COMMON = frozenset(
-    _ANALYZER.analyze(
-        "a an and are as at be by for from has have in is it of on or s that the this to was with"
-    )
-)
-
-
-@dataclass(frozen=True)
-class Scope:
-    """Which documents may be found. Both dates are included, and either leaves out the undated."""
-
-    sources: Sequence[str] = ()
-    since: date | None = None
-    until: date | None = None
-
-    @property
-    def days(self) -> tuple[int, int] | None:
-        if not (self.since or self.until):
-            return None
-        return (self.since or date.min).toordinal(), (self.until or date.max).toordinal()
-
-
-def terms_of(text: str) -> list[str]:
-    return _ANALYZER.analyze(plain(text))
-
-
-def telling_terms(text: str) -> list[str]:
-    terms = list(dict.fromkeys(terms_of(text)))
-    return [term for term in terms if term not in _COMMON] or terms
+    for name, cut in ((_STEMS, Tokenizer.whitespace()), (_PIECES, Tokenizer.simple()))
+}
 
 
 def phrase_of(text: str) -> tuple[str, ...]:
-    """The first terms of `plain` text."""
-    return tuple(_ANALYZER.analyze(text)[:_LONGEST_PHRASE])
+    """The first pieces of `plain` text."""
+    return tuple(_ANALYZERS[_PIECES].analyze(text)[:_LONGEST_PHRASE])
+
+
+def read_language(folder: Path) -> Language:
+    return Language(**read_json(folder / _LANGUAGE))
 
 
 class WordWriter:
     """Texts are numbered as they are added, and keep their number when the index is updated."""
 
-    def __init__(self, writer: tantivy.IndexWriter, former_rows: NDArray[np.int64]) -> None:
-        self._writer, self._count = writer, len(former_rows)
+    def __init__(
+        self, writer: tantivy.IndexWriter, language: Language, former_rows: NDArray[np.int64]
+    ) -> None:
+        self._writer, self._language, self._count = writer, language, len(former_rows)
         self._former = np.argsort(former_rows)
         self.numbers = [np.empty(0, np.int64)]  # by row
 
@@ -77,39 +57,48 @@ class WordWriter:
         """The next rows are these of the former index."""
         self.numbers.append(self._former[former_rows])
 
-    def add(self, texts: Sequence[str], source: str, day: int) -> None:
+    def add(self, texts: Sequence[str], key: Key) -> None:
         self.numbers.append(np.arange(self._count, self._count + len(texts)))
         for text in texts:
-            self._add(text, source, day)
+            self._add(text, key)
             self._count += 1
 
-    def _add(self, text: str, source: str, day: int) -> None:
+    def _add(self, text: str, key: Key) -> None:
         document = tantivy.Document()
         document.add_integer("row", self._count)
-        document.add_integer("day", day)
-        document.add_text("source", source)
-        document.add_text("text", plain(text))
+        document.add_integer("day", key.day)
+        document.add_text("source", key.source)
+        document.add_text("marking", key.marking or UNMARKED)
+        document.add_text("document", key.document)
+        document.add_text(_STEMS, " ".join(self._language.stems(text)))
+        document.add_text(_PIECES, plain(text))
         self._writer.add_document(document)
 
 
 @contextmanager
-def writing_words(folder: Path, former: Path | None = None) -> Iterator[WordWriter]:
+def writing_words(folder: Path, language: Language, former: Path | None) -> Iterator[WordWriter]:
     """Every text of a `former` folder must be kept: BM25 would go on counting a deleted one."""
     schema = tantivy.SchemaBuilder()
     schema.add_integer_field("row", fast=True)
     schema.add_integer_field("day", fast=True)
-    schema.add_text_field("source", tokenizer_name="raw", index_option="basic")
-    schema.add_text_field("text", tokenizer_name=_WORDS)
+    for name in ("source", "marking", "document"):
+        schema.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    schema.add_text_field(_STEMS, tokenizer_name=_STEMS, index_option="freq")
+    schema.add_text_field(_PIECES, tokenizer_name=_PIECES)
     if former:
         shutil.copytree(former / _WORDS, folder / _WORDS)
     else:
         (folder / _WORDS).mkdir()
+    stop_words = sorted(language.stop_words)
+    write_json(folder / _LANGUAGE, {"name": language.name, "stop_words": stop_words})
     index = tantivy.Index(schema.build(), str(folder / _WORDS))
     index.config_reader("manual")
-    index.register_tokenizer(_WORDS, _ANALYZER)
+    for name, analyzer in _ANALYZERS.items():
+        index.register_tokenizer(name, analyzer)
     writer = index.writer(num_threads=1)
     try:
-        yield (words := WordWriter(writer, WordIndex(former).rows if former else np.arange(0)))
+        kept = WordIndex(former).rows if former else np.arange(0)
+        yield (words := WordWriter(writer, language, kept))
         writer.commit()
         np.argsort(np.concatenate(words.numbers)).tofile(folder / _ROWS)
     finally:
@@ -118,7 +107,7 @@ def writing_words(folder: Path, former: Path | None = None) -> Iterator[WordWrit
 
 class WordIndex:
     def __init__(self, folder: Path) -> None:
-        place = folder / _WORDS
+        place, self._language = folder / _WORDS, read_language(folder)
         if not os.access(place, os.W_OK):  # even a reader takes a lock file there
             self._links = TemporaryDirectory()
             for file in place.resolve().iterdir():
@@ -132,13 +121,25 @@ class WordIndex:
         if len(self.rows):
             self.rows = np.asarray(np.memmap(folder / _ROWS, np.int64, "r", shape=len(self.rows)))
 
+    def stems(self, text: str) -> list[str]:
+        """As the index has them, without accents."""
+        stems = self._language.stems(text)
+        return stems if text.isascii() else _ANALYZERS[_STEMS].analyze(" ".join(stems))
+
+    def rarity(self, stem: str, field: str = _STEMS) -> tuple[float, bool]:
+        """Its inverse document frequency, and whether any passage has it."""
+        count = self._searcher.doc_freq(field, stem)
+        return math.log((len(self.rows) + 1) / (count + 0.5)), count > 0
+
     def best(self, text: str, count: int, scope: Scope) -> dict[int, float]:
-        """By row, BM25 as a share of what a row of average length with every word scores."""
-        telling = telling_terms(text)
-        query = Query.boolean_query([(Occur.Should, self._term(term)) for term in telling])
-        total = self._searcher.num_docs
-        counts = (self._searcher.doc_freq("text", term) for term in telling)
-        full = sum(math.log((total + 1) / (n + 0.5)) for n in counts if n)
+        """By row, BM25 as a share of what a row of average length with every word scores.
+
+        Stop words count only in a text that has no others.
+        """
+        field, terms = (_STEMS, s) if (s := self.stems(text)) else (_PIECES, phrase_of(plain(text)))
+        distinct = dict.fromkeys(terms)
+        query = Query.boolean_query([(Occur.Should, self._term(field, term)) for term in distinct])
+        full = sum(math.prod(self.rarity(term, field)) for term in distinct)
         found = self._page(self._within(scope, query), 0, count)
         return {row: score / full for row, score in found.items()}
 
@@ -148,9 +149,9 @@ class WordIndex:
             return
         query = self._within(
             scope,
-            Query.phrase_query(self._schema, "text", [*terms])
+            Query.phrase_query(self._schema, _PIECES, [*terms])
             if len(terms) > 1
-            else self._term(terms[0]),
+            else self._term(_PIECES, terms[0]),
         )
         start, count = 0, _FIRST_PAGE
         while len(page := self._page(query, start, count)) == count:
@@ -158,13 +159,20 @@ class WordIndex:
             start, count = start + count, 4 * count
         yield from page
 
-    def _term(self, term: str) -> Query:
-        return Query.term_query(self._schema, "text", term, "freq")
+    def _term(self, field: str, term: str) -> Query:
+        return Query.term_query(self._schema, field, term, "freq")
 
     def _within(self, scope: Scope, query: Query) -> Query:
-        tests = []
-        if scope.sources:
-            tests.append(Query.term_set_query(self._schema, "source", list(set(scope.sources))))
+        among = {
+            "source": scope.sources or None,
+            "marking": scope.labels or None,
+            "document": scope.documents,
+        }
+        tests = [
+            Query.term_set_query(self._schema, name, list(set(values)))
+            for name, values in among.items()
+            if values is not None
+        ]
         if days := scope.days:
             tests.append(Query.range_query(self._schema, "day", tantivy.FieldType.Integer, *days))
         unscored = [(Occur.Must, Query.const_score_query(test, 0)) for test in tests]

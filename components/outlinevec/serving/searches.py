@@ -1,15 +1,12 @@
-"""Answers one search at a time, since each uses every core. Indexing a unit holds up no other."""
+"""Answers one search at a time, since each uses every core."""
 
 import asyncio
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from functools import partial
 from typing import TYPE_CHECKING
 
 from starlette.responses import Response
 
-from outlinevec.index.settings import stored_for
 from outlinevec.registry.listing import alias_of, find_listed, parse_reference
 from outlinevec.registry.local import CHAMPION
 from outlinevec.serving.messages import Refusal, SearchRequest, as_json
@@ -24,7 +21,6 @@ class Searches:
     def __init__(self, workspace: Workspace | None, reranker: "Reranker | None") -> None:
         self._workspace, self._reranker = workspace, reranker
         self._searching = ThreadPoolExecutor(1)
-        self._indexing = defaultdict[str, ThreadPoolExecutor](partial(ThreadPoolExecutor, 1))
 
     async def answer(self, asked: SearchRequest) -> Response:
         if (workspace := self._workspace) is None:
@@ -33,20 +29,18 @@ class Searches:
             raise Refusal(400, "start the server with --rerank to offer that", "rerank")
         from outlinevec import searching
         from outlinevec.index.queries import Wanted, check_query
-        from outlinevec.index.words import Scope
+        from outlinevec.index.scope import Scope
 
         scope = Scope(asked.sources, asked.since, asked.until)
         wanted = Wanted(asked.unit, asked.per_document, self._reranker if asked.rerank else None)
         check_query(asked.query, asked.limit, scope, wanted)
-        current_index = partial(searching.current_index, workspace, asked.unit)
 
         def search() -> Response:
-            index = current_index()  # again, since a document may have been forgotten meanwhile
+            index = searching.current_index(workspace)
             _check_model(workspace, asked.model, index)
             hits = index.search(asked.query, asked.limit, scope, wanted)
             return as_json({"model": index.version, "hits": list(map(asdict, hits))})
 
-        await asyncio.wrap_future(self._indexing[stored_for(asked.unit)].submit(current_index))
         return await asyncio.wrap_future(self._searching.submit(search))
 
 

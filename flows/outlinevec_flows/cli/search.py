@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import outlinevec
-from outlinevec.index.settings import Stored, Unit, stored_for
+from outlinevec.index.settings import Exported, Unit
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli.embed import Model
 from outlinevec_flows.cli.output import print_lines, refuse_overwriting
@@ -49,12 +48,28 @@ def search(
             formats=_DAY, metavar="YYYY-MM-DD", help="Search only documents of this day or earlier."
         ),
     ] = None,
+    marking: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LABEL",
+            help="Search only documents with this TLP marking, or with `none`. Repeat for more.",
+        ),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="Search with another model than the index's, or with `base`, `bm25` or "
+            "`base+bm25` alone.",
+        ),
+    ] = None,
     limit: Annotated[
         int, typer.Option(min=1, max=10_000, metavar="N", help="The most hits to show.")
     ] = 10,
     unit: Annotated[
         Unit, typer.Option(help="What a hit is. A document is shown by its best passage.")
-    ] = "sentence",
+    ] = "passage",
     per_document: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="The most hits from one document.")
     ] = None,
@@ -73,22 +88,23 @@ def search(
     """
     from outlinevec import searching
     from outlinevec.index.queries import Wanted, check_query
-    from outlinevec.index.words import Scope
+    from outlinevec.index.scope import Scope
     from outlinevec_flows.services.indexing import refresh_index
 
     if since and until and since > until:
         raise typer.BadParameter("--since is after --until")
-    scope = Scope(source or (), since.date() if since else None, until.date() if until else None)
+    first, last = (day.date() if day else None for day in (since, until))
+    scope = Scope(source or (), first, last, marking or ())
     check_query(query, limit, scope, Wanted(unit, per_document))
     workspace = Workspace.at(context.obj)
     if refresh:
-        refresh_index(workspace, stored_for(unit))
-    index = searching.checked_index(workspace, unit)
+        refresh_index(workspace)
+    index = searching.open_system(workspace, model) if model else searching.checked_index(workspace)
     reranker = searching.open_reranker(workspace) if rerank else None
     hits = index.search(query, limit, scope, Wanted(unit, per_document, reranker))
-    if scope.days and (undated := index.units[stored_for(unit)].rows.undated):
+    if scope.days and (undated := index.rows.undated):
         log.info("%d of %d documents have no date", undated, index.header.documents)
-    _note_absences(query, hits)
+    _note_absences(query, hits, baseline=model in searching.BASELINES)
     if as_json:
         typer.echo(json.dumps([asdict(hit) for hit in hits]))
     elif hits:
@@ -99,30 +115,29 @@ def vectors(
     context: typer.Context,
     out: Annotated[Path, typer.Argument(metavar="OUT.parquet", help="The file to write.")],
     model: Model = "champion",
-    unit: Annotated[Stored, typer.Option(help="What a row is.")] = "sentence",
+    unit: Annotated[Exported, typer.Option(help="What a row is.")] = "sentence",
 ) -> None:
     """Write the corpus's vectors to a Parquet file.
 
     Each row has `id`, `text`, `vector` and `model`, and says where the text is from. An id stays
     the same from one model to the next, so the file can fill or update a vector store.
     """
-    from outlinevec.index.exporting import write_vectors
-    from outlinevec.index.withdrawals import read_withdrawn
+    from outlinevec.searching import export_vectors
 
     refuse_overwriting("`vectors`", out, [])
-    workspace = Workspace.at(context.obj)
-    loaded = outlinevec.load(model, workspace=workspace.root)
-    count = write_vectors(workspace.corpus, loaded, unit, out, read_withdrawn(workspace).documents)
-    typer.echo(one_line(f"Wrote {count} vectors of {loaded.version} to {out}"))
+    count, version = export_vectors(Workspace.at(context.obj), model, unit, out)
+    typer.echo(one_line(f"Wrote {count} vectors of {version} to {out}"))
 
 
-def _note_absences(query: str, hits: "list[Hit]") -> None:
-    from outlinevec.index.identifiers import find_identifiers
+def _note_absences(query: str, hits: "list[Hit]", *, baseline: bool) -> None:
+    from outlinevec.identifiers import find_identifiers
 
     if not hits:
         log.info("nothing was found")
-    elif (asked := find_identifiers(query)) and not hits[0].exact:
+    elif (asked := find_identifiers(query)) and not hits[0].exact and not baseline:
         log.info("no sentence has %s; these are the nearest", " or ".join(asked))
+    elif hits[0].weak:
+        log.info("nothing matches well; these are the nearest")
 
 
 def _readable(number: int, hit: "Hit") -> str:
@@ -139,9 +154,9 @@ def _readable(number: int, hit: "Hit") -> str:
 
 def _excerpt(hit: "Hit") -> str:
     """Of a long listing, the part around the identifier."""
-    from outlinevec.index.identifiers import plain
+    from outlinevec.spelling import plain
 
-    text, start = " ".join(hit.text.split()), 0
+    text, start = " ".join(hit.excerpt.split()), 0
     if hit.exact and len(text) > _LONGEST_SHOWN:
         words = text.split(" ")
         at = next((n for n, word in enumerate(words) if hit.exact[0] in plain(word)), 0)

@@ -50,11 +50,17 @@ def call_stage(workspace: Workspace, name: str, key: str | None = None, **option
     if bool(stage.foreach) != (key is not None):
         raise OutlinevecError(f"the stage {name} takes {'a' if stage.foreach else 'no'} key")
     require_none(workspace)
+    with _as_a_stage():
+        stage.run(workspace, read_params(workspace), *([key] if key else []), **options)
+
+
+@contextmanager
+def _as_a_stage() -> Iterator[None]:
     keep_freed_memory()
     # torch reads this as it is imported. By itself, it overlooks a container's limit.
     threads = {"OMP_NUM_THREADS": str(cpu_count(only_physical_cores=True))}
     with defaults_set(threads), redirect_stdout(sys.stderr):
-        stage.run(workspace, read_params(workspace), *([key] if key else []), **options)
+        yield
 
 
 def run_stages(
@@ -89,7 +95,17 @@ class _Run:
             elif stale:
                 cards.share({name: wanted[name] for name in stale}, self._make_on_cards)
             waiting = [name for name in waiting if name not in ready]
+            if "validate" in ready and "promote" in waiting:
+                self._index_first()
         self._bar(self._total)
+
+    def _index_first(self) -> None:
+        """A workspace that has no search index gets one before its training."""
+        if not any(self._workspace.index.glob("*.json")):
+            from outlinevec_flows.services.indexing import index_with_base
+
+            with _as_a_stage():
+                self._part(partial(index_with_base, self._workspace), "first index")()
 
     def _begin(self, name: str) -> bool:
         """Say that its turn has come, and whether it is stale."""

@@ -76,7 +76,7 @@ def test_the_bases_pass_resumes_and_gives_the_same_vectors_on_two_workers(
     monkeypatch.setattr(vector_cache, "_CHARACTERS_PER_COMMIT", 300)
     posts = {
         f"blog/{n}": [f"Post {n}", "All have this.", *(f"It took {n} of {m}." for m in range(9))]
-        for n in range(8)
+        for n in range(16)
     }
     posts["blog/long"] = ["Long", " ".join(map(str, range(400)))]
     stored, real = [], vector_cache._Table._write
@@ -97,16 +97,16 @@ def test_the_bases_pass_resumes_and_gives_the_same_vectors_on_two_workers(
         monkeypatch.setattr(vector_cache._Table, "_write", write)
         with pytest.raises(KeyboardInterrupt):
             refresh_index(made)
-        refresh_index(made, "sentence", "passage")
+        refresh_index(made)
         texts = [text for batch in stored for text in batch]
         assert len(stored) > 6 and len(texts) == len(set(texts))
-        return made, [file.read_bytes() for file in sorted(made.index.glob("*/*/vectors.f16"))]
+        return made, [file.read_bytes() for file in sorted(made.index.glob("*/vectors.f16"))]
 
     _, local = indexed("local")
     monkeypatch.setenv(cluster.DASK, two_workers.address)
     monkeypatch.setattr(TransformerEmbedder, "through_frozen", None)
     made, remote = indexed("remote")
-    assert len(local) == 2 and remote == local
+    assert len(local) == 1 and remote == local
 
     monkeypatch.setenv(cluster.DASK, f"tcp://127.0.0.1:{silent_port}")  # and is not asked
     shutil.rmtree(made.index)
