@@ -8,11 +8,12 @@ from tests.workspaces import Place
 from outlinevec.corpus.held_out import HeldOut
 from outlinevec.corpus.overlap import BenchmarkText
 from outlinevec.corpus.pairs import KINDS, Pairs
+from outlinevec.corpus.passages import cut
 from outlinevec.corpus.preparation.pairing import write_pairs
 from outlinevec.corpus.preparation.prepare import prepare
 from outlinevec.corpus.preparation.scan import scan_corpus
 from outlinevec.corpus.preparation.selection import Traits, select_documents
-from outlinevec.corpus.sections import Section, masked, read_sections
+from outlinevec.corpus.sections import Section, masked, read_sections, read_trial
 from outlinevec.corpus.shards import read_corpus
 from outlinevec_flows.runs.held_out import infer_shares
 
@@ -98,8 +99,24 @@ def test_a_source_with_a_split_is_still_held_out_whole(documents):
     ]
 
 
-def test_masking_takes_out_the_telling_words_that_the_passage_has():
-    passages = ["The Qakbot loader hides.", "The worm spreads.", "The patch is out.", "The end."]
-    queries = ["The QakBot-loader steals the cookies.", "The loader hides."]
-    found = masked([Section("dev", "d", query, passages[0]) for query in queries], passages)
-    assert [section.query for section in found] == ["The steals the cookies."]
+def test_masking_takes_out_half_of_the_stems_that_the_passage_has():
+    passage = "The loaders are hiding in the mail."
+    asked = [Section("dev", "d", f"The Loader steals {n} cookies", passage) for n in range(400)]
+    found = [section.query.split() for section in masked(asked, [passage])]
+    assert {(words[0], words[-3], words[-1]) for words in found} == {("The", "steals", "cookies")}
+    assert sum("Loader" in words for words in found) == pytest.approx(200, abs=30)
+    bare = [Section("dev", "d", "The loader" + "." * n, passage) for n in range(40)]
+    assert 10 < len(masked(bare, [passage])) < 30
+
+
+def test_tuning_and_the_gate_share_no_query_and_the_base_has_read_the_other_passages(
+    sample_corpus, documents, prepare_settings, tmp_path
+):
+    scan = scan_corpus(sample_corpus, NO_BENCHMARKS)
+    prepare(scan, selected(documents, 1000), prepare_settings, 0, tmp_path / "p", arrays=False)
+    tune, gate, test = (read_trial(tmp_path / "p", part) for part in ("tune", "dev", "test"))
+    asked = [section for trial in (tune, gate, test) for section in trial.asked]
+    assert len({section.query for section in asked}) == len(asked)
+    assert 5 < len(tune.asked) < len(gate.asked)
+    indexed = {passage.text for one in documents for passage in cut(one.annotation)}
+    assert set(gate.passages) - indexed == {section.text for section in asked}
