@@ -51,12 +51,13 @@ def search(
     *,
     workspace: str | Path = ".",
     limit: int = 10,
-    unit: "Unit" = "sentence",
+    unit: "Unit" = "passage",
     per_document: int | None = None,
     rerank: bool = False,
     sources: Sequence[str] = (),
     since: date | None = None,
     until: date | None = None,
+    markings: Sequence[str] = (),
 ) -> "list[Hit]":
     """Search a workspace's corpus by meaning and by words.
 
@@ -67,13 +68,14 @@ def search(
         query: Plain text of up to 10,000 characters, or an identifier such as a CVE id or a hash.
         workspace: The workspace to search.
         limit: The most hits to return, from 1 to 10,000.
-        unit: What a hit is: `sentence`, `passage`, or `document`, which is shown by its best
+        unit: What a hit is: `passage`, `sentence`, or `document`, which is shown by its best
             passage.
         per_document: The most hits from one document.
         rerank: Whether a cross-encoder reorders the best hits. Its first use downloads it.
         sources: The names of the sources to search. The default is all of them.
         since: Search only documents of this day or later. Undated ones are left out.
         until: Search only documents of this day or earlier. Undated ones are left out.
+        markings: Search only documents with one of these TLP markings. `none` is no marking.
 
     Returns:
         The hits, best first. The list is empty if nothing is found.
@@ -89,12 +91,13 @@ def search(
     """
     from outlinevec import searching
     from outlinevec.index.queries import Wanted, check_query
-    from outlinevec.index.words import Scope
+    from outlinevec.index.scope import Scope
     from outlinevec.workspace import Workspace
 
-    scope = Scope([sources] if isinstance(sources, str) else sources, since, until)
+    sources, markings = ([one] if isinstance(one, str) else one for one in (sources, markings))
+    scope = Scope(sources, since, until, markings)
     check_query(query, limit, scope, Wanted(unit, per_document))
-    index = searching.current_index(place := Workspace.at(workspace), unit)
+    index = searching.current_index(place := Workspace.at(workspace))
     reranker = searching.open_reranker(place) if rerank else None
     return index.search(query, limit, scope, Wanted(unit, per_document, reranker))
 
