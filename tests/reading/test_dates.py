@@ -149,6 +149,10 @@ def test_a_printed_page_is_not_dated_by_its_printing(header, pages):
     assert of_pdf("By the lab on June 17, 2022", **margins) == DAY
 
 
+def test_a_page_may_be_printed_on_the_day_of_its_byline():
+    assert of_pdf("January 1, 2000", "Safari") == "2000-01-01"
+
+
 def test_a_cover_outranks_the_metadata_which_only_completes_a_stated_year():
     assert of_pdf("Published 17 June 2022", "Word") == DAY
     assert of_pdf("June 2022") == MONTH

@@ -137,3 +137,10 @@ def test_noscript_is_read_only_where_the_page_has_no_other_text():
 def test_a_power_gets_a_caret_and_an_ordinal_or_a_notes_mark_none():
     text = "2<sup>32</sup>, <b>10</b><sup>-3</sup>, 2<sup>n-1</sup>, 1<sup>st</sup> key<sup>2</sup>"
     assert texts(f"<p>{text}") == ["2^32, 10^-3, 2^(n-1), 1st key2"]
+
+
+def test_a_highlighters_table_is_a_listing_without_its_line_numbers():
+    cells = "<td class=hl-nums><div>1</div><div>2</div><td><div class=hl-pre><div>a()</div><div>b()"
+    box = f"<div class='hl print-yes'><table><tr>{cells}</div></div></table></div>"
+    blocks = read_html(f"{MENU}<article>{ARTICLE}{box}</article>").blocks
+    assert [(block.role, block.text) for block in blocks[4:]] == [("code", "a()\nb()")]

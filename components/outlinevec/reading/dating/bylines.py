@@ -1,15 +1,15 @@
 """Finds a document's own date among the lines on its cover or under its title."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from enum import IntEnum
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from outlinevec.sources.dates import dates_in
 
-_LINES = 60
+_LINES, _NEAR = 60, 4  # from the title
 _LONGEST_BYLINE, _PROSE_WORDS = 250, 7
 _SEPARATOR = re.compile(r"[|•·⋅]|\s[-–—/]+\s")
 _PUBLISHED = re.compile(
@@ -17,7 +17,7 @@ _PUBLISHED = re.compile(
     r"|publié|publicado|pubblicato|gepubliceerd|опубликовано)\b"
     r"|(?:^|(?:report|document) )(?:dated?|datum|fecha|дата|created)\b"
 )
-_AUTHOR = re.compile(r"(?:^|\s)(?:[Bb]y|BY|[Vv]on|[Pp]ar|[Pp]or|Authors?):? ")
+_AUTHOR = re.compile(r"(?:^|\s)(?:[Bb]y|BY|[Vv]on|[Pp]ar|[Pp]or|Authors?):? |\bmin(?:ute)?s? read")
 _REVISED = re.compile(r"(?i)\b(?:updated?|revised|revision|rev|modified|edited|reviewed)\b")
 _NOT_ITS_OWN = re.compile(
     r"(?i)\b(?:compil\w+|time ?stamp|seen|observed|detected|discovered|access\w*|retrieved|printed"
@@ -40,7 +40,7 @@ _TIME_OR_WEEKDAY = re.compile(
     r"(?i)\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b[.,]*"
     r"|T?\d\d?:\d\d[\d:.+Z]*(?: ?[ap]\.?m\.?)?(?: (?-i:[A-Z]{2,4})\b)?"
 )
-_VERSION = re.compile(r"(?i)\b(?:v|version|edition|revision) ?[\d.]+\W*$")
+_VERSION = re.compile(r"(?i)\b(?:v|version|edition|revision) ?[\d.]+(?: of)?\W*$")
 
 
 class Rank(IntEnum):
@@ -66,6 +66,30 @@ def is_prose(line: str) -> bool:
     return small >= _PROSE_WORDS or (len(words) > 5 and small > 3 and line[-1] == ".")
 
 
+def likeness(line: str, title: str) -> float:
+    """The share of their words that both have."""
+    first, second = (set(re.findall(r"\w+", text[:500].lower())) for text in (line, title))
+    return len(first & second) / max(len(first | second), 1)
+
+
+def headline_day(
+    above: Sequence[str], below: Sequence[str], is_own: Callable[[Stated], bool] = lambda _: True
+) -> datetime | None:
+    """Blogs often put the date above the headline, but so does a masthead with today's."""
+    nearest = takewhile(lambda line: not is_prose(line), reversed(above[-2 * _NEAR :]))
+    over = [(at, one) for at, line in enumerate(nearest) for one in stated_in(line) if is_own(one)]
+    labelled = [one.day for _, one in over if one.rank is Rank.PUBLISHED]
+    close = [
+        one.day
+        for at, one in over
+        if not one.is_month and at < _NEAR and one.rank <= (Rank.BARE if at else Rank.BESIDE)
+    ]
+    under = byline_day(below, is_own)
+    near = byline_day(below[:_NEAR], lambda one: is_own(one) and one.rank is not Rank.REVISED)
+    is_near = under and under == near
+    return next(iter(labelled or ([] if is_near else close)), under)
+
+
 def byline_day(
     lines: Iterable[str], is_own: Callable[[Stated], bool] = lambda _: True, *, cover: bool = False
 ) -> datetime | None:
@@ -85,9 +109,11 @@ def byline_day(
             in_title = one.rank is Rank.BESIDE and not (number and (cover or not one.is_month))
             late = paragraphs > (one.rank is not Rank.BESIDE) and one.rank is not Rank.PUBLISHED
             if not (in_title or late or paragraphs > 3):
-                top.append(one)
+                top.append(
+                    one._replace(rank=max(one.rank, Rank.BARE)) if paragraphs and top else one
+                )
                 first += [one] if number <= 2 and not one.is_month else []
-        paragraphs += is_prose(line)
+        paragraphs += is_prose(line) and (number > 0 or len(line) > 150)
         previous = line
     # Many dates make a timeline or a list of other posts. A report is later than its events.
     if len(bare) > 2 or len({one.day for one in top if one.rank < Rank.REVISED}) > 3:
@@ -113,17 +139,19 @@ def stated_in(line: str, previous: str = "") -> Iterator[Stated]:
         *earlier, before = _SEPARATOR.split(_TIME_OR_WEEKDAY.sub("", line[start : one.start]))
         after = _SEPARATOR.split(_TIME_OR_WEEKDAY.sub("", line[one.end : end]))[0]
         label = before.strip(" ,") or (previous if len(previous) < 30 and not one.start else "")
-        rank = _rank(label, before.strip(" ,"), after.strip(" ,."), " ".join(earlier))
+        rank = _rank(label, before.strip(" ,"), after.strip(" ,."), line)
         is_range = one.is_month and earlier and dates_in(f"{earlier[-1].strip()} 2000")
         if rank is not None and not is_range and (is_alone or rank is not Rank.BARE):
             in_figures = not re.search(r"[^\W\d]", line[one.start : one.end])
             yield Stated(rank, one.day, one.is_month, in_figures)
 
 
-def _rank(label: str, before: str, after: str, earlier: str) -> Rank | None:
+def _rank(label: str, before: str, after: str, line: str) -> Rank | None:
     words = re.findall(r"(?<![\w@.'’-])[^\W\d_]+", f"{before} {after}")
     small = sum(word.islower() and word not in _SMALL_WORDS for word in words)
-    is_signed = bool(_AUTHOR.search(f"{earlier} {before} {after}"))
+    is_signed = bool(_AUTHOR.search(line))
+    if _VERSION.search(before) and not after and not before.endswith("("):
+        return Rank.BARE
     if _NOT_ITS_OWN.search(label) or small > (4 if is_signed else 0) or after[:1] in (":", "/"):
         return None
     if _REVISED.search(label):
@@ -136,6 +164,6 @@ def _rank(label: str, before: str, after: str, earlier: str) -> Rank | None:
         return None
     if is_signed:
         return Rank.SIGNED
-    if not words or (_VERSION.search(before) and not after):
+    if not words:
         return None if label.endswith(":") and not _AUTHOR.search(f"{label} ") else Rank.BARE
     return None if re.search(r"(?i):$|\bon$", before) else Rank.BESIDE

@@ -2,11 +2,10 @@
 
 import re
 from datetime import datetime
-from itertools import takewhile
 
 from lxml import etree
 
-from outlinevec.reading.dating.bylines import Rank, byline_day, is_prose, stated_in
+from outlinevec.reading.dating.bylines import headline_day, likeness
 from outlinevec.sources.dates import dates_in, day_in_path, exact, published_day
 from outlinevec.sources.pages import Page
 
@@ -26,7 +25,6 @@ _INLINE = frozenset({"a", "b", "strong", "i", "em", "span", "font", "small", "su
 _OTHERS = re.compile(r"(?i)(?:^|[ _-])(?:comments?|related|sidebar|recent|wm-ipp)(?![a-z])")
 _ADDRESS = "//link[@rel='canonical']/@href | //meta[@property='og:url']/@content"
 _TITLE = "string(//meta[@property='og:title']/@content | //title)"
-_NEAR = 4  # lines from the headline
 
 
 def page_day(html: str) -> datetime | None:
@@ -35,40 +33,24 @@ def page_day(html: str) -> datetime | None:
         return None
     stated = page.stated_days()
     addressed = [day_in_path(str(url)) for url in page.tree.xpath(_ADDRESS)]
-    shown = _shown(*_lines(page.tree))
+    shown = headline_day(*_lines(page.tree))
     # Metadata is often in UTC, where the page shows the day in its publisher's own time zone.
     if stated and not (shown and any(abs(shown - day).days <= 1 for day in stated)):
         return stated[0]
     return exact(shown, next(filter(None, addressed), None))
 
 
-def _shown(above: list[str], below: list[str]) -> datetime | None:
-    """Blogs often put the date above the headline, but so does a masthead with today's."""
-    nearest = takewhile(lambda line: not is_prose(line), reversed(above[-2 * _NEAR :]))
-    over = [(at, one) for at, line in enumerate(nearest) for one in stated_in(line)]
-    labelled = [one.day for _, one in over if one.rank is Rank.PUBLISHED]
-    close = [
-        one.day
-        for at, one in over
-        if not one.is_month and at < _NEAR and one.rank <= (Rank.BARE if at else Rank.BESIDE)
-    ]
-    under = byline_day(below)
-    is_near = under and under == byline_day(below[:_NEAR])
-    return next(iter(labelled or ([] if is_near else close)), under)
-
-
 def _lines(tree: etree._Element) -> tuple[list[str], list[str]]:
     """The page's text above its headline, and from there on."""
-    title = _words(str(tree.xpath(_TITLE)))
+    title = str(tree.xpath(_TITLE))
     etree.strip_elements(tree, *_UNSEEN, with_tail=False)
 
-    def likeness(heading: etree._Element) -> float:
-        words = _words(str(heading.xpath("string()")))
-        shared = len(words & title) / max(len(words | title), 1)
-        return shared + 0.3 * (heading.tag == "h1" and bool(words))
+    def score(heading: etree._Element) -> float:
+        text = str(heading.xpath("string()")).strip()
+        return likeness(text, title) + 0.3 * (heading.tag == "h1" and bool(text))
 
-    headline = max(tree.iter("h1", "h2", "h3"), key=likeness, default=None)
-    headline = headline if headline is not None and likeness(headline) >= 0.3 else None
+    headline = max(tree.iter("h1", "h2", "h3"), key=score, default=None)
+    headline = headline if headline is not None and score(headline) >= 0.3 else None
     holders = set() if headline is None else {headline, *headline.iterancestors()}
     pieces: list[str] = []
     walk = etree.iterwalk(tree, ("start", "end"))
@@ -93,7 +75,3 @@ def _lines(tree: etree._Element) -> tuple[list[str], list[str]]:
         for part in (before, after)
     )
     return above, below
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.lower()))

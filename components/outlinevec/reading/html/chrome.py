@@ -56,7 +56,7 @@ _LEAD = _words("lead lede dek standfirst intro teaser perex chapo")
 _BODY = re.compile(r"(?:article|entry|post|story)[-_]*(?:body|content|text)(?= |$)")
 # Such a class describes the page or its state, as "tag-social" and "has-sidebar" do.
 _DESCRIPTIVE = re.compile(
-    r"(?:^| )(?:tag|category|topic|has|is|with|no(?!-print)|lang\w*)-\S+|-with-\S+"
+    r"(?:^| )(?:tag|category|topic|has|is|with|no(?!-print)|lang\w*)-\S+|-with-\S+|\S+-yes\b"
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _INDICATOR = re.compile(
@@ -131,7 +131,7 @@ def judge_block(node: Node, tag: str, attributes: Mapping[str, str], names: Name
     role = attributes.get("role")
     if is_hidden(attributes, names):
         return Chrome.HIDDEN
-    if tag == "td" and "gutter" in attributes.get("class", ""):
+    if tag == "td" and re.search(r"gutter|-nums\b", attributes.get("class", "")):
         return Chrome.HIDDEN  # a listing's line numbers
     if role in _CHROME_ROLES:
         return Chrome.CERTAIN

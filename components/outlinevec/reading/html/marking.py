@@ -212,7 +212,7 @@ class _Marker:
             self._lists.open(node, tag, item)
         elif tag == "table":
             self._cells.update(place_cells(node, next(self._table_ids)))
-        elif tag in {"pre", "xmp"}:
+        elif tag in {"pre", "xmp"} or attributes.get("class", "").endswith("-pre"):
             return Place("code", 0, item, cell)
         elif tag in {"caption", "figcaption"}:
             return Place("caption", 0, item)
