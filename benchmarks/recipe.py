@@ -3,22 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-
-import numpy as np
+from typing import Any
 
 from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.sections import read_sections
 from outlinevec.evaluation.encoders import Prompted
 from outlinevec.models.bases import find_base
-from outlinevec.models.embedder import Vectors, unit
 from outlinevec.models.families import Inputs, learners
-from outlinevec.models.hybrid.shares import choose_share, odds
-from outlinevec.models.spread import spread
-from outlinevec.models.static.distillation import distil
-from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.hybrid.joining import join_models
+from outlinevec.models.static.words import WordEmbedder
 from outlinevec.models.transformer.embedder import TransformerEmbedder
 from outlinevec.models.vector_cache import Encode, VectorCache
-from outlinevec.training.loop import train
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
 
@@ -31,35 +26,31 @@ class Recipe:
         self.label, self.pairs = base.label, Pairs.open(workspace.pairs)
         self.base = TransformerEmbedder.of_base(base).for_bulk(VectorCache(workspace.vectors))
         self.unadapted = Prompted(
-            _remembered(self.base.encode), _remembered(self.base.encode_query)
+            _remembered(lambda texts: self.base.encode(texts, truncate=True)),
+            _remembered(lambda texts: self.base.encode_query(texts, truncate=True)),
         )
-        self.new = learners(Inputs(workspace, "static", replace(settings, base=base.name)))
-        self._tokenizer, _ = distil(base, workspace.distilled)
-        self._tokenizer.enable_truncation(self.base.network.tokenizer.model_max_length)
+        self._new = learners(Inputs(workspace, "static", replace(settings, base=base.name)))
 
-    def trained(self, seed: int) -> Vectors:
+    def trained(self, seed: int, steps: int | None = None, **settings: Any) -> WordEmbedder:
+        """Without tuning. With 0 steps, the rows are as they start."""
         schedule = self.params.train["static"].schedule
-        train(learner := self.new({}, schedule, seed), schedule)
-        table: Vectors = vars(learner.embedder())["table"]
-        return table
+        steps = schedule.steps if steps is None else steps
+        learner = self._new(settings, replace(schedule, steps=steps), seed)
+        for step in range(1, steps + 1):
+            learner.step(step)
+        words = learner.embedder()
+        assert isinstance(words, WordEmbedder)
+        return words
 
-    def joined(self, table: Vectors, shares: Sequence[float | None]) -> list[Prompted]:
-        """What `hybrid` gives at each share, without building its network."""
-        half = StaticEmbedder(self._tokenizer, table[: self._tokenizer.get_vocab_size()], "")
-        ratio = spread(self.base, self.pairs) / spread(half, self.pairs)
-        static = _remembered(half.encode)
+    def joined(self, words: WordEmbedder, shares: Sequence[float | None]) -> list[Prompted]:
+        """What `hybrid` gives at each share. No text is encoded again for another share."""
+        half, sections = _remembered(words.encode), read_sections(self.workspace.prepared)
 
         def at(share: float | None) -> Prompted:
-            if share is None:
-                sections, curated = (
-                    read_sections(self.workspace.prepared),
-                    self.pairs.curated_share(),
-                )
-                share = choose_share((self.base, half), ratio, sections, curated)
-            weight = np.float32(np.sqrt(odds(share) * ratio))
+            join = join_models(words, self.base, share, self.pairs, sections).join
             return Prompted(
-                lambda t: np.hstack([unit(self.unadapted.passages(t)), weight * static(t)]),
-                lambda t: np.hstack([unit(self.unadapted.queries(t)), weight * static(t)]),
+                lambda texts: join(self.unadapted.passages(texts), half(texts)),
+                lambda texts: join(self.unadapted.queries(texts), half(texts)),
             )
 
         return list(map(at, shares))

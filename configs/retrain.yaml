@@ -19,6 +19,8 @@ steps_share: 0.5
 learning_rate_share: 0.5
 # At least this share of the training pairs comes from the new documents, the rest from the old.
 new_share: 0.3
+# A study is run again when the corpus then and now differ in this share of their texts.
+retune_share: 0.3
 
 # New documents that are unlike the corpus are quarantined. Write `screening: null` to take all.
 screening:

@@ -61,11 +61,11 @@ models:
   static:
     base: ibm-granite/granite-embedding-30m-english
     kinds: null  # the weights follow from the corpus
-    learning_rate: 100
+    boosts: {}  # factors on those weights, by kind
+    learning_rate: 40
     batch_size: 512
     scale: 10
     distractors: 0.5
-    blend: 1.0
   transformer:
     base: ibm-granite/granite-embedding-30m-english
     kinds: null
@@ -78,11 +78,11 @@ models:
 
 # With `trials: 0` the defaults are used as they are.
 tune:
-  static: {trials: 0, steps: 100, dev_targets: 1024}
+  static: {trials: 8, steps: 60, checks: 2, dev_targets: 1024, seconds: 120}
 
 # The families to train. The weights with the lowest development loss are kept.
 train:
-  static: {study: static, steps: 250, dev_targets: 1024}
+  static: {study: static, steps: 60, checks: 2, dev_targets: 1024}
 
 # `static` in one vector with the frozen base, or with `transformer` if that is trained.
 join:

@@ -63,11 +63,11 @@ models:
   static:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: null  # the weights follow from the corpus
-    learning_rate: 30
+    boosts: {}  # factors on those weights, by kind
+    learning_rate: 40
     batch_size: 512
     scale: 10
     distractors: 0.5
-    blend: 0.65
   transformer:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
@@ -83,7 +83,7 @@ tune:
   ours: {trials: 3, steps: 20}
   cse2: {trials: 3, steps: 20}
   skip-thought: {trials: 3, steps: 20}
-  static: {trials: 0, steps: 1}
+  static: {trials: 3, steps: 20, checks: 2}
   transformer: {trials: 0, steps: 1}
 
 # The families to train. The weights with the lowest development loss are kept.

@@ -69,11 +69,11 @@ models:
   static:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: null  # the weights follow from the corpus
-    learning_rate: 100
+    boosts: {}  # factors on those weights, by kind
+    learning_rate: 40
     batch_size: 1024
     scale: 10
     distractors: 0.5
-    blend: 0.7
   transformer:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: {link: 1, table: 1, title: 0.02, heading: 0.002}
@@ -89,7 +89,7 @@ tune:
   ours: {trials: 6, steps: 100}
   cse2: {trials: 6, steps: 100}
   skip-thought: {trials: 6, steps: 100}
-  static: {trials: 0, steps: 100, dev_targets: 1024}
+  static: {trials: 8, steps: 60, checks: 2, dev_targets: 1024, seconds: 120}
   transformer: {trials: 2, steps: 8, checks: 1, dev_targets: 128}
 
 # The families to train. The weights with the lowest development loss are kept.

@@ -6,6 +6,7 @@ from outlinevec.corpus.pairs import KINDS, Pairs
 from outlinevec.corpus.preparation.pairing import write_pairs
 from outlinevec.corpus.preparation.scan import scan_corpus
 from outlinevec.corpus.preparation.selection import Selection
+from outlinevec.corpus.sections import is_tuning
 from outlinevec.storage import write_text
 
 SHARED = "Follow us for more news like this."
@@ -52,8 +53,44 @@ def test_a_page_is_its_title_and_lead_and_a_held_out_page_only_its_title(found):
     }
 
 
-def test_a_heading_is_written_with_its_title(found):
-    assert {governor for _, governor in written(found, {"heading": 1})} == {"Ashfall. Impact."}
+def test_each_kind_of_structure_finds_what_it_governs(annotate_folder, tmp_path):
+    page = """# Ashfall
+
+## Impact
+
+It wipes every disk at night.[^1] It does these things first:
+
+- It stops the backup service.
+
+| port | use |
+| --- | --- |
+| Telnet | It takes its orders there from the operator. |
+
+## Tools
+
+The group also runs [it](https://example.org/stolen-driver-kit) daily.
+
+[^1]: Seen in March at two clinics.
+"""
+    write_text(tmp_path / "pages" / "a.md", page)
+    nothing = frozenset()
+    selection = Selection({"posts/a.md": "train"}, nothing, {}, nothing, HeldOut((0, 0)), nothing)
+    pairs = find_pairs(annotate_folder(tmp_path / "pages"), selection, tmp_path / "pairs")
+    expected = {
+        "heading": ("Tools.", "The group also runs it daily."),
+        "list": ("It does these things first:", "It stops the backup service."),
+        "key": ("Telnet", "It takes its orders there from the operator."),
+        "anchor": ("stolen driver kit", "The group also runs it daily."),
+        "footnote": ("Seen in March at two clinics.", "It wipes every disk at night."),
+    }
+    for kind, pair in expected.items():
+        assert pair in written(pairs, {kind: 1}), kind
+
+
+def test_tuning_has_only_sentences_that_the_gate_does_not_ask(pairs):
+    tuning, dev = pairs.for_tuning({"passage": 1}), pairs.select("dev", {"passage": 1})
+    assert 0 < len(tuning) < len(dev)
+    assert all(is_tuning(pairs.texts[text]) for text in tuning.sentences)
 
 
 def test_queries_boilerplate_and_held_out_text_are_in_no_training_pair(found):
@@ -64,11 +101,10 @@ def test_queries_boilerplate_and_held_out_text_are_in_no_training_pair(found):
 
 
 def test_without_kinds_the_weights_follow_the_corpus(found):
-    counts = found.counts()
-    drawn = {kind: weight * counts[kind] for kind, weight in found.weights(None).items()}
-    assert (counts["link"], counts["passage"]) == (2, 4)
-    expected = {"link": 0.75, "table": 0, "label": 0, "passage": 0.2, "subject": 0.05}
-    assert drawn == pytest.approx(expected)
+    assert (found.counts()["link"], found.counts()["passage"]) == (2, 4)
+    shares = found.shares(found.weights(None))
+    assert shares["link"] > 0.6 > shares["passage"] > shares["heading"] > shares["anchor"] > 0
+    assert sum(shares.values()) == pytest.approx(1)
 
 
 def test_labelled_pairs_train_unless_they_overlap_a_query_that_judges(sample_corpus, tmp_path):

@@ -107,7 +107,8 @@ def test_embed_gives_a_row_per_line(trained, tmp_path):
 
 def test_export_writes_a_champion_for_sentence_transformers(trained, tmp_path):
     trained.outlinevec("models", "export", "static", tmp_path / "out")
-    vectors = SentenceTransformer(str(tmp_path / "out")).encode(["It steals cookies."])
+    stock = SentenceTransformer(str(tmp_path / "out"), trust_remote_code=True)
+    vectors = stock.encode(["It steals cookies."])
     expected = outlinevec.load(trained.root / "models/static").encode(["It steals cookies."])
     np.testing.assert_allclose(vectors, expected, atol=1e-6)
     assert "export static" in InProcess(trained.root).refusal("models", "export", "ours", "no")

@@ -15,9 +15,8 @@ from outlinevec.models.bases import Prompts, find_base
 from outlinevec.models.embedder import GRAPH, unit
 from outlinevec.models.hybrid.joining import join_models
 from outlinevec.models.loading import load_folder
-from outlinevec.models.static.distillation import distil
-from outlinevec.models.static.learner import StaticData, StaticLearner
-from outlinevec.models.static.settings import StaticSettings
+from outlinevec.models.static.table import WordTable
+from outlinevec.models.static.words import WordEmbedder
 from outlinevec.models.transformer.embedder import TransformerEmbedder
 from outlinevec.models.transformer.graph import Graph
 from outlinevec.models.transformer.learner import TransformerLearner
@@ -25,11 +24,12 @@ from outlinevec.models.transformer.onnx_embedder import OnnxEmbedder
 from outlinevec.models.transformer.settings import TransformerSettings
 from outlinevec.models.transformer.tracing import TOLERANCE
 from outlinevec.models.vector_cache import VectorCache
-from outlinevec.training.loop import train
+from outlinevec.stems import language_named
 from outlinevec.training.settings import Schedule
 
 TEXTS = ["The loader steals cookies.", "", "A <mask> in 9 servers, 勒索", "word " * 500]
 PROMPTS = {"query": "find: ", "passage": "text: "}
+WORDS = WordEmbedder(WordTable.untrained(language_named("english"), 32), "base")
 
 
 def sharded(folder):
@@ -84,28 +84,17 @@ def made(kind, home):
     return find_base("base", home)
 
 
-def trained_static(base, pairs):
-    kinds, schedule = pairs.weights(None), Schedule(3, 1, 16)
-    edges = pairs.select("train", kinds), pairs.select("dev", kinds)
-    settings = StaticSettings(None, 3, 32, 10, 0.5, base=base.name)
-    learner = StaticLearner(StaticData(pairs, edges, distil(base, None)), settings, schedule, 0)
-    train(learner, schedule)
-    return learner.embedder()
-
-
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_base_keeps_its_tokens_and_its_hybrid_is_the_same_everywhere(kind, pairs, tmp_path):
+def test_a_bases_hybrid_is_the_same_everywhere(kind, pairs, tmp_path):
     base = made(kind, tmp_path)
-    static = trained_static(base, pairs)
-    assert distil(base, None)[0].get_vocab() == static.tokenizer.get_vocab()
-
-    join_models(static, TransformerEmbedder.of_base(base), 0.3, pairs).save(tmp_path / "hybrid")
+    join_models(WORDS, TransformerEmbedder.of_base(base), 0.3, pairs).save(tmp_path / "hybrid")
     hybrid, stock = (
         outlinevec.load(tmp_path / "hybrid"),
-        SentenceTransformer(str(tmp_path / "hybrid")),
+        SentenceTransformer(str(tmp_path / "hybrid"), trust_remote_code=True),
     )
-    assert isinstance(hybrid, OnnxEmbedder)
-    assert hybrid.dimension == static.dimension + outlinevec.load(base.folder).dimension
+    assert isinstance(hybrid.contextual, OnnxEmbedder)
+    assert hybrid.dimension == WORDS.dimension + outlinevec.load(base.folder).dimension
+    assert hybrid.dimension == stock.get_embedding_dimension()
     passages = hybrid.encode(TEXTS, truncate=True)
     queries = hybrid.encode_query(TEXTS, truncate=True)
     assert np.allclose(passages, queries) == (kind != "prompts")
@@ -175,10 +164,10 @@ def test_e5_gets_the_prompts_that_its_files_lack(tmp_path):
 
 def test_the_base_encodes_a_text_once_for_all_the_models_that_hold_it(tiny_base, pairs, tmp_path):
     cache, base = VectorCache(tmp_path), TransformerEmbedder.of_base(tiny_base)
-    hybrid = join_models(trained_static(tiny_base, pairs), base, 0.3, pairs)
+    hybrid = join_models(WORDS, base, 0.3, pairs)
     expected = hybrid.encode(TEXTS)
     TransformerEmbedder.of_base(tiny_base).for_bulk(cache).encode(TEXTS)
-    hybrid.network[0].auto_model.embeddings.word_embeddings.weight.data.fill_(torch.nan)
+    base.network[0].auto_model.embeddings.word_embeddings.weight.data.fill_(torch.nan)
     found = hybrid.for_bulk(cache).encode([*TEXTS, "A new text."])
     np.testing.assert_allclose(found[:-1], expected, atol=0.02)
     assert np.isnan(found[-1]).all()

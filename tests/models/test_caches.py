@@ -3,6 +3,7 @@
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from json import loads
 
 import numpy as np
 import pytest
@@ -10,7 +11,6 @@ from huggingface_hub import constants
 
 from outlinevec.models.base_cache import made_once, user_cache
 from outlinevec.models.embedder import Batch, model_hash
-from outlinevec.models.static import distillation
 from outlinevec.models.transformer import tracing
 from outlinevec.models.transformer.embedder import Frozen, TransformerEmbedder
 from outlinevec.models.vector_cache import VectorCache
@@ -28,21 +28,19 @@ def counting(monkeypatch, module, name):
     return calls
 
 
-def test_a_base_is_distilled_once_for_all_workspaces_and_again_if_damaged(
-    tiny_base, tmp_path, monkeypatch
-):
-    calls, spares = counting(monkeypatch, distillation, "_token_outputs"), ("a", "b", "c")
+def test_an_entry_is_made_once_for_all_workspaces_and_again_if_damaged(tmp_path):
+    calls, spares = [], [tmp_path / name for name in "abc"]
+
+    def ask(spare):
+        made = {"file": b'"whole"'}
+        return made_once("a", lambda: calls.append(1) or made, lambda f: loads(f["file"]), spare)
+
     with ThreadPoolExecutor() as pool:
-        made = list(pool.map(lambda name: distillation.distil(tiny_base, tmp_path / name), spares))
-    assert len(calls) == 1 and not any((tmp_path / name).exists() for name in spares)
+        assert list(pool.map(ask, spares)) == ["whole"] * 3
+    assert len(calls) == 1 and not any(spare.exists() for spare in spares)
     assert user_cache().stat().st_mode & 0o077 == 0
-    for name in ("outputs.npy", "tokenizer.json"):
-        os.truncate(next(user_cache().glob(f"*/{name}")), 200)
-        made += [distillation.distil(tiny_base, None) for _ in range(2)]
-    assert len(calls) == 3
-    for tokenizer, rows in made:
-        assert tokenizer.get_vocab() == made[0][0].get_vocab()
-        np.testing.assert_array_equal(rows, made[0][1])
+    os.truncate(user_cache() / "a/file", 2)
+    assert (ask(None), ask(None), len(calls)) == ("whole", "whole", 2)
 
 
 def test_a_cache_that_cannot_be_written_gives_way_to_the_workspace(assets, tmp_path):

@@ -16,6 +16,7 @@ from outlinevec.models.embedder import model_hash
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import check_workspace
 from outlinevec_flows.updates.preparation import is_outdated
+from outlinevec_flows.workspace.stored_settings import suit_word_table
 from outlinevec_flows.workspace.templates import generated_files
 from outlinevec_flows.workspace.upgrades import upgrade
 
@@ -59,6 +60,20 @@ def test_every_config_key_is_still_read(old):
     assert len(check_workspace(Workspace.at(old.root)).families) == 8
 
 
+def test_the_settings_that_a_release_gave_static_are_replaced_and_the_users_kept(old):
+    with old.params() as params:
+        params["models"]["static"].update(learning_rate=100, scale=7)
+        params["tune"]["static"]["trials"] = 0
+    workspace = Workspace.at(old.root)
+    assert suit_word_table(workspace)
+    now = check_workspace(workspace)
+    assert (now.models["static"].learning_rate, now.models["static"].scale) == (40, 7)
+    assert (now.tune["static"].trials > 0, now.train["static"].steps) == (True, 6)
+    with old.params() as params:
+        params["tune"]["static"]["trials"] = 0
+    assert not suit_word_table(workspace)
+
+
 def test_every_model_gives_the_vectors_that_it_gave(old, answers):
     assert len(answers["vectors"]) == 11
     for name, expected in answers["vectors"].items():
@@ -93,7 +108,7 @@ def test_a_version_is_restored_and_then_retrained_and_run(old, answers, tmp_path
     retrained = old.outlinevec("retrain", "--force", "--json")
     assert "upgrade: dvc.yaml: updated" in retrained.stderr
     assert (old.root / "dvc.yaml").read_text() == generated_files()["dvc.yaml"]
-    assert "going on from models:/outlinevec-static/1" in retrained.stderr
+    assert "an earlier release's tokens, and not of words; it starts anew" in retrained.stderr
     assert "outlinevec-hybrid/2" in retrained.stdout
 
     run = old.outlinevec("run", "--json")

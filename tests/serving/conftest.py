@@ -4,16 +4,17 @@ import time
 from contextlib import contextmanager
 
 import httpx
-import numpy as np
 import pytest
 import uvicorn
 from tests.tiny_base import write_tiny_base
 
 from outlinevec.models.bases import find_base
 from outlinevec.models.hybrid.joining import join_models
-from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.static.table import WordTable
+from outlinevec.models.static.words import WordEmbedder
 from outlinevec.models.transformer.embedder import TransformerEmbedder
 from outlinevec.serving.app import create_app
+from outlinevec.stems import language_named
 
 
 @pytest.fixture(scope="session")
@@ -22,12 +23,7 @@ def folders(pairs, tmp_path_factory):
     home = tmp_path_factory.mktemp("served")
     write_tiny_base(home / "base", prompts={"query": "find: ", "document": "text: "})
     base = TransformerEmbedder.of_base(find_base("base", home))
-    tokenizer = base.network.tokenizer.backend_tokenizer
-    tokenizer = tokenizer.from_str(tokenizer.to_str())
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    table = np.random.default_rng(0).normal(size=(tokenizer.get_vocab_size(), base.dimension))
-    static = StaticEmbedder(tokenizer, table.astype("f"), "base")
+    static = WordEmbedder(WordTable.untrained(language_named("english"), 32), "base")
     for model in (static, join_models(static, base, 0.3, pairs)):
         model.save(home / model.key)
     return {key: home / key for key in ("static", "hybrid")}

@@ -14,7 +14,6 @@ from sentence_transformers import SentenceTransformer
 import outlinevec
 from outlinevec.models.embedder import nonzero_unit
 from outlinevec.models.loading import load_folder
-from outlinevec.models.static import embedder
 from outlinevec.models.transformer.quantizing import write_int8
 from outlinevec.models.transformer.tracing import TOLERANCE
 from outlinevec.registry.registration import Candidate, register
@@ -48,7 +47,9 @@ def paths(request, folders, serving, tmp_path_factory):
             "load": model.encode,
             "torch": load_folder(folder).encode,
             "truncated": lambda texts: model.encode(texts, truncate=True),
-            "sentence-transformers": SentenceTransformer(str(folder)).encode,
+            "sentence-transformers": SentenceTransformer(
+                str(folder), trust_remote_code=True
+            ).encode,
             "pyfunc": pyfunc.predict,
             "server": served,
         }
@@ -92,13 +93,6 @@ def test_a_series_with_gaps_and_a_table_of_one_column(paths):
         paths["load"](pd.DataFrame({"a": texts, "b": texts}))
 
 
-def test_static_without_scipy(folders, monkeypatch):
-    model = outlinevec.load(folders["static"])
-    wanted = model.encode(ODD)
-    monkeypatch.setattr(embedder, "_HAS_SCIPY", False)
-    assert_same(model.encode(ODD), wanted)
-
-
 def test_int8_has_its_own_name_and_a_vector_that_no_batch_changes(folders, tmp_path):
     whole = outlinevec.load(folders["hybrid"])
     write_int8(whole, tmp_path)
@@ -113,5 +107,6 @@ def test_int8_has_its_own_name_and_a_vector_that_no_batch_changes(folders, tmp_p
 def test_the_graph_holds_no_second_copy_of_the_weights(folders):
     import onnx
 
-    graph = onnx.load(folders["hybrid"] / "embedder.onnx", load_external_data=False).graph
+    path = folders["hybrid"] / "contextual/embedder.onnx"
+    graph = onnx.load(path, load_external_data=False).graph
     assert max(len(tensor.raw_data) for tensor in graph.initializer) < 1024

@@ -6,7 +6,6 @@ import torch
 
 from outlinevec.models.recurrent.learner import RecurrentLearner
 from outlinevec.models.recurrent.settings import RecurrentSettings
-from outlinevec.models.static.distillation import distil
 from outlinevec.models.static.learner import StaticData, StaticLearner
 from outlinevec.models.static.settings import StaticSettings
 from outlinevec.models.transformer.learner import TransformerLearner
@@ -31,8 +30,7 @@ def new_learner(request, prepared):
             settings = TransformerSettings(KINDS, 0.01, 8, 20, 0.5, base="tiny")
             return TransformerLearner(base, pairs, settings, SCHEDULE, 0)
         if key == "static":
-            edges = pairs.select("train", KINDS), pairs.select("dev", KINDS)
-            data = StaticData(pairs, edges, distil(base, None))
+            data = StaticData(pairs, KINDS)
             return StaticLearner(
                 data, StaticSettings(KINDS, 5, 8, 10, 0.5, base="tiny"), SCHEDULE, 0
             )

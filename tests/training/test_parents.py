@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from tokenizers import Tokenizer
 
 from outlinevec.corpus.recurrent.examples import PreparedCorpus
 from outlinevec.models.families import recurrent_keys
@@ -10,12 +9,11 @@ from outlinevec.models.loading import load_folder
 from outlinevec.models.recurrent.inheriting import inherit
 from outlinevec.models.recurrent.learner import RecurrentLearner
 from outlinevec.models.recurrent.settings import RecurrentSettings
-from outlinevec.models.static.distillation import distil
-from outlinevec.models.static.embedder import StaticEmbedder
 from outlinevec.models.static.learner import StaticData, StaticLearner
 from outlinevec.models.static.settings import StaticSettings
 from outlinevec.models.transformer.learner import TransformerLearner
 from outlinevec.models.transformer.settings import TransformerSettings
+from outlinevec.stems import language_named
 from outlinevec.training.loop import train
 from outlinevec.training.parents import Parent, UnfitParent
 from outlinevec.training.settings import Schedule
@@ -30,29 +28,22 @@ def trained(learner):
     return learner.embedder()
 
 
-@pytest.fixture(scope="module")
-def static(pairs, tiny_base):
-    distilled = distil(tiny_base, None)
+def test_static_starts_as_its_parent_unless_that_is_of_tokens_or_another_language(
+    pairs, small_model
+):
+    def static(parent=None):
+        settings = StaticSettings(KINDS, 3, 64, 10, 0.5, 0.65, base="tiny")
+        return StaticLearner(StaticData(pairs, KINDS, parent), settings, SCHEDULE, 0)
 
-    def learner(parent=None):
-        edges = pairs.select("train", KINDS), pairs.select("dev", KINDS)
-        data = StaticData(pairs, edges, distilled, parent)
-        return StaticLearner(
-            data, StaticSettings(KINDS, 3, 64, 10, 0.5, 0.65, base="tiny"), SCHEDULE, 0
-        )
-
-    return learner
-
-
-def test_static_starts_as_its_parent_less_the_words_that_it_lists(static):
     parent = trained(static())
-    tokenizer = Tokenizer.from_str(parent.tokenizer.to_str())
-    assert tokenizer.add_tokens(["zq7xkvordu"]) == 1
-    listing = StaticEmbedder(tokenizer, np.vstack([parent.table, parent.table[-1:]]), "tiny")
-    child = static(Parent(listing)).embedder()
-    assert child.tokenizer.get_vocab() == parent.tokenizer.get_vocab()
+    child = static(Parent(parent)).embedder()
     np.testing.assert_allclose(child.encode(TEXTS), parent.encode(TEXTS), atol=1e-5)
     assert not np.allclose(static().embedder().encode(TEXTS), parent.encode(TEXTS), atol=1e-4)
+    with pytest.raises(UnfitParent, match="earlier release"):
+        static(Parent(small_model()))
+    parent.table.language = language_named("german")
+    with pytest.raises(UnfitParent, match="language"):
+        static(Parent(parent))
 
 
 def test_transformer_starts_as_its_parent(pairs, tiny_base):

@@ -1,15 +1,11 @@
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
-from tokenizers import AddedToken, ByteLevelBPETokenizer
 
 import outlinevec
 from outlinevec.corpus.pairs import Edges
@@ -19,15 +15,15 @@ from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import unit
 from outlinevec.models.hybrid.joining import join_models
 from outlinevec.models.spread import sample_texts
-from outlinevec.models.static.distillation import distil
-from outlinevec.models.static.embedder import token_counts
 from outlinevec.models.static.learner import StaticData, StaticLearner
 from outlinevec.models.static.settings import StaticSettings
+from outlinevec.models.static.table import WordTable, key_of, starting_row
 from outlinevec.models.transformer.embedder import open_network
 from outlinevec.models.transformer.learner import TransformerLearner
 from outlinevec.models.transformer.settings import TransformerSettings
 from outlinevec.models.transformer.tracing import TOLERANCE
 from outlinevec.models.vector_cache import VectorCache
+from outlinevec.stems import language_named
 from outlinevec.training.contrastive import PairSampler, pair_loss
 from outlinevec.training.loop import train
 from outlinevec.training.settings import Schedule
@@ -43,14 +39,8 @@ TEXTS = ["The loader steals cookies.", "", "   ", "勒索软件 🔒", "word " *
 
 
 @pytest.fixture(scope="module")
-def distilled(tiny_base, tmp_path_factory):
-    return distil(tiny_base, tmp_path_factory.mktemp("distilled"))
-
-
-@pytest.fixture(scope="module")
-def static_learner(pairs, distilled):
-    edges = pairs.select("train", KINDS), pairs.select("dev", KINDS)
-    data = StaticData(pairs, edges, distilled)
+def static_learner(pairs):
+    data = StaticData(pairs, KINDS)
     return lambda: StaticLearner(data, STATIC, Schedule(40, 2, 200), 0)
 
 
@@ -65,20 +55,23 @@ def models(static_learner, tiny_base, pairs):
     return {"static": static, "transformer": transformer, "hybrid": hybrid}
 
 
-def test_a_sentences_other_governor_is_not_a_negative():
-    edges = Edges(
-        np.array([0, 0, 1]), np.array([0, 1, 2]), np.zeros(3, int), np.ones(3), np.zeros(3, bool)
-    )
+def edges_of(sentences, governors, weights, wholes):
+    apart = np.zeros(len(sentences), bool)
+    columns = sentences, governors, sentences, weights, apart, apart, ~apart, wholes
+    return Edges(*map(np.array, columns))
+
+
+@pytest.mark.parametrize(("sentences", "wholes"), [([0, 0, 1], [0, 1, 2]), ([0, 2, 1], [0, 0, 2])])
+def test_a_sentences_other_governor_or_a_part_of_its_own_is_not_a_negative(sentences, wholes):
+    edges = edges_of(sentences, [0, 1, 2], [1, 1, 1], wholes)
     batch = PairSampler(edges, "training").draw(30, 0, np.random.default_rng(0))
     governors = torch.tensor([[1.0, 0], [1, 0], [0, 1]])
-    sentences = governors[[0, 2]][batch.sentences]
+    sentences = governors[[0, 2, 0]][batch.sentences]
     assert pair_loss(torch.cat([sentences, governors]), batch, 50) == pytest.approx(0, abs=1e-6)
 
 
 def test_pairs_are_drawn_by_weight():
-    edges = Edges(
-        np.arange(2), np.arange(2), np.zeros(2, int), np.array([1, 0.25]), np.zeros(2, bool)
-    )
+    edges = edges_of([0, 1], [0, 1], [1, 0.25], [0, 1])
     batch = PairSampler(edges, "training").draw(4000, 0.5, np.random.default_rng(0))
     assert batch.sentences.mean() == pytest.approx(0.2, abs=0.03)
     assert (batch.distractors >= 0).mean() == pytest.approx(0.5, abs=0.03)
@@ -102,49 +95,43 @@ def test_a_sentence_is_mostly_taken_out_of_its_passage(pairs, static_learner):
     column, sentence = batch.answers[taken][0], batch.sentences[taken][0]
     rest = [n for n in pairs.governors[batch.governors[column]] if n != sentence]
     bag = data.bags(batch, rng)[[400 + column]].sum(axis=0)
-    np.testing.assert_allclose(bag, data.texts[rest].sum(axis=0), rtol=1e-4)
+    np.testing.assert_allclose(bag, np.sqrt(data.texts[rest].sum(axis=0)) * data.weights, rtol=1e-4)
     assert pairs.texts[sentence] not in pairs.written(batch.governors[column], 0, sentence)
 
 
-BYTE_LEVEL = ByteLevelBPETokenizer()
-BYTE_LEVEL.train_from_iterator(["a's a   a\t a \n 1 . 's  "], min_frequency=1, show_progress=False)
-BYTE_LEVEL.add_special_tokens(["<s>", AddedToken("<mask>", lstrip=True)])
-BYTE_LEVEL = BYTE_LEVEL._tokenizer
-
-
-@given(st.lists(st.text(st.sampled_from("the and.,É \t\n\xa0\u0301\x1f勒[]UNK"), max_size=30)))
-def test_tokenising_each_word_once_gives_the_tokenizers_own_tokens(distilled, texts):
-    tokenizer, _ = distilled
-    counts = token_counts(tokenizer, texts)
-    found = [counts.indices[start:end].tolist() for start, end in pairwise(counts.indptr)]
-    assert found == [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
-
-
-@given(st.lists(st.text(st.sampled_from("a's1.  \t\n\xa0\x1f\x85勒<>"), max_size=20), max_size=4))
-def test_so_does_a_byte_level_tokenizer_whose_tokens_hold_spaces(texts):
-    texts = [*texts, "a <s> a  <mask>a ", " a's a <mask> 1."]
-    counts = token_counts(BYTE_LEVEL, texts)
-    found = [counts.indices[start:end].tolist() for start, end in pairwise(counts.indptr)]
-    assert found == [BYTE_LEVEL.encode(text, add_special_tokens=False).ids for text in texts]
-
-
 def test_static_learns_and_its_table_gives_what_training_saw(static_learner, pairs):
-    learner = static_learner()
+    learner, data = static_learner(), static_learner()._data
     before = learner.dev_loss()
     assert train(learner, Schedule(40, 2, 200)).best.dev_loss < before - 0.1
-    seen = learner._data.texts[:20] @ learner._rows.numpy()
-    seen /= np.linalg.norm(seen, axis=1, keepdims=True)
-    np.testing.assert_allclose(learner.embedder().encode(pairs.texts[:20]), seen, atol=1e-5)
+    known = [n for n, t in enumerate(pairs.texts) if {*data.language.stems(t)} <= {*data.stems}]
+    bags = data.texts[known].toarray()
+    seen = unit((np.sqrt(bags) * data.weights) @ learner._rows.numpy())[bags.any(axis=1)]
+    found = learner.embedder().encode(pairs.texts[n] for n in known)[bags.any(axis=1)]
+    assert len(seen) > 20
+    np.testing.assert_allclose(found, seen, atol=1e-3)
 
 
 def test_statics_blend_scales_its_move(static_learner):
     learner = static_learner()
-    start = learner.embedder().table
+    start = learner.embedder().table.rows
     learner.step(1)
-    move = learner.embedder().table - start
+    move = learner.embedder().table.rows - start
     learner._settings = replace(STATIC, blend=0.25)
     assert np.abs(move).max() > 1e-3
-    np.testing.assert_allclose(learner.embedder().table - start, move / 4, atol=1e-6)
+    np.testing.assert_allclose(learner.embedder().table.rows - start, move / 4, atol=1e-4)
+
+
+def test_a_name_that_no_training_saw_matches_itself_in_every_table(models):
+    texts = ["Zqxloader", "They sell ZQXLOADER now.", "They sell Vrkloader now."]
+    name, same, other = models["static"].encode(texts)
+    assert name @ same > 0.5 > 0.2 > name @ other
+    untrained = WordTable.untrained(language_named("english"))
+    np.testing.assert_allclose(untrained.vectors(texts[:1]), [name])
+
+
+def test_a_stems_key_and_starting_row_never_change():
+    assert key_of("loader") == 5373078712223890327
+    assert np.sign(starting_row("loader", 384))[[0, 1, 2, 3, -1]].tolist() == [-1, 1, -1, -1, -1]
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="bf16 is too coarse for this comparison")
@@ -184,27 +171,30 @@ def test_a_saved_model_gives_the_same_rows_here_and_in_sentence_transformers(mod
     np.testing.assert_allclose(
         outlinevec.load(tmp_path / key).encode(TEXTS), expected, atol=TOLERANCE
     )
-    stock = SentenceTransformer(str(tmp_path / key))
-    assert all(type(module).__module__.startswith("sentence_transformers") for module in stock)
-    np.testing.assert_allclose(
-        stock.encode(TEXTS), models[key].encode(TEXTS, truncate=True), atol=1e-5
-    )
-    assert {p.suffix for p in (tmp_path / key).rglob("*")}.isdisjoint({".bin", ".pkl", ".py"})
+    stock = SentenceTransformer(str(tmp_path / key), trust_remote_code=key != "transformer")
+    stock.save(str(tmp_path / "again"), create_model_card=False)
+    for opened in (stock, SentenceTransformer(str(tmp_path / "again"), trust_remote_code=True)):
+        np.testing.assert_allclose(
+            opened.encode(TEXTS), models[key].encode(TEXTS, truncate=True), atol=1e-5
+        )
+    code = "".join(file.read_text() for file in (tmp_path / key).glob("*.py"))
+    assert "from outlinevec" not in code and "import outlinevec" not in code
+    assert {p.suffix for p in (tmp_path / key).rglob("*")}.isdisjoint({".bin", ".pkl"})
 
 
 def test_hybrids_halves_keep_their_ratio_in_short_and_long_texts(models, pairs):
     texts = [*pairs.texts[:200], "worm " * 100]
-    first, second = np.split(models["hybrid"].encode(texts, truncate=True), 2, axis=1)
+    first, second = np.split(models["hybrid"].encode(texts, truncate=True), [-384], axis=1)
     cosines = (unit(first) * unit(models["transformer"].encode(texts, truncate=True))).sum(axis=1)
     assert cosines == pytest.approx(1, abs=1e-4)
     ratios = np.linalg.norm(second, axis=1) / np.linalg.norm(first, axis=1)
-    assert ratios == pytest.approx(np.median(ratios), rel=0.2)  # 32 dimensions leave some noise
+    assert ratios == pytest.approx(models["hybrid"].weight, rel=1e-4)
 
 
 @pytest.mark.parametrize("share", [0.2, 0.6])
 def test_the_static_share_is_of_the_spread_whatever_the_bases_is(models, pairs, share):
     hybrid = join_models(models["static"], models["transformer"], share, pairs)
-    queries, passages = (np.split(hybrid.encode(t), 2, axis=1) for t in sample_texts(pairs))
+    queries, passages = (np.split(hybrid.encode(t), [-384], axis=1) for t in sample_texts(pairs))
     contextual, static = (
         np.median((unit(q) @ unit(p).T).std(axis=1)) * np.median((q**2).sum(axis=1))
         for q, p in zip(queries, passages, strict=True)

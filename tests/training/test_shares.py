@@ -4,7 +4,7 @@ import pytest
 from outlinevec.corpus.sections import Section
 from outlinevec.models.hybrid.shares import choose_share
 
-SECTIONS = [Section("dev", f"d{n}", f"query q{n}", f"passage p{n}") for n in range(300)]
+SECTIONS = [Section("dev", f"d{n}", f"query q{n}", f"passage p{n}") for n in range(900)]
 
 
 class Half:
@@ -18,11 +18,11 @@ class Half:
         return self.passages
 
     def encode_query(self, texts, truncate):
-        return self.queries
+        return self.queries[[int(text.rpartition("q")[2]) for text in texts]]
 
 
 @pytest.mark.parametrize(
-    ("noise", "curated", "share"), [(1.5, 0, 0.4), (100, 0, 0.2), (100, 0.8, 0.4)]
+    ("noise", "curated", "share"), [(1.5, 0, 0.5), (100, 0, 0.3), (100, 0.8, 0.5)]
 )
 def test_the_share_follows_what_the_static_half_adds(noise, curated, share):
     halves = Half(0, 3), Half(1, noise)
@@ -30,4 +30,4 @@ def test_the_share_follows_what_the_static_half_adds(noise, curated, share):
 
 
 def test_a_few_queries_leave_the_least_share():
-    assert choose_share((Half(0, 3), Half(1, 0)), 1, SECTIONS[:20], 0) == 0.2
+    assert choose_share((Half(0, 3), Half(1, 0)), 1, SECTIONS[:20], 0) == 0.3

@@ -10,10 +10,12 @@ from tests.servers import PASSWORD, postgres
 from outlinevec import OutlinevecError
 from outlinevec.models.recurrent.learner import RecurrentLearner
 from outlinevec.models.recurrent.settings import RecurrentSettings
+from outlinevec.models.static.learner import StaticData, StaticLearner
+from outlinevec.models.static.settings import StaticSettings
 from outlinevec.postgres import Database, StoreAway
 from outlinevec.training.settings import Schedule
 from outlinevec.training.study_store import read_study
-from outlinevec.training.tuning import Range, Study, tune
+from outlinevec.training.tuning import Range, Study, tune, worth
 
 DEFAULTS = asdict(RecurrentSettings(8, "adam", 1e-5, batch_size=8))
 SPACE = {"learning_rate": Range(0.01, 0.03, log=True), "freeze_words": [True]}
@@ -127,3 +129,26 @@ def test_workers_share_a_study_and_leave_each_others_trials_alone(learners, plac
         workers = [pool.submit(tune, PLAN, learners, place, meeting) for _ in "ab"]
     assert workers[0].result() == workers[1].result()
     assert len({settings["learning_rate"] for settings, _ in trials}) == len(trials) == PLAN.trials
+
+
+def test_a_study_that_is_out_of_time_is_the_beginning_of_a_longer_one(learners, tmp_path, caplog):
+    trials = Trials()
+    best = tune(replace(PLAN, seconds=1e-9), learners, tmp_path / "journal", trials)
+    assert len(trials) == 1 and "tune.ours.trials: 1 gives the same result" in caplog.text
+    assert best == tune(replace(PLAN, trials=1), learners, tmp_path / "other", Trials())
+
+
+def test_statics_steps_and_kinds_are_searched_and_each_kind_is_withheld(pairs, tmp_path):
+    data, started = StaticData(pairs), []
+
+    def learners(values, schedule, seed):
+        started.append((values["boosts"], schedule.steps))
+        return StaticLearner(data, StaticSettings(**values), schedule, seed)
+
+    defaults = asdict(StaticSettings(None, 40, 128, 10, 0, base="tiny"))
+    space = {"steps_share": Range(2, 2), "boosts.heading": Range(3, 3)}
+    plan = Study("study", "static", defaults, space, Schedule(8, 1, 200), 2, 0)
+    best = tune(plan, learners, tmp_path / "journal", Trials())
+    assert started == [({"heading": 1}, 8), ({"heading": 3}, 16)]
+    rises = worth(plan, learners, best, ["link", "window"])
+    assert rises["link"] > rises["window"] == 0

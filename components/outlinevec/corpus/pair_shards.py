@@ -32,6 +32,7 @@ class PairShard(NamedTuple):
     governor_sizes: Column
     governor_texts: Column
     governor_documents: Column
+    governor_wholes: Column
     linked: Column  # the identities of the pages that govern
     sentences: Column
     governors: Column  # ~n stands for the page of linked[n]
@@ -54,7 +55,8 @@ def write_shard(folder: Path, name: str, texts: Sequence[str], shard: PairShard)
         )
 
 
-Joined = tuple[list[str], list[list[int]], list[int], list[tuple[str, str, Split]], Column]
+_Documents = list[tuple[str, str, Split]]
+Joined = tuple[list[str], list[list[int]], list[int], list[int], _Documents, Column]
 
 
 def join_shards(folder: Path) -> Joined:
@@ -79,11 +81,12 @@ def join_shards(folder: Path) -> Joined:
     }
 
     parts: list[list[int]] = []
-    documents: list[tuple[str, str, Split]] = []
-    homes, edges = [], []
+    documents: _Documents = []
+    homes, wholes, edges = [], [], []
     for shard, texts, governors in zip(shards, own_texts, own_governors, strict=True):
         parts += _lists(texts[shard.governor_texts], shard.governor_sizes)
         homes.append(len(documents) + shard.governor_documents)
+        wholes.append(governors[shard.governor_wholes])
         named = np.array([*governors, *(pages[name] for name in shard.linked[::-1])], np.int32)
         about = shard.kinds, len(documents) + shard.documents, shard.splits
         edges.append(np.stack([texts[shard.sentences], named[shard.governors], *about], axis=1))
@@ -92,6 +95,7 @@ def join_shards(folder: Path) -> Joined:
         coded.dictionary.to_pylist(),
         [parts[number] for number in governor_order.tolist()],
         np.concatenate(homes)[governor_order].tolist(),
+        np.concatenate(wholes)[governor_order].tolist(),
         documents,
         _without_trained(np.concatenate(edges), len(coded.dictionary)),
     )

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from outlinevec.models.vector_cache import VectorCache
     from outlinevec.structure.files import AnnotatedSentence
 
-FORMAT = 1
+FORMAT, WORD_TABLE_FORMAT = 1, 2  # the second is that of `static` and `hybrid`
 HEADER, GRAPH = "model.json", "embedder.onnx"
 
 CONTEXT_WEIGHT = 0.5
@@ -74,7 +74,7 @@ class Embedder(ABC):
         Returns:
             A float32 NumPy array with one finite row per text, in order.
         """
-        return self._rows(texts, query=False, truncate=truncate)
+        return self._checked(texts, query=False, truncate=truncate)
 
     def encode_query(self, texts: Iterable[str], *, truncate: bool = False) -> Vectors:
         """Embed search queries, to compare with vectors from `encode`.
@@ -82,9 +82,9 @@ class Embedder(ABC):
         It takes and returns the same as `encode`, and gives other vectors only if the base model
         has a prompt for queries.
         """
-        return self._rows(texts, query=True, truncate=truncate)
+        return self._checked(texts, query=True, truncate=truncate)
 
-    def _rows(self, texts: Iterable[str], *, query: bool, truncate: bool) -> Vectors:
+    def _checked(self, texts: Iterable[str], *, query: bool, truncate: bool) -> Vectors:
         if isinstance(texts, str | bytes):
             raise TypeError("encode takes a list of texts; for one text, pass [text]")
         items = _listed(texts)
@@ -94,12 +94,15 @@ class Embedder(ABC):
         if not items:
             return np.empty((0, self.dimension), np.float32)
         items = [t if t.isascii() else _SURROGATE.sub("\ufffd", t) for t in items]
+        return self._rows(items, query=query, truncate=truncate)
+
+    def _rows(self, texts: list[str], *, query: bool, truncate: bool) -> Vectors:
         encode, limit = self._encode_query if query else self._encode, self._limit(query)
         if limit is None:
-            return encode(items)
+            return encode(texts)
         if truncate:
-            return encode([text[:MAX_CHARACTERS] for text in items])
-        return encode_whole(items, limit, encode, self.dimension)
+            return encode([text[:MAX_CHARACTERS] for text in texts])
+        return encode_whole(texts, limit, encode, self.dimension)
 
     def encode_document(
         self,

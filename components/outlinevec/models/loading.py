@@ -7,7 +7,7 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.models.embedder import FORMAT, GRAPH, HEADER, Embedder
+from outlinevec.models.embedder import FORMAT, GRAPH, HEADER, WORD_TABLE_FORMAT, Embedder
 from outlinevec.models.families import family
 from outlinevec.storage import check_format, read_json, replacing, write_json
 
@@ -27,7 +27,7 @@ def find_header(folder: Path) -> Path:
 def is_newer(folder: Path) -> bool:
     """Whether a later release wrote it, whose files this one cannot check."""
     try:
-        return bool(read_json(find_header(folder))["format"] > FORMAT)
+        return bool(read_json(find_header(folder))["format"] > WORD_TABLE_FORMAT)
     except (OutlinevecError, LookupError, TypeError):
         return False
 
@@ -41,15 +41,20 @@ def load_folder(folder: Path, *, onnx: bool = False) -> Embedder:
     """With `onnx`, a model that has a graph is opened without torch, and can only encode."""
     path = find_header(folder)
     header = read_json(path)
-    check_format(folder, header.pop("format", None), FORMAT)
+    if (stored := header.pop("format", None)) != FORMAT:
+        check_format(folder, stored, WORD_TABLE_FORMAT)
     if "failed" in header:
         raise OutlinevecError(f"{folder} holds no model: {header['failed']}")
     version, whole = header.pop("version", ""), path.with_name("modules.json").exists()
     try:
-        if path.with_name(GRAPH).exists() and (onnx or not whole):  # int8 has only its graph
+        if stored == WORD_TABLE_FORMAT and header["key"] == "hybrid":
+            from outlinevec.models.hybrid.embedder import HybridEmbedder
+
+            model: Embedder = HybridEmbedder.read(path.parent, header, onnx=onnx)
+        elif path.with_name(GRAPH).exists() and (onnx or not whole):  # int8 has only its graph
             from outlinevec.models.transformer.onnx_embedder import OnnxEmbedder
 
-            model: Embedder = OnnxEmbedder.read(path.parent, header)
+            model = OnnxEmbedder.read(path.parent, header)
         else:
             model = family(header["key"]).load(path.parent, header)
     except (KeyError, TypeError, ValueError, OSError, RuntimeError, SafetensorError) as error:

@@ -38,22 +38,24 @@ class PairSampler:
             )
         self._edges = edges
         self._cumulative = np.cumsum(edges.weights / edges.weights.sum())
-        self._governs = csr_array((np.ones(len(edges), bool), (edges.sentences, edges.governors)))
+        self._governs = csr_array((np.ones(len(edges), bool), (edges.sentences, edges.wholes)))
 
     def draw(self, size: int, distractors: float, rng: np.random.Generator) -> PairBatch:
         edges = self._edges
         rows = np.searchsorted(self._cumulative, rng.random(size)).clip(max=len(edges) - 1)
         sentences, in_passage = edges.sentences[rows], edges.in_passage[rows]
-        taken = np.where(in_passage & (rng.random(size) >= _LEFT_IN), sentences, -1)
-        forms = np.stack([edges.governors[rows], taken, in_passage])
-        (governors, without, passages), answers = np.unique(forms, axis=1, return_inverse=True)
-        also_right = self._governs[sentences][:, governors].toarray()
+        taken = np.where(edges.within[rows] & (rng.random(size) >= _LEFT_IN), sentences, -1)
+        forms = np.stack([edges.governors[rows], taken, in_passage, edges.wholes[rows]])
+        distinct, answers = np.unique(forms, axis=1, return_inverse=True)
+        governors, without, passages, wholes = distinct
+        also_right = self._governs[sentences][:, wholes].toarray()
         # A sentence fits the page that it links to and its own passage, so the two do not compete.
         also_right |= in_passage[:, None] != passages
         also_right[np.arange(size), answers] = False
         # A report's sentence says several things at once, where reference text says one.
-        mixed = ~in_passage & (rng.random(size) < distractors)
-        others = np.where(mixed, rng.choice(sentences[~in_passage].tolist() or [-1], size), -1)
+        mixed = edges.curated[rows] & (rng.random(size) < distractors)
+        unrelated = rng.choice(sentences[edges.curated[rows]].tolist() or [-1], size)
+        others = np.where(mixed, unrelated, -1)
         return PairBatch(sentences, others, governors, without, answers, also_right)
 
 

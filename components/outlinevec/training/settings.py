@@ -1,14 +1,20 @@
 """The settings that families share: a schedule, those of training on pairs, and tuning's ranges."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Annotated, Any
 
 from outlinevec.bounds import Bounds, Count, Fraction, Name, Positive
+from outlinevec.corpus.pair_kinds import Kind
+
+if TYPE_CHECKING:
+    from outlinevec.corpus.pairs import Pairs
 
 Rate = Annotated[float, Bounds(gt=0, le=1e36)]  # more overflows a 32-bit float
-Kind = Literal["link", "table", "title", "heading", "list", "window", "passage", "subject", "label"]
 Batch = Annotated[int, Bounds(ge=2)]
+STEPS_SHARE = "steps_share"
+"""What a search space may name besides a family's settings: a factor on the steps."""
 
 
 @dataclass(frozen=True)
@@ -19,12 +25,16 @@ class Schedule:
     checks: Count = 10
     dev_targets: Count = 1000
 
+    def scaled(self, share: float) -> "Schedule":
+        steps = math.ceil(self.steps * share)
+        return replace(self, steps=steps, checks=min(self.checks, steps))
+
 
 @dataclass(frozen=True)
 class PairSettings:
     """`kinds` weighs the pairs by kind; with None, the weights follow from the corpus.
 
-    `distractors` is the share of sentences that get a second one, except in passages' pairs.
+    `distractors` is the share of the curated pairs' sentences that get a second one.
     """
 
     base: Name = field(kw_only=True)
@@ -34,6 +44,9 @@ class PairSettings:
     scale: Positive
     distractors: Fraction
     blend: Fraction = 1.0  # how far the final weights lie from the base's towards the trained ones
+
+    def weights(self, pairs: "Pairs") -> dict[str, float]:
+        return pairs.weights(self.kinds)
 
 
 @dataclass(frozen=True)
@@ -47,3 +60,13 @@ class Range:
     def __post_init__(self) -> None:
         if self.low > self.high or (self.log and self.low <= 0):
             raise ValueError("make `low` at most `high`, and above 0 for a log range")
+
+
+def with_values(settings: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """A name such as `boosts.heading` is that of an entry in a setting. Others are passed over."""
+    values = dict(settings)
+    for name, value in chosen.items():
+        setting, _, entry = name.partition(".")
+        if setting in values:
+            values[setting] = {**values[setting], entry: value} if entry else value
+    return values

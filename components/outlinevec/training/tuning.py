@@ -8,9 +8,10 @@ import gc
 import logging
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import optuna
@@ -19,7 +20,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.training.loop import Check, Diverged, Learner, OutOfMemory, train, within_memory
-from outlinevec.training.settings import Range, Schedule
+from outlinevec.training.settings import STEPS_SHARE, Range, Schedule, with_values
 from outlinevec.training.study_store import Place, StudyStore, open_studies
 
 log = logging.getLogger(__name__)
@@ -48,6 +49,18 @@ class Study:
     schedule: Schedule
     trials: int
     seed: int
+    seconds: float | None = None  # after which no further trial starts
+
+    def default(self, name: str) -> Any:
+        """A factor that the settings do not name is 1."""
+        setting, _, entry = name.partition(".")
+        if name == STEPS_SHARE:
+            return 1.0
+        return float(self.defaults[setting].get(entry, 1)) if entry else self.defaults[name]
+
+    def learner(self, new: NewLearner, chosen: Hyperparameters) -> tuple[Learner, Schedule]:
+        schedule = self.schedule.scaled(chosen.get(STEPS_SHARE, 1))
+        return new(with_values(self.defaults, chosen), schedule, self.seed), schedule
 
 
 @dataclass(frozen=True)
@@ -59,15 +72,20 @@ class Best:
 def tune(plan: Study, new_learner: NewLearner, kept_in: Place, record: Recorder) -> Best:
     """Run trials until the study has `plan.trials`. The first one is the defaults."""
     pruner = optuna.pruners.MedianPruner(
-        n_startup_trials=2, n_warmup_steps=plan.schedule.steps // 2
+        n_startup_trials=2, n_warmup_steps=-(-plan.schedule.checks // 2)
     )
+    began = time.monotonic()
     with open_studies(kept_in) as store:
         study = optuna.create_study(
             study_name=plan.name, storage=store.storage, pruner=pruner, load_if_exists=True
         )
         if done := len(_finished(study)):
             log.info("the study already has %d trials", done)
-        while len(_finished(study)) < plan.trials:
+        while (done := len(_finished(study))) < plan.trials:
+            if done and plan.seconds is not None and time.monotonic() - began > plan.seconds:
+                remedy = f"tune.{plan.key}.trials: {done} gives the same result on any machine"
+                log.warning("the study is out of time after %d trials; %s", done, remedy)
+                break
             with _claim(study, plan, store) as trial:
                 if trial is None:  # wait for the last trials to end, or their workers
                     time.sleep(_SECONDS_BETWEEN_LOOKS)
@@ -86,6 +104,17 @@ def tune(plan: Study, new_learner: NewLearner, kept_in: Place, record: Recorder)
         )
     best = min(complete, key=lambda trial: trial.values[0])
     return Best(best.params, best.values[0])
+
+
+def worth(
+    plan: Study, new_learner: NewLearner, best: Best, kinds: Iterable[str]
+) -> dict[str, float]:
+    """How much the best trial's development loss rises when each kind of pair is withheld."""
+    trials = {kind: {**best.parameters, f"boosts.{kind}": 0} for kind in kinds}
+    return {
+        kind: train(*plan.learner(new_learner, chosen)).best.dev_loss - best.dev_loss
+        for kind, chosen in trials.items()
+    }
 
 
 def _finished(study: optuna.Study) -> list[FrozenTrial]:
@@ -112,7 +141,7 @@ def _start(study: optuna.Study, plan: Study, store: StudyStore, place: int) -> o
         for cut_short in (t for t in earlier if t.state == TrialState.RUNNING):
             study.tell(cut_short.number, state=TrialState.FAIL)
         if place == 0:
-            study.enqueue_trial({name: plan.defaults[name] for name in plan.space})
+            study.enqueue_trial({name: plan.default(name) for name in plan.space})
         # Seeded by the place, so that a resumed study does not draw its first points again.
         study.sampler = TPESampler(seed=plan.seed + place, n_startup_trials=3)
         trial = study.ask()
@@ -125,22 +154,22 @@ def _objective(
 ) -> float | None:
     """None if the trial is pruned."""
     chosen = {
-        name: _suggest(trial, name, options, plan.defaults[name])
+        name: _suggest(trial, name, options, plan.default(name))
         for name, options in plan.space.items()
     }
-    settings = {**plan.defaults, **chosen}
+    checks = count(1)  # trials of different lengths are compared at the same share of their steps
     label = f"trial {trial.number} ({describe(chosen)})"
     try:
-        with record(trial.number, settings) as report, within_memory(plan.key):
+        with record(trial.number, {**plan.defaults, **chosen}) as report, within_memory(plan.key):
+            learner, schedule = plan.learner(new_learner, chosen)
 
             def on_check(check: Check) -> None:
                 report(check)
-                trial.report(check.dev_loss, check.step)
-                if check.step < plan.schedule.steps and trial.should_prune():
+                trial.report(check.dev_loss, next(checks))
+                if check.step < schedule.steps and trial.should_prune():
                     raise optuna.TrialPruned(f"behind the median at step {check.step}")
 
-            learner = new_learner(settings, plan.schedule, plan.seed)
-            trained = train(learner, plan.schedule, on_check)
+            trained = train(learner, schedule, on_check)
     except (optuna.TrialPruned, Diverged, OutOfMemory) as cause:
         log.info("%s: pruned: %s", label, cause)
         trial.set_user_attr("pruned", str(cause))

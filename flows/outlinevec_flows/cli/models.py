@@ -168,8 +168,8 @@ def export(
 ) -> None:
     """Export a model for use without a workspace.
 
-    sentence-transformers, ONNX Runtime and outlinevec-skinny can all load the folder. The recurrent
-    families cannot be exported.
+    sentence-transformers and outlinevec-skinny can both load the folder. The recurrent families
+    cannot be exported.
     """
     from outlinevec.loading import find_model
     from outlinevec.models.families import families, family
@@ -197,7 +197,8 @@ def export(
         typer.echo(f"Wrote {name} to {folder}; load it with outlinevec.load({str(folder)!r})")
         return
     model.save(folder.resolve())
-    usage = f"load it with SentenceTransformer({str(folder)!r})"
+    trust = ", trust_remote_code=True" * any(folder.glob("*.py"))
+    usage = f"load it with SentenceTransformer({str(folder)!r}{trust})"
     typer.echo(f"Wrote {model.version} to {folder}; {usage}")
 
 

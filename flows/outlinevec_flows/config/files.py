@@ -20,7 +20,7 @@ from outlinevec.models.families import FAMILIES
 from outlinevec.quality.settings import Expectation, ScreeningSettings
 from outlinevec.registry.rules import Rules
 from outlinevec.storage import write_json
-from outlinevec.training.settings import Range
+from outlinevec.training.settings import STEPS_SHARE, Range, with_values
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params, read_params
 from outlinevec_flows.config.strict_yaml import (
@@ -51,6 +51,7 @@ class RetrainConfig(Strict):
     steps_share: Positive = 0.5
     learning_rate_share: Positive = 0.5
     new_share: Share = 0.3
+    retune_share: Share = 0.3
     screening: Section[ScreeningSettings] | None = ScreeningSettings()
     overdue_hours: Positive | None = 12
     dead_feed_days: Positive | None = 14
@@ -85,10 +86,17 @@ def read_space(workspace: Workspace, key: str, defaults: Any) -> dict[str, Optio
     schema: Any = Section[type(defaults)]  # type: ignore[misc]
     if fixed := space.keys() & {"base", "kinds"}:
         raise OutlinevecError(f"{path}: {min(fixed)} cannot be searched; set it in params.yaml")
+    settings = asdict(defaults)
     for name, options in space.items():
+        is_entry = isinstance(settings.get(name.partition(".")[0]), dict)
         for value in (options.low, options.high) if isinstance(options, Range) else options:
             try:
-                validated({**asdict(defaults), name: value}, schema)
+                if name == STEPS_SHARE:
+                    validated({name: value}, dict[str, Positive])
+                elif is_entry:
+                    validated(with_values(settings, {name: value}), schema)
+                else:
+                    validated({**settings, name: value}, schema)
             except ValidationError as error:
                 raise OutlinevecError(f"{path}: {describe(error.errors()[0])}") from error
     return space

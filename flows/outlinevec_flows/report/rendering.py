@@ -45,6 +45,7 @@ def render_page(run: FinishedRun, corpus: MakeUp, moves: Moves | str, *, quotes:
         curves=training.curves(run),
         learned_weights=training.learned_weights(run),
         set_weights=training.set_weights(run),
+        worth=training.worth(run),
         tunings=training.tunings(run),
         corpus=corpus,
         moves=moves,

@@ -1,8 +1,9 @@
 """How the models were made: loss curves, the weights of the dependency kinds, and tuning."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import optuna
@@ -14,7 +15,7 @@ from outlinevec.models.embedder import HEADER
 from outlinevec.storage import read_json
 from outlinevec.training.curves import read_curve
 from outlinevec.training.loop import Check
-from outlinevec.training.settings import PairSettings
+from outlinevec.training.settings import PairSettings, with_values
 from outlinevec.training.tuning import describe
 from outlinevec_flows.report.charts import Bar, Plot, Series
 from outlinevec_flows.report.finished import FinishedRun
@@ -68,19 +69,25 @@ def learned_weights(run: FinishedRun) -> list[Bar]:
 
 
 def set_weights(run: FinishedRun) -> dict[str, list[Bar]]:
-    """Each kind's share of the pretrained families' pairs, by the families that agree."""
-    pairs = run.suite.open_pairs
-    counts = pairs.counts()
-    families: dict[tuple[tuple[str, float], ...], list[str]] = {}
+    """Each kind's share of the pretrained families' pairs, by family."""
+    pairs, found = run.suite.open_pairs, {}
     for key in run.trained:
         if isinstance(model := run.params.models[key], PairSettings):
-            drawn = {kind: w * counts[kind] for kind, w in pairs.weights(model.kinds).items()}
-            shares = tuple((kind, n / sum(drawn.values())) for kind, n in drawn.items() if n)
-            families.setdefault(shares, []).append(key)
-    return {
-        " and ".join(keys): [Bar(kind, share, f"{share:.1%}") for kind, share in shares]
-        for shares, keys in families.items()
-    }
+            tuned = replace(model, **with_values(asdict(model), _studied(run, key)))
+            shares = pairs.shares(tuned.weights(pairs))
+            found[key] = [Bar(kind, share, f"{share:.1%}") for kind, share in shares.items()]
+    return found
+
+
+def worth(run: FinishedRun) -> list[Bar]:
+    """How much `static`'s development loss rose when its study withheld each kind of pair."""
+    studied = _studied(run, "static") if "static" in run.trained else {}
+    rises = sorted(studied.get("study", {}).get("worth", {}).items(), key=lambda kind: -kind[1])
+    return [Bar(kind, max(rise, 0), f"{rise:+.3f}") for kind, rise in rises]
+
+
+def _studied(run: FinishedRun, key: str) -> dict[str, Any]:
+    return dict(read_json(run.workspace.tuning(run.params.train[key].study)))
 
 
 def tunings(run: FinishedRun) -> list[Tuning] | str:

@@ -4,14 +4,16 @@ import logging
 from functools import partial
 from pathlib import Path
 
+from tokenizers import Tokenizer
+
 from outlinevec.errors import OutlinevecError
 from outlinevec.evaluation.comparison import DevelopmentSets
 from outlinevec.evaluation.encoders import Prompted, cached
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Embedder
 from outlinevec.models.loading import load_folder
-from outlinevec.models.static.distillation import distil
 from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.transformer.embedder import open_base
 from outlinevec.models.transformer.quantizing import write_int8
 from outlinevec.storage import replacing
 from outlinevec.workspace import Workspace
@@ -36,7 +38,9 @@ def without_words(workspace: Workspace, model: Embedder) -> Embedder:
         base = find_base(model.base, workspace.root, download=True)
     except OutlinevecError as error:
         raise OutlinevecError(refusal) from error
-    tokenizer, _ = distil(base, workspace.distilled if workspace.params.exists() else None)
+    tokenizer = Tokenizer.from_str(open_base(base).tokenizer.backend_tokenizer.to_str())
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
     if not tokenizer.get_vocab().items() <= model.tokenizer.get_vocab().items():
         raise OutlinevecError(refusal)
     clean = StaticEmbedder(tokenizer, model.table[: tokenizer.get_vocab_size()], model.base)

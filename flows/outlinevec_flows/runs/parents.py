@@ -1,14 +1,12 @@
 """Puts the model that a family trains on from in data/parents/, where DVC sees it."""
 
-import math
 import shutil
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.loading import find_header
 from outlinevec.storage import check_format, read_json, replacing, write_json
-from outlinevec.training.settings import Schedule
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 
@@ -25,10 +23,6 @@ class Start:
     learning_rate_share: float = 1.0
     new_share: float = 0.0
     new_documents: tuple[str, ...] = ()
-
-    def schedule(self, full: Schedule) -> Schedule:
-        steps = math.ceil(full.steps * self.steps_share)
-        return replace(full, steps=steps, checks=min(full.checks, steps))
 
 
 def place_parent(workspace: Workspace, key: str, start: Start, model: Path | None) -> None:

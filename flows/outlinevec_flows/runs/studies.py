@@ -1,16 +1,21 @@
 """One family's Optuna study, as an MLflow run with a nested run per trial."""
 
+import heapq
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 
 from filelock import FileLock
 from optuna import Study, TrialPruned
 
+from outlinevec.corpus.pairs import Pairs
+from outlinevec.corpus.splits import position
 from outlinevec.models.families import Inputs, learners
+from outlinevec.models.static.settings import StaticSettings
 from outlinevec.registry.store import TUNING_EXPERIMENT, open_store
 from outlinevec.registry.tracking import find_run, new_run, running
+from outlinevec.storage import read_json
 from outlinevec.training import tuning
 from outlinevec.training.loop import Check
 from outlinevec.training.study_store import read_study
@@ -22,8 +27,11 @@ from outlinevec_flows.versioning.fingerprints import digest, training_inputs
 
 log = logging.getLogger(__name__)
 
+_SAMPLE = 200
 
-def run_study(workspace: Workspace, params: Params, key: str) -> Mapping[str, tuning.Value]:
+
+def run_study(workspace: Workspace, params: Params, key: str) -> dict[str, object]:
+    """The best values, and under `study` what the report and later retrainings need to know."""
     new_learner = learners(Inputs(workspace, key, params.models[key]))
     plan = _plan(workspace, params, key)
     store = open_store(workspace)
@@ -43,9 +51,35 @@ def run_study(workspace: Workspace, params: Params, key: str) -> Mapping[str, tu
     with running(parent):
         best = tuning.tune(plan, new_learner, studies_place(workspace), record)
         summary = tuning.describe(best.parameters)
-        parent.log(metrics={"best_dev_loss": best.dev_loss}, tags={"best": summary})
+        pairs = Pairs.open(workspace.pairs)
+        worth = tuning.worth(plan, new_learner, best, _withheld(pairs, params.models[key]))
+        metrics = {f"worth_{kind}": rise for kind, rise in worth.items()}
+        parent.log(metrics={"best_dev_loss": best.dev_loss, **metrics}, tags={"best": summary})
     log.info("best: %s", summary)
-    return best.parameters
+    return {**best.parameters, "study": {"worth": worth, "corpus": _sample(pairs)}}
+
+
+def _withheld(pairs: Pairs, settings: object) -> list[str]:
+    """Only `static` trains quickly enough to go without each kind in turn."""
+    kinds = pairs.shares(settings.weights(pairs)) if isinstance(settings, StaticSettings) else {}
+    return list(kinds) if len(kinds) > 1 else []
+
+
+def _sample(pairs: Pairs) -> list[float]:
+    """The least hashes of the texts, from which two corpora's overlap can be estimated."""
+    return heapq.nsmallest(_SAMPLE, map(position, pairs.texts))
+
+
+def is_due(workspace: Workspace, params: Params, key: str, share: float) -> bool:
+    """Whether the study is missing, or `share` of the texts have come or gone since it was run."""
+    if not (path := workspace.tuning(key)).exists():
+        return True
+    if not params.tune[key].trials:
+        return False
+    then = set(read_json(path).get("study", {}).get("corpus", ()))
+    now = set(_sample(Pairs.open(workspace.pairs)))
+    either = set(heapq.nsmallest(_SAMPLE, then | now))
+    return len(either & (then ^ now)) >= share * len(either)
 
 
 def load_study(workspace: Workspace, params: Params, key: str) -> Study | None:
@@ -66,5 +100,5 @@ def _plan(workspace: Workspace, params: Params, key: str) -> tuning.Study:
         space,
         params.seed,
     )
-    trials = params.tune[key].trials
-    return tuning.Study(f"{key}-{inputs}", key, defaults, space, schedule, trials, params.seed)
+    limits = params.tune[key].trials, params.seed, params.tune[key].seconds
+    return tuning.Study(f"{key}-{inputs}", key, defaults, space, schedule, *limits)

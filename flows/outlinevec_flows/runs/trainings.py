@@ -14,7 +14,7 @@ from outlinevec.training import loop, processes
 from outlinevec.training.checkpoints import Checkpoint
 from outlinevec.training.curves import write_curve
 from outlinevec.training.parents import Parent, UnfitParent
-from outlinevec.training.settings import Schedule
+from outlinevec.training.settings import STEPS_SHARE, Schedule, with_values
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.runs.parents import MODEL, Start, place_parent, read_start
@@ -25,21 +25,24 @@ from outlinevec_flows.versioning.imports import reach
 log = logging.getLogger(__name__)
 
 
-def hyperparameters(workspace: Workspace, params: Params, key: str) -> dict[str, Any]:
-    tuned = read_json(workspace.tuning(params.train[key].study))
-    values = {name: tuned.get(name, own) for name, own in asdict(params.models[key]).items()}
+def _tuned(workspace: Workspace, params: Params, key: str) -> tuple[dict[str, Any], Schedule]:
+    """The settings and the schedule, after tuning and for a warm start."""
+    given, start = params.train[key], read_start(workspace, key)
+    best = read_json(workspace.tuning(given.study))
+    values = with_values(asdict(params.models[key]), best)
     if "learning_rate" in values:
-        values["learning_rate"] *= read_start(workspace, key).learning_rate_share
-    return values
+        values["learning_rate"] *= start.learning_rate_share
+    return values, given.schedule.scaled(start.steps_share * best.get(STEPS_SHARE, 1))
 
 
 def run_params(workspace: Workspace, params: Params, key: str) -> dict[str, object]:
     if key not in params.train:
         return asdict(params.join[key])
     given, start = params.train[key], read_start(workspace, key)
+    values, schedule = _tuned(workspace, params, key)
     return {
-        **hyperparameters(workspace, params, key),
-        **asdict(start.schedule(given.schedule)),
+        **values,
+        **asdict(schedule),
         **({"parent": start.origin, "new_share": start.new_share} if start.origin else {}),
         "study": given.study,
         "seed": params.seed,
@@ -79,8 +82,7 @@ def _learner(workspace: Workspace, params: Params, key: str) -> tuple[loop.Learn
     if start.origin:
         model = load_folder(workspace.parent(key) / MODEL)
         parent = Parent(model, frozenset(start.new_documents), start.new_share)
-    schedule = start.schedule(params.train[key].schedule)
-    values = hyperparameters(workspace, params, key)
+    values, schedule = _tuned(workspace, params, key)
     try:
         new_learner = learners(Inputs(workspace, key, params.models[key], parent))
         learner = new_learner(values, schedule, params.seed)

@@ -13,10 +13,12 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.loading import find_model
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Embedder
-from outlinevec.models.static.distillation import distil
-from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.hybrid.embedder import HybridEmbedder
+from outlinevec.models.static.table import WordTable
+from outlinevec.models.static.words import WordEmbedder
 from outlinevec.models.transformer.embedder import TransformerEmbedder, open_base
 from outlinevec.models.transformer.quantizing import write_int8
+from outlinevec.stems import language_of
 from outlinevec.structure.files import annotate_paths
 from outlinevec.workspace import Workspace
 from outlinevec_flows.speed.ingest import documents_in
@@ -55,7 +57,7 @@ def measure_encode(folder: Path, workspace: Workspace) -> dict[str, Speed]:
             log.info("%s: timing an untrained one, since %s", key, error)
             return None
 
-    static = trained("static") or StaticEmbedder(*distil(base, None), base.name)
+    static = trained("static") or WordEmbedder(WordTable.untrained(language_of(texts)), base.name)
     with tempfile.TemporaryDirectory() as scratch:
         minilm.save(untrained := Path(scratch, "untrained"))
         stand_in, own = outlinevec.load(untrained), trained("champion")
@@ -68,7 +70,7 @@ def measure_encode(folder: Path, workspace: Workspace) -> dict[str, Speed]:
             BASELINE: _speed(open_base(its_base).encode, sample),
             "champion": _speed((own or stand_in).encode, sample),
         }
-        if isinstance(whole, TransformerEmbedder):
+        if isinstance(whole, TransformerEmbedder | HybridEmbedder):
             write_int8(whole, small := Path(scratch, "int8"))
             speeds["champion-int8"] = _speed(outlinevec.load(small).encode, sample)
     return speeds

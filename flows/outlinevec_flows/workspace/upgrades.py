@@ -76,7 +76,11 @@ def _update_files(workspace: Workspace) -> list[str]:
             f"{name}: {change}"
             for name, text in current.items()
             if text != earlier.get(name)
-            and (change := _update(workspace.root / name, earlier.get(name), text, backups / name))
+            and (
+                change := update_file(
+                    workspace.root / name, earlier.get(name), text, backups / name
+                )
+            )
         ]
         write_record(workspace, current)
     for change in changes:
@@ -94,7 +98,7 @@ def _recorded(workspace: Workspace) -> dict[str, str]:
     return dict(stored["files"])
 
 
-def _update(path: Path, old: str | None, new: str, backup: Path) -> str | None:
+def update_file(path: Path, old: str | None, new: str, backup: Path) -> str | None:
     if not path.exists():
         write_text(path, new)
         return "added"

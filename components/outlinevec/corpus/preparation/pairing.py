@@ -1,7 +1,7 @@
 """Finds the pairs in an annotated corpus, a shard at a time."""
 
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -11,11 +11,12 @@ import numpy as np
 
 from outlinevec.corpus.pair_shards import PairShard, write_shard
 from outlinevec.corpus.pairs import EDGE_COLUMNS, FORMAT, HEADER, KINDS
-from outlinevec.corpus.passages import is_prose, passages_of
+from outlinevec.corpus.passages import Passage, as_text, is_prose, passages_of
 from outlinevec.corpus.preparation.scan import Scan
 from outlinevec.corpus.preparation.selection import Selection
+from outlinevec.corpus.sections import is_tuning
 from outlinevec.corpus.shards import CorpusDocument, part_name
-from outlinevec.corpus.splits import SPLITS, Split
+from outlinevec.corpus.splits import SPLITS, Split, split_of
 from outlinevec.document import Annotation, window_kind
 from outlinevec.progress import counted
 from outlinevec.storage import replacing, write_json
@@ -24,6 +25,15 @@ LEAD = 12
 """The most sentences that follow a page's title."""
 
 _MOST_DOCUMENTS = 5  # a sentence in more documents than this is boilerplate
+_ASKING = {
+    "list": "list",
+    "inline_list": "list",
+    "table": "key",
+    "link": "anchor",
+    "footnote": "footnote",
+}
+
+_Query = tuple[str, str]  # a kind of pair, and a text
 
 
 def write_pairs(
@@ -85,6 +95,7 @@ class _Finder:
         self._texts: list[str] = []
         self._numbers: dict[str, int] = {}
         self._governors: dict[tuple[int, ...], int] = {}
+        self._wholes: dict[int, int] = {}
         self._documents: list[tuple[str, str, Split, int]] = []
         self._linked: dict[str, int] = {}
         self._of_pages = 0, 0
@@ -124,6 +135,7 @@ class _Finder:
             ):
                 self._add(text, self._governor(place, texts), kind, place, split)
 
+        asking = _asking(annotation, self._selection.benchmark_reports)
         for passage in passages_of(annotation, self._usable):
             parts = [*passage.above, *(t for t in passage.sentences if t not in unseen)]
             if len(parts) < 2:
@@ -134,6 +146,33 @@ class _Finder:
                 self._add(text, found, "passage", place, held_out.get(text, "train"))
             if annotation.title in passage.above and not whole:
                 self._add(annotation.title, found, "subject", place, "train")
+            for (kind, query), texts in self._parts(annotation, passage, asking).items():
+                governed = [t for t in texts if t != query and t not in unseen and self._usable(t)]
+                if governed and query not in unseen and self._usable(query):
+                    part = self._governor(place, governed, passage=True)
+                    self._wholes.setdefault(part, found)
+                    self._add(query, part, kind, place, self._split(name, query))
+
+    def _split(self, name: str, query: str) -> Split:
+        """Some structure is held out too, for tuning alone."""
+        if self._selection.is_held_whole(name):
+            return self._selection.splits[name]
+        drawn = split_of(query, *self._selection.sentence_shares or (0, 0))
+        return "dev" if drawn == "dev" and is_tuning(query) else "train"
+
+    @staticmethod
+    def _parts(
+        annotation: Annotation, passage: Passage, asking: Mapping[int, list[_Query]]
+    ) -> dict[_Query, dict[str, None]]:
+        """The sentences of the passage that each piece of structure governs."""
+        headings = [text for text in passage.above if text != annotation.title]
+        parts = defaultdict[_Query, dict[str, None]](dict)
+        if above := as_text(headings) or annotation.title:
+            parts["heading", above] = dict.fromkeys(passage.sentences)
+        for index in passage.span:
+            for query in asking.get(index, ()):
+                parts[query][annotation.sentences[index].text] = None
+        return parts
 
     def add_labels(self, labels: Iterable[tuple[str, str]]) -> None:
         place = len(self._documents)
@@ -156,6 +195,7 @@ class _Finder:
             numbers(len(key) - 2 for key in governors),
             numbers(chain.from_iterable(key[2:] for key in governors)),
             numbers(key[1] for key in governors),
+            numbers(self._wholes.get(number, number) for number in governors.values()),
             objects(self._linked),
             *np.array(self._rows, np.int32).reshape(-1, len(EDGE_COLUMNS)).T,
         )
@@ -188,21 +228,21 @@ def _governing(
     name: str, annotation: Annotation, targets: Container[int]
 ) -> Iterator[tuple[int, str, str, list[str]]]:
     """(target, kind, the page that governs it, or else the texts that do)."""
-    nearest: dict[int, tuple[int, str]] = {}
     for edge in annotation.dependencies:
         if edge.target not in targets:
             continue
         if edge.kind in ("link", "table"):
-            # A link's stand-in and a bare key cell say too little to be worth a pair.
             yield edge.target, edge.kind, edge.linked or "", []
         elif edge.kind == "title":
             yield edge.target, "title", name, []
-        elif edge.kind.startswith(("heading", "style")) and edge.governor:
-            heading = (edge.governor, edge.text)
-            nearest[edge.target] = max(heading, nearest.get(edge.target, heading))
-        elif edge.kind in ("list", "inline_list"):
-            yield edge.target, "list", "", [edge.text]
         elif edge.kind == window_kind(-1):
             yield edge.target, "window", "", [edge.text]
-    for target, (_, text) in nearest.items():
-        yield target, "heading", "", [annotation.title, text]
+
+
+def _asking(annotation: Annotation, reports: Container[str | None]) -> dict[int, list[_Query]]:
+    """By sentence, the structure besides its headings that is a query for it."""
+    found = defaultdict[int, list[_Query]](list)
+    for edge in annotation.dependencies:
+        if (kind := _ASKING.get(edge.kind)) and edge.linked not in reports:
+            found[edge.target].append((kind, edge.text))
+    return found

@@ -69,7 +69,7 @@ class Traits:
             entry.source,
             entry.split_key,
             # A file's date may be its original's, copied with the rest.
-            entry.date if entry.date and is_web(entry.identity) else "",
+            entry.order_key if is_web(entry.identity) else "",
             benchmarks.is_report(" ".join(s.text for s in body)),
             bool(prose),
             sum(map(is_prose, body)),

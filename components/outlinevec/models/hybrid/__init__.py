@@ -18,12 +18,12 @@ def _join(inputs: Inputs, parts: Sequence["Embedder"]) -> "Embedder":
     from outlinevec.models.bases import find_base
     from outlinevec.models.embedder import model_hash
     from outlinevec.models.hybrid.joining import join_models
-    from outlinevec.models.static.embedder import StaticEmbedder
+    from outlinevec.models.static.words import WordEmbedder
     from outlinevec.models.transformer.embedder import Frozen, TransformerEmbedder
     from outlinevec.models.vector_cache import VectorCache
 
     workspace, (static, *tuned) = inputs.workspace, parts
-    assert isinstance(static, StaticEmbedder)
+    assert isinstance(static, WordEmbedder)
     contextual = (
         tuned[0] if tuned else TransformerEmbedder.of_base(find_base(static.base, workspace.root))
     )
@@ -39,6 +39,7 @@ def _join(inputs: Inputs, parts: Sequence["Embedder"]) -> "Embedder":
 HYBRID = replace(
     UNADAPTED,
     key="hybrid",
+    requirements=(*UNADAPTED.requirements, "pystemmer"),
     settings=HybridSettings,
     parts=("static",),
     optional_parts=("transformer",),

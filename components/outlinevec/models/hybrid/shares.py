@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from outlinevec.corpus.sections import Section, masked
+from outlinevec.corpus.sections import Section, is_tuning, masked
 from outlinevec.models.embedder import Embedder, unit
 
 log = logging.getLogger(__name__)
 
-_SHARES = (0.2, 0.3, 0.4)
+_SHARES = (0.3, 0.4, 0.5)
 _MORE_PER_CURATED = 0.25  # a table that has learned from links knows more than words
 _FEWEST_QUERIES = 30
 
@@ -28,7 +28,7 @@ def choose_share(
     """
     shares = [share + _MORE_PER_CURATED * curated for share in _SHARES]
     passages = list(dict.fromkeys(section.text for section in sections))
-    asked = masked([section for section in sections if section.split == "dev"], passages)
+    asked = masked([s for s in sections if s.split == "dev" and is_tuning(s.query)], passages)
     if len(asked) < _FEWEST_QUERIES:
         return shares[0]
     places = {text: place for place, text in enumerate(passages)}

@@ -1,4 +1,4 @@
-"""A sentence-transformers model: an unadapted base, `transformer`, or `hybrid`."""
+"""A sentence-transformers model: an unadapted base, `transformer`, or an earlier `hybrid`."""
 
 import logging
 import shutil

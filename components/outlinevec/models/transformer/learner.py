@@ -48,7 +48,7 @@ class TransformerLearner:
         kinds = pairs.weights(settings.kinds)
         train = pairs.select("train", kinds)
         self._train = PairSampler(parent.mixed(train, pairs) if parent else train, "training")
-        self._dev = PairSampler(pairs.select("dev", kinds), "development")
+        self._dev = PairSampler(pairs.for_tuning(kinds), "development")
         # Dropout stays off: a cached step needs two passes to agree, and it costs time on a CPU.
         self._network = open_base(base).eval()
         unadapted = TransformerEmbedder(self.key, self._network, base.name)

@@ -10,6 +10,8 @@ import onnx
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import GRAPH, HEADER, Embedder
+from outlinevec.models.hybrid.embedder import HybridEmbedder
+from outlinevec.models.loading import load_folder
 from outlinevec.models.transformer.graph import NOTES, TOKENIZER
 from outlinevec.storage import read_json, write_json
 from outlinevec.telemetry import unreported
@@ -21,6 +23,12 @@ with unreported:
 
 def write_int8(model: Embedder, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
+        if isinstance(model, HybridEmbedder):
+            write_int8(model.contextual, half := Path(scratch, "half"))
+            small = HybridEmbedder(load_folder(half), model.words, model.weight)
+            small.version = f"{model.version}-int8"
+            small.save(folder)
+            return
         model.save(whole := Path(scratch, "whole"))
         if not (whole / GRAPH).exists() or not (whole / "modules.json").exists():
             raise OutlinevecError(f"{model.version} has no float32 transformer to turn into int8")
