@@ -89,7 +89,7 @@ def test_the_commands_open_it_and_search_finds_what_it_found(old, answers):
     for words in (*REPORTS, ["search", "steals browser cookies"], ["ingest"], ["doctor"]):
         assert json.loads(old.outlinevec(*words, "--json").stdout.splitlines()[0])
     for hit in answers["search"]:  # the order of hits is not promised; what the index holds is
-        found = outlinevec.search(hit["text"], workspace=old.root, limit=1000)
+        found = outlinevec.search(hit["text"], workspace=old.root, limit=1000, unit="sentence")
         assert (hit["text"], hit["document"], hit["index"]) in [
             (one.text, one.document, one.index) for one in found
         ]
