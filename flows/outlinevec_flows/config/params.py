@@ -13,7 +13,7 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from outlinevec.bounds import Count, CountOrZero, Name, NonNegative
+from outlinevec.bounds import Count, CountOrZero, Name, NonNegative, Positive
 from outlinevec.corpus.preparation.settings import PrepareSettings
 from outlinevec.corpus.splits import Split
 from outlinevec.index.settings import SearchSettings
@@ -57,6 +57,7 @@ class TuneParams(_Scheduled):
     checks: Count = 4
     dev_targets: Count = 400
     workers: Count = 1
+    seconds: Positive | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
