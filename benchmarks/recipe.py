@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from outlinevec.corpus.pairs import Pairs
-from outlinevec.corpus.sections import read_sections
+from outlinevec.corpus.sections import read_trial
 from outlinevec.evaluation.encoders import Prompted
 from outlinevec.models.bases import find_base
 from outlinevec.models.families import Inputs, learners
@@ -44,10 +44,10 @@ class Recipe:
 
     def joined(self, words: WordEmbedder, shares: Sequence[float | None]) -> list[Prompted]:
         """What `hybrid` gives at each share. No text is encoded again for another share."""
-        half, sections = _remembered(words.encode), read_sections(self.workspace.prepared)
+        half, trial = _remembered(words.encode), read_trial(self.workspace.prepared, "tune")
 
         def at(share: float | None) -> Prompted:
-            join = join_models(words, self.base, share, self.pairs, sections).join
+            join = join_models(words, self.base, share, self.pairs, trial).join
             return Prompted(
                 lambda texts: join(self.unadapted.passages(texts), half(texts)),
                 lambda texts: join(self.unadapted.queries(texts), half(texts)),

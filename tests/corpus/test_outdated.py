@@ -1,6 +1,5 @@
 """Training data in an earlier format is rebuilt, and never read."""
 
-import numpy as np
 import pytest
 
 from outlinevec.corpus.pairs import Pairs
@@ -11,7 +10,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec_flows.config.files import read_retraining
 from outlinevec_flows.config.params import read_params
 from outlinevec_flows.updates import arrivals, intake
-from outlinevec_flows.updates.preparation import is_outdated, prepare_corpus, rebuild_outdated
+from outlinevec_flows.updates.preparation import is_outdated, rebuild_outdated
 from outlinevec_flows.workspace.upgrades import upgrade
 
 
@@ -30,21 +29,10 @@ def test_the_first_releases_data_is_refused_until_it_is_rebuilt(used):
     assert any(section.query for section in read_sections(used.prepared))
 
 
-def test_the_second_releases_corpus_gives_the_data_that_it_stored(used_6cce996):
-    workspace = used_6cce996
-
-    def stored():
-        pairs, corpus = Pairs.open(workspace.pairs), PreparedCorpus.open(workspace.prepared)
-        records = corpus.texts, *corpus.examples.values()
-        arrays = [pairs.edges, WordPairs.open(workspace.prepared).pairs, corpus.word_counts]
-        arrays += [array for record in records for array in vars(record).values()]
-        texts = pairs.texts, pairs.governors, read_sections(workspace.prepared)
-        return *texts, [np.asarray(array).tolist() for array in arrays]
-
-    assert not is_outdated(workspace)
-    then = stored()
-    prepare_corpus(workspace, read_params(workspace))
-    assert stored() == then
+def test_the_second_releases_pairs_are_rebuilt(used_6cce996):
+    assert is_outdated(used_6cce996)
+    rebuild_outdated(used_6cce996, read_params(used_6cce996))
+    assert Pairs.open(used_6cce996.pairs).counts()["heading"] > 10
 
 
 def test_the_first_documents_after_an_upgrade_are_screened(used):

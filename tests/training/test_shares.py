@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from outlinevec.corpus.sections import Section
+from outlinevec.corpus.sections import Section, Trial
 from outlinevec.models.hybrid.shares import choose_share
 
 SECTIONS = [Section("dev", f"d{n}", f"query q{n}", f"passage p{n}") for n in range(900)]
+PASSAGES = [section.text for section in SECTIONS]
 
 
 class Half:
@@ -21,13 +22,10 @@ class Half:
         return self.queries[[int(text.rpartition("q")[2]) for text in texts]]
 
 
-@pytest.mark.parametrize(
-    ("noise", "curated", "share"), [(1.5, 0, 0.5), (100, 0, 0.3), (100, 0.8, 0.5)]
-)
-def test_the_share_follows_what_the_static_half_adds(noise, curated, share):
-    halves = Half(0, 3), Half(1, noise)
-    assert choose_share(halves, 1, SECTIONS, curated) == pytest.approx(share)
+@pytest.mark.parametrize(("noise", "share"), [(1.5, 0.5), (100, 0.15)])
+def test_the_share_follows_what_the_words_add(noise, share):
+    assert choose_share((Half(0, 3), Half(1, noise)), 1, Trial(PASSAGES, SECTIONS)) == share
 
 
-def test_a_few_queries_leave_the_least_share():
-    assert choose_share((Half(0, 3), Half(1, 0)), 1, SECTIONS[:20], 0) == 0.3
+def test_a_few_queries_leave_the_usual_share():
+    assert choose_share((Half(0, 3), Half(1, 0)), 1, Trial(PASSAGES, SECTIONS[:20])) == 0.3

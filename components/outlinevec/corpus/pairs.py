@@ -30,7 +30,7 @@ EDGE_COLUMNS = ("sentence", "governor", "kind", "document", "split")
 
 _MOST_CURATED = 0.8
 _CURATED_WEIGHT = 1.5  # of a curated pair, over that of a sentence in its passage
-_SHARES = {"passage": 0.7, "title": 0.3, "heading": 0.3, "subject": 0.1}
+_SHARES = {"passage": 0.7, "title": 0.3, "heading": 0.3}
 _OTHER_STRUCTURE = 0.05
 _MOST_PER_PAIR = 20  # a rare kind's pair counts at most as this many sentences
 _MOST_PASSAGES = 6  # that one title or heading can say much about

@@ -3,11 +3,12 @@
 from math import nextafter
 
 from outlinevec.corpus.held_out import HeldOut
+from outlinevec.corpus.prepared import HEADER
 from outlinevec.corpus.sections import read_sections
 from outlinevec.corpus.splits import position
+from outlinevec.storage import read_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
-from outlinevec_flows.updates.preparation import is_outdated
 
 
 def remember(workspace: Workspace) -> None:
@@ -22,7 +23,9 @@ def infer_shares(workspace: Workspace) -> list[str]:
         return []
     settings = read_params(workspace).prepare
     shares, sentences = (settings.dev_share, settings.test_share), None
-    if settings.dev_sentences and not is_outdated(workspace):  # which held out only documents
+    header = workspace.prepared / HEADER
+    is_first = header.exists() and read_json(header)["format"] == 1  # it held out only documents
+    if settings.dev_sentences and not is_first:
         sections = read_sections(workspace.prepared) if workspace.prepared.is_dir() else []
         places = (position(section.query) for section in sections if section.split == "dev")
         last = max((place for place in places if place < shares[0]), default=shares[0])

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def _join(inputs: Inputs, parts: Sequence["Embedder"]) -> "Embedder":
     from outlinevec.corpus.pairs import Pairs
-    from outlinevec.corpus.sections import read_sections
+    from outlinevec.corpus.sections import read_trial
     from outlinevec.models.bases import find_base
     from outlinevec.models.embedder import model_hash
     from outlinevec.models.hybrid.joining import join_models
@@ -32,8 +32,8 @@ def _join(inputs: Inputs, parts: Sequence["Embedder"]) -> "Embedder":
         revision = model_hash(workspace.models / contextual.key)
         contextual.frozen = Frozen(revision, len(contextual.network))
     contextual.for_bulk(VectorCache(workspace.vectors))
-    pairs, sections = Pairs.open(workspace.pairs), read_sections(workspace.prepared)
-    return join_models(static, contextual, inputs.settings.static_share, pairs, sections)
+    pairs, trial = Pairs.open(workspace.pairs), read_trial(workspace.prepared, "tune")
+    return join_models(static, contextual, inputs.settings.static_share, pairs, trial)
 
 
 HYBRID = replace(

@@ -1,11 +1,9 @@
 """Gives the table of words its share of `hybrid`."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from outlinevec.corpus.pairs import Pairs
-from outlinevec.corpus.sections import Section
+from outlinevec.corpus.sections import Trial
 from outlinevec.models.embedder import Embedder
 from outlinevec.models.hybrid.embedder import HybridEmbedder
 from outlinevec.models.hybrid.shares import choose_share, odds
@@ -18,13 +16,13 @@ def join_models(
     contextual: Embedder,
     static_share: float | None,
     pairs: Pairs,
-    sections: Sequence[Section] = (),
+    trial: Trial | None = None,
 ) -> HybridEmbedder:
     """`static_share` is the words' part of the spread of the joined cosines.
 
-    Without one, it is chosen on the development `sections`.
+    Without one, it is chosen on the `trial`'s queries.
     """
     ratio = spread(contextual, pairs) / spread(words, pairs)
     if static_share is None:
-        static_share = choose_share((contextual, words), ratio, sections, pairs.curated_share())
+        static_share = choose_share((contextual, words), ratio, trial or Trial([], []))
     return HybridEmbedder(contextual, words, float(np.sqrt(odds(static_share) * ratio)))
