@@ -5,6 +5,8 @@ import random
 import textwrap
 
 import pytest
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject, NameObject
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import (
@@ -96,3 +98,18 @@ def refusal(data):
     with pytest.raises(UnreadableDocument) as error:
         read_document(data, "report.pdf")
     return error.value.reason
+
+
+def remapped(sheet, wrong):
+    """Read a sheet whose fonts say that some of their glyphs are other characters."""
+    rows = [
+        f"<{code:02x}> <{wrong.get(chr(code), chr(code)).encode('utf-16-be').hex()}>"
+        for code in range(32, 127)
+    ]
+    table = DecodedStreamObject()
+    table.set_data(f"begincmap {len(rows)} beginbfchar {' '.join(rows)} endbfchar endcmap".encode())
+    writer, buffer = PdfWriter(io.BytesIO(sheet.data())), io.BytesIO()
+    for font in writer.pages[0]["/Resources"]["/Font"].values():
+        font.get_object()[NameObject("/ToUnicode")] = writer._add_object(table)
+    writer.write(buffer)
+    return read_pdf(buffer.getvalue())

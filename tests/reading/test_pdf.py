@@ -218,13 +218,6 @@ def test_a_page_set_sideways_is_read_and_a_watermark_is_not():
     assert texts(sheet.read()) == [prose(1), prose(2)]
 
 
-def test_a_scan_is_refused_even_with_a_stamp():
-    sheet = Sheet()
-    sheet.canvas.drawImage(ImageReader(Image.new("L", (60, 80), 200)), 0, 0, 612, 792)
-    sheet.at(500, 20, "000123")
-    assert refusal(sheet.data()) == "scanned"
-
-
 def test_other_refusals(monkeypatch):
     locked, plain, blank = Sheet(encrypt="secret"), Sheet(), Sheet()
     for sheet in (locked, plain):
@@ -272,12 +265,6 @@ def test_a_short_page_with_a_logo_is_not_a_scan():
     sheet.canvas.drawImage(ImageReader(Image.new("L", (60, 80), 200)), 72, 720, 60, 40)
     sheet.line("All clear.")
     assert texts(sheet.read()) == ["All clear."]
-
-
-def test_text_that_is_only_symbols_is_refused():
-    sheet = Sheet()
-    sheet.line("✁✂✃✄" * 15, "ZapfDingbats")
-    assert refusal(sheet.data()) == "unreadable"
 
 
 def test_a_mark_finds_its_endnote():

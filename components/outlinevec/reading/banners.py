@@ -60,6 +60,11 @@ def of_document(document: Document, *, in_listings: bool = False) -> str | None:
     return tlp.strictest((document.marking, *margins, text, _of_columns(document.blocks)))
 
 
+def is_banner(text: str) -> bool:
+    """Whether the text is a label, with at most a word such as "Classification" beside it."""
+    return len(text) < _NEAR and any(one.form == "alone" for one in _labels(text, loose=False))
+
+
 def of_margins(texts: Iterable[str]) -> str | None:
     """Of headers, footers, stamps or a subject, where a label may stand among other words."""
     labels = (label for text in texts for label in _labels(" ".join(text.split()), loose=True))

@@ -56,6 +56,7 @@ def examine(folder: Path) -> Iterator[Finding]:
         yield Finding("workspace", "ok", f"{workspace.root}, with the {params.profile} profile")
     yield _find("device", partial(host.device, params))
     yield _find("pandoc", host.pandoc)
+    yield _find("ocr", host.ocr)
     if workspace:
         for name, check in _OF_WORKSPACE.items():
             yield _find(name, partial(check, workspace))

@@ -58,6 +58,17 @@ def pandoc() -> str:
     return str(program)
 
 
+def ocr() -> str:
+    from outlinevec.reading.pdf.ocr import lacking
+
+    if remedy := lacking():
+        raise CheckWarning(f"to read scanned PDFs, {remedy}")
+    languages = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True).stdout
+    if "eng" not in languages.split():
+        raise CheckWarning("to read scanned PDFs, install Tesseract's data for English (`eng`)")
+    return str(shutil.which("tesseract"))
+
+
 def require_writable(path: Path) -> None:
     """`path` itself, or the folder that it would be made in."""
     nearest = next(place for place in (path, *path.parents) if place.exists())

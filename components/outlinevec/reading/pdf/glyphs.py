@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 
-from outlinevec.reading.pdf.page import Destination, Font, Line, Rule, Span, main_font
+from outlinevec.reading.pdf.page import NAMELESS, Destination, Font, Line, Rule, Span, main_font
 
 BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|sfbx|[-,]bd", re.IGNORECASE)
 NOT_BOLD = re.compile(r"regular|roman|light|book|medium|italic|arial|calibri", re.IGNORECASE)
@@ -85,6 +85,8 @@ def read_glyphs(text_page: Any, hotspots: Sequence[Hotspot]) -> list[Glyph]:
         font, turn = settings[key]
         if not " " < text < "\x7f" or font.family == "dingbats":
             text = _readable(text, font, glyphs)
+            if text in ("", "•") and _is_in_word(text_page, index, code):
+                text = NAMELESS
         if not text:
             continue
         pdfium.FPDFText_GetLooseCharBox(text_page, index, box)
@@ -93,6 +95,12 @@ def read_glyphs(text_page: Any, hotspots: Sequence[Hotspot]) -> list[Glyph]:
         if turn:
             ends = upright(turn, left, box.bottom)[0], upright(turn, right, box.top)[0]
             left, right, baseline = min(ends), max(ends), upright(turn, x.value, y.value)[1]
+        if text == NAMELESS and right - left < 0.3 * font.size:
+            continue
+        # A font may map its one hyphen to two or three, which then share a box.
+        last = glyphs[-1] if text == "-" and glyphs else None
+        if last and (last.text, last.left, last.baseline) == (text, left, baseline):
+            continue
         link = None
         if hotspots:
             across, up = (box.left + box.right) / 2, y.value + 0.3 * font.size
@@ -151,6 +159,13 @@ def _readable(text: str, font: Font, before: list[Glyph]) -> str:
         before[-1] = before[-1]._replace(text=pair.decode("utf-16"))
         return ""
     return "" if category in ("Cc", "Cf", "Cn") or "\udc00" <= text <= "\udfff" else text
+
+
+def _is_in_word(text_page: Any, index: int, code: int) -> bool:
+    """Whether a control or private character touches a small letter, as a ligature would."""
+    before, after = (pdfium.FPDFText_GetUnicode(text_page, index + step) for step in (-1, 1))
+    touches = ord("a") <= before <= ord("z") or (code < 0xF000 and ord("a") <= after <= ord("z"))
+    return touches and unicodedata.category(chr(min(code, 0x10FFFF))) in ("Cc", "Co")
 
 
 def reading_turn(glyphs: Sequence[Glyph]) -> int:

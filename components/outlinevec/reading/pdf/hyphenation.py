@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
+from outlinevec.reading.pdf import addresses
 from outlinevec.reading.pdf.markers import DANGLING
 from outlinevec.reading.pdf.page import Line, Paragraph
 
 WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 LETTERS = re.compile(r"[^\W\d_]+")
-ADDRESS = re.compile(r"://|^\(?www\.|^\(?https?:$")
+NAME = re.compile(r"[^\W\d]\w+[.\\@_]\w\w")  # of a host, a file or a mailbox
 PREFIXES = frozenset({"self", "non", "anti", "cross", "well", "third"})
 
 
@@ -41,15 +42,17 @@ class Hyphenation:
         following = below.text.strip()
         if not last or not following:
             return 0, " "
-        if ADDRESS.search(last):
+        if addresses.ADDRESS.search(last) or following.startswith("[.]"):
             link = below.spans[0].link
             if last[-1] == "-" and isinstance(link, str) and last[-5:-1] + following[:3] in link:
                 return 1, ""
-            return 0, "" if _address_goes_on(last, above, below) else " "
+            return 0, "" if addresses.goes_on(last, above, below) else " "
         if len(last) > 1 and last[-1] == "-":
             if following.partition(" ")[0] in ("and", "or", "to") and self.words[last[:-1].lower()]:
                 return 0, " "
             parts = _parts(last, following)
+            if parts and NAME.search(f"{last} {following.split()[0]}"):
+                return int(self.words["".join(parts).lower()] > 0), ""
             return int(bool(parts and self._is_one_word(*parts, last))), ""
         ideographs = "\u2e80" <= last[-1] <= "\u9fff" and "\u2e80" <= following[0] <= "\u9fff"
         return 0, "" if ideographs or (len(last) > 1 and last[-1] in "/—") else " "
@@ -71,15 +74,3 @@ class Hyphenation:
 def _parts(above: str, below: str) -> tuple[str, str] | None:
     head, tail = LETTERS.match(above[-2:-60:-1]), LETTERS.match(below)
     return (head[0][::-1], tail[0]) if head and tail else None
-
-
-def _address_goes_on(last: str, above: Line, below: Line) -> bool:
-    link = next((span.link for span in reversed(above.spans) if span.text.strip()), None)
-    word = below.text.split()[0]
-    if ADDRESS.search(word):
-        return False
-    if isinstance(link, str):
-        return link == below.spans[0].link
-    if last[-1] in "-_=?&%#:":
-        return True
-    return last[-1] not in ",;)" and bool(re.search(r"[/_=%]|\w\.\w", word))

@@ -9,6 +9,8 @@ from outlinevec.document import Cell, ListItem, Role
 
 # Type at least this many times the body's size stands out by its size alone.
 LARGER = 1.08
+# Holds the place of a glyph in a word whose font gives it no character.
+NAMELESS = "\0"
 
 
 class Font(NamedTuple):
@@ -77,7 +79,10 @@ def share(spans: Iterable[Span], quality: str) -> float:
 
 @dataclass(slots=True, eq=False)
 class Line:
-    """Text on one baseline. A tab stands for a wide gap, and `order` is when it was drawn."""
+    """Text on one baseline. A tab stands for a wide gap, and `order` is when it was drawn.
+
+    `edge` is the right margin of its column, once that is known.
+    """
 
     spans: list[Span]
     page: int
@@ -86,6 +91,7 @@ class Line:
     right: float
     baseline: float
     font: Font
+    edge: float = 0.0
 
     @property
     def text(self) -> str:
@@ -128,13 +134,18 @@ def baselines(pieces: Iterable[Line]) -> list[list[Line]]:
     groups: list[list[Line]] = []
     for piece in sorted(pieces, key=lambda piece: piece.baseline):
         first = groups[-1][0] if groups else None
-        if first and piece.baseline - first.baseline < 0.55 * max(
-            first.font.size, min(piece.font.size, 1.6 * first.font.size)
-        ):
+        if first and _is_beside(first, piece):
             groups[-1].append(piece)
         else:
             groups.append([piece])
     return [sorted(group, key=lambda piece: piece.left) for group in groups]
+
+
+def _is_beside(first: Line, piece: Line) -> bool:
+    drop, size = piece.baseline - first.baseline, piece.font.size
+    if drop > size and piece.left < first.right - size and first.left < piece.right:
+        return False  # a byline close under a large title
+    return drop < 0.55 * max(first.font.size, min(size, 1.6 * first.font.size))
 
 
 def whole_lines(pieces: Iterable[Line]) -> list[Line]:
@@ -168,12 +179,13 @@ class Page:
 class Column:
     """Lines read from top to bottom. `beside` says that other text stands next to them.
 
-    `boxed` says that they are one title, taken out of a table.
+    `boxed` says that they are one title, taken out of a table, and `aside` that they are a sidebar.
     """
 
     lines: list[Line]
     beside: bool = False
     boxed: bool = False
+    aside: bool = False
 
 
 @dataclass(slots=True)

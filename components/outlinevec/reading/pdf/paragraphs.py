@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from outlinevec.reading.banners import is_banner
 from outlinevec.reading.pdf.fields import RATING
 from outlinevec.reading.pdf.markers import (
     BULLETS,
@@ -67,6 +68,8 @@ def build_paragraphs(regions: Sequence[Region], setting: Setting) -> list[Paragr
             right = right if region.beside else max(right, setting.right)
             full.update(line for line in region.lines if right - line.right < 6 * line.font.size)
             fresh = _split(region.lines, right, setting)
+            if region.aside:
+                fresh = [replace(paragraph, role="caption") for paragraph in fresh]
             _resume(paragraphs, fresh, full)
             paragraphs += fresh
     return paragraphs
@@ -80,6 +83,7 @@ def _split(lines: list[Line], right: float, setting: Setting) -> list[Paragraph]
         near = [other.right for other in lines[max(0, index - 4) : index + 3]]
         level = sum(max(near) - edge < 3 * line.font.size for edge in near)
         edge = max(near) if level >= 3 and max(near) - margin > 14 * line.font.size else right
+        line.edge = edge
         if paragraphs and _continues(paragraphs[-1], line, edge, setting):
             paragraphs[-1].lines.append(line)
         else:
@@ -97,6 +101,8 @@ def _continues(paragraph: Paragraph, line: Line, right: float, setting: Setting)
     step = (line.baseline - above.baseline) / size
     if paragraph.role == "code":
         return step < 4 and (setting.is_code(line) or line.text.strip() in ("…", "..."))
+    if _is_banner_beside(above, line) or _is_banner_beside(line, above):
+        return False
     if (goes_on := _continues_head(paragraph, line)) is not None:
         return goes_on
     if abs(size - above.font.size) > 0.06 * size and not _shares_size(above, line):
@@ -138,6 +144,12 @@ def _continues(paragraph: Paragraph, line: Line, right: float, setting: Setting)
         hanging = len(paragraph.lines) == 1 and shift > 0
         return abs(shift) < 0.7 or hanging or (not ended and shift > 0) or text[:1].islower()
     return True
+
+
+def _is_banner_beside(line: Line, other: Line) -> bool:
+    """A label that a sentence leaves alone on its last line is no banner."""
+    in_sentence = other.baseline < line.baseline and other.ems > 20 and other.font == line.font
+    return is_banner(line.text) and not in_sentence
 
 
 def _continues_head(paragraph: Paragraph, line: Line) -> bool | None:

@@ -9,9 +9,10 @@ from typing import Any
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from outlinevec import limits
+from outlinevec import limits, tlp
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import banners
+from outlinevec.reading.pdf import ocr
 from outlinevec.reading.pdf.drawing import read_drawing
 from outlinevec.reading.pdf.glyphs import (
     LIGATURES,
@@ -22,22 +23,23 @@ from outlinevec.reading.pdf.glyphs import (
     reading_turn,
     upright,
 )
-from outlinevec.reading.pdf.page import Bookmark, Destination, Page
+from outlinevec.reading.pdf.mending import is_garbled, mend_ligatures
+from outlinevec.reading.pdf.page import Bookmark, Destination, Line, Page, comparable
 
 # A scan may still carry a stamp or a page number as text.
 STAMP_CHARACTERS = 40
+FEWEST_WORDS = 5
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """`maker` names the programs that wrote the file. `unread` is as a Document's."""
+
     title: str
+    maker: str
     pages: list[Page]
     bookmarks: list[Bookmark]
-
-    def unread(self) -> tuple[str, ...]:
-        """The cover is often a picture, and says little."""
-        numbers = [str(page.number) for page in self.pages[1:] if _is_picture(page)]
-        return (f"pages that need OCR ({', '.join(numbers):.200})",) if numbers else ()
+    unread: tuple[str, ...]
 
 
 def open_pdf(data: bytes) -> Source:
@@ -51,42 +53,79 @@ def open_pdf(data: bytes) -> Source:
                     "too many pages", f"{len(pdf)} pages, and the limit is {limits.MAX_PAGES}"
                 )
             pages = [_page(pdf, index) for index in range(len(pdf))]
-            source = Source(_title(pdf), pages, _bookmarks(pdf))
+            mend_ligatures(pages)
+            unread = _read_pictures(pdf, pages)
+            maker = f"{_property(pdf, b'Creator')} {_property(pdf, b'Producer')}"
+            source = Source(_property(pdf, b"Title"), maker, pages, _bookmarks(pdf), unread)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
             raise UnreadableDocument(
                 "encrypted", "the PDF needs a password; save a copy without one"
             ) from error
         raise UnreadableDocument("damaged", f"the PDF cannot be opened: {error}") from error
-    _require_text(pages)
+    if not any(line.text for page in pages for line in page.lines):
+        raise UnreadableDocument("empty", "the PDF's pages hold no text")
     return source
 
 
 def _is_picture(page: Page) -> bool:
-    return page.pictured and sum(len(line.text) for line in page.lines) < STAMP_CHARACTERS
+    margin = 0.1 * (page.bottom - page.top)
+    inner = [p for p in page.pieces if page.top + margin < p.baseline < page.bottom - margin]
+    within, in_all = (sum(len(line.text) for line in lines) for lines in (inner, page.lines))
+    return page.pictured and within < STAMP_CHARACTERS and in_all < 5 * STAMP_CHARACTERS
 
 
-def _require_text(pages: list[Page]) -> None:
-    if sum(map(_is_picture, pages)) > 0.9 * len(pages):
-        stamp = banners.of_margins(line.text for page in pages for line in page.lines)
+def _read_pictures(pdf: Any, pages: list[Page]) -> tuple[str, ...]:
+    """Give OCR the pages that are scanned or garbled, and name those that stay unread."""
+    garbled = [page for page in pages if is_garbled(page)]
+    scanned = [page for page in pages if _is_picture(page) and page not in garbled]
+    stamp = banners.of_margins(line.text for page in scanned + garbled for line in page.lines)
+    for page in garbled:
+        page.pieces = [piece for piece in page.pieces if banners.is_banner(piece.text)]
+    if not (wanted := scanned + garbled):
+        return ()
+    remedy = ocr.lacking()
+    if len(wanted) > ocr.MAX_PAGES:
+        remedy = f"split the file, since OCR takes at most {ocr.MAX_PAGES} pages of one"
+    if not remedy:
+        for page in wanted:
+            with closing(pdf[page.number - 1]) as source:
+                found = [p for p in ocr.recognise(source, page) if not _is_typed(p, page)]
+            # Among typed pages, a picture with a word or two in it is a logo or a photograph.
+            words = sum(len(word) > 3 for piece in found for word in piece.text.split())
+            is_text = words >= FEWEST_WORDS or len(wanted) > len(pages) / 2
+            page.pieces += [piece for piece in found if is_text or tlp.LABEL.search(piece.text)]
+        ocr.even_sizes(pages)
+        lost = [page for page in wanted if not page.pieces]
+        return _named("pages in which OCR found no text", lost)
+    if len(wanted) > 0.9 * len(pages):
         marked = f", stamped {stamp}," if stamp else ""
-        raise UnreadableDocument(
-            "scanned",
-            f"the PDF's pages are pictures{marked} with no text layer; run OCR on it first",
-        )
-    if not any(line.text for page in pages for line in page.lines):
-        raise UnreadableDocument("empty", "the PDF's pages hold no text")
-    text = "".join(line.text for page in pages for line in page.pieces)
-    if text.count("•") + text.count("\ufffd") > max(STAMP_CHARACTERS, len(text) / 2):
-        raise UnreadableDocument(
-            "unreadable", "the PDF's fonts do not say which letters they draw; run OCR on it first"
-        )
+        if len(garbled) > len(scanned):
+            fault = f"the PDF's text layer{marked} is too damaged to mend"
+            raise UnreadableDocument("unreadable", f"{fault}; to read it by OCR, {remedy}")
+        fault = f"the PDF's pages are pictures{marked} with no text layer"
+        raise UnreadableDocument("scanned", f"{fault}; to read them by OCR, {remedy}")
+    return (
+        *_named("pages that need OCR", scanned),
+        *_named("pages whose text layer is too damaged to mend", garbled),
+    )
 
 
-def _title(pdf: Any) -> str:
-    length = pdfium.FPDF_GetMetaText(pdf, b"Title\0", None, 0)
+def _is_typed(piece: Line, page: Page) -> bool:
+    """A stamp is in the picture as well as in the text layer."""
+    return any(comparable(piece.text) in comparable(line.text) for line in page.lines)
+
+
+def _named(kind: str, pages: list[Page]) -> tuple[str, ...]:
+    """The cover is often a picture, and says little."""
+    numbers = ", ".join(str(page.number) for page in pages if page.number > 1 or not page.pictured)
+    return (f"{kind} ({numbers:.200})",) if numbers else ()
+
+
+def _property(pdf: Any, name: bytes) -> str:
+    length = pdfium.FPDF_GetMetaText(pdf, name, None, 0)
     buffer = create_string_buffer(length)
-    pdfium.FPDF_GetMetaText(pdf, b"Title\0", buffer, length)
+    pdfium.FPDF_GetMetaText(pdf, name, buffer, length)
     return _decoded(buffer.raw)
 
 
