@@ -36,7 +36,7 @@ def is_element(value: object) -> bool:
 
 
 def elements_in(text: str) -> list[Element]:
-    """Those of an array or of JSON Lines. None if the text is any other JSON."""
+    """Those of an array or of JSON Lines. The list is empty for any other JSON."""
     first = json.JSONDecoder().raw_decode(text)[0]
     if isinstance(first, list):
         return first if first and all(map(is_element, first)) else []

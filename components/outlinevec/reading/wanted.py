@@ -13,6 +13,7 @@ from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import misp, records
 from outlinevec.reading.detection import JSON_START, JSON_SUFFIXES, OUTLOOK
 from outlinevec.reading.dumps import read_collection, unpacked
+from outlinevec.reading.elements import elements_in
 from outlinevec.reading.front_matter import find_front_matter
 from outlinevec.reading.notebooks import is_notebook
 from outlinevec.sources.archives import is_archive
@@ -102,7 +103,7 @@ def _of_json(text: str, path: str) -> Quarantined | None:
     value, end = json.JSONDecoder().raw_decode(text)
     if (rest := text[end:].lstrip()) and rest[0] not in "{[":
         raise ValueError("other text follows it")
-    if misp.events_in(value) or is_notebook(value):
+    if misp.events_in(value) or is_notebook(value) or elements_in(text):
         return None
     detail = "JSON without a `text` field (`text_column` names another)"
     has_rows = rest or len(records.rows_in(value)) > 1

@@ -21,6 +21,7 @@ WORD = re.compile(rf"(?:[a-zA-Z]|{_SYMBOL})+")
 SUSPECT = re.compile(rf"{_SYMBOL}|(?<=[a-z])[A-Z](?=[a-z])")
 CORE = re.compile(r"([(\[“‘]*)(.*?)([)\]”?;]*)")
 LONGEST_WORD = 24
+FIRST_SIGNS = f'!"#$%&{NAMELESS}'
 HASH = re.compile(rf"(?<!\w)[\da-f!-&{NAMELESS}]{{16,}}(?!\w)")
 
 # Another script, a number, or the name of a host or a file, which may well be random.
@@ -94,11 +95,11 @@ class _Mender:
             for sign, counts in votes.items()
             if (
                 max(counts.values(), default=0) >= (4 if sign.isalnum() else 2)
-                or (longest[sign] >= 6 and not sign.isalnum())
+                or (longest[sign] >= (4 if sign in FIRST_SIGNS else 6) and not sign.isalnum())
             )
         }
         if self.meanings:  # a font that has one ligature wrong numbers the others on from it
-            for sign in f'!"#$%&{NAMELESS}':
+            for sign in FIRST_SIGNS:
                 self.meanings.setdefault(sign, votes[sign])
 
     def mended(self, text: str, following: str) -> str:
@@ -141,17 +142,17 @@ class _Mender:
         if fitting:
             best = max(fitting, key=votes.__getitem__)
             without, within = (_count(head + letters + tail) for letters in ("", best))
-            short = not head and len(tail) < 2
+            short = not head and (len(tail) < 2 or (sign in "$%" and not votes[best]))
             return None if doubtful and (short or (without > within and head != "o")) else best
         # The dictionary lacks words such as "exfiltration", but has their syllables.
-        if votes and not doubtful and not sign.isalnum():
-            best = max(votes, key=votes.__getitem__)
-            return best if best + tail[:3] in _all_words() else None
-        return None
+        if doubtful or sign.isalnum():
+            return None
+        likely = [one for one, _ in votes.most_common(1)] or (LIGATURES[:2] if head else [])
+        return next((one for one in likely if one + tail[:3] in _all_words()), None)
 
     def _fitting(self, head: str, tail: str) -> list[str]:
         """The ligatures that make a word, with the commonest word first."""
-        if not (head + tail)[1 if head else 0 :].islower():
+        if not re.fullmatch("[a-z]*", head[1:] + tail):
             return []
         words = {one: f"{head}{one}{tail}".lower() for one in LIGATURES if not head or one != "Th"}
         known = [one for one, word in words.items() if self._is_word(word)]

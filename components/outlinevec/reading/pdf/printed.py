@@ -81,7 +81,8 @@ def _strips(page: Page, left: float, right: float) -> Iterator[list[Line]]:
 
 
 def _is_prose(piece: Line, body: Font) -> bool:
-    return piece.ems > PROSE_EMS and abs(piece.font.size - body.size) < 0.06 * body.size
+    in_body_type = abs(piece.font.size - body.size) < 0.06 * body.size
+    return in_body_type and piece.ems > PROSE_EMS and piece.text.count(" ") > 3
 
 
 def _is_sidebar(run: list[Line], page: Page, prose: list[Line], body: Font, printed: bool) -> bool:
