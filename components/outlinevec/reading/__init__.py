@@ -6,6 +6,7 @@ from outlinevec.decoding import decode_text
 from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import banners
+from outlinevec.reading.dating.covers import with_date
 from outlinevec.reading.detection import binary_format, decompress, text_format
 from outlinevec.reading.formats import read_as
 from outlinevec.reading.ligatures import without_ligatures
@@ -31,6 +32,8 @@ def read_document(data: bytes, name: str) -> Document:
     if not document.blocks and not document.toc:
         raise UnreadableDocument("empty", "the file holds no text")
     document = document if format_name in _OF_CODE else with_fenced_prose(document)
+    if format_name not in ("mail", "xlsx") and (source is data or data.lstrip()[:1] == b"["):
+        document = with_date(document, data)  # ingest dates the other text files by itself
     marking = banners.of_document(document, in_listings=format_name == "text")
     return without_ligatures(replace(document, marking=marking))
 
