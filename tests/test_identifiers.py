@@ -10,6 +10,7 @@ from outlinevec.spelling import plain
 
 HIVES = {"HKCU": "HKEY_CURRENT_USER", "HKLM": "HKEY_LOCAL_MACHINE", "HKU": "HKEY_USERS"}
 DOTS = [".", "[.]", "(.)", "{.}", " [.] ", "[dot]", " (DOT) ", "[.", ".]", "[ . ]", "[[.]]"]
+DOTS += ["(.", r"\[.\]", "_dot_"]
 FRAMES = ["{}", "It calls {} at night.", "See {}.", "({})", '"{}",', "one—{}—only", "见{}等"]
 labels = st.from_regex(r"[a-z][a-z0-9]{2,8}", fullmatch=True)
 
@@ -78,7 +79,11 @@ def test_what_a_text_is_said_to_hold_is_in_it(text):
     [
         ("http://skua.example/a.bin", "hXXps[://]skua[.]example[/]a.bin"),
         ("h**p[s]://skua.example", r"skua\.example"),
-        ("skua.com", "skua dot com"),
+        ("a.skua.com", "a DOT skua DOT com"),
+        ("desk@skua.example", "write to desk at skua dot example"),
+        ("192.0.2.7", "192 . 0 . 2 . 7"),
+        ("skua.com", "域名skua。com被"),
+        ("http://skua.example/a", r'"http:\/\/skua.example\/a"'),
         ("2001:db8::7", "source:2001:DB8:0:0:0:0:0:7: a relay"),
         ("[2001:db8::7]:443", "2001:0db8::0007"),
         ("::ffff:c000:207", "::ffff:192.0.2.7"),

@@ -19,6 +19,9 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _SPACED = re.compile(f" ?({_UNSPACED.pattern}) ?")
 
 _SPELLED = {"dot": ".", "d0t": ".", ",": ".", "at": "@", "colon": ":", "slash": "/"}
+# Without brackets, "dot" is a word, unless an ending follows that is rarely one.
+_BARE_DOT = r"(?: dot | \. |。)"
+_ENDING = r"(?:com|net|org|info|biz|gov|edu|xyz|onion|example|ru|su|cn|io|cc|tk|pw|uk|ir|kp)\b"
 _HIVES = {
     "local_machine": "hklm",
     "current_user": "hkcu",
@@ -50,11 +53,26 @@ _Replacement = str | Callable[[re.Match[str]], str]
 _RULES: list[tuple[tuple[str, ...], str | re.Pattern[str], _Replacement]] = [
     (
         ("[", "(", "{", "<"),
-        r" ?[\[({<]{1,2} ?(://|:/|//|::|[.,:@/]|d[o0]t|at|colon|slash) ?[\])}>]{1,2} ?",
+        r" ?\\?[\[({<]{1,2} ?(://|:/|//|::|[.,:@/]|d[o0]t|at|colon|slash) ?\\?[\])}>]{1,2} ?",
         lambda found: _SPELLED.get(found[1], found[1]),
     ),
-    (("[.", ".]", "].["), r"(?<=\w)(?:\[\.|\.\]|\]\.\[)(?=\w)", "."),
-    ((" dot ", " . "), r"(?<=\w) (?:dot|\.) (?=(?:com|net|org|info|biz|xyz|ru|cn|io)\b)", "."),
+    (
+        ("[.", ".]", "].[", "(.", ".)", "{.", ".}", "_dot_"),
+        r"(?<=\w)(?:[\[({]\.|\.[\])}]|\]\.\[|_dot_)(?=\w)",
+        ".",
+    ),
+    ((" dot ",), rf"(?<=\w) at (?=(?:[\w-]{{1,63}} dot ){{1,4}}{_ENDING})", "@"),
+    (
+        (" dot ", " . ", "。"),
+        rf"(?<=[a-z\d]){_BARE_DOT}(?=(?:[a-z\d-]{{1,63}}{_BARE_DOT}){{0,4}}{_ENDING})",
+        ".",
+    ),
+    (
+        (" dot ", " . "),
+        rf"\b\d{{1,3}}(?:{_BARE_DOT}\d{{1,3}}){{3}}\b",
+        lambda found: re.sub(_BARE_DOT, ".", found[0]),
+    ),
+    (("\\/",), r"\\+/", "/"),
     (("//",), r"\bh\[?[tx*_]{2}\]?p(?:[\[(]?(s)[\])]?)? ?: ?// ?", r"http\1://"),
     (("\\\\",), r"\\{2,}", r"\\"),  # as JSON, code and STIX patterns escape it
     (
