@@ -16,14 +16,15 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from outlinevec import limits
-from outlinevec.decoding import decode_text
+from outlinevec.decoding import decode_bytes, decode_text
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import mailboxes, misp, records, stix, wikis
 from outlinevec.reading.delimited import rows_of
 from outlinevec.reading.dialogues import turns_in, turns_of
 from outlinevec.reading.notebooks import is_notebook
 from outlinevec.reading.stix import bundles
-from outlinevec.sources.found import Found, Pieces, Quarantined
+from outlinevec.sources.found import SKIPPED, Found, Pieces, Quarantined
+from outlinevec.sources.web import misp_feeds
 
 _JSON = (".txt", ".jsonl", ".ndjson", ".json")
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError)
@@ -58,6 +59,10 @@ def unpacked(stream: IO[bytes]) -> Any:
 def _pieces(source: IO[bytes], path: str, column: str | None) -> Pieces | None:
     name, head = path.lower().removesuffix(".gz"), source.read(_HEAD_BYTES)
     source.seek(0)
+    if name.endswith((".csv", ".json")) and misp_feeds.is_own_file(
+        name, decode_bytes(head, "utf-8")
+    ):
+        return iter([Quarantined(path, SKIPPED, "it only lists the events of a MISP feed")])
     if mailboxes.is_mailbox(head):
         return mailboxes.split(source, path)
     if name.endswith(".xml") and b"<mediawiki" in head:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,8 @@ from outlinevec.sources.found import Found, Names, Pieces
 
 _PROSE_TYPES = ("text", "comment", "other", "email-body")
 _TAGGED = ("Attribute", "Object", "EventReport")
+_TAGS = ("Tag", "EventTag", "AttributeTag")
+_GALAXY_TAG = re.compile(r'misp-galaxy:([^=]+)=\s*"?(.+?)"?', re.I)
 _PROSE_WORDS = 4
 _HEADING = re.compile(r"(</?h)([1-6])\b")
 
@@ -52,18 +54,48 @@ def read_event(event: Item) -> Document:
     for item in _live(event, "Object"):
         body = paragraphs(item.get("comment")) + _attributes(_live(item, "Attribute"))
         parts.append(section(item.get("name"), body))
-    for galaxy in _live(event, "Galaxy"):
-        for cluster in _live(galaxy, "GalaxyCluster"):
-            parts.append(
-                element("h2", cluster.get("value")) + paragraphs(cluster.get("description"))
-            )
+    clusters = {one.get("value"): one for part in _tagged(event) for one in _clusters(part)}
+    for value, cluster in clusters.items():
+        meta = cluster.get("meta") or {}
+        known_as = (one for key in ("external_id", "synonyms") for one in _listed(meta.get(key)))
+        names = element("pre", "\n".join(map(str, known_as)))
+        parts.append(element("h2", value) + paragraphs(cluster.get("description")) + names)
+    tags = dict.fromkeys(row for part in _tagged(event) for row in _subjects(part))
+    rows = [row for row in tags if row[0] not in clusters]
+    parts.append(section("Tags", table([("Value", "Type"), *rows] if rows else [])))
     return replace(titled(event["info"], "".join(parts)), marking=_marking(event))
+
+
+def _tagged(item: Item) -> Iterator[Item]:
+    yield item
+    for key in _TAGGED:
+        for part in _live(item, key):
+            yield from _tagged(part)
+
+
+def _clusters(item: Item) -> list[Item]:
+    return [one for galaxy in _live(item, "Galaxy") for one in _live(galaxy, "GalaxyCluster")]
+
+
+def _subjects(item: Item) -> Iterator[tuple[str, str]]:
+    """Its galaxy tags and free tags, each with its kind. A taxonomy's tags only grade an event."""
+    for tag in (tag for key in _TAGS for tag in _listed(item.get(key))):
+        name = str(tag.get("Tag", tag).get("name") or "" if isinstance(tag, dict) else tag).strip()
+        if galaxy := _GALAXY_TAG.fullmatch(name):
+            yield galaxy[2], galaxy[1]
+        elif name and ":" not in name:
+            yield name, "tag"
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
 
 
 def _marking(item: Item) -> str | None:
     """The strictest tag of the event or of any part, since they are stored and read as one."""
     parts = (part for key in _TAGGED for part in item.get(key) or ())
-    return tlp.strictest([tlp.of_fields({"Tag": item.get("Tag")}), *map(_marking, parts)])
+    own = tlp.of_fields({key: item.get(key) for key in _TAGS})
+    return tlp.strictest([own, *map(_marking, parts)])
 
 
 def _lowered(tag: re.Match[str]) -> str:

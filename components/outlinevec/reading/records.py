@@ -39,6 +39,7 @@ _DATE = (
 )
 _URL = ("url", "link", "permalink", "canonicalurl", "sourceurl")
 _ID = ("id", "uuid", "guid")
+_NAMED = 5  # columns in a message
 _SURPLUS = "\0"  # marks a row with more cells than the header, and is no column's name
 _EMPHASIS = re.compile(r"</?(?:b|i|em|strong|code|span|mark)>")
 _SAMPLED, _PROSE_WORDS = 200, 8
@@ -161,7 +162,8 @@ def _text_columns(rows: Sequence[Row], chosen: str | None) -> list[str]:
     prose = [name for name in prose if _meaning(name) not in _TITLE]
     likely = [name for name, counts in words.items() if _meaning(name) in _TEXT and max(counts) > 1]
     if len(found := [name for name in likely if name in prose] or likely or prose) > 1:
-        listed = " or ".join(f"`{name}`" for name in found)
+        listed = " or ".join(f"`{name:.60}`" for name in found[:_NAMED])
+        listed += f" or {len(found) - _NAMED} more" if len(found) > _NAMED else ""
         raise Unclear(
             f"its text may be in {listed}; set `text_column` for its source, or give `annotate` "
             "--text-column"

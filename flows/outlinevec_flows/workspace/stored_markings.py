@@ -54,7 +54,8 @@ def _withhold_parts_of_dumps(workspace: Workspace, params: Params, session: Sess
         )
         for name, documents in parts.items():
             read = read_file(location / name if location.is_dir() else location, name, split)
-            found = {one.path: one.content for one in read if isinstance(one, Found)}
+            pieces = [one for one in read if isinstance(one, Found)]
+            found = {one.renamed or one.path: one.content for one in pieces}
             if not any(tlp.RED in tlp.labels_in(content) for content in found.values()):
                 continue
             for document in (documents[path] for path in documents.keys() & found.keys()):
@@ -74,4 +75,10 @@ def _held_red(stored: bytes, now: bytes) -> bool:
     """Whether it is marked so, or has lost a relationship or a name that is."""
     part = json.loads(now) if now.startswith(_PARTS) else {}
     marking = part.pop("tlp", None) or part.pop(stix.MARKING, None)
-    return marking == tlp.RED or ("objects" in part and json.dumps(part).encode() != stored)
+    if marking == tlp.RED or "objects" not in part:
+        return marking == tlp.RED
+    before, after = (
+        {*one.get(stix.NAMES, ()), *map(json.dumps, one["objects"])}
+        for one in (json.loads(stored), part)
+    )
+    return not before <= after

@@ -1,7 +1,9 @@
 """What every reader of a STIX bundle needs to know of its objects."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any
 
 from outlinevec import tlp
@@ -10,18 +12,44 @@ Item = dict[str, Any]
 
 NAMES = "x_outlinevec_names"  # of the objects that a part of a bundle refers to, by id
 MARKING = "x_outlinevec_tlp"  # of a part of a bundle, where what it was cut from said more
+CITES = "x_outlinevec_cites"  # set where another object of the bundle claims the same public id
+STRATEGY, ANALYTIC = "x-mitre-detection-strategy", "x-mitre-analytic"
 PROSE = ("description", "content", "explanation", "objective")
 CITATION = re.compile(r"\(Citation:[^)]*\)")
 _CODE = re.compile(r"</?code>")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 _PUBLISHERS = ("mitre-attack", "mitre-mobile-attack", "mitre-ics-attack", "mitre-atlas", "capec")
+# By type, how the ids begin that such an object can have. Any other id is one that it cites.
+_OWN_IDS = {
+    "attack-pattern": r"(?:\w+[.-])?T|CAPEC",
+    "course-of-action": r"(?:\w+[.-])?[MT]",
+    "malware": r"(?:\w+[.-])?S",
+    "tool": r"(?:\w+[.-])?S",
+    "intrusion-set": r"(?:\w+[.-])?G",
+    "campaign": r"(?:\w+[.-])?CS?\d",
+}
 
 
 def current(objects: Iterable[Item]) -> list[Item]:
     """The last version of each object, unless it is revoked or deprecated."""
-    by_age = sorted(objects, key=lambda item: str(item.get("modified", "")))
-    last = {item.get("id", place): item for place, item in enumerate(by_age)}.values()
-    return [item for item in last if not (item.get("revoked") or item.get("x_mitre_deprecated"))]
+    last: dict[object, Item] = {}
+    for place, item in enumerate(sorted(objects, key=lambda one: str(one.get("modified", "")))):
+        if (key := item.get("id", place)) not in last or _version(item) >= _version(last[key]):
+            last[key] = item
+    return [
+        one for one in last.values() if not (one.get("revoked") or one.get("x_mitre_deprecated"))
+    ]
+
+
+def _version(item: Item) -> tuple[datetime, str, bool]:
+    """As text, 10:00:00Z would come after 10:00:00.5Z. The digits past a microsecond count too."""
+    stated = str(item.get("modified") or item.get("created")).upper()
+    try:
+        time = datetime.fromisoformat(stated)
+    except ValueError:
+        time = datetime.min
+    finer = "".join(re.findall(r"\.\d{6}(\d+)", stated)).rstrip("0")
+    return time.replace(tzinfo=time.tzinfo or UTC), finer, bool(item.get("revoked"))
 
 
 class Markings:
@@ -50,14 +78,54 @@ def _defined(item: Item) -> str | None:
     )
 
 
+def listings(item: Item) -> list[Item]:
+    """Its references with an `external_id` in the first of MITRE's lists that it names."""
+    listed = defaultdict(list)
+    for reference in item.get("external_references") or ():
+        if reference.get("external_id"):
+            listed[reference.get("source_name")].append(reference)
+    return next((listed[publisher] for publisher in _PUBLISHERS if publisher in listed), [])
+
+
 def own_reference(item: Item) -> Item:
-    """Where its publisher lists it, with `external_id` and perhaps `url`; or nothing."""
-    listed = {r.get("source_name"): r for r in reversed(item.get("external_references", ()))}
-    return next((listed[p] for p in _PUBLISHERS if listed.get(p, {}).get("external_id")), {})
+    """Where its publisher lists it, with `external_id` and perhaps `url`; or nothing.
+
+    Only `own_references` can tell if another object has a better claim.
+    """
+    listed = listings(item)
+    ids = {str(reference["external_id"]) for reference in listed}
+    if not listed or (len(ids) > 1 and not _is_published(item)):
+        return {}
+    start = "" if item["type"].startswith("x-mitre-") else _OWN_IDS.get(item["type"])
+    is_own = start is not None and re.match(start, str(listed[0]["external_id"]), re.I)
+    return listed[0] if is_own else {}
+
+
+def own_references(objects: Iterable[Item]) -> dict[str, Item]:
+    """By STIX id. Of several objects that claim one entry, all but MITRE's own only cite it."""
+    claims = defaultdict(list)
+    for item in objects:
+        if reference := own_reference(item):
+            claims[str(reference["external_id"])].append((item, reference))
+    return {
+        item["id"]: reference
+        for rivals in claims.values()
+        for item, reference in rivals
+        if len(rivals) == 1 or _is_published(item)
+    }
+
+
+def _is_published(item: Item) -> bool:
+    return "x_mitre_version" in item or "x_capec_version" in item
+
+
+def public_ids(objects: Iterable[Item]) -> dict[str, str]:
+    """By STIX id, one such as T1059.001, or else the STIX id again."""
+    own = own_references(named := [item for item in objects if "id" in item])
+    return {one["id"]: str(own.get(one["id"], {}).get("external_id", one["id"])) for one in named}
 
 
 def public_id(item: Item) -> str:
-    """Such as T1059.001, or else its STIX id."""
     return str(own_reference(item).get("external_id") or item["id"])
 
 

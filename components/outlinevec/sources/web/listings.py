@@ -1,4 +1,4 @@
-"""Files that list other addresses: feeds, sitemaps and OPML. Their content tells which."""
+"""Feeds, sitemaps, OPML and MISP's manifests, which list addresses. Their content tells which."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +13,7 @@ from outlinevec.errors import UnreadableDocument
 from outlinevec.sources.addresses import is_web, site
 from outlinevec.sources.dates import published_day
 from outlinevec.sources.found import Listed
+from outlinevec.sources.web import misp_feeds
 from outlinevec.sources.web.feeds import feed_items, with_ampersands
 from outlinevec.sources.web.json_feeds import json_feed_items
 
@@ -32,7 +33,7 @@ def listing_kind(content: bytes, charset: str | None = None) -> str | None:
     head = _decode(content[:_HEAD_BYTES], charset)
     if root := _ROOT.match(head):
         return root["kind"]
-    return "json" if _JSON_FEED.match(head) else None
+    return "json" if _JSON_FEED.match(head) or misp_feeds.is_manifest(head) else None
 
 
 def is_text_sitemap(content: bytes, charset: str | None, base: str) -> bool:
@@ -54,6 +55,8 @@ def read_listing(content: bytes, charset: str | None, base: str) -> list[Listed]
     text = _decode(content, charset)
     if _JSON_FEED.match(text, 0, _HEAD_BYTES):
         return _within_limits(json_feed_items, text, base)
+    if base and misp_feeds.is_manifest(text[:_HEAD_BYTES]):
+        return _within_limits(misp_feeds.events, text, base)
     if base and is_text_sitemap(content, charset, base):
         return _within_limits(_own_lines, text, base)
     if not (root := _ROOT.match(text)):

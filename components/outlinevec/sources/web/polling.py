@@ -19,13 +19,14 @@ from sqlmodel import Session, select
 from outlinevec.decoding import as_utf8
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.progress import counted
-from outlinevec.sources.addresses import distinct, is_web, public, site
+from outlinevec.sources.addresses import bare, distinct, is_web, public, site
 from outlinevec.sources.catalog import CatalogDocument, CatalogLink
 from outlinevec.sources.damage import crash_as_unreadable
 from outlinevec.sources.found import Found, Listed, Quarantined
 from outlinevec.sources.ingest import Intake, Source
 from outlinevec.sources.pages import Page, media_type
 from outlinevec.sources.store import RawStore
+from outlinevec.sources.web import misp_feeds
 from outlinevec.sources.web.feeds import NEXT_PAGE
 from outlinevec.sources.web.fetching import Fetcher, Hosts, Postponed
 from outlinevec.sources.web.guard import Forbidden
@@ -40,6 +41,7 @@ _SITEMAPS_DOUBTED = 10  # asked for in each poll, by turns, though their index s
 _MISSES_BEFORE_REST = 5
 _REST = timedelta(days=1)
 _NEVER = datetime.min.replace(tzinfo=UTC)
+_NO_INDEX = ("HTTP 400", "HTTP 403", "HTTP 404")  # what servers say to the address of a folder
 _HTML = "text/html; charset=utf-8"
 _NAMED_AS_LISTING = re.compile(r"[./](?:xml|rss|atom|opml|feed)(?:\.gz|/)?$", re.I)
 _SERVED_AS_LISTING = re.compile(r"/(?:(?:rss|atom|rdf)\+)?xml$|opml")
@@ -204,7 +206,12 @@ class _Poll:
         if not is_web(address := self.links.address(link)):
             raise Forbidden("only well-formed http and https links are followed")
         known = {"If-None-Match": link.etag, "If-Modified-Since": link.modified}
-        reply, hops = fetcher.get(address, {name: one for name, one in known.items() if one})
+        try:
+            reply, hops = fetcher.get(address, {name: one for name, one in known.items() if one})
+        except UnreadableDocument as error:
+            if error.reason in _NO_INDEX and self._finds_manifest(link, fetcher):
+                return None
+            raise
         if reply.status == 304:
             return None if link.is_listing else "unchanged"
         content_type = reply.headers.get("content-type", "")
@@ -229,20 +236,45 @@ class _Poll:
         link.etag, link.modified = etag, modified
         return outcome
 
+    def _finds_manifest(self, link: CatalogLink, fetcher: Fetcher) -> bool:
+        """Whether a configured address that has never given anything is a MISP feed's folder."""
+        if link.parent != TOP or link.identity or not (url := misp_feeds.manifest_in(link.url)):
+            return False
+        if listed := self.links.under(link.key):
+            return [one.url for one in listed] == [url]
+        try:
+            head = fetcher.get(url, {})[0].content
+        except UnreadableDocument:
+            return False  # the caller reports the fault of the address that the user gave
+        if found := listing_kind(head) is not None:
+            link.is_listing = True
+            self.links.update(link.key, [Listed(url, is_listing=True)])
+        return found
+
     def _held(self, content: bytes, kind: str, charset: str | None, url: str) -> list[Listed]:
-        """What a configured address stands for: a home page's feed, or a dump's documents."""
-        if feed := Page.of(as_utf8(content, charset), kind).feed(url):
+        """What a configured address stands for: a feed that it names, or a dump's documents."""
+        manifest = misp_feeds.manifest_in(url) if misp_feeds.lists_a_feed(content) else None
+        if feed := manifest or Page.of(as_utf8(content, charset), kind).feed(url):
             return [Listed(feed, is_listing=True)]
         name, items = PurePosixPath(urlsplit(url).path).name or "dump", []
+        replaced = set[str]()
+
+        def identity(path: str) -> str:
+            return f"{bare(url)}#{quote(path)}"
+
         parts = self.source.formats.split(io.BytesIO(content), name, self.source.text_column)
         for part in parts or ():
             if isinstance(part, Quarantined):
                 if part.path == name:
                     raise UnreadableDocument(part.reason, part.detail)
                 self.intake.quarantined[f"{url}#{part.path}"] = part
-            else:
-                stamp, anchor = hashlib.sha256(part.content).hexdigest(), quote(part.path)
-                items.append(Listed(url, stamp, part.published, False, part.content, True, anchor))
+            elif kept := part.less(lambda path: self.posts.forgotten.has([identity(path)])):
+                stamp, anchor = hashlib.sha256(kept.content).hexdigest(), quote(kept.path)
+                items.append(Listed(url, stamp, kept.published, False, kept.content, True, anchor))
+                replaced.update(map(identity, kept.replaces))
+        for former in replaced - {f"{bare(url)}#{item.anchor}" for item in items}:
+            if (document := self.posts.find([former])) and document.source == self.source.name:
+                document.present, document.url = False, None
         return items
 
 
