@@ -74,7 +74,7 @@ def _is_part(file: Path) -> bool:
 def _held_red(stored: bytes, now: bytes) -> bool:
     """Whether it is marked so, or has lost a relationship or a name that is."""
     part = json.loads(now) if now.startswith(_PARTS) else {}
-    marking = part.pop("tlp", None) or part.pop(stix.MARKING, None)
+    marking: str | None = part.pop("tlp", None) or part.pop(stix.MARKING, None)
     if marking == tlp.RED or "objects" not in part:
         return marking == tlp.RED
     before, after = (
