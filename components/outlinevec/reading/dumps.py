@@ -21,6 +21,7 @@ from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import mailboxes, misp, records, stix, wikis
 from outlinevec.reading.delimited import rows_of
 from outlinevec.reading.dialogues import turns_in, turns_of
+from outlinevec.reading.elements import is_element
 from outlinevec.reading.notebooks import is_notebook
 from outlinevec.reading.stix import bundles
 from outlinevec.sources.found import SKIPPED, Found, Pieces, Quarantined
@@ -76,6 +77,8 @@ def _pieces(source: IO[bytes], path: str, column: str | None) -> Pieces | None:
     if start and _is_document(start[0][1]):
         return _line_documents(chain(start, numbered), path)
     first = _parsed(start[0][1]) if len(start) == 2 else None
+    if is_element(first):
+        return None
     if isinstance(first, dict) and not (stix.objects_in(first) or misp.events_in(first)):
         return records.split((_parsed(row) for _, row in chain(start, numbered)), path, column)
     numbered.close()
@@ -97,6 +100,8 @@ def _of_json(value: Any, path: str, column: str | None) -> Pieces | None:
     if is_notebook(value):
         return None
     rows = value if isinstance(value, list) else [value]
+    if rows and all(map(is_element, rows)):
+        return None
     if rows and turns_in(rows[0]):
         written = (json.dumps(row, ensure_ascii=False).encode(errors="replace") for row in rows)
         return _line_documents(enumerate(written, 1), path)

@@ -7,6 +7,7 @@ from outlinevec.decoding import tidy_text
 from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import dialogues, misp, notebooks, records, stix
+from outlinevec.reading.elements import elements_in, read_elements
 from outlinevec.reading.stix.objects import read_objects
 
 _ADVICE = (
@@ -18,12 +19,14 @@ _ADVICE = (
 def read_json(text: str) -> Document:
     try:
         value, end = json.JSONDecoder().raw_decode(text.strip())
-        value = _tidied(value)
+        value, elements = _tidied(value), elements_in(text.strip())
     except RecursionError as error:
         raise UnreadableDocument("too deep", "its JSON is nested too deep") from error
     except ValueError as error:
         raise UnreadableDocument("damaged", f"it is not well-formed JSON ({error})") from error
     try:
+        if elements:
+            return read_elements(elements)
         document = _read(value) if end == len(text.strip()) else None
     except (LookupError, TypeError, AttributeError) as error:
         raise UnreadableDocument(
