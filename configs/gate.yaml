@@ -1,13 +1,17 @@
 # When `champion` moves. Challenger and champion are both scored now, on the same development data.
 
-# The challenger must gain on the mean of the benchmarks (without any: of the label-free tasks),
-# or on recent posts. The paired bootstrap interval of that gain must lie above `min_gain`.
+# The challenger must gain on the mean of the benchmarks (without any: of the label-free tasks), on
+# recent posts or on judged questions. The paired interval of that gain must lie above `min_gain`.
 # `confidence` holds for a whole year, so the interval widens with each challenger.
 confidence: 0.95
 min_gain: 0.0
 
 # Gains on recent posts may cost this much on the mean, all together, against any earlier champion.
 max_setback: 0.02
+
+# Judged questions refuse a challenger that is surely worse on them, or whose nDCG@10, summed over
+# them, is this much lower. So the more there are, the smaller is the mean loss that refuses.
+max_questions_lost: 2.0
 
 # How much it may lose on any one set. For the best of all, this holds against the base model too.
 tolerance: 0.03

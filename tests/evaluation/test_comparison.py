@@ -7,8 +7,11 @@ import pytest
 
 from outlinevec.corpus.prepared import FORMAT
 from outlinevec.corpus.sections import Section, is_tuning, read_trial, write_sections
+from outlinevec.corpus.shards import read_corpus
 from outlinevec.evaluation.benchmarks import Benchmarks
 from outlinevec.evaluation.comparison import DevelopmentScores, DevelopmentSets
+from outlinevec.evaluation.judgments.ranking import Questions
+from outlinevec.evaluation.judgments.records import Judged, Judgment, Question
 from outlinevec.evaluation.label_free import section_retrieval
 from outlinevec.evaluation.retrieval import Query, Retrieval
 from outlinevec.evaluation.suite import Suite
@@ -90,6 +93,22 @@ def test_so_does_one_that_a_model_in_use_has_saturated(size, missed, basis):
     base = DevelopmentScores({"set": np.full(size, 0.5)}, {})
     champion = DevelopmentScores({"set": np.r_[np.full(missed, 0.5), np.ones(size - missed)]}, {})
     assert sets.without_saturated([base, champion]).basis == basis
+
+
+def test_judged_questions_rank_the_whole_corpus(small_model, put_corpus, tmp_path):
+    corpus = {
+        "a/one": ["Theft", "It takes sessions."],
+        "a/two": ["Ransom", "It locks the drive."],
+        "a/three": ["Names", "Petya steals cookies."],
+    }
+    asked = [Question.of(text) for text in ("petya steals cookies", "encrypts disk", "stale")]
+    quotes = [("a/one", "takes sessions"), ("a/two", ""), ("a/two", "no longer there")]
+    judgments = [Judgment(q.id, *quote, True) for q, quote in zip(asked, quotes, strict=True)]
+    documents = read_corpus(put_corpus(tmp_path / "corpus", corpus))
+    questions = Questions.of(Judged(tuple(asked), tuple(judgments)), documents)
+    hits = questions.hits(small_model().encode)
+    assert questions.scores(hits, hits)[0] == pytest.approx([1 / np.log2(3), 1])
+    assert Questions.of(Judged(tuple(asked)), documents) is None
 
 
 def write_asked(folder, documents, dates):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from outlinevec.evaluation.results import Comparison
+from outlinevec.evaluation.results import QUESTIONS, Comparison
 from outlinevec.registry.attempts import MOST_A_YEAR, YEAR, Attempt
 from outlinevec.registry.decisions import Decision, attempt_of
 from outlinevec.registry.rules import Rules
@@ -43,7 +43,8 @@ def test_a_clear_gain_passes_all_year():
 
 def test_a_years_chances_of_error_add_up_to_what_confidence_allows():
     tails = [(1 - Attempt(n).level(0.95)) / 2 for n in range(1, MOST_A_YEAR + 1)]
-    assert tails[0] + 2 * sum(tails[1:]) == pytest.approx(0.05)
+    judged = [(1 - Attempt(n).level(0.95, QUESTIONS)) / 2 for n in range(1, MOST_A_YEAR + 1)]
+    assert tails[0] + 2 * sum(tails[1:]) + sum(judged) == pytest.approx(0.05)
 
 
 def test_attempts_are_counted_for_a_year_and_asking_again_is_none(monkeypatch):

@@ -11,6 +11,9 @@ from tokenizers.models import WordLevel
 
 import outlinevec
 from outlinevec.evaluation.comparison import DevelopmentSets
+from outlinevec.evaluation.judgments.ranking import Questions
+from outlinevec.evaluation.judgments.records import Question
+from outlinevec.evaluation.judgments.resolving import Answered
 from outlinevec.evaluation.retrieval import Query, Retrieval
 from outlinevec.models.static.embedder import StaticEmbedder
 from outlinevec.models.vector_cache import VectorCache
@@ -98,12 +101,31 @@ def test_champion_moves_only_on_a_sure_gain_and_each_decision_is_kept_once(regis
     assert registry.offer("poor").outcome == "kept"
     promoted = registry.offer("good")
     assert (promoted.basis, registry.holder()) == ("label-free tasks", "good")
-    assert "99.9% interval" in promoted.reason  # the third challenger
+    assert "99.92% interval" in promoted.reason  # the third challenger
     assert registry.offer("good").reason == "already champion"
     stored = decisions(registry.store, NAME)
     assert [d.outcome for d in stored] == ["promoted", "kept", "kept", "promoted"]
     assert stored[-1] == promoted
     assert reigns(stored) == {2: [(stored[0].time, promoted.time)], 4: [(promoted.time, None)]}
+
+
+def test_judged_questions_bring_the_base_back_and_keep_it(registry):
+    """`fair` and `good` differ on queries 30 to 54, for which people name `fair`'s first hits."""
+    passages = {(text, 0): text for text in SETS.label_free["masked"].candidates}
+    asked = [Answered(Question.of(query.text)) for query in QUERIES]
+    for one, hits in zip(
+        asked, Questions(asked, passages).hits(model(30, False).encode), strict=True
+    ):
+        one.answers.append(frozenset(hits[:1]))
+    sets = replace(SETS, questions=Questions(asked, passages))
+    assert registry.offer("good", name=OVERALL, base="fair").outcome == "promoted"
+    back = registry.offer("good", name=OVERALL, base="fair", sets=sets)
+    assert (back.basis, registry.holder(OVERALL)) == ("judged questions", "fair")
+    assert decisions(registry.store, OVERALL)[-1] == back
+    assert (
+        "on 60 judged questions"
+        in registry.offer("good", name=OVERALL, base="fair", sets=sets).reason
+    )
 
 
 def test_the_best_of_all_starts_as_the_base_model(registry):

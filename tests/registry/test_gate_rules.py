@@ -1,8 +1,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from outlinevec.evaluation.comparison import by_questions
 from outlinevec.evaluation.results import Comparison
 from outlinevec.registry.attempts import Attempt
 from outlinevec.registry.rules import Rules
@@ -46,7 +48,7 @@ def test_verdicts(against_champion, against_base, passed, said):
     ("attempt", "passed", "said"),
     [
         (Attempt(1), False, "no sure gain"),
-        (Attempt(2), True, "recent posts is +0.100 (99.8% interval"),
+        (Attempt(2), True, "recent posts is +0.100 (99.9% interval"),
         (Attempt(2, setback=0.01), False, "below an earlier champion"),
         (Attempt(300), False, "challenger 300 in a year"),
     ],
@@ -60,6 +62,40 @@ def test_a_gain_on_recent_posts(attempt, passed, said):
 def test_without_benchmarks_the_label_free_tasks_decide():
     verdict = RULES.judge("label-free tasks", [gain("label-free tasks", 0.1, 0.02)], [])
     assert (verdict.passed, verdict.basis) == (True, "label-free tasks")
+
+
+def judged(count, mean, deviation=0.2):
+    return by_questions(
+        0.5 + mean + np.resize([deviation, -deviation], count), np.full(count, 0.5), 0.95
+    )
+
+
+MADE_UP_GAIN = [gain("label-free tasks", 0.05, 0.01)]
+MADE_UP_LOSS = [gain("label-free tasks", -0.05, -0.07), gain("masked", -0.05, -0.07)]
+
+
+@pytest.mark.parametrize(
+    ("others", "questions", "passed"),
+    [
+        (MADE_UP_GAIN, judged(2, -0.4), True),
+        (MADE_UP_GAIN, judged(4, -0.6), False),
+        (MADE_UP_GAIN, judged(20, -0.05), True),
+        (MADE_UP_GAIN, judged(20, -0.05, deviation=0.02), False),
+        (MADE_UP_GAIN, judged(100, -0.01), True),
+        (MADE_UP_GAIN, judged(300, -0.01), False),
+        (MADE_UP_LOSS, judged(20, 0.25), False),
+        (MADE_UP_LOSS, judged(100, 0.05), False),
+        (MADE_UP_LOSS, judged(300, 0.05), True),
+        ([*MADE_UP_LOSS, gain("stsb", -0.1)], judged(300, 0.05), False),
+    ],
+)
+def test_judged_questions_count_for_more_as_they_grow(others, questions, passed):
+    assert RULES.judge("label-free tasks", [*others, questions], []).passed == passed
+
+
+def test_judged_questions_also_refuse_what_is_worse_than_the_base():
+    verdict = RULES.judge("label-free tasks", MADE_UP_GAIN, [judged(40, -0.1)])
+    assert "on 40 judged questions it scores 0.100 below the base model" in verdict.reason
 
 
 def test_min_gain_applies_to_the_intervals_lower_end():

@@ -9,6 +9,8 @@ from typer.testing import CliRunner
 
 import outlinevec
 from outlinevec import loading
+from outlinevec.corpus.prepared import FORMAT, HEADER
+from outlinevec.corpus.sections import Section, write_sections
 from outlinevec.errors import UnknownModel
 from outlinevec.models.static.embedder import StaticEmbedder
 from outlinevec.registry import backups, listing
@@ -25,10 +27,9 @@ from outlinevec.registry.versions import (
     version_under,
 )
 from outlinevec.serving import aliases, app, demand
-from outlinevec.serving.compatibility import works_with
 from outlinevec.serving.served import Asked, Registry
 from outlinevec.sources import erasure
-from outlinevec.tagging.background import background_of
+from outlinevec.storage import write_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli.serve import _offer
 from outlinevec_flows.cli.switching import switch
@@ -37,10 +38,14 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def registered(folders, tiny_base, tmp_path_factory):
+def registered(folders, pairs, tiny_base, tmp_path_factory):
     """The base, and static/1 as champion. static/2 is nearly the same, and static/3 is not."""
     workspace = Workspace(tmp_path_factory.mktemp("registered"))
     workspace.params.write_text("{}")
+    texts = [text for text in pairs.texts if len(text.split()) > 10]
+    asked = [Section("dev", text, " ".join(text.split()[:8]), text) for text in texts]
+    write_json(workspace.prepared / HEADER, {"format": FORMAT})
+    write_sections(workspace.prepared, asked, [], {})
     store, first = open_store(workspace), outlinevec.load(folders["static"])
     noise = np.random.default_rng(1).normal(size=first.table.shape).astype("f")
     for share in (0, 0.01, 2):
@@ -147,25 +152,20 @@ def test_a_version_that_works_with_the_old_vectors_takes_over(workspace):
     embedded_by(server := Registry(workspace))
     promote(workspace, 2)
     assert (embedded_by(server), aliases.waiting(workspace)) == (static(workspace, 2), [])
+    promote(workspace, 1)
+    assert (embedded_by(server), to_be_pruned(workspace)) == (static(workspace, 1), set())
+    run_switch(workspace, "champion")
+    assert to_be_pruned(workspace) == {static(workspace, 2)}
 
 
-def test_a_successor_must_work_with_the_first_vectors_too(workspace):
+@pytest.mark.parametrize("alias", [aliases.FIRST, "served-7"])
+def test_a_successor_must_work_with_every_earlier_versions_vectors_too(workspace, alias):
     aliases.hold(workspace, "champion")
     client = (store := open_store(workspace)).client
-    first = version_under(store, OVERALL, numbered(store, "outlinevec-static", 3))
-    client.set_registered_model_alias(OVERALL, aliases.FIRST, str(first.number))
+    earlier = version_under(store, OVERALL, numbered(store, "outlinevec-static", 3))
+    client.set_registered_model_alias(OVERALL, alias, str(earlier.number))
     promote(workspace, 2)
     assert embedded_by(Registry(workspace)) == static(workspace, 1)
-
-
-def test_high_cosines_alone_do_not_show_that_two_models_work_together(folders):
-    own, texts = outlinevec.load(folders["static"]), background_of(None)
-    old, new = (
-        StaticEmbedder(own.tokenizer, table + 10, "base") for table in (own.table, own.table[::-1])
-    )
-    assert (old.encode(texts) * new.encode(texts)).sum(axis=1).min() > 0.99
-    assert not works_with(new, old, texts)
-    assert works_with(old, old, texts)
 
 
 def test_an_upgrade_keeps_the_vectors_that_clients_already_have(workspace):

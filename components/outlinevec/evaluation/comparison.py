@@ -5,12 +5,16 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import numpy as np
+from scipy.special import stdtrit
 
+from outlinevec.evaluation.judgments.ranking import Hits, Questions
 from outlinevec.evaluation.label_free import JUDGES, MASKED, SECTIONS, section_retrieval
 from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.results import (
     BENCHMARKS,
+    FEWEST_TO_DECIDE,
     LABEL_FREE,
+    QUESTIONS,
     RECENT,
     SIMILARITY,
     Comparison,
@@ -23,7 +27,7 @@ from outlinevec.evaluation.task import Encode
 from outlinevec.models.embedder import Embedder, unit
 
 _FEWEST_QUERIES = 10  # a bootstrap of fewer proves nothing
-_FEWEST_TO_DECIDE = 30  # with fewer, a set would promote and refuse models by chance
+_FEWEST_DIFFERING = 6  # fewer questions all fall on one side more than once in twenty times
 # A set is saturated if a model in use misses fewer queries than this number, or this share.
 _FEWEST_MISSES, _LEAST_MISSED = 6, 0.05
 _AGREEMENT_QUERIES = 300
@@ -37,6 +41,7 @@ class DevelopmentScores:
     ranks: Mapping[str, Floats]
     similarity: Mapping[str, float]
     cosines: Floats | None = None  # of some held-out sentences with the passages
+    hits: Hits = ()  # for the judged questions
 
     def mean(self, weights: Mapping[str, float]) -> float:
         return float(sum(weight * self.ranks[name].mean() for name, weight in weights.items()))
@@ -61,9 +66,10 @@ class DevelopmentSets:
     recent: Retrieval | None
     similarity: Mapping[str, Similarity]
     aside: Mapping[str, str] = field(default_factory=dict)
+    questions: Questions | None = None
 
     @classmethod
-    def of(cls, suite: Suite) -> "DevelopmentSets":
+    def of(cls, suite: Suite, questions: Questions | None = None) -> "DevelopmentSets":
         asked = {n: t for n, t in suite.tasks if isinstance(t, Retrieval) and t.queries.get("dev")}
         fixed = suite.benchmarks.tasks
         recent = section_retrieval(suite.prepared, "recent", mask=True)
@@ -72,9 +78,9 @@ class DevelopmentSets:
         sizes = {name: len(task.queries["dev"]) for name, task in benchmarks.items()}
         sizes |= {name: len(task.labels("dev")) for name, task in similarity.items()}
         aside = {
-            name: f"it has {size} development examples, and needs {_FEWEST_TO_DECIDE}"
+            name: f"it has {size} development examples, and needs {FEWEST_TO_DECIDE}"
             for name, size in sizes.items()
-            if size < _FEWEST_TO_DECIDE
+            if size < FEWEST_TO_DECIDE
         }
         return cls(
             benchmarks,
@@ -82,6 +88,7 @@ class DevelopmentSets:
             recent if _can_guard(recent) else None,
             {name: task for name, task in similarity.items() if name not in aside},
             aside,
+            questions,
         )
 
     def without_saturated(self, in_use: Iterable[DevelopmentScores]) -> "DevelopmentSets":
@@ -129,11 +136,12 @@ class DevelopmentSets:
             u, v = map(unit, task.vectors(encode, "dev"))
             similarity[name] = spearman((u * v).sum(axis=1), task.labels("dev"))
         ranks = {name: t.by_query(encode, "dev") for name, t in self._retrieval.items()}
+        hits = self.questions.hits(encode) if self.questions else ()
         if self._deciding or MASKED not in self.label_free:
-            return DevelopmentScores(ranks, similarity)
+            return DevelopmentScores(ranks, similarity, None, hits)
         asked = self.label_free.get(SECTIONS, self.label_free[MASKED])
         queries = asked.queries["dev"][:_AGREEMENT_QUERIES]
-        return DevelopmentScores(ranks, similarity, asked.cosines(encode)(queries))
+        return DevelopmentScores(ranks, similarity, asked.cosines(encode)(queries), hits)
 
     @property
     def weights(self) -> dict[str, float]:
@@ -168,7 +176,15 @@ class DevelopmentSets:
             for label, names in similarity.items()
             if names
         ]
-        return in_order(found)
+        return in_order([*found, *self.on_questions(new, old, confidence)])
+
+    def on_questions(
+        self, new: DevelopmentScores, old: DevelopmentScores, confidence: float
+    ) -> list[Comparison]:
+        """Empty without judged questions."""
+        if self.questions is None:
+            return []
+        return [by_questions(*self.questions.scores(new.hits, old.hits), confidence)]
 
     def _bounds(
         self,
@@ -181,7 +197,7 @@ class DevelopmentSets:
         """The wider of two intervals: drawing reports, which a few cannot do well, and queries."""
         gains = {name: weights[name] * (new.ranks[name] - old.ranks[name]) for name in weights}
         together, count = gains.keys() <= JUDGES.keys(), sum(map(len, gains.values()))
-        fewest = _FEWEST_TO_DECIDE if decides else _FEWEST_QUERIES
+        fewest = FEWEST_TO_DECIDE if decides else _FEWEST_QUERIES
         if (min(map(len, gains.values())) if together else count) < fewest:
             return None, None
         parts = [(gain, list(self._retrieval[n].queries["dev"])) for n, gain in gains.items()]
@@ -197,8 +213,17 @@ class DevelopmentSets:
         return float(low.min()), float(high.max())
 
 
+def by_questions(new: Floats, old: Floats, confidence: float) -> Comparison:
+    found = Comparison(QUESTIONS, float(new.mean()), float(old.mean()), questions=float(len(new)))
+    if np.count_nonzero(~np.isclose(new, old)) < _FEWEST_DIFFERING:
+        return found
+    error = (new - old).std(ddof=1) / np.sqrt(len(new))
+    half = float(stdtrit(len(new) - 1, (1 + confidence) / 2) * error)
+    return replace(found, low=found.gain - half, high=found.gain + half)
+
+
 def _can_guard(task: Retrieval) -> bool:
-    return len(task.queries["dev"]) >= _FEWEST_TO_DECIDE
+    return len(task.queries["dev"]) >= FEWEST_TO_DECIDE
 
 
 def embedding_fault(model: Embedder) -> str | None:

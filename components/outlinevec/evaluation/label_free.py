@@ -6,9 +6,11 @@ from pathlib import Path
 from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.sections import Part, is_tuning, read_trial
 from outlinevec.corpus.splits import Split, position
+from outlinevec.evaluation.results import LINKS as LINKS
+from outlinevec.evaluation.results import MASKED as MASKED
+from outlinevec.evaluation.results import SECTIONS as SECTIONS
 from outlinevec.evaluation.retrieval import Query, Retrieval
 
-SECTIONS, MASKED, LINKS = "sections", "masked", "links"
 JUDGES = {MASKED: 0.5, SECTIONS: 0.5}
 """The weights of the mean that can promote a model. At these, its verdicts agree with people's."""
 

@@ -21,11 +21,15 @@ HEADLINES = {
 }
 """The metrics that the summary table shows, with their labels."""
 
-BENCHMARKS, LABEL_FREE = "benchmarks", "label-free tasks"
+QUESTIONS, BENCHMARKS, LABEL_FREE = "judged questions", "benchmarks", "label-free tasks"
+SECTIONS, MASKED, LINKS = "sections", "masked", "links"
 RECENT, SIMILARITY = "recent posts", "general similarity"
 BM25, FUSED = "bm25", "base+bm25"
 UNIGRAM = "unigram"  # the baseline of the recurrent families' loss
-MEANS = (BENCHMARKS, LABEL_FREE, SIMILARITY)
+MEANS = (QUESTIONS, BENCHMARKS, LABEL_FREE, SIMILARITY)
+MADE_UP = (LABEL_FREE, RECENT, SECTIONS, MASKED, LINKS)
+"""Whose queries no person has asked."""
+FEWEST_TO_DECIDE = 30  # with fewer queries, a set would promote models by chance
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ class Comparison:
     """One development set, or a mean of several, for the challenger and the model it must beat.
 
     `low` and `high` bound the difference by a paired bootstrap; similarity sets have no bounds.
+    With a number of judged `questions`, which may be few, the interval is Student's.
     """
 
     name: str
@@ -63,6 +68,7 @@ class Comparison:
     champion: float
     low: float | None = None
     high: float | None = None
+    questions: float | None = None
 
     @property
     def gain(self) -> float:
@@ -70,7 +76,7 @@ class Comparison:
 
 
 def in_order(comparisons: Sequence[Comparison]) -> tuple[Comparison, ...]:
-    first = [BENCHMARKS, LABEL_FREE, RECENT, SIMILARITY]
+    first = [QUESTIONS, BENCHMARKS, LABEL_FREE, RECENT, SIMILARITY]
     return tuple(sorted(comparisons, key=lambda c: ([*first, c.name].index(c.name), c.name)))
 
 

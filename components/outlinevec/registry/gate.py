@@ -6,6 +6,7 @@ be from other data, and a model that does not load must not win.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.evaluation.comparison import DevelopmentScores, DevelopmentSets, embedding_fault
@@ -111,14 +112,24 @@ class Gate:
         """Best first. On a tie the champion's family leads, and then a model before its parts.
 
         The base model, and the models that were trained along with the champion, have lost to it
-        before. They are offered again only if they now score above it.
+        before. They are offered again only if they now score above it. Those that judged
+        questions show to be better than the champion come before all others.
         """
         rivals = [version for version in (*reversed(challengers), base) if version]
         if holder is None:
             return sorted(rivals, key=self._merit, reverse=True)
         beaten = rivals if any(_same(version, holder) for version in challengers) else [base]
-        rivals = [v for v in rivals if v not in beaten or self._merit(v) > self._merit(holder)]
-        return sorted(rivals, key=lambda v: (-self._merit(v), v.family != holder.family))
+        merit, lead = self._merit, partial(self._sure_lead, holder)
+        rivals = [v for v in rivals if v not in beaten or merit(v) > merit(holder) or lead(v)]
+        return sorted(rivals, key=lambda v: (-lead(v), -merit(v), v.family != holder.family))
+
+    def _sure_lead(self, holder: Version, rival: Version) -> float:
+        """On judged questions; 0 if there is none."""
+        new, old = self.marks(rival), self.marks(holder)
+        if isinstance(new, str) or isinstance(old, str):
+            return 0
+        found = self.sets.on_questions(new, old, self._rules.confidence)
+        return max([0, *(one.low or 0 for one in found)])
 
     def _offer(
         self, name: str, rival: Version, holder: Version | None, base: Version | None

@@ -16,10 +16,8 @@ from outlinevec.errors import OutlinevecError, UnknownModel
 from outlinevec.loading import as_found
 from outlinevec.registry.listing import ALIASES, find_listed, listed
 from outlinevec.registry.local import CHAMPION, Listed
-from outlinevec.serving.compatibility import works_with
 from outlinevec.serving.demand import note_demand
 from outlinevec.serving.notes import drop_note, noted, record
-from outlinevec.tagging.background import background_of
 from outlinevec.telemetry import unreported
 from outlinevec.workspace import Workspace
 
@@ -29,10 +27,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 SERVED = "served"
-# The oldest version whose vectors clients may hold. Many small steps must not lead far from it.
+# Clients may hold the vectors of each version since the last switch, so each keeps an alias that
+# begins like `served`, and with that its files. Many small steps must not lead far from any.
 FIRST = "served-first"
 _UNLIKE = "does_not_work_with"  # a version's tag, so that a failed check is not repeated
-_PROBES = 300
 
 
 def held(workspace: Workspace, name: str) -> Listed | None:
@@ -50,7 +48,7 @@ def hold(workspace: Workspace, name: str) -> Listed:
     with _locked(workspace):
         if (version := held(workspace, name)) is None:
             version = find_listed(workspace, name)
-            change = partial(_set, name, version, (FIRST, SERVED))
+            change = partial(_start, workspace, name, version)
             record(workspace, change, name, version.exact_name)
     return version
 
@@ -74,28 +72,23 @@ def switch(workspace: Workspace, store: "Store", name: str, version: Listed | No
         as_found(workspace, version).load()  # one that is damaged is refused
     with _locked(workspace):
         former = held(workspace, name)
-        if version:
-            if former:  # it is kept for the clients that are not ready, and as a way back
-                note_demand(workspace, former)
-            _set(name, version, (SERVED, FIRST), store)
-        elif listed(workspace, ALIASES[name]):
-            for alias in (SERVED, FIRST):
-                store.client.delete_registered_model_alias(ALIASES[name], alias)
+        if version and former:  # it is kept for the clients that are not ready, and as a way back
+            note_demand(workspace, former)
+        _start(workspace, name, version, store)
         drop_note(workspace, name)
 
 
 def advance(workspace: Workspace) -> None:
     """Move each name to its champion, if that is shown to work with the vectors given so far."""
     for name, version, champion in _behind(workspace):
-        first = [one for one in listed(workspace, ALIASES[name]) if FIRST in one.aliases]
-        earlier = {one.exact_name: one for one in (*first, version)}
-        against = " ".join(earlier)
-        if not (first and first[0].in_service) or champion.tags.get(_UNLIKE) == against:
+        given = [one for one in listed(workspace, ALIASES[name]) if _served_aliases(one)]
+        earlier = [*(one for one in given if one.identity != version.identity), version]
+        against = " ".join(one.exact_name for one in earlier)
+        known = any(FIRST in one.aliases for one in given) and all(one.in_service for one in given)
+        if not known or champion.tags.get(_UNLIKE) == against:
             continue
         try:
-            new, texts = as_found(workspace, champion).load(), background_of(workspace)[:_PROBES]
-            olds = (as_found(workspace, one).load() for one in earlier.values())
-            works = all(works_with(new, old, texts) for old in olds)
+            works = _works(workspace, champion, earlier)
         except OutlinevecError as error:
             log.warning("%s cannot be compared with %s: %s", champion.exact_name, against, error)
             continue
@@ -108,9 +101,25 @@ def advance(workspace: Workspace) -> None:
                 number = str(champion.number)
                 store.client.set_model_version_tag(champion.name, number, _UNLIKE, against)
             elif (now := held(workspace, name)) and now.identity == version.identity:
-                _set(name, champion, (SERVED,), store)
+                _set(name, champion, (f"{SERVED}-{champion.number}", SERVED), store)
                 said = "`%s` on /v1/embeddings moves to %s, which works with the vectors of %s"
                 log.info(said, name, champion.exact_name, version.exact_name)
+
+
+def _works(workspace: Workspace, new: Listed, earlier: list[Listed]) -> bool:
+    from outlinevec.evaluation.encoders import cached
+    from outlinevec.models.vector_cache import VectorCache
+    from outlinevec.serving.compatibility import Stores
+
+    first, *others = (
+        cached(
+            VectorCache(workspace.vectors),
+            one.identity.replace("/", "-"),
+            as_found(workspace, one).load,
+        )
+        for one in (new, *earlier)
+    )
+    return Stores(workspace.prepared).works(first, others)
 
 
 def waiting(workspace: Workspace) -> list[str]:
@@ -132,6 +141,20 @@ def _behind(workspace: Workspace) -> list[tuple[str, Listed, Listed]]:
             if version and (champion := find_listed(workspace, name)).identity != version.identity:
                 behind.append((name, version, champion))
     return behind
+
+
+def _served_aliases(version: Listed) -> list[str]:
+    return [alias for alias in version.aliases if alias.partition("-")[0] == SERVED]
+
+
+def _start(workspace: Workspace, name: str, version: Listed | None, store: "Store") -> None:
+    """From now on, clients hold only the vectors of this version, or none."""
+    aliases = (FIRST, SERVED) if version else ()
+    if version:
+        _set(name, version, aliases, store)
+    for one in listed(workspace, ALIASES[name]):
+        for alias in set(_served_aliases(one)).difference(aliases):
+            store.client.delete_registered_model_alias(ALIASES[name], alias)
 
 
 def _set(name: str, version: Listed, aliases: tuple[str, ...], store: "Store") -> None:

@@ -1,41 +1,65 @@
-"""Measures whether a model can go on with a store of another model's vectors."""
+"""Measures whether a model can go on with a store of earlier models' vectors."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from outlinevec.models.embedder import Embedder, Vectors, nonzero_unit
+from outlinevec.evaluation.encoders import for_queries
+from outlinevec.evaluation.label_free import JUDGES, MASKED, section_retrieval
+from outlinevec.evaluation.pairs import Floats
+from outlinevec.evaluation.results import FEWEST_TO_DECIDE, Comparison
+from outlinevec.evaluation.retrieval import interval, ranks
+from outlinevec.evaluation.task import Encode
+from outlinevec.models.embedder import Vectors, unit
 
-MEAN_COSINE, LEAST_COSINE = 0.99, 0.95
-NEIGHBOURS, SHARED_NEIGHBOURS = 10, 0.9
-
-
-def works_with(new: Embedder, old: Embedder, texts: Sequence[str]) -> bool:
-    """Each text must keep its vector, and searches of a mixed store must keep their results.
-
-    Cosines alone would pass any two models whose vectors all point nearly the same way.
-    """
-    if new.dimension != old.dimension:
-        return False
-    stored, added = nonzero_unit(old.encode(texts)), nonzero_unit(new.encode(texts))
-    if not _alike(stored, added):
-        return False
-    before, after = nonzero_unit(old.encode_query(texts)), nonzero_unit(new.encode_query(texts))
-    mixed = stored.copy()
-    mixed[::2] = added[::2]
-    shared = (_nearest(before, stored) & _nearest(after, mixed)).sum(axis=1).mean() / NEIGHBOURS
-    return _alike(before, after) and bool(shared >= SHARED_NEIGHBOURS)
+MOST_LOST = 0.03
+"""The share of its score that a store may lose, at the low end of a 95% interval."""
 
 
-def _alike(old: Vectors, new: Vectors) -> bool:
-    cosines = (old * new).sum(axis=1)
-    return bool(cosines.mean() >= MEAN_COSINE and cosines.min() >= LEAST_COSINE)
+class Stores:
+    """The label-free tasks, with queries from one model and passages from others."""
 
+    def __init__(self, prepared: Path) -> None:
+        tasks = [section_retrieval(prepared, "dev", mask=name == MASKED) for name in JUDGES]
+        self.passages = tasks[0].candidates
+        self.queries = [query for task in tasks for query in task.queries["dev"]]
 
-def _nearest(queries: Vectors, store: Vectors) -> NDArray[np.bool_]:
-    """For each text, which of the others are its neighbours."""
-    cosines = queries @ store.T
-    np.fill_diagonal(cosines, -np.inf)
-    ranks: NDArray[np.intp] = np.argsort(-cosines, stable=True).argsort()
-    return ranks < NEIGHBOURS
+    def works(self, new: Encode, earlier: Sequence[Encode]) -> bool:
+        found = self.compare(new, earlier)
+        return bool(found) and all(
+            one.low is not None and one.low >= -MOST_LOST * one.champion for one in found
+        )
+
+    def compare(self, new: Encode, earlier: Sequence[Encode]) -> list[Comparison]:
+        """New queries against those of each earlier model, on its store; then on a mixed one.
+
+        `earlier` is oldest first. The list is empty if nothing can be measured.
+        """
+        if len(self.queries) < len(JUDGES) * FEWEST_TO_DECIDE:
+            return []
+        *stores, added = (unit(model(self.passages)) for model in (*earlier, new))
+        if any(store.shape != added.shape for store in stores):
+            return []
+        found = [
+            self._compared("stored", self._scores(new, store), self._scores(old, store))
+            for old, store in zip(earlier, stores, strict=True)
+        ]
+        # New vectors must not bury the stored ones, so only queries for a stored one count.
+        places = np.arange(len(added))
+        before = np.array(stores)[places // 2 % len(stores), places]
+        after = np.where(places[:, None] % 2, added, before)
+        stored = np.array([min(query.answers) % 2 == 0 for query in self.queries])
+        sides = self._scores(new, after), self._scores(earlier[-1], before)
+        return [*found, self._compared("mixed", *sides, np.flatnonzero(stored).tolist())]
+
+    def _scores(self, model: Encode, store: Vectors) -> Floats:
+        queries = for_queries(model)([query.text for query in self.queries])
+        return 1 / ranks(queries @ store.T, self.queries)
+
+    def _compared(
+        self, name: str, new: Floats, old: Floats, rows: list[int] | None = None
+    ) -> Comparison:
+        rows = rows or list(range(len(new)))
+        bounds = interval((new - old)[rows], [self.queries[row].report for row in rows])
+        return Comparison(name, float(new[rows].mean()), float(old[rows].mean()), *bounds)

@@ -1,20 +1,19 @@
 """What a run gained over the off-the-shelf model, and what to do next with this corpus."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from outlinevec.corpus.shards import read_summary
-from outlinevec.evaluation.results import BENCHMARKS, LABEL_FREE, Comparison
+from outlinevec.evaluation.results import BENCHMARKS, LABEL_FREE, QUESTIONS, Comparison
 from outlinevec.models.families import BASE
 from outlinevec.registry.rules import UNSURE
 from outlinevec.registry.versions import OVERALL, numbered
 from outlinevec_flows.report.finished import FinishedRun
-from outlinevec_flows.report.verdict import difference
+from outlinevec_flows.report.verdict import UNMEASURED, counted, difference
 
 _OWN_QUERIES = (
-    "put about a hundred real queries with their answers in data/benchmarks, and name the "
-    "file under `benchmarks` in params.yaml"
+    "add real questions with `outlinevec questions add FILE`, judge their hits on the page /judge "
+    "of `outlinevec serve`, and run `outlinevec compare`"
 )
 _MOST_GROWTH = 10
 
@@ -34,7 +33,8 @@ def advice(run: FinishedRun) -> Advice:
     holder = run.contest[-1].champion
     trained = holder is not None and numbered(run.store, OVERALL, holder).family != BASE
     decision = next((d for d in reversed(run.contest) if d.against_base), None)
-    main = _deciding(decision.against_base if decision else ())
+    found = {one.name: one for one in decision.against_base} if decision else {}
+    main = found.get(QUESTIONS) or found.get(BENCHMARKS) or found.get(LABEL_FREE)
     if decision is None or main is None:
         gain = f"No model of this run could be shown to beat {run.base_label}."
     else:
@@ -43,7 +43,14 @@ def advice(run: FinishedRun) -> Advice:
             bounds = f"{run.confidence} interval {main.low:+.3f} to {main.high:+.3f}"
         gain = (
             f"{run.called(run.offered_in(decision))} scores {difference(main)} than the "
-            f"off-the-shelf {run.base_label} on the {main.name} ({bounds})."
+            f"off-the-shelf {run.base_label} on the {counted(main)} ({bounds})."
+        )
+    own = any(name.startswith("own-") and name not in run.aside for name in found)
+    if QUESTIONS not in found and not own:
+        gain = (
+            f"{gain} Your own queries are unmeasured."
+            if BENCHMARKS in found
+            else f"{UNMEASURED} {gain}"
         )
     if run.contest[-1].outcome == "awaiting approval":
         return Advice(gain, "Read this report, and approve with `outlinevec models promote`.")
@@ -53,7 +60,7 @@ def advice(run: FinishedRun) -> Advice:
             "The gate asks for stronger evidence with each model that it judges. Add documents, or "
             "promote this model yourself with `outlinevec models promote`.",
         )
-    if run.aside and not run.params.smoke_test and not (main and main.name == BENCHMARKS):
+    if run.aside and not run.params.smoke_test and found.keys().isdisjoint({BENCHMARKS, QUESTIONS}):
         return Advice(
             gain,
             "Your labelled queries could not decide. Write about a hundred, with many more answers "
@@ -63,12 +70,18 @@ def advice(run: FinishedRun) -> Advice:
     return Advice(gain, next_step(main, documents, promoted=trained))
 
 
-def _deciding(comparisons: Sequence[Comparison]) -> Comparison | None:
-    return next((c for c in comparisons if c.name in (BENCHMARKS, LABEL_FREE)), None)
-
-
 def next_step(main: Comparison | None, documents: int, *, promoted: bool) -> str:
-    labelled = main is not None and main.name == BENCHMARKS
+    labelled = main is not None and main.name != LABEL_FREE
+    if promoted and main and main.questions and (main.low is None or main.low <= 0):
+        if main.high is not None and main.high < 0:
+            return (
+                "Your questions do better with the off-the-shelf model. Check with `outlinevec "
+                "compare`, and go back to it with `outlinevec models promote base`."
+            )
+        return (
+            "Use it with `outlinevec search`. To be sure of its gain, judge more questions; "
+            "`outlinevec compare` says how many."
+        )
     if promoted and labelled:
         return "Use it with `outlinevec search`, and keep it current with `outlinevec up`."
     if promoted:
@@ -76,6 +89,8 @@ def next_step(main: Comparison | None, documents: int, *, promoted: bool) -> str
             "Use it with `outlinevec search`. Your real queries may gain much less or much more "
             f"than this. To measure that, {_OWN_QUERIES}."
         )
+    if main and main.questions and main.low is None:
+        return "There are too few judged questions to tell the models apart. Judge some more."
     if main is None or main.low is None or main.high is None:
         return f"There is too little text to judge a model. Add documents, or {_OWN_QUERIES}."
     if main.low > 0:

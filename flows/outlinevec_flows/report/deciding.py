@@ -4,8 +4,11 @@ import logging
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+from outlinevec.corpus.shards import read_corpus
 from outlinevec.errors import OutlinevecError
 from outlinevec.evaluation.comparison import DevelopmentSets
+from outlinevec.evaluation.judgments.ranking import Questions
+from outlinevec.evaluation.judgments.versions import read_part
 from outlinevec.evaluation.results import Results
 from outlinevec.models.families import BASE
 from outlinevec.registry.backups import renew_backup
@@ -44,7 +47,8 @@ def decide(workspace: Workspace, params: Params) -> tuple[FinishedRun, Gate]:
     remember(workspace)
     registered = register_run(workspace, params, store, trained, results)
 
-    gate = Gate(store, DevelopmentSets.of(suite), suite.vectors, read_gate(workspace))
+    questions = Questions.of(read_part(workspace, "held_out"), read_corpus(workspace.corpus))
+    gate = Gate(store, DevelopmentSets.of(suite, questions), suite.vectors, read_gate(workspace))
     gate.try_champions([*map(family_name, trained), OVERALL])
     gate.set_aside_saturated(registered.get(BASE))
     decisions = [d for key in trained for d in gate.contest(family_name(key), [registered[key]])]

@@ -15,11 +15,12 @@ LABELS = (
 TASKS = (
     "The label-free tasks are made from your own documents. In `sections`, a sentence that was "
     "held out of training must find the passage that it came from. In `masked`, it must do so "
-    "without the words that the two share. In `links`, it must find the page that it links to."
+    "without half of the words that the two share. In `links`, it must find the page that it "
+    "links to."
 )
 _FEW_QUERIES = 10
 _MISSING = {
-    "masked": "no held-out sentence has a word that its passage lacks",
+    "masked": "no held-out sentence has a word left once it is masked",
     "sections": "no passage has both a held-out sentence and another sentence",
     "links": "no held-out sentence links to another document of the corpus",
 }
@@ -46,9 +47,9 @@ def of_scores(run: FinishedRun) -> list[str]:
         notes.append(CANDIDATES)
     if run.suite.benchmarks.tasks.keys() <= run.aside.keys():
         notes.append(
-            "No labelled set could decide, so the gate went by four fifths of `masked` plus one "
-            "fifth of `sections`. That mean tells a better model from a worse one, but it does not "
-            "say how much real queries gain."
+            "No benchmark could decide, so the gate's mean score is that of `masked` and "
+            "`sections`. It tells a better model from a worse one, but it does not say how much "
+            "real queries gain."
         )
     if run.params.prepare.train_on_labels:
         notes.append(LABELS)
@@ -68,4 +69,4 @@ def of_model(run: FinishedRun, key: str) -> list[str]:
             "It holds no list of the corpus's words, but its weights were learned from the "
             "documents, and can confirm a guess about what they say."
         )
-    return [*notes, "Its vectors cannot be compared with those of any other model or version."]
+    return [*notes, "Mix its vectors with another version's only where the server has done so."]

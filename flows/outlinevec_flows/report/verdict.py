@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from outlinevec.evaluation.results import BENCHMARKS, LABEL_FREE, SIMILARITY, Comparison
+from outlinevec.evaluation.results import (
+    BENCHMARKS,
+    LABEL_FREE,
+    MADE_UP,
+    QUESTIONS,
+    SIMILARITY,
+    Comparison,
+)
 from outlinevec.models.families import BASE
 from outlinevec.registry.decisions import Decision
 from outlinevec.registry.versions import OVERALL, numbered
@@ -14,6 +21,7 @@ from outlinevec_flows.report.finished import FinishedRun
 Tone = Literal["better", "worse", "unsure"]
 
 _WORDS: dict[Tone, str] = {"better": "Yes", "worse": "No", "unsure": "Too close to call"}
+UNMEASURED = "Real queries are unmeasured."
 _FATES = {
     "promoted": "{name} became {title}: {reason}.",
     "refused": "{name} did not become {title}: {reason}.",
@@ -68,13 +76,15 @@ def tone(comparison: Comparison) -> Tone:
 def answer(
     comparisons: Sequence[Comparison], basis: str, names: tuple[str, str], confidence: str
 ) -> Answer:
+    """Only people's queries can make it a Yes: a gain on made-up ones says little of theirs."""
     by_name = {comparison.name: comparison for comparison in comparisons}
-    main = next(
-        (by_name[n] for n in (basis, BENCHMARKS, LABEL_FREE) if n in by_name), comparisons[0]
-    )
-    word = _WORDS[tone(main)]
+    names_in_turn = (QUESTIONS, basis, BENCHMARKS, LABEL_FREE)
+    main = next((by_name[n] for n in names_in_turn if n in by_name), comparisons[0])
+    word, shade = _WORDS[tone(main)], tone(main)
+    if main.name in MADE_UP and shade == "better":
+        word, shade = "Probably", "unsure"
     sentences = [
-        f"On the {main.name}, {names[0]} scores {main.challenger:.3f} against "
+        f"On the {counted(main)}, {names[0]} scores {main.challenger:.3f} against "
         f"{main.champion:.3f} for {names[1]}: {difference(main)}."
     ]
     if main.low is None or main.high is None:
@@ -87,9 +97,17 @@ def answer(
     if tone(main) != "worse" and (lost := [c.name for c in comparisons if tone(c) == "worse"]):
         word += ", but not everywhere" if tone(main) == "better" else ""
         sentences.append(f"It is worse on {', '.join(lost)}.")
+    if main.name in MADE_UP:
+        sentences.append(UNMEASURED)
     if general := by_name.get(SIMILARITY):
         sentences.append(f"Its {SIMILARITY} is {difference(general)}.")
-    return Answer(word, " ".join(sentences), tone(main), names, comparisons)
+    return Answer(word, " ".join(sentences), shade, names, comparisons)
+
+
+def counted(comparison: Comparison) -> str:
+    """Its name, with the number of its judged questions."""
+    number = comparison.questions
+    return f"{number:.0f} {comparison.name}" if number else comparison.name
 
 
 def difference(comparison: Comparison) -> str:

@@ -9,6 +9,7 @@ from outlinevec.evaluation.retrieval import Query, Retrieval
 from outlinevec.models.vector_cache import VectorCache
 from outlinevec.training.curves import read_curve
 from outlinevec_flows.report import corpus, limits, publishing
+from outlinevec_flows.report.advice import advice
 from outlinevec_flows.report.queries import moved_queries
 from outlinevec_flows.report.rendering import render_card, render_page
 from outlinevec_flows.report.verdict import verdict
@@ -62,9 +63,20 @@ def test_the_page_opens_with_the_answer(tree):
     assert "Smoke test" in text(tree, "//header")
     assert text(tree, "//p[@class='lead']") == (
         "static scores 0.010 higher than the off-the-shelf tiny on the benchmarks "
-        "(95% interval -0.020 to +0.040)."
+        "(95% interval -0.020 to +0.040). Your own queries are unmeasured."
     )
     assert "outlinevec search" in text(tree, "//p[@class='next']")
+
+
+def test_the_page_leads_with_judged_questions_or_says_that_there_are_none(finished):
+    made_up = Comparison("label-free tasks", 0.6, 0.5, 0.05, 0.15)
+    people = Comparison("judged questions", 0.4, 0.5, -0.15, -0.05, questions=40)
+    without, told = (
+        advice(decided(finished, against_base=c)) for c in ([made_up], [people, made_up])
+    )
+    assert without.gain.startswith("Real queries are unmeasured.")
+    assert "0.100 lower than the off-the-shelf tiny on the 40 judged questions" in told.gain
+    assert "models promote base" in told.next_step
 
 
 def test_the_page_says_why_a_task_is_missing_and_that_labels_were_used(finished):

@@ -25,7 +25,7 @@ from outlinevec_flows.report.verdict import answer, fate
 def test_the_word_follows_the_interval_of_what_decided(score, bounds, word, said):
     other = Comparison("tram", 0.9, 0.1, 0.7, 0.9)
     found = answer(
-        [other, Comparison("recent posts", score, 0.5, *bounds)], "recent posts", ("a", "b"), "95%"
+        [other, Comparison("benchmarks", score, 0.5, *bounds)], "benchmarks", ("a", "b"), "95%"
     )
     assert found.word == word
     assert said in found.sentence
@@ -43,6 +43,18 @@ def test_the_word_follows_the_interval_of_what_decided(score, bounds, word, said
 )
 def test_each_decision_is_a_sentence(name, outcome, reason, said):
     assert fate(Decision(name, outcome, reason, "benchmarks", "x/2", 1, 1)).startswith(said)
+
+
+def test_only_peoples_queries_give_a_green_yes():
+    made_up = Comparison("label-free tasks", 0.6, 0.5, 0.05, 0.15)
+    found = answer([made_up], made_up.name, ("a", "b"), "95%")
+    assert (found.word, found.tone) == ("Probably", "unsure")
+    assert "Real queries are unmeasured" in found.sentence
+    for low, word in ((0.01, "Yes"), (-0.01, "Too close to call")):
+        people = Comparison("judged questions", 0.54, 0.5, low, 0.08, questions=40)
+        found = answer([made_up, people], made_up.name, ("a", "b"), "95%")
+        assert found.word == word
+        assert found.sentence.startswith("On the 40 judged questions, a scores 0.540")
 
 
 def test_a_win_names_the_sets_that_it_lost():
