@@ -22,12 +22,14 @@ from outlinevec.models.loading import find_header
 from outlinevec.models.recurrent.embedder import RecurrentEmbedder
 from outlinevec.models.recurrent.learner import new_network
 from outlinevec.models.recurrent.settings import RecurrentSettings
-from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.static.table import WordTable
+from outlinevec.models.static.words import WordEmbedder
 from outlinevec.models.transformer.embedder import TransformerEmbedder, open_network
 from outlinevec.registry.local import local_versions
 from outlinevec.registry.registration import Candidate, register
 from outlinevec.registry.store import open_store
 from outlinevec.registry.versions import OVERALL, add_version, champion, family_name, set_champion
+from outlinevec.stems import language_named
 from outlinevec.workspace import Workspace
 from outlinevec_flows.runtime.processes import child_environment, stop_tree
 
@@ -54,10 +56,7 @@ def workspace(prepared, tiny_base, pairs, tmp_path_factory):
     """Each family and the base model is its own champion, and `static` is the best of all."""
     base = TransformerEmbedder("base", open_network(tiny_base.folder), "tiny")
     tuned = TransformerEmbedder("transformer", base.network, "tiny")
-    tokenizer = base.network.tokenizer.backend_tokenizer
-    table = np.random.default_rng(0).normal(size=(tokenizer.get_vocab_size(), base.dimension))
-    static = StaticEmbedder(tokenizer.from_str(tokenizer.to_str()), table.astype("f"), "tiny")
-    static.tokenizer.no_padding()
+    static = WordEmbedder(WordTable.untrained(language_named("english"), 32), "tiny")
     models = [base, tuned, static, join_models(static, tuned, 0.5, pairs)]
     for key in recurrent_keys():
         network = new_network(key, prepared, RecurrentSettings(12, "adam", 0.01))
