@@ -49,6 +49,8 @@ def linked(thing):
         ("First seen\n\nJune 17, 2022", None),
         ("Attacks Since June 17, 2022", None),
         ("On June 17, 2022, it struck.", None),
+        ("Used by Reed on June 17, 2022", None),
+        ("The loader came back to the same servers on\nJune 17, 2022.", None),
         ("January - June 2022", None),
         ("June 14-17, 2022", None),
         ("- 17 June 2022", None),

@@ -17,7 +17,10 @@ _PUBLISHED = re.compile(
     r"|publié|publicado|pubblicato|gepubliceerd|опубликовано)\b"
     r"|(?:^|(?:report|document) )(?:dated?|datum|fecha|дата|created)\b"
 )
-_AUTHOR = re.compile(r"(?:^|\s)(?:[Bb]y|BY|[Vv]on|[Pp]ar|[Pp]or|Authors?):? |\bmin(?:ute)?s? read")
+_AUTHOR = re.compile(
+    r"(?:^\W*|[^a-z ] |(?i:posted|written|published) )(?:by|von|par|por):? "
+    r"|\b(?:By|BY|Von|Par|Por|Authors?):? |\bmin(?:ute)?s? read"
+)
 _REVISED = re.compile(r"(?i)\b(?:updated?|revised|revision|rev|modified|edited|reviewed)\b")
 _NOT_ITS_OWN = re.compile(
     r"(?i)\b(?:compil\w+|time ?stamp|seen|observed|detected|discovered|access\w*|retrieved|printed"
@@ -109,9 +112,8 @@ def byline_day(
             in_title = one.rank is Rank.BESIDE and not (number and (cover or not one.is_month))
             late = paragraphs > (one.rank is not Rank.BESIDE) and one.rank is not Rank.PUBLISHED
             if not (in_title or late or paragraphs > 3):
-                top.append(
-                    one._replace(rank=max(one.rank, Rank.BARE)) if paragraphs and top else one
-                )
+                least = Rank.BARE if paragraphs and top else Rank.PUBLISHED  # the nearer one wins
+                top.append(one._replace(rank=max(one.rank, least)))
                 first += [one] if number <= 2 and not one.is_month else []
         paragraphs += is_prose(line) and (number > 0 or len(line) > 150)
         previous = line
@@ -130,7 +132,9 @@ def _collapsed(lines: Iterable[str]) -> Iterator[str]:
 
 def stated_in(line: str, previous: str = "") -> Iterator[Stated]:
     """The dates in a line that is no sentence. The `previous` line may be the label of one."""
-    if len(line) > _LONGEST_BYLINE:
+    is_sentence = is_prose(line) and not (_PUBLISHED.match(line) or _SEPARATOR.search(line))
+    ends_one = line.endswith(".") and previous[-1:].islower() and is_prose(previous)
+    if len(line) > _LONGEST_BYLINE or is_sentence or ends_one:
         return
     written = dates_in(line)
     is_alone = len({one.day for one in written}) == 1
