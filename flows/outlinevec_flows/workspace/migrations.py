@@ -32,6 +32,7 @@ MIGRATIONS = {
     "quotes": "outlinevec_flows.report.earlier:remove_quotes",
     "identities": "outlinevec_flows.workspace.stored_identities:complete_identities",
     "dates": "outlinevec_flows.updates.dating:date_stored",
+    "dumps": "outlinevec_flows.workspace.stored_dumps:fetch_dumps_again",
 }
 
 
