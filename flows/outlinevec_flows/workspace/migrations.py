@@ -29,6 +29,7 @@ MIGRATIONS = {
     "secrets": "outlinevec_flows.workspace.stored_secrets:remove_stored_secrets",
     "served": "outlinevec.serving.aliases:hold_champions",
     "held out": "outlinevec_flows.runs.held_out:infer_shares",
+    "word table": "outlinevec_flows.workspace.stored_settings:suit_word_table",
     "quotes": "outlinevec_flows.report.earlier:remove_quotes",
     "identities": "outlinevec_flows.workspace.stored_identities:complete_identities",
     "dates": "outlinevec_flows.updates.dating:date_stored",
