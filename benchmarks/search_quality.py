@@ -1,78 +1,69 @@
-"""What search gains by joining vectors and BM25, in an indexed `security` workspace.
+"""What search shows in a workspace of security posts that has been run.
 
-Usage: python benchmarks/search_quality.py WORKSPACE [SPLIT]
+Usage: python benchmarks/search_quality.py WORKSPACE
 
-By meaning: a TRAM sentence, with `--source attack`, must find its technique's page. By words:
-three random words of a sentence of the split's documents must find that sentence.
+Three random words of a sentence must find it. Names of ATT&CK techniques and other short queries
+should not find fragments. Questions on other subjects should be told that nothing matches well.
 """
 
-import json
 import random
 import sys
-from collections.abc import Callable, Iterable
+from itertools import product
 
 import numpy as np
 
-from outlinevec.corpus.shards import read_corpus
-from outlinevec.evaluation.benchmarks.techniques import active_techniques, tram
-from outlinevec.index.hits import Hit
-from outlinevec.index.queries import open_index
-from outlinevec.index.words import Scope
-from outlinevec.models.embedder import unit
+from outlinevec.corpus.shards import read_sentences
+from outlinevec.index.queries import Wanted
+from outlinevec.index.scope import Scope
+from outlinevec.searching import open_system
 from outlinevec.workspace import Workspace
 
-QUERIES = 300
-ATTACK = Scope(["attack"])
+RECALLED, FRAGMENT_WORDS = 200, 5
+ON_SUBJECT = (
+    *("Charming Kitten", "T1059.005", "Cobalt Strike beacon", "scheduled task", "phishing email"),
+    *("process injection", "ransom note", "command and control server", "Emotet", "Figure 3"),
+    *("indicators of compromise", "credential dumping", "malicious macro", "DLL side-loading"),
+    *("how did they get in", "steals browser cookies", "wipes the disk", "who was targeted"),
+    *("how does it survive a restart", "which countries were attacked", "fake job offers"),
+    *("hides from antivirus", "spreads through USB sticks", "records keystrokes", "mines coins"),
+)
+OFF_SUBJECT = (
+    *("recipe for banana bread", "how to prune a rose bush", "who won the 1998 world cup"),
+    *("symptoms of iron deficiency", "best hiking trails in Peru", "history of the Roman senate"),
+    *("how do I tune a violin", "mortgage rates for first-time buyers", "why do cats purr"),
+    *("knitting pattern for a scarf", "photosynthesis in desert plants", "change a flat tyre"),
+    *("rules of chess openings", "wedding speech ideas", "distance from Earth to Mars"),
+    *("teach a toddler to swim", "French irregular verbs", "repair a leaking tap"),
+    *("poems about autumn", "marathon training plan"),
+)
 
 
-def main(workspace: Workspace, split: str = "test") -> None:
-    index, chance = open_index(workspace.index), random.Random(0)
-    pages = [
-        f"https://attack.mitre.org/techniques/{name.replace('.', '/')}/"
-        for name in active_techniques(workspace.benchmarks)
-    ]
-    labelled = chance.sample(list(tram(workspace.benchmarks).queries[split]), QUERIES)
-    fates = json.loads((workspace.prepared / "documents.json").read_text())
-    texts = {
-        sentence.text: words
-        for item in read_corpus(workspace.corpus)
-        if fates[item.entry.identity] == split
-        for sentence in item.annotation.sentences
-        if sentence.role == "body"
-        and len(words := [w for w in sentence.text.split() if w.isalpha() and len(w) > 4]) >= 5
-    }
-    recalled = {t: " ".join(chance.sample(texts[t], 3)) for t in chance.sample([*texts], QUERIES)}
-
-    searched = index.units["sentence"]
-
-    def distinct(rows: Iterable[int]) -> list[Hit]:
-        """Repeats go last here too, as they do in a search."""
-        kept = searched.in_order(dict.fromkeys(rows, 0.0), {}, None)
-        return [searched.rows.hit(row, 0, [], "") for row in list(kept)[:10]]
-
-    def by_vectors(query: str, scope: Scope) -> list[Hit]:
-        assert index.model and searched.vectors
-        vector = unit(index.model.encode_query([query]))[0]
-        return distinct(
-            searched.vectors.nearest(vector, 110, searched.rows.allowed(scope)).tolist()
-        )
-
-    ways: dict[str, Callable[[str, Scope], list[Hit]]] = {
-        "vectors alone": by_vectors,
-        "BM25 alone": lambda query, scope: distinct(searched.words.best(query, 110, scope)),
-        "`search`": lambda query, scope: index.search(query, 10, scope),
-    }
-    print("| | MRR by meaning | MRR by words |\n| --- | --- | --- |")
-    for label, find in ways.items():
-        meaning = [
-            first([hit.url in {pages[a] for a in q.answers} for hit in find(q.text, ATTACK)])
-            for q in labelled
-        ]
-        words_found = [
-            first([hit.text == text for hit in find(query, Scope())])
+def main(workspace: Workspace) -> None:
+    chance, texts = random.Random(0), {}
+    for sentence in (one for shard in read_sentences(workspace.corpus) for one in shard):
+        words = [word for word in sentence.text.split() if word.isalpha() and len(word) > 4]
+        if sentence.role == "body" and len(words) >= 5:
+            texts[sentence.text] = words
+    recalled = {t: " ".join(chance.sample(texts[t], 3)) for t in chance.sample([*texts], RECALLED)}
+    print("| system | unit | MRR by words | fragments | as shown | weak on subject | off it |")
+    for name, wanted in product(("champion", "bm25"), (Wanted("passage"), Wanted("sentence"))):
+        search, unit = open_system(workspace, name).search, wanted.unit
+        ranks = [
+            first([text in hit.text for hit in search(query, 10, Scope(), wanted)])
             for text, query in recalled.items()
         ]
-        print(f"| {label} | {np.mean(meaning):.3f} | {np.mean(words_found):.3f} |", flush=True)
+        on, off = (
+            [search(query, 10, Scope(), wanted) for query in queries]
+            for queries in (ON_SUBJECT, OFF_SUBJECT)
+        )
+        short = [
+            [len(text.split()) < FRAGMENT_WORDS for text in (hit.text, hit.excerpt)]
+            for hits in on
+            for hit in hits
+        ]
+        weak = (f"{sum(not h or h[0].weak for h in some)} of {len(some)}" for some in (on, off))
+        shares = (f"{share:.1%}" for share in np.mean(short, axis=0))
+        print("", name, unit, f"{np.mean(ranks):.3f}", *shares, *weak, "", sep=" | ", flush=True)
 
 
 def first(right: list[bool]) -> float:
@@ -80,6 +71,6 @@ def first(right: list[bool]) -> float:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) != 2:
         sys.exit(__doc__)
-    main(Workspace.at(sys.argv[1]), *sys.argv[2:])
+    main(Workspace.at(sys.argv[1]))

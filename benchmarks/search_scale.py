@@ -23,7 +23,7 @@ from outlinevec.corpus.shards import CorpusDocument, read_corpus, write_corpus
 from outlinevec.evaluation.benchmarks.techniques import tram
 from outlinevec.index.building import update_index
 from outlinevec.index.queries import Index, open_index
-from outlinevec.index.words import Scope
+from outlinevec.index.scope import Scope
 from outlinevec.loading import find_model
 from outlinevec.models.embedder import unit
 from outlinevec.storage import replacing
@@ -66,10 +66,10 @@ def milliseconds(work: Callable[[str], object], queries: Sequence[str]) -> str:
 
 
 def row(index: Index, everything: np.ndarray, queries: Sequence[str], scope: Scope) -> str:
-    """A neighbour counts if it is as near as the exact tenth, since repeated sentences tie."""
-    searched = index.units["sentence"]
-    assert index.model and searched.vectors
-    allowed, asked = searched.rows.allowed(scope), unit(index.model.encode(queries))
+    """A neighbour counts if it is as near as the exact tenth, since repeated passages tie."""
+    searched = index.ranker
+    assert searched.model and searched.vectors
+    allowed, asked = searched.rows.allowed(scope), unit(searched.model.encode(queries))
     recall = []
     for vector, cosines in zip(asked, asked @ everything.T, strict=True):
         tenth = np.partition(cosines if allowed is None else cosines[allowed], -10)[-10]
@@ -87,9 +87,9 @@ def main(workspace: Workspace, name: str, folder: Path) -> None:
     print(f"updating the index took {time.process_time() - start:.1f} s of CPU")
     index, task, chance = open_index(folder / "index"), tram(workspace.benchmarks), random.Random(0)
     size = sum(file.stat().st_size for file in (folder / "index").rglob("*"))
-    print(f"{index.header.sentences} sentences, {index.header.key}, {size >> 20} MB")
+    print(f"{index.header.passages} passages, {index.header.key}, {size >> 20} MB")
 
-    model, stored = index.model, index.units["sentence"].vectors
+    model, stored = index.ranker.model, index.ranker.vectors
     assert model and stored
     everything = stored.vectors.astype(np.float32)
     sentences = [query.text for query in chance.sample(list(task.queries["test"]), QUERIES)]

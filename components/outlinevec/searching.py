@@ -37,7 +37,7 @@ BASELINES = (BASE, "bm25", "base+bm25")
 _opening, _opening_system, _opening_reranker = (threading.Lock() for _ in range(3))
 
 
-def current_index(workspace: Workspace, *_: object) -> Index:
+def current_index(workspace: Workspace) -> Index:
     """It stays open until another takes its place, or it learns, or something is withdrawn."""
     learned = workspace.index / _built(workspace).name / LEARNED
     with _opening:
@@ -217,7 +217,9 @@ def _warn_if_behind(workspace: Workspace, index: Index) -> None:
         if _wanted(workspace).identity() != header.model:
             lacks.append(f"the model `{name}`")
     except OutlinevecError as error:
-        if index.ranker.model:
+        if index.key == BASE and not workspace.decided.exists():
+            log.info("the first run has not ended, so the base model answers")
+        elif index.ranker.model:
             log.warning("the index answers with its own copy of %s: %s", header.key, error)
     if lacks:
         behind = " and ".join(lacks)
@@ -235,7 +237,7 @@ def _wanted(workspace: Workspace) -> FoundModel:
 def _settings(workspace: Workspace) -> SearchSettings:
     try:
         section = YAML(typ="safe").load(workspace.params.read_bytes()).get("search") or {}
-        section.pop("units", None)  # which stored settings may hold
+        section.pop("units", None)  # Python may search a workspace that is not upgraded yet
         return TypeAdapter(SearchSettings).validate_python(section, extra="forbid")
     except (YAMLError, ValueError, AttributeError, TypeError) as error:
         raise OutlinevecError(
