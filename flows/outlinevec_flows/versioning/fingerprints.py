@@ -81,7 +81,8 @@ def write_fingerprints(
     """`bases` has the revision of each base model that is at hand, which counts as code."""
     used = {key: bases.get(params.base_of(key) or "") for key in (*params.models, *params.join)}
     prepared = params.recurrent, sorted(params.splits.items())
+    retried = digest(workspace.state.glob("retried.json"))  # see `updates/retrying.py`
     for name, code in stage_code(stages).items():
-        extra = {**used, "evaluate": bases, "prepare": prepared}.get(name)
+        extra = {**used, "annotate": retried, "evaluate": bases, "prepare": prepared}.get(name)
         parts = params.parts_of(name) if name in params.join else ()
         write_text(fingerprint_file(workspace, name), fingerprint(code, extra, *parts) + "\n")
