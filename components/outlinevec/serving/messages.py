@@ -126,7 +126,7 @@ class SearchRequest(_Request):
     """The model that the index must have. Naming another version gives status 409."""
     limit: Count = 10
     """The most hits to return, from 1 to 10,000."""
-    unit: Literal["sentence", "passage", "document"] = "sentence"
+    unit: Literal["sentence", "passage", "document"] = "passage"
     """What a hit is. A document is shown by its best passage."""
     per_document: Count | None = None
     """The most hits from one document."""
@@ -138,3 +138,5 @@ class SearchRequest(_Request):
     """Search only documents of this day or later. Undated ones are left out."""
     until: date | None = None
     """Search only documents of this day or earlier. Undated ones are left out."""
+    markings: Annotated[list[str], Field(max_length=MAX_SOURCES)] = []
+    """The TLP markings to search, with `none` for no marking. An empty list means all of them."""
