@@ -96,9 +96,12 @@ def retrain(workspace: str, force: bool = False) -> Outcome:
 
 
 def _training_stages(workspace: Workspace, params: Params, families: list[str]) -> list[str]:
-    """What leads from the corpus to `promote`, for these families. No study is run twice."""
+    """What leads from the corpus to `promote`, for these families, with the studies that are due."""
+    from outlinevec_flows.runs.studies import is_due  # which imports Optuna
+
     studies = {params.train[key].study for key in families if key in params.train}
-    untuned = {study for study in studies if not workspace.tuning(study).exists()}
+    share = read_retraining(workspace).retune_share
+    untuned = {study for study in studies if is_due(workspace, params, study, share)}
     graph, chosen, waiting = stage_graph(workspace), list[str](), ["promote"]
     while waiting:
         stage, _, key = (name := waiting.pop()).partition("@")
