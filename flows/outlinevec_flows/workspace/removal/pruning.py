@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 from outlinevec.errors import UnknownModel
-from outlinevec.models.bases import Unavailable, find_base
 from outlinevec.models.embedder import HEADER, model_hash
 from outlinevec.registry import deleting
 from outlinevec.registry.backups import renew_backup
@@ -49,7 +48,7 @@ def prune(
     with open_objects(workspace) as objects:
         versions = [*_versions(workspace, params, rules, objects)] if has_store(workspace) else []
         others = [
-            *_caches(workspace, params),
+            *_caches(workspace),
             *_leftovers(workspace, now - _ABANDONED, now - timedelta(days=rules.days)),
             *runs_before(workspace, now - timedelta(days=rules.days)),
         ]
@@ -131,11 +130,8 @@ def _of_objects(place: ObjectStore, hashes: set[str]) -> list[Removal]:
     return [Removal(what, apply, elsewhere=place.size(hashes))]
 
 
-def _caches(workspace: Workspace, params: Params) -> Iterator[Removal]:
-    with suppress(Unavailable):  # then it is not known which are in use
-        used = {find_base(name, workspace.root).revision for name in params.base_models}
-        unused = (folder for folder in workspace.distilled.glob("[!.]*") if folder.name not in used)
-        yield from Removal.of_paths("the distilled tokens of former base models", unused)
+def _caches(workspace: Workspace) -> Iterator[Removal]:
+    yield from Removal.of_paths("an earlier release's token vectors", workspace.distilled.glob("*"))
     finished = (
         checkpoint
         for checkpoint in (workspace.state / "checkpoints").glob("*.safetensors")
@@ -149,7 +145,7 @@ def _leftovers(workspace: Workspace, abandoned: datetime, old: datetime) -> Iter
     def before(time: datetime, paths: Iterator[Path]) -> list[Path]:
         return [path for path in paths if path.lstat().st_mtime < time.timestamp()]
 
-    homes = (workspace.data, workspace.models, workspace.state / "checkpoints", workspace.distilled)
+    homes = (workspace.data, workspace.models, workspace.state / "checkpoints")
     drafts = (d for home in homes for end in ("tmp", "old") for d in home.glob(f".*.[0-9]*.{end}"))
     yield from Removal.of_paths("the drafts that killed stages left", before(abandoned, drafts))
     backups = before(old, (workspace.state / "upgrades").glob("*"))
