@@ -96,7 +96,7 @@ def retrain(workspace: str, force: bool = False) -> Outcome:
 
 
 def _training_stages(workspace: Workspace, params: Params, families: list[str]) -> list[str]:
-    """What leads from the corpus to `promote`, for these families, with the studies that are due."""
+    """What leads from the corpus to `promote`, for these families and the studies that are due."""
     from outlinevec_flows.runs.studies import is_due  # which imports Optuna
 
     studies = {params.train[key].study for key in families if key in params.train}
