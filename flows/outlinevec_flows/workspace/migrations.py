@@ -25,6 +25,7 @@ MIGRATIONS = {
     "forgotten": "outlinevec_flows.workspace.retirement:copy_forgotten_list",
     "learners": "outlinevec_flows.workspace.retirement:retire_marked",
     "answer lists": "outlinevec_flows.workspace.stored_benchmarks:name_answer_lists",
+    "search units": "outlinevec_flows.workspace.stored_search:drop_units",
     "markings": "outlinevec_flows.workspace.stored_markings:withhold_stored",
     "secrets": "outlinevec_flows.workspace.stored_secrets:remove_stored_secrets",
     "served": "outlinevec.serving.aliases:hold_champions",
