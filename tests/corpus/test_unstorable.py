@@ -11,6 +11,7 @@ from tests.reading.sheets import Sheet, prose
 
 from outlinevec.corpus.build import build_corpus
 from outlinevec.corpus.shards import read_corpus, read_summary
+from outlinevec.reading.pdf.ocr import lacking
 from outlinevec.sources.manifest import Entry
 from outlinevec.sources.store import RawStore
 from outlinevec.structure.parse_cache import ParseCache
@@ -65,7 +66,7 @@ def test_the_parts_that_were_not_read_are_named(tmp_path):
     )
     files = {"a.pdf": sheet.data(), "a.docx": drawn.getvalue(), "a.eml": mail.encode()}
     assert built(tmp_path, {**files, "whole.docx": plain.getvalue()})[1].unread == {
-        "a.pdf": "pages that need OCR (2)",
+        "a.pdf": f"pages {'that need OCR' if lacking() else 'in which OCR found no text'} (2)",
         "a.docx": "SmartArt diagrams",
         "a.eml": "attachments (hosts.csv)",
     }

@@ -25,6 +25,7 @@ FAMILY = "scanned"
 # Tesseract's confidence, out of 100. What it finds in photographs mostly stays below this.
 SURE = 60
 MISREAD_RED = re.compile(r"\b[T7][LI1l|]P ?[:;.,]{1,2} ?R ?[EF] ?[DO0]\b")
+LOOKALIKES = str.maketrans("OoIlitSsgq£¢", "0011115599fc")
 
 
 class _Word(NamedTuple):
@@ -58,8 +59,7 @@ def recognise(source: Any, page: Page) -> list[Line]:
     slope = median([word.slope for row in rows for word in row] or [0.0])
     pieces: list[Line] = []
     for row in rows:
-        text = MISREAD_RED.sub(tlp.RED, " ".join(word.text for word in row))
-        if not _is_sure(row) and not tlp.LABEL.search(text):
+        if not _is_sure(row) and not tlp.LABEL.search(_text(row)):
             continue
         size = row[0].size
         font = Font(max(size / scale, 1.0), False, False, False, FAMILY, 0)
@@ -67,7 +67,7 @@ def recognise(source: Any, page: Page) -> list[Line]:
         y = row[0].baseline + (row[0].slope - slope) * row[0].left
         for run in _runs(row):
             left, right = ((x + slope * y) / scale for x in (run[0].left, run[-1].right))
-            spans = [Span(MISREAD_RED.sub(tlp.RED, " ".join(word.text for word in run)), font)]
+            spans = [Span(_text(run), font)]
             baseline = page.top + y / scale
             pieces.append(Line(spans, page.number, len(pieces), left, right, baseline, font))
     return pieces
@@ -89,6 +89,17 @@ def even_sizes(pages: Sequence[Page]) -> None:
             sizes += [] if near else [size]
             piece.font = piece.font._replace(size=round(near[0] if near else size, 1))
             piece.spans = [replace(span, font=piece.font) for span in piece.spans]
+
+
+def _text(words: Sequence[_Word]) -> str:
+    """With the letters put right that neither a hash nor a red banner can hold."""
+
+    def digits(found: re.Match[str]) -> str:
+        mended = found[0].translate(LOOKALIKES)
+        return mended if re.fullmatch(r"[\da-fA-F]+", mended) else found[0]
+
+    text = re.sub(r"[\w£¢]{24,}", digits, " ".join(word.text for word in words))
+    return MISREAD_RED.sub(tlp.RED, text)
 
 
 def _is_sure(words: Sequence[_Word]) -> bool:
