@@ -11,7 +11,7 @@ from tests.reading.sheets import Sheet, prose
 
 from outlinevec.corpus.build import build_corpus
 from outlinevec.corpus.shards import read_corpus, read_summary
-from outlinevec.reading.pdf.ocr import lacking
+from outlinevec.reading.tesseract import lacking
 from outlinevec.sources.manifest import Entry
 from outlinevec.sources.store import RawStore
 from outlinevec.structure.parse_cache import ParseCache

@@ -9,10 +9,11 @@ from tests.reading.sheets import BOLD, Sheet, headings, prose, remapped, texts
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import read_document
 from outlinevec.reading.pdf import ocr
+from outlinevec.reading.tesseract import lacking
 from outlinevec_flows.diagnosis import host
 
 needs_ocr = pytest.mark.skipif(
-    bool(ocr.lacking()) and not os.environ.get("OUTLINEVEC_REQUIRE_SERVERS"), reason=ocr.lacking()
+    bool(lacking()) and not os.environ.get("OUTLINEVEC_REQUIRE_SERVERS"), reason=lacking()
 )
 OPENING = (
     "The intruders came in through the mail server and stayed for a month. They read the plans "

@@ -59,7 +59,7 @@ def pandoc() -> str:
 
 
 def ocr() -> str:
-    from outlinevec.reading.pdf.ocr import lacking
+    from outlinevec.reading.tesseract import lacking
 
     if remedy := lacking():
         raise CheckWarning(f"to read scanned PDFs, {remedy}")

@@ -1,11 +1,9 @@
 """Scanned pages: unstructured's binding of Tesseract reads their words, with places and sizes."""
 
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from importlib.util import find_spec
 from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -38,16 +36,6 @@ class _Word(NamedTuple):
     slope: float
     size: float
     confidence: float
-
-
-def lacking() -> str:
-    """What must be installed before scans can be read. Empty if nothing is."""
-    missing = []
-    if not find_spec("unstructured_pytesseract"):
-        missing.append("the `ocr` extra (`pip install 'outlinevec[ocr]'`)")
-    if not shutil.which("tesseract"):
-        missing.append("Tesseract (`apt install tesseract-ocr` or `brew install tesseract`)")
-    return f"install {' and '.join(missing)}" if missing else ""
 
 
 def recognise(source: Any, page: Page) -> list[Line]:

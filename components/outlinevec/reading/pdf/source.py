@@ -11,7 +11,7 @@ import pypdfium2.raw as pdfium
 
 from outlinevec import limits, tlp
 from outlinevec.errors import UnreadableDocument
-from outlinevec.reading import banners
+from outlinevec.reading import banners, tesseract
 from outlinevec.reading.pdf import ocr
 from outlinevec.reading.pdf.drawing import read_drawing
 from outlinevec.reading.pdf.glyphs import (
@@ -84,7 +84,7 @@ def _read_pictures(pdf: Any, pages: list[Page]) -> tuple[str, ...]:
         page.pieces = [piece for piece in page.pieces if banners.is_banner(piece.text)]
     if not (wanted := scanned + garbled):
         return ()
-    remedy = ocr.lacking()
+    remedy = tesseract.lacking()
     if len(wanted) > ocr.MAX_PAGES:
         remedy = f"split the file, since OCR takes at most {ocr.MAX_PAGES} pages of one"
     if not remedy:
