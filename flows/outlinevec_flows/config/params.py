@@ -105,13 +105,6 @@ class Params(Strict):
             given["static"].pop("term_documents", None)  # which stored settings may hold
         return _by_family(given, {one.key: one.settings for one in families() if one.learners})
 
-    @field_validator("search", mode="before")
-    @classmethod
-    def _without_units(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            given.pop("units", None)  # which stored settings may hold
-        return given
-
     @field_validator("join", mode="plain")
     @classmethod
     def _joined(cls, given: Any) -> dict[str, Any]:
