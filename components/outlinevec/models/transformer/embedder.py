@@ -190,6 +190,15 @@ class TransformerEmbedder(Embedder):
         return torch.stack([rows[place] for place in range(len(texts))]).numpy()
 
     def _write(self, folder: Path) -> Mapping[str, object]:
+        """From the CPU, where the ONNX graph will run: a card's kernels round otherwise."""
+        device = self.network.device
+        try:
+            self.network.cpu()
+            return self._write_network(folder)
+        finally:
+            self.network.to(device)
+
+    def _write_network(self, folder: Path) -> Mapping[str, object]:
         from outlinevec.models.transformer.tracing import write_graph
 
         with no_progress_bars:
