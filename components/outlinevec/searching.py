@@ -24,6 +24,7 @@ from outlinevec.loading import FoundModel, find_model
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Cluster, Embedder, model_hash
 from outlinevec.models.families import BASE
+from outlinevec.models.hybrid.embedder import HybridEmbedder
 from outlinevec.models.vector_cache import VectorCache, can_write
 from outlinevec.workspace import Workspace
 
@@ -73,8 +74,15 @@ def open_system(workspace: Workspace, name: str) -> Index:
 
 
 def _base_of(workspace: Workspace, index: Index) -> Ranker:
-    if index.key == BASE:
-        return index.ranker
+    """A hybrid's vectors hold those of its base, so it needs neither the cache nor torch."""
+    ranker, model = index.ranker, index.ranker.model
+    if model and model.key == BASE:
+        return ranker
+    if isinstance(model, HybridEmbedder) and model.contextual.key == BASE and ranker.vectors:
+        if BASE not in index.others:
+            half = ranker.vectors.first(model.contextual.dimension)
+            index.others[BASE] = Ranker(ranker.rows, ranker.words, model.contextual, half)
+        return index.others[BASE]
     return _under(workspace, index, find_model(BASE, workspace.root), taught=False)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from outlinevec.index.matching import Match
 from outlinevec.index.tables import Row
 from outlinevec.models.embedder import Embedder, Vectors, unit
+from outlinevec.models.hybrid.embedder import HybridEmbedder
 
 LEAST_SPREAD = 0.01  # for a query of words that the model lacks
 
@@ -32,7 +33,11 @@ WEIGHTS = {
 
 _FRAGMENT_WORDS = 5
 _OWN_MEANING, _OWN_WORDS, _ALL_WORDS, _OWN_FRAGMENT, _SIBLING = 3.0, 2.0, 4.0, -3.0, -0.7
-_SLOW = ("base", "transformer", "hybrid")
+_SLOW = (
+    "base",
+    "transformer",
+    "hybrid",
+)  # the last is an earlier release's, whose halves are one network
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,8 @@ class Parts:
 
     @classmethod
     def of(cls, model: Embedder) -> "Parts":
-        if words := getattr(model, "words", None):
-            return cls(model.dimension - words.dimension, words)
+        if isinstance(model, HybridEmbedder):
+            return cls(model.contextual.dimension, model.words)
         return cls(model.dimension, None if model.key in _SLOW else model)
 
 

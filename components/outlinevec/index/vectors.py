@@ -62,6 +62,10 @@ class VectorIndex:
         coded = safetensors.numpy.load_file(folder / _CODES)
         return cls(map_vectors(folder, rows, len(coded["centre"])), coded)
 
+    def first(self, columns: int) -> "VectorIndex":
+        """Of the same rows' first columns, at unit length."""
+        return VectorIndex(unit(self.vectors[:, :columns].astype(np.float32)).astype(np.float16))
+
     def nearest(self, query: Vectors, count: int, allowed: NDArray[np.bool_] | None = None) -> Rows:
         """The best of the `allowed` rows, in order."""
         options = faiss.SearchParameters()
