@@ -29,6 +29,10 @@ JUDGED = [list(WEIGHTS).index(name) for name in ("answered", "alike", "typical")
 _ENOUGH_ALIKE, _ENOUGH_QUESTIONS, _FIRMNESS = 0.3, 20, 4.0
 _SHARPNESS, _TYPICAL_SCALE = 3, 3.0
 _MOST_FREQUENT = 20
+_BOUNDS = {
+    "table": (-1, None),
+    "fragment": (None, 0),
+}  # any other evidence can only count for a row
 
 
 @dataclass(frozen=True)
@@ -132,23 +136,28 @@ def _move(example: Example, index: VectorIndex) -> Vectors:
 
 
 def _fitted(cases: Sequence[tuple[Vectors, Vectors]]) -> Vectors:
-    """A softmax over each question's rows, with a prior at the defaults. No weight changes sign."""
+    """A softmax over each question's rows, with a prior at the defaults.
+
+    The cosine keeps its weight, and the softmax has a temperature instead. So questions that are
+    merely hard raise the temperature, and leave the weights as they are.
+    """
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
     firmness = _FIRMNESS / np.maximum(np.abs(DEFAULTS), 1) ** 2
 
-    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        slope = firmness * (weights - DEFAULTS)
-        total = slope @ (weights - DEFAULTS) / 2
+    def loss(given: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        sharpness, weights = given[0], np.array([DEFAULTS[0], *given[1:]])
+        total, slope = firmness @ (given - DEFAULTS) ** 2 / 2, np.zeros(len(given))
         for evidence, target in cases:
-            chances = log_softmax(evidence @ weights)
+            chances = log_softmax(sharpness * evidence @ weights)
             total, slope = total - target @ chances, slope + (np.exp(chances) - target) @ evidence
-        return total, slope
+        slopes = np.array([slope @ weights, *(sharpness * slope[1:])])
+        return total, slopes + firmness * (given - DEFAULTS)
 
-    bounds = [(None, 0) if weight < 0 else (0, None) for weight in DEFAULTS]
+    bounds = [_BOUNDS.get(name, (0, None)) for name in WEIGHTS]
     found = minimize(loss, DEFAULTS.astype(float), jac=True, method="L-BFGS-B", bounds=bounds)
-    return np.asarray(found.x, np.float32)
+    return np.array([DEFAULTS[0], *found.x[1:]], np.float32)
 
 
 def _softmax(scores: Vectors) -> Vectors:

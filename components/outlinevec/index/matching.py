@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from outlinevec.index.tables import Row
 from outlinevec.index.words import WordIndex
@@ -17,7 +17,7 @@ class Match:
 
 class Matcher:
     def __init__(self, query: str, words: WordIndex) -> None:
-        self._stems, asked = words.stems, words.stems(query)
+        self._stems, asked = words.remembered_stems, words.stems(query)
         rarities = {stem: words.rarity(stem)[0] for stem in asked}
         total = sum(rarities.values())
         self._words = {stem: rarity / total for stem, rarity in rarities.items()}
@@ -26,12 +26,11 @@ class Matcher:
         }
 
     def match(self, passage: Row) -> Match:
-        stems = self._stems(passage.text)
-        pairs = self._pairs.keys() & pairwise(stems)
-        if not (words := self._share(stems)):
-            return Match(0, 0, [0] * len(passage.sentences))
-        shares = [self._share(self._stems(text)) for text in passage.sentences]
-        return Match(words, sum(self._pairs[pair] for pair in sorted(pairs)), shares)
+        own, start = list(map(self._stems, passage.sentences)), passage.body.start
+        above = passage.text.removesuffix(" ".join(passage.sentences[start:]))
+        stems = [*self._stems(above), *chain(*own[start:])]
+        pairs = sum(self._pairs[pair] for pair in sorted(self._pairs.keys() & pairwise(stems)))
+        return Match(self._share(stems), pairs, list(map(self._share, own)))
 
     def _share(self, stems: Sequence[str]) -> float:
         return sum(self._words[stem] for stem in sorted(self._words.keys() & stems))

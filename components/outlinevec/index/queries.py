@@ -161,9 +161,8 @@ def _passages(asked: Asked, found: Found) -> list[_Candidate]:
     ):
         exact = held(asked.identifiers, " ".join(passage.sentences))
         marks = {
-            place: (len(exact and held(asked.identifiers, text)), match.sentences[place])
-            for place, text in enumerate(passage.sentences)
-            if place in passage.body
+            n: (len(exact and held(asked.identifiers, passage.sentences[n])), match.sentences[n])
+            for n in passage.body
         }
         text = " ".join(passage.sentences[passage.body.start :])
         best = max(marks, key=marks.__getitem__)

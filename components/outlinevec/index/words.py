@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,6 +23,7 @@ from outlinevec.storage import read_json, write_json
 
 _WORDS, _ROWS, _LANGUAGE = "words", "word_rows.i64", "language.json"
 _FIRST_PAGE = 200
+_REMEMBERED = 1 << 16  # sentences
 _LONGEST_PHRASE = 32  # terms, for each of which tantivy opens a list of positions
 # `stems` are ranked. `pieces` are all runs of letters and digits, in which identifiers are sought.
 _STEMS, _PIECES = "stems", "pieces"
@@ -37,6 +39,12 @@ _ANALYZERS = {
 def phrase_of(text: str) -> tuple[str, ...]:
     """The first pieces of `plain` text."""
     return tuple(_ANALYZERS[_PIECES].analyze(text)[:_LONGEST_PHRASE])
+
+
+def _stems(language: Language, text: str) -> list[str]:
+    """As the index has them, without accents."""
+    stems = language.stems(text)
+    return stems if text.isascii() else _ANALYZERS[_STEMS].analyze(" ".join(stems))
 
 
 def read_language(folder: Path) -> Language:
@@ -114,6 +122,7 @@ class WordIndex:
                 if file.suffix != ".lock":
                     Path(self._links.name, file.name).symlink_to(file)
             place = Path(self._links.name)
+        self.remembered_stems = lru_cache(_REMEMBERED)(partial(_stems, self._language))
         index = tantivy.Index.open(str(place))
         index.config_reader("manual")
         self._schema, self._searcher = index.schema, index.searcher()
@@ -122,9 +131,7 @@ class WordIndex:
             self.rows = np.asarray(np.memmap(folder / _ROWS, np.int64, "r", shape=len(self.rows)))
 
     def stems(self, text: str) -> list[str]:
-        """As the index has them, without accents."""
-        stems = self._language.stems(text)
-        return stems if text.isascii() else _ANALYZERS[_STEMS].analyze(" ".join(stems))
+        return _stems(self._language, text)
 
     def rarity(self, stem: str, field: str = _STEMS) -> tuple[float, bool]:
         """Its inverse document frequency, and whether any passage has it."""

@@ -31,7 +31,7 @@ class Searches:
         from outlinevec.index.queries import Wanted, check_query
         from outlinevec.index.scope import Scope
 
-        scope = Scope(asked.sources, asked.since, asked.until)
+        scope = Scope(asked.sources, asked.since, asked.until, asked.markings)
         wanted = Wanted(asked.unit, asked.per_document, self._reranker if asked.rerank else None)
         check_query(asked.query, asked.limit, scope, wanted)
 
