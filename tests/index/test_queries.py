@@ -141,6 +141,17 @@ def test_words_that_stand_together_beat_the_same_words_apart(put_corpus, small_m
     assert [hit.document for hit in hits] == ["blog/pair", "blog/near", "blog/apart"]
 
 
+@pytest.mark.parametrize("unit", ["sentence", "passage"])
+def test_an_entry_comes_before_what_cites_its_id(put_corpus, small_model, tmp_path, unit):
+    documents = {
+        "kb/entry": ["Spooling", "T9001", *(f"It spools job {n} at night." for n in range(20))],
+        "kb/cites": ["Weekly", "Seen:", "T9001"],
+    }
+    update_index(tmp_path / "index", put_corpus(tmp_path / "corpus", documents), "a", small_model)
+    hits = open_index(tmp_path / "index").search("T9001", 2, Scope(), Wanted(unit))
+    assert [hit.document for hit in hits if hit.exact] == ["kb/entry", "kb/cites"]
+
+
 def test_ordinary_words_are_no_identifiers():
     assert not find_identifiers("base64 and/or AES-256, e.g. over C2 in version 2.0 of the U.S.")
 

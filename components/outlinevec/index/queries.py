@@ -19,11 +19,13 @@ from outlinevec.index.learning import read_learned
 from outlinevec.index.ranking import DEPTH, Asked, Found, Ranker
 from outlinevec.index.scope import Scope
 from outlinevec.index.settings import Unit
+from outlinevec.index.tables import Row
 from outlinevec.index.vectors import VectorIndex
 from outlinevec.index.withdrawals import Withdrawn
 from outlinevec.index.words import WordIndex
 from outlinevec.models.embedder import Vectors
 from outlinevec.models.loading import load_folder
+from outlinevec.spelling import plain
 
 if TYPE_CHECKING:
     from outlinevec.index.reranking import Reranker
@@ -48,6 +50,11 @@ class _Candidate:
     text: str
     score: float
     exact: list[str]
+    is_entry: bool  # its document opens with an identifier that was asked for
+
+    @property
+    def rank(self) -> tuple[int, bool, float]:
+        return -len(self.exact), not (self.exact and self.is_entry), -self.score
 
 
 @dataclass(frozen=True)
@@ -103,7 +110,9 @@ class Index:
         table = self.ranker.parts.table if self.ranker.parts else None
         bonuses = sentence_bonuses(asked.text, found.passages, found.matches, table)
         return [
-            _Candidate(row, place, text, score, held(asked.identifiers, text))
+            _Candidate(
+                row, place, text, score, held(asked.identifiers, text), _is_entry(asked, passage)
+            )
             for row, passage, shared, own in zip(
                 found.rows.tolist(), found.passages, found.scores, bonuses, strict=True
             )
@@ -117,7 +126,7 @@ class Index:
     ) -> list[_Candidate]:
         """Most identifiers first. Repeats come last, with texts that have only similar ones."""
         ordered, last, seen = [], [], set[str]()
-        for one in sorted(candidates, key=lambda one: (-len(one.exact), -one.score)):
+        for one in sorted(candidates, key=lambda one: one.rank):
             if one.exact:
                 ordered.append(one)
             elif asked.identifiers and _misleads(asked, one.text):
@@ -147,6 +156,12 @@ def _is_lookup(asked: Asked) -> bool:
     return len(asked.text.split()) == 1 or not any(map(str.isalnum, rest))
 
 
+def _is_entry(asked: Asked, passage: Row) -> bool:
+    """A catalog's entry has its id as its title or first line. Other documents only cite it."""
+    opening = passage.sentences[:2] if asked.identifiers and not passage.start else ()
+    return any(plain(text) in asked.identifiers for text in opening)
+
+
 def _misleads(asked: Asked, text: str) -> bool:
     """A long query that names an id in passing is about its other words."""
     return len(asked.text.split()) <= 4 * len(asked.identifiers) and is_lookalike(
@@ -166,7 +181,9 @@ def _passages(asked: Asked, found: Found) -> list[_Candidate]:
         }
         text = " ".join(passage.sentences[passage.body.start :])
         best = max(marks, key=marks.__getitem__)
-        candidates.append(_Candidate(row, best, text, found.spread * score, exact))
+        candidates.append(
+            _Candidate(row, best, text, found.spread * score, exact, _is_entry(asked, passage))
+        )
     return candidates
 
 
@@ -175,7 +192,7 @@ def _with_votes(head: list[_Candidate], votes: Vectors) -> list[_Candidate]:
     own = np.array([one.score for one in head])
     raised = own + (votes - votes.min()) * own.std() / max(float(votes.std()), 1e-9)
     voted = (replace(one, score=score) for one, score in zip(head, raised.tolist(), strict=True))
-    return sorted(voted, key=lambda one: (-len(one.exact), -one.score))
+    return sorted(voted, key=lambda one: one.rank)
 
 
 def check_query(query: str, limit: int, scope: Scope, wanted: Wanted) -> None:
