@@ -16,6 +16,7 @@ from outlinevec.sources.store import RawStore
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import Params
+from outlinevec_flows.updates.retrying import notice_ocr
 
 _DETAIL = (
     "withheld for its marking; `allow_tlp_red: true` in params.yaml lets the workspace hold it"
@@ -33,6 +34,7 @@ def settle(workspace: Workspace, params: Params, session: Session) -> list[str]:
 
     Every step follows from the catalog, so the next call completes one that was cut short.
     """
+    notice_ocr(workspace, params, session)
     store = incoming_store(workspace, params, session)
     before = versions.withheld_documents(session)
     if params.allow_tlp_red:

@@ -3,9 +3,12 @@ import logging
 
 import pytest
 
+from outlinevec import tlp
 from outlinevec.corpus import build
+from outlinevec.document import Annotation
 from outlinevec.errors import UnreadableDocument
 from outlinevec.limits import OUT_OF_CPU
+from outlinevec.reading.pdf import ocr
 from outlinevec.structure import parse_cache
 from outlinevec_flows.stages.annotate import STAGE
 from outlinevec_flows.updates import annotation, arrivals
@@ -52,6 +55,20 @@ def test_a_refusal_is_tried_again_once_its_cause_may_have_gone(
     assert learned == [team.entries()["s0/b.txt"].content_hash]
     assert annotation.annotate_corpus(team.workspace, team.params).documents == 2
     assert poll() == second
+
+
+def test_a_scanned_pages_marking_is_read_once_ocr_is_installed(team, tmp_path, monkeypatch):
+    def poll(lacking, annotated):
+        monkeypatch.setattr(ocr, "lacking", lambda: lacking)
+        monkeypatch.setattr(build, "annotate_files", lambda *_: iter([annotated]))
+        team.poll()
+        return list(team.entries())
+
+    (tmp_path / "a.pdf").write_bytes(b"%PDF-1.4\n%%EOF")
+    team.follow(tmp_path / "a.pdf")
+    partly = Annotation("Reed", (), (), unread=("pages that need OCR (2)",))
+    assert len(poll("Tesseract", partly)) == len(poll("Tesseract", None)) == 1
+    assert not poll("", Annotation("Reed", (), (), marking=tlp.RED))
 
 
 def dump(path, text, **fields):

@@ -24,7 +24,7 @@ _DATE_KEY = re.compile(
     r"(?:created: *)?([^\n#]*)"  # MkDocs' blogs nest it
 )
 _RULE_DATE = re.compile(r"""(?m)^(?:date:| *\t*date *=) *["']?([^\n#"']*)""")  # Sigma's, YARA's
-_MARKUP = re.compile(r"<[^<>\n]*>|!\[[^\]\n]*\]|\]\([^()\n]*\)|^[#>=:\\ ]+|[*_\[\]{}]", re.M)
+_MARKUP = re.compile(r"<[^<>\n]*>|!\[[^\[\]\n]*\]|\]\([^()\n]*\)|^[#>=:\\ ]+|[*_\[\]{}]", re.M)
 _LISTING = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)|^(?: {4,8}|\t)?[-*+|] [^\n]*")
 
 
@@ -50,7 +50,7 @@ def _of_text(text: str, name: str) -> datetime | None:
         if day := published_day(value.strip("\"', \t")):
             return day
     match kind:
-        case "json" | "elements":
+        case "json":
             return _of_json(text)
         case "html" | "confluence":
             return page_day(text)
