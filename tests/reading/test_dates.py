@@ -98,6 +98,21 @@ def test_the_dates_of_other_things_are_not_a_pages(other):
     assert of_page(POST.format("") + other) is None
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("text", "date"),
+    [
+        ("---\r\ntitle: A\r\ndate: '2012-05-07T17:02:01Z'\r\n---\r\nText.", "2012-05-07"),
+        ("+++\ndate = 2020-01-31\n+++\nText.", "2020-01-31"),
+        ('<html><meta property="article:published_time" content="2021-03-04">', "2021-03-04"),
+        ("---\nupdate: 2020-01-31\n---\nIts date: 2020-01-31 or so", None),
+        ("---\ndate: 03/04/2021\n---\n", None),
+    ],
+)
+def test_fields_in_any_encoding(text, date, encoding):
+    assert shown(stated_day(text.encode(encoding), "post")) == date
+
+
 def test_events_rules_rows_and_saved_pages():
     event = {"Event": {"info": "Reed", "date": DAY, "timestamp": "1700000000", "Attribute": []}}
     row = {"outlinevec": "record", "title": "", "text": f"Reed\n{DAY}\n{PROSE}"}

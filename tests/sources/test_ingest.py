@@ -167,23 +167,6 @@ def test_a_catalog_from_a_later_release_is_refused(folder, take, tmp_path):
         take(folder)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize(
-    ("text", "date"),
-    [
-        ("---\r\ntitle: A\r\ndate: '2012-05-07T17:02:01Z'\r\n---\r\nText.", "2012-05-07"),
-        ("+++\ndate = 2020-01-31\n+++\nText.", "2020-01-31"),
-        ('<html><meta property="article:published_time" content="2021-03-04">', "2021-03-04"),
-        ("---\nupdate: 2020-01-31\n---\ndate: 2020-01-31", None),
-        ("---\ndate: 03/04/2021\n---\n", None),
-    ],
-)
-def test_a_file_has_the_date_that_it_states(take, tmp_path, text, date, encoding):
-    (tmp_path / "post").write_bytes(text.encode(encoding))
-    take(tmp_path / "post")
-    assert [entry.date for entry in read_manifest(tmp_path / "manifest")] == [date]
-
-
 def test_a_compressed_tar_is_not_unpacked_again_for_each_member(tmp_path, take, monkeypatch):
     with tarfile.open(tmp_path / "all.tar.gz", "w:gz") as archive:
         for number in range(20):

@@ -53,11 +53,11 @@ def parse_cache(workspace: Workspace, params: Params) -> ParseCache:
 
 def _programs() -> str:
     """Changes when a program that some formats need is installed or replaced."""
+    from outlinevec.reading import tesseract
     from outlinevec.reading.converted import find_pandoc
-    from outlinevec.reading.pdf import ocr
 
     pandoc = find_pandoc()
-    return digest([], pandoc and (pandoc, Path(pandoc).stat().st_ctime), ocr.lacking())
+    return digest([], pandoc and (pandoc, Path(pandoc).stat().st_ctime), tesseract.lacking())
 
 
 def _means(workspace: Workspace, params: Params) -> tuple[ParseCache, list[int], Workers]:

@@ -42,9 +42,9 @@ def notice_ocr(workspace: Workspace, params: Params, session: Session) -> None:
     """Once OCR is there, scanned pages are read, and may show a marking that none could see."""
     if _record(workspace)["ocr"]:
         return
-    from outlinevec.reading.pdf import ocr
+    from outlinevec.reading import tesseract
 
-    if ocr.lacking():
+    if tesseract.lacking():
         return
     store, cache = RawStore(workspace.raw), None
     for entry in read_manifest(workspace.manifest) if workspace.manifest.exists() else ():

@@ -8,7 +8,7 @@ from outlinevec.corpus import build
 from outlinevec.document import Annotation
 from outlinevec.errors import UnreadableDocument
 from outlinevec.limits import OUT_OF_CPU
-from outlinevec.reading.pdf import ocr
+from outlinevec.reading import tesseract
 from outlinevec.structure import parse_cache
 from outlinevec_flows.stages.annotate import STAGE
 from outlinevec_flows.updates import annotation, arrivals
@@ -59,7 +59,7 @@ def test_a_refusal_is_tried_again_once_its_cause_may_have_gone(
 
 def test_a_scanned_pages_marking_is_read_once_ocr_is_installed(team, tmp_path, monkeypatch):
     def poll(lacking, annotated):
-        monkeypatch.setattr(ocr, "lacking", lambda: lacking)
+        monkeypatch.setattr(tesseract, "lacking", lambda: lacking)
         monkeypatch.setattr(build, "annotate_files", lambda *_: iter([annotated]))
         team.poll()
         return list(team.entries())
