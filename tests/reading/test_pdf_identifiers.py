@@ -55,6 +55,12 @@ def test_lines_of_digits_are_joined_only_into_a_hash(lines, expected, font):
     assert listed(*lines, font=font) == (expected or lines)
 
 
+def test_only_the_nearest_label_names_the_algorithm():
+    lines = ["SHA256", SHA256[:32], SHA256[32:], "And these are the MD5s (MD5):", MD5, OTHER_MD5]
+    found = listed(*lines)
+    assert (found[1], found[-2:]) == (SHA256, [MD5, OTHER_MD5])
+
+
 def test_a_hash_goes_on_over_a_page_break():
     sheet = Sheet()
     sheet.paragraph(prose(1))

@@ -34,7 +34,8 @@ def doctor(folder):
 
 
 def statuses(found):
-    return {name: text.partition(":")[0] for name, text in found.items() if name != "base models"}
+    optional = ("base models", "ocr")
+    return {name: text.partition(":")[0] for name, text in found.items() if name not in optional}
 
 
 def point_remote_at(workspace, url, more=""):

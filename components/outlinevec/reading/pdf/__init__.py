@@ -66,7 +66,7 @@ def read_pdf(data: bytes, *, use_bookmarks: bool = True) -> Document:
     if not headline:
         return document
     # A page's own title may be cut short, and has the site's name in it.
-    title = next(block.text for block in blocks if block.role == "title")
+    title = next((block.text for block in blocks if block.role == "title"), source.title)
     marking = tlp.strictest([marking, banners.of_margins([source.title])])
     return replace(document, title=title, exact_title=True, marking=marking)
 

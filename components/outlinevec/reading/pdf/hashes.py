@@ -12,7 +12,7 @@ DIGITS = {"5": 32, "1": 40, "256": 64, "384": 96, "512": 128}
 LENGTHS = (32, 40, 64, 128)
 # Lines of fewer digits than this, one under another, are offsets or checksums.
 NARROWEST = 10
-LONGEST_RUN = 400
+LOOK_AHEAD = 260  # digits
 
 
 def join_hashes(pages: Sequence[Page]) -> None:
@@ -23,6 +23,8 @@ def join_hashes(pages: Sequence[Page]) -> None:
             if not tail or not (below := list(_fragments(piece, page, following))):
                 continue
             parts = [tail[1], *(head[1] for _, head in below)]
+            if sum(map(len, parts)) < min(LENGTHS):
+                continue
             for line, head in below[: _first_hash(parts, _named_length(piece, page)) - 1]:
                 last = next(span for span in reversed(piece.spans) if span.text)
                 last.text = last.text.removesuffix("-") + head[0].rstrip()
@@ -35,14 +37,15 @@ def _fragments(
     piece: Line, page: Page, following: Page | None
 ) -> Iterator[tuple[Line, re.Match[str]]]:
     """The digits with which the lines under a piece begin, for as long as they hold no more."""
-    for _ in range(LONGEST_RUN // NARROWEST):
+    seen = 0
+    while seen < LOOK_AHEAD:
         below = _under(piece, page.pieces, following.pieces if following else [])
         if not below or not (head := HEAD.match(below.text)):
             return
         yield below, head
-        if below.text.removesuffix("-") != head[1]:
+        if below.text.removesuffix("-") != head[1] or len(head[1]) < NARROWEST:
             return
-        piece = below
+        piece, seen = below, seen + len(head[1])
         if following and below.page == following.number:
             page, following = following, None
 
@@ -68,7 +71,7 @@ def _overlap(one: Line, other: Line) -> bool:
 
 def _named_length(piece: Line, page: Page) -> int:
     """By the algorithm that is named before the hash, in its row, or at the head of its column."""
-    labels = [p for p in page.pieces if len(p.text) < 24 and ALGORITHM.search(p.text)]
+    labels = [p for p in page.pieces if ALGORITHM.search(p.text)]
     beside = [
         p
         for p in labels
@@ -77,24 +80,25 @@ def _named_length(piece: Line, page: Page) -> int:
     above = [p for p in labels if p.baseline < piece.baseline and _overlap(p, piece)]
     for label in (piece, *beside, *sorted(above, key=lambda p: -p.baseline)):
         if names := ALGORITHM.findall(label.text):
-            return DIGITS[names[-1]] if label is piece or len(names) == 1 else 0
+            is_label = label is piece or (len(names) == 1 and len(label.text) < 24)
+            return DIGITS[names[-1]] if is_label else 0
     return 0
 
 
 def _first_hash(parts: list[str], named: int) -> int:
     """How many of the parts make the first hash. Two MD5s are one SHA-256 only if it is named."""
     # From the end: the fewest digits that are left over, and the shortest first hash that does it.
-    best = {len(parts): (0, 0)}
+    best = {len(parts): (0, False, 0)}
     for start in reversed(range(len(parts))):
-        options = [(len(parts[start]) + best[start + 1][0], 1)]
+        options = [(len(parts[start]) + best[start + 1][0], True, 1)]
         for end in range(start + 1, len(parts) + 1):
             length = sum(map(len, parts[start:end]))
             if length == named and not start:
                 return end
             if length in LENGTHS and _may_be_one(parts[start:end]):
-                options.append((best[end][0], end - start))
+                options.append((best[end][0], False, end - start))
         best[start] = min(options)
-    return best[0][1]
+    return best[0][2]
 
 
 def _may_be_one(parts: list[str]) -> bool:

@@ -107,6 +107,9 @@ def set_article_apart(paragraphs: list[Paragraph], title: str, body: Font) -> Pa
     start, end = (next(at for at, n in enumerate(read) if n > s * read[-1]) for s in (0.2, 0.7))
     marked = [p for p in paragraphs[:end] if p.role == "body" and stands_out(p, body)]
     early = [p for p in paragraphs[:start] if p in marked]
+    *parts, site = map(comparable, re.split(r" [-|–—·»] ", title))
+    if len(site) < sum(map(len, parts)):
+        early = [p for p in early if comparable(p.text) != site]
     headline = _headline(early, marked, comparable(title))
     for at, paragraph in enumerate(paragraphs[:end]):
         if paragraph in marked and paragraph is not headline:
