@@ -88,13 +88,15 @@ def test_too_long_a_scan_is_refused_before_any_page_is_read(monkeypatch):
 
 
 def test_without_ocr_the_lost_pages_are_named(without_tesseract):
-    sheet = scan(memo(), typed())
+    sheet = scan(memo())
+    sheet.page()
+    sheet.paragraph(prose(1))
     sheet.page()
     sheet.paragraph(SHIFTED * 2)
     document = read_document(sheet.data(), "a.pdf")
     assert texts(document) == [prose(1)]
     assert document.unread == (
-        "pages that need OCR (2)",
+        "pages that need OCR (1)",
         "pages whose text layer is too damaged to mend (3)",
     )
 

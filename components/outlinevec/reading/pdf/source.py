@@ -96,7 +96,8 @@ def _read_pictures(pdf: Any, pages: list[Page]) -> tuple[str, ...]:
             is_text = words >= FEWEST_WORDS or len(wanted) > len(pages) / 2
             page.pieces += [piece for piece in found if is_text or tlp.LABEL.search(piece.text)]
         ocr.even_sizes(pages)
-        lost = [page for page in wanted if not page.pieces]
+        # The cover is often a picture that says nothing.
+        lost = [p for p in wanted if not p.pieces and (p.number > 1 or p in garbled)]
         return _named("pages in which OCR found no text", lost)
     if len(wanted) > 0.9 * len(pages):
         marked = f", stamped {stamp}," if stamp else ""
@@ -117,8 +118,7 @@ def _is_typed(piece: Line, page: Page) -> bool:
 
 
 def _named(kind: str, pages: list[Page]) -> tuple[str, ...]:
-    """The cover is often a picture, and says little."""
-    numbers = ", ".join(str(page.number) for page in pages if page.number > 1 or not page.pictured)
+    numbers = ", ".join(str(page.number) for page in pages)
     return (f"{kind} ({numbers:.200})",) if numbers else ()
 
 
