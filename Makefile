@@ -45,7 +45,7 @@ gpu:
 
 # Resolved for a CPU torch; install.sh picks the build, which brings its own CUDA packages.
 pins:
-	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --extra ocr --no-header --no-annotate \
 		$(if $(PIP_FIND_LINKS),--find-links "$(PIP_FIND_LINKS)",--torch-backend cpu) \
 		--upgrade-package torch --output-file infra/requirements.txt
 	sed -i.old 's/+cpu$$//' infra/requirements.txt && rm infra/requirements.txt.old

@@ -8,7 +8,7 @@ RUN pip install --no-cache-dir "uv>=0.13,<0.14" && uv venv /opt/outlinevec
 WORKDIR /source
 COPY . .
 RUN uv pip install --no-cache --compile-bytecode --python /opt/outlinevec/bin/python \
-    ${TORCH_BACKEND:+--torch-backend "$TORCH_BACKEND"} --constraints infra/requirements.txt .
+    ${TORCH_BACKEND:+--torch-backend "$TORCH_BACKEND"} --constraints infra/requirements.txt ".[ocr]"
 
 # Debian's pandoc is too old to read AsciiDoc. conda-forge's is one static program.
 FROM mambaorg/micromamba:2 AS pandoc
@@ -19,7 +19,7 @@ FROM python:3.11-slim-bookworm
 # On a GPU torch hands some products to Triton, which builds its launchers with a C compiler.
 ARG TORCH_BACKEND=""
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends git tini \
+    && apt-get install -y --no-install-recommends git tesseract-ocr tini \
         $([ "$TORCH_BACKEND" = cpu ] || echo gcc libc6-dev) \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 outlinevec \
