@@ -28,4 +28,5 @@ def read_outlook(data: bytes) -> Document:
         raise UnreadableDocument("unsupported", f"the message {cause}; save it as .eml")
     plain = (text or "").replace("\r\n", "\n").rstrip("\0")
     document = with_subject(read_markup(html) if html else read_quoted(plain), subject.rstrip("\0"))
-    return replace(with_attachments(document, files), date=sent and sent.date().isoformat())
+    date = sent.date().isoformat() if sent else None
+    return replace(with_attachments(document, files), date=date)

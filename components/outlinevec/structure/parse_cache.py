@@ -67,9 +67,9 @@ class ParseCache:
         if not isinstance(head, Head):
             return head
         sentences, edges = json.loads(zlib.decompress(rest))
-        rows = tuple(starmap(Sentence, sentences)), tuple(starmap(Dependency, edges))
+        sentences, edges = tuple(starmap(Sentence, sentences)), tuple(starmap(Dependency, edges))
         about = head.url, head.aliases, head.marking, head.unread, head.date
-        return Annotation(head.title, *rows, *about)
+        return Annotation(head.title, sentences, edges, *about)
 
     def _read(self, entry: Entry) -> tuple[Head | UnreadableDocument | None, bytes]:
         try:
