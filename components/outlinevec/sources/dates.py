@@ -92,7 +92,7 @@ def _month(word: str, *, alone: bool) -> int | None:
 
 @cache
 def _foreign_months() -> dict[str, int]:
-    from dateparser.languages.loader import default_loader  # type: ignore[import-untyped]
+    from dateparser.languages.loader import default_loader
 
     return {
         name: number
