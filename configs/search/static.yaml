@@ -4,7 +4,6 @@ learning_rate: {low: 25, high: 80, log: true}
 steps_share: {low: 0.7, high: 2.0, log: true}
 boosts.title: {low: 0.5, high: 2.0, log: true}
 boosts.heading: {low: 0.5, high: 2.0, log: true}
-boosts.subject: {low: 0.5, high: 2.0, log: true}
 boosts.list: {low: 0.5, high: 2.0, log: true}
 boosts.key: {low: 0.5, high: 2.0, log: true}
 boosts.anchor: {low: 0.5, high: 2.0, log: true}

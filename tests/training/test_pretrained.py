@@ -8,6 +8,7 @@ import torch
 from sentence_transformers import SentenceTransformer
 
 import outlinevec
+from outlinevec.corpus.pair_kinds import KINDS as PAIR_KINDS
 from outlinevec.corpus.pairs import Edges
 from outlinevec.evaluation.benchmarks import load_benchmarks
 from outlinevec.evaluation.suite import Suite
@@ -57,7 +58,8 @@ def models(static_learner, tiny_base, pairs):
 
 def edges_of(sentences, governors, weights, wholes):
     apart = np.zeros(len(sentences), bool)
-    columns = sentences, governors, sentences, weights, apart, apart, ~apart, wholes
+    links = [PAIR_KINDS.index("link")] * len(sentences)
+    columns = sentences, governors, sentences, weights, apart, apart, links, wholes
     return Edges(*map(np.array, columns))
 
 

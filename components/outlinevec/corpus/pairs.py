@@ -46,7 +46,7 @@ class Edges:
     weights: NDArray[np.floating[Any]]
     in_passage: NDArray[np.bool_]  # whether the governor is a passage, or a part of one
     within: NDArray[np.bool_]  # whether the governor holds the sentence
-    curated: NDArray[np.bool_]
+    kinds: Ints  # places in KINDS
     wholes: Ints  # the passage that the governor is a part of, or else the governor
 
     def __len__(self) -> int:
@@ -143,8 +143,12 @@ class Pairs:
         pair = sentence[rows].astype(np.int64) * len(self.governors) + governor[rows]
         rows = rows[np.unique(pair, return_index=True)[1]]
         wholes = np.array(self.wholes, np.int32)
-        curated = np.isin(kind[rows], list(map(KINDS.index, CURATED)))
-        about = self.is_passage[governor[rows]], self._within[rows], curated, wholes[governor[rows]]
+        about = (
+            self.is_passage[governor[rows]],
+            self._within[rows],
+            kind[rows],
+            wholes[governor[rows]],
+        )
         return Edges(sentence[rows], governor[rows], document[rows], weight[rows], *about)
 
     def for_tuning(self, kinds: Mapping[Any, float]) -> Edges:

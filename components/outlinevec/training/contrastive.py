@@ -1,5 +1,6 @@
 """Batches of pairs, and the loss that has each sentence pick its governor from the batch's."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from torch import Tensor
 
+from outlinevec.corpus.pair_kinds import CURATED, KINDS, Kind
 from outlinevec.corpus.pairs import Edges
 from outlinevec.corpus.recurrent.examples import Ints
 from outlinevec.errors import OutlinevecError
@@ -20,6 +22,7 @@ _LEFT_IN = 0.1
 @dataclass(frozen=True)
 class PairBatch:
     sentences: Ints
+    kinds: Ints
     distractors: Ints  # for each sentence an unrelated one to read with it, or -1
     governors: Ints
     without: Ints  # for each governor the text that is taken out of it, or -1
@@ -53,15 +56,23 @@ class PairSampler:
         also_right |= in_passage[:, None] != passages
         also_right[np.arange(size), answers] = False
         # A report's sentence says several things at once, where reference text says one.
-        mixed = edges.curated[rows] & (rng.random(size) < distractors)
-        unrelated = rng.choice(sentences[edges.curated[rows]].tolist() or [-1], size)
+        curated = np.isin(edges.kinds[rows], list(map(KINDS.index, CURATED)))
+        mixed = curated & (rng.random(size) < distractors)
+        unrelated = rng.choice(sentences[curated].tolist() or [-1], size)
         others = np.where(mixed, unrelated, -1)
-        return PairBatch(sentences, others, governors, without, answers, also_right)
+        return PairBatch(
+            sentences, edges.kinds[rows], others, governors, without, answers, also_right
+        )
 
 
-def pair_loss(vectors: Tensor, batch: PairBatch, scale: float) -> Tensor:
+def pair_loss(
+    vectors: Tensor, batch: PairBatch, scale: float, boosts: Mapping[Kind, float] | None = None
+) -> Tensor:
     """`vectors` has the sentences' rows and then the governors'. No true governor is a negative."""
     sentences, governors = F.normalize(vectors.float(), dim=1).tensor_split([len(batch.sentences)])
     masked = torch.from_numpy(batch.also_right).to(vectors.device)
     logits = (scale * sentences @ governors.T).masked_fill(masked, -torch.inf)
-    return F.cross_entropy(logits, torch.from_numpy(batch.answers).to(vectors.device))
+    answers = torch.from_numpy(batch.answers).to(vectors.device)
+    factors = np.array([(boosts or {}).get(kind, 1) for kind in KINDS], np.float32)[batch.kinds]
+    weights = torch.from_numpy(factors / max(1, factors.sum())).to(vectors.device)
+    return F.cross_entropy(logits, answers, reduction="none") @ weights

@@ -3,13 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from outlinevec.bounds import Bounds, Count, Fraction, Name, Positive
 from outlinevec.corpus.pair_kinds import Kind
-
-if TYPE_CHECKING:
-    from outlinevec.corpus.pairs import Pairs
 
 Rate = Annotated[float, Bounds(gt=0, le=1e36)]  # more overflows a 32-bit float
 Batch = Annotated[int, Bounds(ge=2)]
@@ -44,9 +41,6 @@ class PairSettings:
     scale: Positive
     distractors: Fraction
     blend: Fraction = 1.0  # how far the final weights lie from the base's towards the trained ones
-
-    def weights(self, pairs: "Pairs") -> dict[str, float]:
-        return pairs.weights(self.kinds)
 
 
 @dataclass(frozen=True)

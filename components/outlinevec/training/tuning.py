@@ -49,7 +49,7 @@ class Study:
     schedule: Schedule
     trials: int
     seed: int
-    seconds: float | None = None  # after which no further trial starts
+    seconds: float | None = None  # of processor time, after which no trial starts
 
     def default(self, name: str) -> Any:
         """A factor that the settings do not name is 1."""
@@ -74,7 +74,7 @@ def tune(plan: Study, new_learner: NewLearner, kept_in: Place, record: Recorder)
     pruner = optuna.pruners.MedianPruner(
         n_startup_trials=2, n_warmup_steps=-(-plan.schedule.checks // 2)
     )
-    began = time.monotonic()
+    began = time.thread_time()  # which a busy machine does not stretch
     with open_studies(kept_in) as store:
         study = optuna.create_study(
             study_name=plan.name, storage=store.storage, pruner=pruner, load_if_exists=True
@@ -82,7 +82,7 @@ def tune(plan: Study, new_learner: NewLearner, kept_in: Place, record: Recorder)
         if done := len(_finished(study)):
             log.info("the study already has %d trials", done)
         while (done := len(_finished(study))) < plan.trials:
-            if done and plan.seconds is not None and time.monotonic() - began > plan.seconds:
+            if done and plan.seconds is not None and time.thread_time() - began > plan.seconds:
                 remedy = f"tune.{plan.key}.trials: {done} gives the same result on any machine"
                 log.warning("the study is out of time after %d trials; %s", done, remedy)
                 break

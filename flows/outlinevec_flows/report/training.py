@@ -1,7 +1,7 @@
 """How the models were made: loss curves, the weights of the dependency kinds, and tuning."""
 
 import warnings
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from itertools import accumulate
 from typing import Any
 
@@ -73,8 +73,9 @@ def set_weights(run: FinishedRun) -> dict[str, list[Bar]]:
     pairs, found = run.suite.open_pairs, {}
     for key in run.trained:
         if isinstance(model := run.params.models[key], PairSettings):
-            tuned = replace(model, **with_values(asdict(model), _studied(run, key)))
-            shares = pairs.shares(tuned.weights(pairs))
+            boosts = with_values(asdict(model), _studied(run, key)).get("boosts", {})
+            weights = pairs.weights(model.kinds).items()
+            shares = pairs.shares({kind: w * boosts.get(kind, 1) for kind, w in weights})
             found[key] = [Bar(kind, share, f"{share:.1%}") for kind, share in shares.items()]
     return found
 

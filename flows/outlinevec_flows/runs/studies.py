@@ -4,11 +4,12 @@ import heapq
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from filelock import FileLock
 from optuna import Study, TrialPruned
 
+from outlinevec.corpus.pair_kinds import KINDS
 from outlinevec.corpus.pairs import Pairs
 from outlinevec.corpus.splits import position
 from outlinevec.models.families import Inputs, learners
@@ -33,7 +34,10 @@ _SAMPLE = 200
 def run_study(workspace: Workspace, params: Params, key: str) -> dict[str, object]:
     """The best values, and under `study` what the report and later retrainings need to know."""
     new_learner = learners(Inputs(workspace, key, params.models[key]))
-    plan = _plan(workspace, params, key)
+    pairs, plan = Pairs.open(workspace.pairs), _plan(workspace, params, key)
+    kinds = _boosted(pairs, params.models[key])
+    absent = {f"boosts.{kind}" for kind in KINDS if kind not in kinds}
+    plan = replace(plan, space={n: options for n, options in plan.space.items() if n not in absent})
     store = open_store(workspace)
     with FileLock(workspace.state / "mlflow.lock"):  # the workers share one parent
         parent = find_run(store, "study", plan.name, TUNING_EXPERIMENT) or new_run(
@@ -51,18 +55,18 @@ def run_study(workspace: Workspace, params: Params, key: str) -> dict[str, objec
     with running(parent):
         best = tuning.tune(plan, new_learner, studies_place(workspace), record)
         summary = tuning.describe(best.parameters)
-        pairs = Pairs.open(workspace.pairs)
-        worth = tuning.worth(plan, new_learner, best, _withheld(pairs, params.models[key]))
+        worth = tuning.worth(plan, new_learner, best, kinds)
         metrics = {f"worth_{kind}": rise for kind, rise in worth.items()}
         parent.log(metrics={"best_dev_loss": best.dev_loss, **metrics}, tags={"best": summary})
     log.info("best: %s", summary)
     return {**best.parameters, "study": {"worth": worth, "corpus": _sample(pairs)}}
 
 
-def _withheld(pairs: Pairs, settings: object) -> list[str]:
-    """Only `static` trains quickly enough to go without each kind in turn."""
-    kinds = pairs.shares(settings.weights(pairs)) if isinstance(settings, StaticSettings) else {}
-    return list(kinds) if len(kinds) > 1 else []
+def _boosted(pairs: Pairs, settings: object) -> list[str]:
+    """The kinds that it trains on. Only `static` is quick enough to go without each in turn."""
+    if not isinstance(settings, StaticSettings):
+        return []
+    return list(pairs.shares(pairs.weights(settings.kinds)))
 
 
 def _sample(pairs: Pairs) -> list[float]:

@@ -38,8 +38,10 @@ class StaticData:
     def __init__(
         self, pairs: Pairs, kinds: Mapping[Any, float] | None = None, parent: Parent | None = None
     ) -> None:
-        self.pairs, self.parent = pairs, parent
-        self.dev = PairSampler(pairs.for_tuning(pairs.weights(kinds)), "development")
+        self.parent, weights = parent, pairs.weights(kinds)
+        train = pairs.select("train", weights)
+        self.train = PairSampler(parent.mixed(train, pairs) if parent else train, "training")
+        self.dev = PairSampler(pairs.for_tuning(weights), "development")
         self.language = language_of(pairs.texts[:: 1 + len(pairs.texts) // _LANGUAGE_TEXTS])
         self.governors = [
             _counts([pairs.parts(n, lead) for n in range(len(pairs.governors))], len(pairs.texts))
@@ -98,21 +100,18 @@ class StaticLearner:
     ) -> None:
         self._data, self._settings = data, settings
         self._schedule, self._seed = schedule, seed
-        edges = data.pairs.select("train", settings.weights(data.pairs))
         rows = torch.tensor(data.start)
         if data.parent:
-            edges = data.parent.mixed(edges, data.pairs)
             rows = unblended(torch.from_numpy(data.inherited(data.parent)), rows, settings.blend)
-        self._train = PairSampler(edges, "training")
         self._rows = nn.Parameter(rows, False)
         self.module: nn.Module = nn.ParameterList([self._rows])
 
     def step(self, step: int) -> Tensor:
         settings, rng = self._settings, np.random.default_rng([self._seed, step])
-        batch = self._train.draw(settings.batch_size, settings.distractors, rng)
+        batch = self._data.train.draw(settings.batch_size, settings.distractors, rng)
         bags = self._data.bags(batch, rng)
         sums = _product(bags, self._rows).requires_grad_()
-        loss = pair_loss(sums, batch, settings.scale)
+        loss = pair_loss(sums, batch, settings.scale, settings.boosts)
         [gradient] = torch.autograd.grad(loss, sums)
         used, columns = np.unique(bags.indices, return_inverse=True)
         by_stem = csr_array((bags.data, columns, bags.indptr), (len(sums), len(used))).T.tocsr()
