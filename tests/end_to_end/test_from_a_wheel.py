@@ -181,3 +181,5 @@ def test_the_default_retraining_trains_static_on_and_joins_hybrid_anew(copy, sha
     assert {"outlinevec-static/2", "outlinevec-hybrid/2"} <= offered
     start = json.loads((copy.root / "data/parents/static/start.json").read_text())
     assert start["origin"] == "models:/outlinevec-static/1"
+    first, second = (outlinevec.load(f"hybrid/{n}", workspace=copy.root) for n in (1, 2))
+    assert first.weight == second.weight

@@ -46,6 +46,7 @@ class Inputs:
     key: str
     settings: Any
     parent: "Parent | None" = None
+    weight: float | None = None  # that a joined family keeps from its champion
 
 
 @dataclass(frozen=True, kw_only=True)

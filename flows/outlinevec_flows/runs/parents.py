@@ -23,6 +23,7 @@ class Start:
     learning_rate_share: float = 1.0
     new_share: float = 0.0
     new_documents: tuple[str, ...] = ()
+    joined_weight: float | None = None  # which the parent has in the champion that it is a part of
 
 
 def place_parent(workspace: Workspace, key: str, start: Start, model: Path | None) -> None:

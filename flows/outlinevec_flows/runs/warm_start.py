@@ -6,7 +6,7 @@ from pathlib import Path
 from outlinevec.errors import OutlinevecError
 from outlinevec.models.embedder import HEADER
 from outlinevec.models.families import BASE
-from outlinevec.models.loading import read_failure
+from outlinevec.models.loading import find_header, read_failure
 from outlinevec.registry.store import Store, open_store
 from outlinevec.registry.versions import (
     LEARNED_FORGOTTEN,
@@ -16,11 +16,13 @@ from outlinevec.registry.versions import (
     fetched,
     is_intact,
 )
+from outlinevec.storage import read_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import RetrainConfig
 from outlinevec_flows.config.params import Params
 from outlinevec_flows.runs import replacement
 from outlinevec_flows.runs.parents import Start, place_parent
+from outlinevec_flows.runs.studies import is_due
 
 log = logging.getLogger(__name__)
 
@@ -39,11 +41,29 @@ def place_champions(
                 continue
             with fetched(store.uri, holder.uri) as folder:
                 if is_intact(holder, folder):
-                    start = Start(holder.uri, *shares, tuple(new_documents))
+                    weight = _weight(workspace, params, config, store) if key == "static" else None
+                    start = Start(holder.uri, *shares, tuple(new_documents), weight)
                     place_parent(workspace, key, start, folder)
                 else:
                     log.warning("%s is damaged, so %s starts anew", holder.label, key)
     return families
+
+
+def _weight(
+    workspace: Workspace, params: Params, config: RetrainConfig, store: Store
+) -> float | None:
+    """That of the words in the `hybrid` champion, so that stored vectors and new ones compare.
+
+    It is chosen anew when the table is tuned again, or when params.yaml asks for another share.
+    """
+    holder = champion(store, family_name("hybrid")) if "hybrid" in params.join else None
+    if not holder or is_due(workspace, params, params.train["static"].study, config.retune_share):
+        return None
+    asked = store.client.get_run(holder.run_id).data.params.get("static_share")
+    if asked != str(params.join["hybrid"].static_share):
+        return None
+    with fetched(store.uri, holder.uri) as folder:
+        return read_json(find_header(folder)).get("weight") if is_intact(holder, folder) else None
 
 
 def _families(

@@ -8,6 +8,7 @@ from outlinevec_flows.versioning.graph import KEY, Stage
 
 def join(workspace: Workspace, params: Params, key: str) -> None:
     from outlinevec.models.loading import load_folder, read_failure, write_failure
+    from outlinevec_flows.runs.parents import read_start
 
     joined, folder = family(key), workspace.models / key
     parts = [workspace.models / name for name in params.parts_of(key)]
@@ -15,9 +16,9 @@ def join(workspace: Workspace, params: Params, key: str) -> None:
         write_failure(folder, reason)
         return
     assert joined.join is not None  # params.yaml was checked
-    joined.join(Inputs(workspace, key, params.join[key]), list(map(load_folder, parts))).save(
-        folder
-    )
+    weight = read_start(workspace, joined.parts[0]).joined_weight
+    inputs = Inputs(workspace, key, params.join[key], weight=weight)
+    joined.join(inputs, list(map(load_folder, parts))).save(folder)
 
 
 def mark_untrained_parts(workspace: Workspace, params: Params) -> None:

@@ -17,6 +17,7 @@ def _join(inputs: Inputs, parts: Sequence["Embedder"]) -> "Embedder":
     from outlinevec.corpus.sections import read_trial
     from outlinevec.models.bases import find_base
     from outlinevec.models.embedder import model_hash
+    from outlinevec.models.hybrid.embedder import HybridEmbedder
     from outlinevec.models.hybrid.joining import join_models
     from outlinevec.models.static.words import WordEmbedder
     from outlinevec.models.transformer.embedder import Frozen, TransformerEmbedder
@@ -32,6 +33,8 @@ def _join(inputs: Inputs, parts: Sequence["Embedder"]) -> "Embedder":
         revision = model_hash(workspace.models / contextual.key)
         contextual.frozen = Frozen(revision, len(contextual.network))
     contextual.for_bulk(VectorCache(workspace.vectors))
+    if inputs.weight is not None:
+        return HybridEmbedder(contextual, static, inputs.weight)
     pairs, trial = Pairs.open(workspace.pairs), read_trial(workspace.prepared, "tune")
     return join_models(static, contextual, inputs.settings.static_share, pairs, trial)
 
