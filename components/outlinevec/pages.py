@@ -9,18 +9,15 @@ from jinja2 import Environment, StrictUndefined
 
 
 def render(package: str, **values: object) -> Iterator[str]:
-    """The package's assets/page.html, piece by piece, with page.css and page.js inside it."""
-    template, style, script = (
-        (files(package) / "assets" / f"page.{kind}").read_text(encoding="utf-8")
-        for kind in ("html", "css", "js")
-    )
-    style_hash, script_hash = (
-        base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
-        for source in (style, script)
-    )
+    """The package's assets/page.html, piece by piece, with page.css and any page.js inside it."""
+    assets = files(package) / "assets"
+    for name, file in (("style", assets / "page.css"), ("script", assets / "page.js")):
+        if file.is_file():
+            values[name] = source = file.read_text(encoding="utf-8")
+            digest = hashlib.sha256(source.encode()).digest()
+            values[f"{name}_hash"] = base64.b64encode(digest).decode()
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return environment.from_string(template).generate(
-        style=style, script=script, style_hash=style_hash, script_hash=script_hash, **values
-    )
+    template = (assets / "page.html").read_text(encoding="utf-8")
+    return environment.from_string(template).generate(values)

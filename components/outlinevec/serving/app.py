@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from outlinevec.errors import BadQuery, OutlinevecError, UnknownModel
-from outlinevec.serving import api, pages
+from outlinevec.serving import api, judging, pages
 from outlinevec.serving.guard import Guard
 from outlinevec.serving.messages import Refusal
 from outlinevec.serving.metrics import Metrics
@@ -38,7 +38,7 @@ def create_app(offer: Offer, key: str = "") -> FastAPI:
     app = FastAPI(title="outlinevec", lifespan=lifespan, docs_url=None, redoc_url=None)
     app.include_router(api.router(offer, metrics := Metrics()))
     if offer.workspace:
-        for router in (pages.router(),):
+        for router in (pages.router(), judging.router(offer.workspace)):
             app.include_router(router, include_in_schema=False)
     for kind in (Refusal, OutlinevecError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)

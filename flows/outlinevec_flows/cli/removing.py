@@ -167,7 +167,7 @@ def _announcement(workspace: Workspace, plan: "Plan", retrain: bool) -> Iterator
     yield from (f"- {one.identity} (a copy)" for one in chosen.copies)
     yield from (f"- {name} (forgotten before)" for name in chosen.earlier)
     yield "They leave the search index, the raw store, the catalog, and DVC's cache and remote."
-    yield "The run reports in MLflow, and the logs, are removed."
+    yield "Their judgments, the run reports in MLflow, and the logs are removed."
     if may_quote(workspace):
         yield (
             "Prefect's database is an earlier release's, and may quote them. It is deleted, with "

@@ -45,6 +45,7 @@ def run(
     embed = command(context.obj, "embed", "FILE", "--out", "vectors.npy")
     typer.echo(f"To embed the lines of a file:  {embed}")
     typer.echo(f"To search the corpus:          {command(context.obj, 'search', 'QUERY')}")
+    typer.echo(f"To test it on your questions:  {command(context.obj, 'questions', 'add', 'FILE')}")
     typer.echo(f"To serve the champion:         {command(context.obj, 'serve')}")
     typer.echo(f"To retrain on a schedule:      {command(context.obj, 'up')}")
 

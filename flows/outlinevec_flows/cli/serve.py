@@ -48,7 +48,7 @@ def serve(
         bool, typer.Option("--rerank", help="Let search requests ask for reranking.")
     ] = False,
 ) -> None:
-    """Serve embeddings, search and tags over HTTP.
+    """Serve embeddings, search, tags and the judging page over HTTP.
 
     Embeddings are in OpenAI's format. There, `champion` stays with its version until
     `outlinevec models switch` moves it. Search and tags follow the gate.
@@ -60,7 +60,7 @@ def serve(
 
     if not (key := os.environ.get(API_KEY, "").strip()) and not is_loopback(host):
         raise OutlinevecError(f"others could reach {host}; put a secret key in {API_KEY}")
-    app = create_app(_offer(context.obj, model, catalog or [], rerank), key)
+    app = create_app(offer := _offer(context.obj, model, catalog or [], rerank), key)
     # Each request has a connection, and macOS allows a process 256 unless it asks for more.
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= allowed < _CONNECTIONS:
@@ -76,7 +76,9 @@ def serve(
     # Or else an answer's body waits 40 ms for its headers to be acknowledged.
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown = f"[{host}]" if ":" in host else host
-    log.info("serving at http://%s:%d/v1", shown, listening.getsockname()[1])
+    log.info("serving at %s/v1", address := f"http://{shown}:{listening.getsockname()[1]}")
+    if offer.workspace:
+        log.info("the page for judging is %s/judge", address)
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=10)
     uvicorn.Server(config).run([listening])
 

@@ -32,7 +32,7 @@ _SETTINGS = (
     *("params.yaml", "dvc.yaml", ".dvc/config", ".dvcignore", ".gitignore"),
     *("configs/**/*.yaml", ".outlinevec/*.json"),
 )
-_OUTPUTS = (b"data/raw/", b"data/manifest.jsonl", b"data/corpus/", b"models/")
+_OUTPUTS = (b"data/raw/", b"data/manifest.jsonl", b"data/judgments/", b"data/corpus/", b"models/")
 _NO_SCM = re.compile(r"(?mi)^\s*no_scm\s*=\s*true[ \t]*\n?")
 _DVC_SECRET = re.compile(r"(?m)^\s*(\w*(password|token|secret|_key)|connection_string)\s*=")
 

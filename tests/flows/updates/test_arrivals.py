@@ -3,6 +3,8 @@ import json
 import pytest
 
 from outlinevec.errors import OutlinevecError
+from outlinevec.evaluation.judgments import store
+from outlinevec.evaluation.judgments.records import Judgment, Question
 from outlinevec_flows.config.files import RetrainConfig, check_run, check_workspace
 from outlinevec_flows.runtime.run_lock import Busy, only_run
 from outlinevec_flows.stages.ingest import ingest
@@ -33,6 +35,22 @@ def test_a_refused_challengers_documents_wait_until_one_is_promoted(team, add):
     assert after("b", True) == (["s0/b"], 0)
     assert after("c", True) == (["s0/b", "s0/c"], 0)
     assert after("d", False) == ([], 0)
+
+
+def test_a_judgment_is_new_until_a_run_has_taken_it(team, add):
+    def waits():
+        found = arrivals.examine(team.workspace, team.params, RetrainConfig())
+        return found.waiting(found.outcome(), RetrainConfig()) is not None
+
+    store.add(team.workspace, [question := Question.of("Which post?")])
+    arrivals.mark_learned(team.workspace)
+    assert waits()
+    store.add(team.workspace, judgments=[Judgment(question.id, "s0/a", "", True)])
+    arrivals.mark_learned(team.workspace)  # by a run that had begun before it
+    assert not waits()
+    store.publish(team.workspace)
+    arrivals.mark_learned(team.workspace)
+    assert waits()
 
 
 def test_nothing_joins_the_corpus_between_screening_and_training(team, add, monkeypatch):

@@ -13,6 +13,8 @@ from tests.workspaces import Place
 from typer.testing import CliRunner
 
 import outlinevec
+from outlinevec.evaluation.judgments import store as judgments
+from outlinevec.evaluation.judgments.records import Judgment, Question
 from outlinevec.models.loading import load_folder
 from outlinevec.registry import deleting
 from outlinevec.registry.decisions import Decision, enact
@@ -30,6 +32,7 @@ from outlinevec_flows.workspace import restoring
 from outlinevec_flows.workspace.removal.pruning import prune
 
 STATIC = "outlinevec-static"
+QUESTION = Question.of("What is the login?")
 
 
 def post(night):
@@ -49,9 +52,12 @@ class Team:
         self.store, self.params = open_store(self.workspace), read_params(self.workspace)
 
     def night(self, number, promoted=False):
-        """A post comes, the corpus changes, and static/`number` is registered with its data."""
+        """A post comes and is judged, the corpus changes, and static/`number` is registered."""
         (self.root / f"posts/night-{number}.md").write_text(post(number))
         intake.poll(self.workspace, self.params)
+        said = Judgment(QUESTION.id, f"posts/night-{number}.md", post(number), True)
+        judgments.add(self.workspace, [QUESTION], [said])
+        judgments.publish(self.workspace)
         posts = sorted(self.root.glob("posts/night-*"))
         (self.workspace.corpus / "nights").write_text(repr([one.read_text() for one in posts]))
         model = load_folder(folder := self.workspace.models / "static")

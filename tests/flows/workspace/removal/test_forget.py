@@ -19,6 +19,7 @@ from tests.servers import new_bucket
 
 import outlinevec
 from outlinevec.errors import OutlinevecError
+from outlinevec.evaluation.judgments import store as judgments
 from outlinevec.registry import by_hand
 from outlinevec.registry.decisions import Decision, enact
 from outlinevec.registry.store import as_default
@@ -126,7 +127,7 @@ def test_no_file_keeps_the_text_even_if_the_first_attempt_stops(owner, tmp_path,
     (owner.root / "state/later-cache").mkdir()
     (owner.root / "state/later-cache/entry").write_bytes(zlib.compress(post(3).encode()))
     assert holders("Zq3xv", owner.root) == {
-        *(".dvc/cache", "data/corpus", "data/raw"),
+        *(".dvc/cache", "data/corpus", "data/judgments", "data/raw", "state/judgments.db"),
         *("state/artifacts", "state/dvc-store", "state/later-cache", "state/logs"),
     }
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
@@ -139,6 +140,8 @@ def test_no_file_keeps_the_text_even_if_the_first_attempt_stops(owner, tmp_path,
 
     before = owner.restore(2, tmp_path / "before")
     assert (before / "data/corpus/nights").read_text() == repr([post(2)])
+    assert [one.quote for one in judgments.read(Workspace(before)).judgments] == [post(2)]
+    assert [one.quote for one in judgments.read(owner.workspace).judgments] == [post(2), post(4)]
     assert identities(owner.root) == identities(before) | {"posts/night-4.md"}
     assert forgotten.in_file(Workspace(before)) == forgotten.in_file(owner.workspace) != set()
 
