@@ -17,6 +17,7 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.cli import (
     annotate,
     bench,
+    compare,
     coref,
     doctor,
     embed,
@@ -134,6 +135,7 @@ app.command()(annotate.annotate)
 app.command()(embed.embed)
 app.command()(search.search)
 app.add_typer(questions.app, name="questions")
+app.command()(compare.compare)
 app.command()(search.vectors)
 app.command()(tag.tag)
 app.command()(serve.serve)
