@@ -59,6 +59,12 @@ def page(template: str, status: int = 200, **values: object) -> Response:
     return Response(text.encode(errors="replace"), status, _HEADERS, "text/html")
 
 
+def download(content: bytes, name: str) -> Response:
+    """`name` must be plain ASCII, without quotation marks."""
+    headers = {**_HEADERS, "Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, 200, headers, "application/octet-stream")
+
+
 def redirect(path: str, **query: object) -> Response:
     """After a form, so that reloading the page does not post it again."""
     return RedirectResponse(f"{path}?{urlencode(query)}" if query else path, 303)

@@ -50,3 +50,8 @@ def test_a_quote_outranks_the_whole_document():
 def test_quotes_in_one_passage_are_one_answer():
     judgments = ("USB", True), ("copies itself", True), ("disks", False)
     assert resolved(SENTENCES, *judgments) == ([[1]], [], [])
+
+
+def test_a_quote_of_a_whole_sentence_means_no_longer_one():
+    pieces = Pieces(["PowerShell", "It runs PowerShell daily.", "Powershell."])
+    assert (pieces.sentences("PowerShell"), pieces.sentences("runs PowerShell")) == ([0, 2], [1])

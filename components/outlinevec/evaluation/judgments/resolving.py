@@ -39,6 +39,11 @@ class Pieces:
             )
         return sorted(found)
 
+    def sentences(self, quote: str) -> list[int]:
+        """As `holding`, but a quote of a whole sentence, such as a cell, means no longer one."""
+        found, size = self.holding(quote), len("".join(folded(quote)))
+        return [n for n in found if self._starts[n + 1] - self._starts[n] == size] or found
+
     def _occurrences(self, sought: str) -> Iterator[int]:
         start = -1
         while sought and (start := self._text.find(sought, start + 1)) >= 0:
