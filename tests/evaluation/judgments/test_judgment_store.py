@@ -82,10 +82,10 @@ def test_a_run_takes_each_split_apart_and_marks_only_what_trains(place):
     assert [j.question for j in read_part(place, "held_out").judgments] == [HELD.id]
     assert [q.id for q in store.read(place).questions if q.trained] == [TRAIN.id]
 
-    before = part_file(place, "train").read_bytes()
+    before = part_file(place, "train").stat().st_ino
     store.add(place, [Question.of("another")], [Judgment(HELD.id, MINER, "", False)])
     store.publish(place)
-    assert part_file(place, "train").read_bytes() == before
+    assert part_file(place, "train").stat().st_ino == before
 
     store.remove_questions(place, [TRAIN.id])
     assert TRAIN.id not in {q.id for q in store.read(place).questions}

@@ -15,7 +15,7 @@ from outlinevec.evaluation.judgments.records import Correction, Judged, Judgment
 from outlinevec.evaluation.judgments.versions import FOLDER, read_version, write_version
 from outlinevec.sources import erasure
 from outlinevec.sources.manifest import read_manifest
-from outlinevec.storage import check_format, compact_database, remove_drafts
+from outlinevec.storage import check_format, compact_database
 from outlinevec.workspace import Workspace
 
 FORMAT = 1
@@ -124,7 +124,6 @@ def erase(workspace: Workspace, identities: Collection[str]) -> None:
     version = read_version(workspace)
     named = {*(j.document for j in version.judgments), *(c.document for c in version.corrections)}
     write_version(workspace, version.of_documents(named.difference(identities)))
-    remove_drafts(workspace.root / FOLDER)
 
 
 def _rows(database: sqlite3.Connection) -> Judged:

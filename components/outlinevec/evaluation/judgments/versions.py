@@ -3,12 +3,13 @@
 Each part is a file of its own, so that a stage runs again only when its own part changes.
 """
 
+import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Literal, get_args
 
 from outlinevec.evaluation.judgments.records import Correction, Judged, Judgment, Question
-from outlinevec.storage import check_format, read_json, replacing, write_json
+from outlinevec.storage import check_format, read_json, remove_drafts, write_bytes
 from outlinevec.workspace import Workspace
 
 FORMAT = 1
@@ -39,13 +40,15 @@ def read_version(workspace: Workspace) -> Judged:
 
 def write_version(workspace: Workspace, judged: Judged) -> None:
     answered = {one.question for one in judged.judgments}
-    parts = {
+    parts: dict[Part, Judged] = {
         "train": judged.of_questions(lambda q: q.id in answered and q.split == "train"),
         "held_out": judged.of_questions(lambda q: q.id in answered and q.split != "train"),
         "unjudged": judged.of_questions(lambda q: q.id not in answered),
         "corrections": Judged(corrections=judged.corrections),
     }
-    with replacing(workspace.root / FOLDER) as draft:
-        for name, part in parts.items():
-            rows = {kind: sorted(one, key=str) for kind, one in asdict(part).items()}
-            write_json(draft / f"{name}.json", {"format": FORMAT, **rows})
+    for name, part in parts.items():
+        rows = {kind: sorted(one, key=str) for kind, one in asdict(part).items()}
+        content = json.dumps({"format": FORMAT, **rows}, indent=1, ensure_ascii=False).encode()
+        remove_drafts(path := part_file(workspace, name))
+        if not path.exists() or path.read_bytes() != content:
+            write_bytes(path, content)
