@@ -1,14 +1,15 @@
 """A first run and a run with nothing to do, each against one pass of the base over the sentences.
 
-Usage: python benchmarks/run_time.py POSTS SCRATCH
+Usage: python benchmarks/run_time.py POSTS SCRATCH [COUNT]
 
-POSTS is a folder of documents, and SCRATCH a folder that does not exist yet. A workspace with
-eight of the posts is run first, untimed, so that the base has been used on this machine. Each
-time is that of a whole process, from its start to its end.
+POSTS is a folder of documents, of which COUNT are drawn (350 unless given). SCRATCH is a folder
+that does not exist yet. The base is saved once first, untimed, so that it has been used on this
+machine. Each time is that of a whole process, from its start.
 """
 
 import json
 import os
+import random
 import resource
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ import time
 from pathlib import Path
 
 from outlinevec.corpus.shards import read_summary
+from outlinevec.loading import unadapted
 from outlinevec.models.bases import find_base
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.params import read_params
@@ -32,35 +34,36 @@ model.encode(json.load(open(sys.argv[2])))
 
 
 def timed(command: list[str]) -> tuple[float, float]:
-    """Seconds on the clock, and of CPU."""
+    """Seconds on the clock, and of CPU. The command's log is printed with the clock."""
 
     def cpu() -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     start, used = time.monotonic(), cpu()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        for line in process.stderr or ():
+            print(f"{time.monotonic() - start:5.0f} s  {line.decode():.100}".rstrip(), flush=True)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
     return time.monotonic() - start, cpu() - used
 
 
-def new_workspace(folder: Path, posts: Path) -> list[str]:
-    """Returns the command that runs it."""
-    timed(tool("outlinevec_flows", "init", str(folder), "--source", str(posts)))
-    return tool("outlinevec_flows", "-C", str(folder), "run")
-
-
-def main(posts: Path, scratch: Path) -> None:
+def main(posts: Path, scratch: Path, count: int = 350) -> None:
     import pyarrow.parquet as pq
 
-    (few := scratch / "few").mkdir(parents=True)
-    for number, post in enumerate(sorted(filter(Path.is_file, posts.rglob("*")))[:24:3]):
-        shutil.copy(post, few / f"{number}-{post.name}")
-    timed(new_workspace(scratch / "earlier", few))
+    (drawn := scratch / "posts").mkdir(parents=True)
+    files = random.Random(0).sample(sorted(filter(Path.is_file, posts.rglob("*"))), count)
+    for number, post in enumerate(files):
+        shutil.copy(post, drawn / f"{number}-{post.name}")
+    workspace = Workspace(scratch / "workspace")
+    timed(tool("outlinevec_flows", "init", str(workspace.root), "--source", str(drawn)))
+    base = find_base(read_params(workspace).base_models[0], workspace.root, download=True)
+    unadapted(base).load_whole().save(scratch / "base")
 
-    run = new_workspace((workspace := Workspace(scratch / "timed")).root, posts)
+    run = tool("outlinevec_flows", "-C", str(workspace.root), "run")
     times = {"first run": timed(run), "nothing to do": timed(run)}
     texts = pq.read_table(workspace.corpus / "sentences", columns=["text"])["text"].to_pylist()
     (listed := scratch / "sentences.json").write_text(json.dumps(texts))
-    base = find_base(read_params(workspace).base_models[0], workspace.root)
     once, used = timed([sys.executable, "-c", ENCODE, str(base.folder), str(listed)])
 
     documents = read_summary(workspace.corpus).documents
@@ -71,6 +74,6 @@ def main(posts: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
-    main(*(Path(word).resolve() for word in sys.argv[1:]))
+    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), *map(int, sys.argv[3:]))
