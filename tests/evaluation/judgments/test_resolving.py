@@ -55,3 +55,4 @@ def test_quotes_in_one_passage_are_one_answer():
 def test_a_quote_of_a_whole_sentence_means_no_longer_one():
     pieces = Pieces(["PowerShell", "It runs PowerShell daily.", "Powershell."])
     assert (pieces.sentences("PowerShell"), pieces.sentences("runs PowerShell")) == ([0, 2], [1])
+    assert resolved(["USB disks", *SENTENCES], ("USB disks", False)) == ([], [0], [])

@@ -40,7 +40,7 @@ class Pieces:
         return sorted(found)
 
     def sentences(self, quote: str) -> list[int]:
-        """As `holding`, but a quote of a whole sentence, such as a cell, means no longer one."""
+        """As `holding`, but a quote of a whole piece, such as a cell, means no longer one."""
         found, size = self.holding(quote), len("".join(folded(quote)))
         return [n for n in found if self._starts[n + 1] - self._starts[n] == size] or found
 
@@ -88,7 +88,7 @@ def _answered(
     found, settled = Answered(question), set[Place]()
     for one in sorted(judgments, key=lambda j: (not j.quote, not j.relevant, j.quote)):
         text = pieces(one.document)
-        numbers = text.holding(one.quote) if one.quote else range(text.count)
+        numbers = text.sentences(one.quote) if one.quote else range(text.count)
         places = frozenset((one.document, n) for n in numbers)
         if not places:
             found.stale.append(one)
