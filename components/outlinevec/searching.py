@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from outlinevec.coreference.known_names import known_names
 from outlinevec.errors import OutlinevecError
 from outlinevec.evaluation.judgments.versions import read_part
+from outlinevec.index.aliases import Aliases
 from outlinevec.index.header import HEADER, NO_MODEL, Header, read_header
 from outlinevec.index.learning import LEARNED
 from outlinevec.index.queries import Index, open_index
@@ -63,7 +65,9 @@ def open_system(workspace: Workspace, name: str) -> Index:
         if name not in BASELINES:
             ranker = _under(workspace, index, find_model(name, workspace.root), taught=True)
             model = ranker.model
-            return Index(index.header, model.key, model.version, ranker) if model else index
+            if model is None:
+                return index
+            return replace(index, key=model.key, version=model.version, ranker=ranker)
         plain = Baseline(index.rows, index.ranker.words, by_words=name != BASE)
         if name == "bm25":
             return Index(index.header, name, name, plain)
@@ -120,7 +124,14 @@ def _kept_open(workspace: Workspace, learned: Path, since: int, withdrawn: Withd
 def _open(workspace: Workspace, withdrawn: Withdrawn) -> Index:
     index = open_index(workspace.index, withdrawn)
     _warn_if_behind(workspace, index)
-    return index
+    return replace(index, aliases=_aliases(workspace))
+
+
+def _aliases(workspace: Workspace) -> Callable[[], Aliases]:
+    """They follow the lists while the index stays open."""
+    named = _section(workspace, "tagging").get("catalog")
+    catalog = workspace.root / Path(str(named)).expanduser() if named else None
+    return partial(known_names, workspace, catalog, Aliases)
 
 
 def refresh_index(workspace: Workspace, cluster: Cluster | None = None) -> Header:
@@ -243,11 +254,22 @@ def _wanted(workspace: Workspace) -> FoundModel:
 
 
 def _settings(workspace: Workspace) -> SearchSettings:
+    section = _section(workspace, "search")
+    section.pop("units", None)  # Python may search a workspace that is not upgraded yet
     try:
-        section = YAML(typ="safe").load(workspace.params.read_bytes()).get("search") or {}
-        section.pop("units", None)  # Python may search a workspace that is not upgraded yet
         return TypeAdapter(SearchSettings).validate_python(section, extra="forbid")
+    except ValueError as error:
+        raise _unreadable(workspace, "search") from error
+
+
+def _section(workspace: Workspace, name: str) -> dict[str, Any]:
+    try:
+        return dict(YAML(typ="safe").load(workspace.params.read_bytes()).get(name) or {})
     except (YAMLError, ValueError, AttributeError, TypeError) as error:
-        raise OutlinevecError(
-            f"{workspace.params}: its `search` section cannot be read; `outlinevec doctor` says why"
-        ) from error
+        raise _unreadable(workspace, name) from error
+
+
+def _unreadable(workspace: Workspace, section: str) -> OutlinevecError:
+    return OutlinevecError(
+        f"{workspace.params}: its `{section}` section cannot be read; `outlinevec doctor` says why"
+    )

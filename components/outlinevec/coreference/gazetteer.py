@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from outlinevec.limits import MAX_FILE_BYTES
 from outlinevec.reading.delimited import numbered_rows
 from outlinevec.reading.detection import decompress
 from outlinevec.tokens import tokenize
+from outlinevec.workspace import Workspace
 
 _ATTACK_TYPES: dict[str, EntityType] = {
     "malware": "malware",
@@ -54,11 +55,12 @@ class Gazetteer:
 
     def __init__(self, files: Iterable[Path] = (), learned: Learned | None = None) -> None:
         self.learned = learned or shipped()
+        self.listed: list[Entry] = []
         self.entries: dict[str, Entry] = {}
         self.openings: set[str] = set()  # the keys of each name's first tokens
         self.plain: set[str] = set()
         for file in files:
-            entries = list(self._read(file))
+            self.listed += (entries := list(self._read(file)))
             # A name of its own outranks an alias, and a later file an earlier one.
             for part in (slice(1, None), slice(1)):
                 for entry in entries:
@@ -124,3 +126,9 @@ def newest_attack(benchmarks: Path) -> list[Path]:
     """The latest release that `outlinevec data fetch` has put there, if any."""
     files = benchmarks.glob("attack/enterprise-v*.json*")
     return sorted(files, key=lambda file: [int(n) for n in re.findall(r"\d+", file.name)])[-1:]
+
+
+def name_files(workspace: Workspace, names: Sequence[str | Path]) -> list[Path]:
+    """ATT&CK's, the workspace's own list and then `names`: each outranks those before it."""
+    own = [file for file in [workspace.configs / "names.csv"] if file.exists()]
+    return [*newest_attack(workspace.benchmarks), *own, *map(Path, names)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from outlinevec.coreference.discourse import WINDOWS, Discourse
-from outlinevec.coreference.gazetteer import Gazetteer, newest_attack
+from outlinevec.coreference.gazetteer import Gazetteer, name_files
 from outlinevec.coreference.learned import Learned, learned_in
 from outlinevec.coreference.methods import BASELINES, BY_LOSS, METHODS, Choices, default
 from outlinevec.coreference.topics import Topics
@@ -128,12 +128,6 @@ class Resolver:
             return Resolution(discourse, method(discourse, self._scorer, discourse.candidates))
         topics = Topics(discourse, self._vectors) if self._vectors else None
         return Resolution(discourse, default(discourse, self._scorer, self._margin, topics))
-
-
-def name_files(workspace: Workspace, names: Sequence[str | Path]) -> list[Path]:
-    """ATT&CK's, the workspace's own list and then `names`: each outranks those before it."""
-    own = [file for file in [workspace.configs / "names.csv"] if file.exists()]
-    return [*newest_attack(workspace.benchmarks), *own, *map(Path, names)]
 
 
 def open_resolver(

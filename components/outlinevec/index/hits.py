@@ -1,19 +1,21 @@
 """The index's passages as they are shown: their text, and where in which document they stand."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from outlinevec.errors import BadQuery
 from outlinevec.index.scope import UNMARKED, Scope
-from outlinevec.index.tables import Row, map_table
+from outlinevec.index.tables import Row, map_table, unpacked
 
 _EXCERPT_WORDS = 25
+_CITED = ["document", "title", "source", "date", "url", "marking"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Hit:
         marking: The document's TLP marking, such as `TLP:AMBER`, if it has one.
         excerpt: The sentence that matches best, with enough of its passage to be read.
         weak: Whether nothing that was searched matches the query well, this hit included.
+        expanded: The other names, such as an actor's aliases, that were searched for too.
+        best: The place in the document of the sentence that matches best.
     """
 
     text: str
@@ -54,6 +58,8 @@ class Hit:
     marking: str | None = None
     excerpt: str = ""
     weak: bool = False
+    expanded: list[str] = field(default_factory=list)
+    best: int = 0
 
 
 class Rows:
@@ -89,6 +95,10 @@ class Rows:
         """By row; None for all."""
         if scope == Scope() and not self.hidden:
             return None
+        return np.repeat(self.within(scope), self._sizes)
+
+    def within(self, scope: Scope) -> NDArray[np.bool_]:
+        """By document."""
         kept = self._shown.copy()
         if sources := set(scope.sources):
             known = self._documents["source"].unique().to_pylist()
@@ -102,7 +112,22 @@ class Rows:
             kept &= self._among("document", set(scope.documents))
         if days := scope.days:
             kept &= (days[0] <= self._days) & (self._days <= days[1])
-        return np.repeat(kept, self._sizes)
+        return kept
+
+    def listed(self, scope: Scope) -> list[dict[str, Any]]:
+        return list(self._documents.select(_CITED).filter(self.within(scope)).to_pylist())
+
+    def cited(self, document: int) -> dict[str, Any]:
+        return dict(self._documents.select(_CITED).slice(document, 1).to_pylist()[0])
+
+    def governors(self, document: int) -> list[tuple[int, str, int | str, str | None]]:
+        return unpacked(self._documents["governors"][document].as_py())
+
+    def text_sizes(self) -> NDArray[np.float32]:
+        """By row, in bytes."""
+        import pyarrow.compute as pc
+
+        return np.asarray(pc.binary_length(self._passages["text"]), np.float32)
 
     def of_document(self, identity: str) -> range:
         """Empty if it is unknown or hidden."""
@@ -145,7 +170,6 @@ class Rows:
         passage = self.passage(row)
         best = passage.body.start if best is None else best
         shown = passage.body if whole else range(best, best + 1)
-        about = self._documents.select(["document", "title", "source", "date", "url", "marking"])
         return Hit(
             text=_as_lines(passage, shown),
             score=round(score, 4),
@@ -154,8 +178,9 @@ class Rows:
             role=passage.roles[shown.start],
             headings=passage.headings[shown.start],
             model=model,
+            best=passage.start + best,
             excerpt=_as_lines(passage, _around(passage, best)),
-            **about.slice(self.document(row), 1).to_pylist()[0],
+            **self.cited(self.document(row)),
         )
 
 

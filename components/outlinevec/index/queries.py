@@ -1,8 +1,9 @@
 """Answers a query: hits with its identifiers first, then by their scores."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -11,6 +12,7 @@ from safetensors import SafetensorError
 
 from outlinevec.errors import BadQuery, OutlinevecError
 from outlinevec.identifiers import is_lookalike, split_identifiers
+from outlinevec.index.aliases import Aliases, Variant
 from outlinevec.index.exact import held
 from outlinevec.index.fusion import sentence_bonuses
 from outlinevec.index.header import MODEL, WORDS, Header, damaged, read_header
@@ -51,6 +53,7 @@ class _Candidate:
     score: float
     exact: list[str]
     is_entry: bool  # its document opens with an identifier that was asked for
+    by_alias: bool = False
 
     @property
     def rank(self) -> tuple[int, bool, float]:
@@ -68,7 +71,9 @@ class Index:
     key: str
     version: str
     ranker: Ranker
+    aliases: Callable[[], Aliases] = Aliases
     others: dict[str, Ranker] = field(default_factory=dict)  # by a model's identity, once opened
+    tags: None = None
 
     @property
     def rows(self) -> Rows:
@@ -79,12 +84,17 @@ class Index:
     ) -> list[Hit]:
         check_query(query, limit, scope, wanted := wanted or Wanted())
         [asked], whole = self.ranker.ask([query], scope), wanted.unit != "sentence"
+        asked, variants = self.aliases().expand(asked, self.ranker)
         per_document = 1 if wanted.unit == "document" else wanted.per_document
         needed = max(limit, RERANKED if wanted.reranker else 0)
         depth = max(DEPTH, needed * 3 // 2)
         while True:  # a few long documents may hold all of the best passages
             found = self.ranker.find(asked, depth)
             candidates = _passages(asked, found) if whole else self._sentences(asked, found)
+            if variants:
+                candidates = self._with_variants(
+                    candidates, variants, max(needed, depth // 4), whole=whole
+                )
             kept = self._in_order(asked, candidates, per_document, needed)
             # Lookalikes are dropped however many there are, so going deeper would not help.
             lacking = len(kept) < needed and per_document and len(found.rows) >= depth
@@ -100,8 +110,28 @@ class Index:
             for one in kept[:limit]
         ]
         if hits and not hits[0].exact and (_is_lookup(asked) or self.ranker.is_weak(asked, found)):
-            return [replace(hit, weak=True) for hit in hits]
-        return hits
+            hits = [replace(hit, weak=not kept[0].by_alias) for hit in hits]
+        return [replace(hit, expanded=[one.name for one in variants]) for hit in hits]
+
+    def _with_variants(
+        self, candidates: list[_Candidate], variants: list[Variant], depth: int, *, whole: bool
+    ) -> list[_Candidate]:
+        """Add what each variant finds with its name. Where a name is all, the names take turns."""
+        groups = [candidates]
+        for variant in variants:
+            asked, found = variant.asked, self.ranker.find(variant.asked, depth)
+            own = _passages(asked, found) if whole else self._sentences(asked, found)
+            named = {row for row in found.rows if variant.pattern.search(self.rows.as_read(row))}
+            groups.append([replace(one, by_alias=True) for one in own if one.row in named])
+        if variants[0].is_lookup:
+            ranked = [sorted(group, key=lambda one: one.rank) for group in groups]
+            scores = sorted((one.score for group in groups for one in group), reverse=True)
+            turns = filter(None, chain.from_iterable(zip_longest(*ranked)))
+            groups = [[replace(one, score=score) for one, score in zip(turns, scores, strict=True)]]
+        best = dict[tuple[int, int], _Candidate]()
+        for one in sorted(chain(*groups), key=lambda one: one.rank):
+            best.setdefault((one.row, 0 if whole else one.best), one)
+        return list(best.values())
 
     def _sentences(self, asked: Asked, found: Found) -> list[_Candidate]:
         """A sentence has its passage's score, and a bonus for its own words."""

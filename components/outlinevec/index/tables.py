@@ -4,6 +4,8 @@ Each table has a batch for each shard of the corpus, so a shard that is unchange
 """
 
 import hashlib
+import json
+import zlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -26,6 +28,7 @@ _SCHEMAS = {
             "day": _NUMBER,  # the date's ordinal, or 0
             "digest": _TEXT,  # of all that its rows and vectors depend on
             "rows": _NUMBER,  # its passages
+            "governors": pa.binary(),  # see `_packed`
             "shard": _TEXT,  # the digest of the corpus's shard, if the batch has all of that
         }
     ),
@@ -64,6 +67,28 @@ def rows_of(annotation: Annotation) -> list[Row]:
     return rows
 
 
+def _packed(annotation: Annotation) -> bytes:
+    """Each governor's target, kind, place or text, and the document that it is the title of.
+
+    Such a title is left out, since it must go when its own document does.
+    """
+    edges = [
+        (
+            e.target,
+            e.kind,
+            "" if e.linked else e.text if e.governor is None else e.governor,
+            e.linked,
+        )
+        for e in annotation.dependencies
+        if not e.kind.startswith("window")
+    ]
+    return zlib.compress(json.dumps(edges).encode(), 1)
+
+
+def unpacked(governors: bytes) -> list[tuple[int, str, int | str, str | None]]:
+    return list(json.loads(zlib.decompress(governors)))
+
+
 class Key(NamedTuple):
     """All that the word index knows of a document."""
 
@@ -98,7 +123,9 @@ class Shard:
             read = hashlib.sha256(repr([row.text for row in own]).encode()).hexdigest()
             day = date.fromisoformat(entry.date).toordinal() if entry.date else 0
             about = entry.source, annotation.title, entry.url, entry.date, annotation.marking
-            listed.append((entry.identity, *about, day, read, len(own), digest))
+            listed.append(
+                (entry.identity, *about, day, read, len(own), _packed(annotation), digest)
+            )
             rows += own
         return cls(_batch("documents", listed), _batch("passages", rows))
 

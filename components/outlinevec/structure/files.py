@@ -1,13 +1,16 @@
 """Annotates files and folders with no workspace. Links are resolved among the files given."""
 
+import io
 import os
 import tempfile
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
+from outlinevec import tlp
 from outlinevec.document import Annotation, Role
 from outlinevec.errors import OutlinevecError, UnreadableDocument
 from outlinevec.reading.dialogues import turns_of
@@ -19,6 +22,7 @@ from outlinevec.structure.links import LinkIndex
 
 _FILES_PER_WORKER = 25  # fewer do not repay a worker's start
 _MOST_WORKERS = 8
+_MOST_PARTS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +129,31 @@ def annotate_paths(
     for name, annotation in read.items():
         read[name] = index.resolve(annotation, name)
     return AnnotatedFiles(read, unread)
+
+
+def annotate_content(data: bytes, name: str) -> Annotation:
+    """A file that is only asked about: it is neither stored nor cached.
+
+    The documents of a dump, such as a STIX bundle's objects, are joined under the first's title.
+    """
+    pieces = list(islice(read_collection(io.BytesIO(data), name) or (), _MOST_PARTS + 1))
+    if len(pieces) > _MOST_PARTS:
+        raise UnreadableDocument("too large", f"{name} holds over {_MOST_PARTS} documents")
+    files = [(one.content, one.path) for one in pieces if not isinstance(one, Quarantined)]
+    jobs = ((content, PurePosixPath(path).name) for content, path in files or [(data, name)])
+    outcomes = list(annotate_files(jobs, (-1,), 1))
+    if not (read := [one for one in outcomes if isinstance(one, Annotation)]):
+        error = next(one for one in outcomes if isinstance(one, UnreadableDocument))
+        raise UnreadableDocument(error.reason, f"{name}: {error.detail}")
+    sentences, edges = list(read[0].sentences), list(read[0].dependencies)
+    for part in read[1:]:
+        start = len(sentences)
+        sentences += (replace(one, index=start + one.index) for one in part.sentences)
+        for edge in part.dependencies:
+            governor = None if edge.governor is None else start + edge.governor
+            edges.append(replace(edge, target=start + edge.target, governor=governor))
+    marking = tlp.strictest(one.marking for one in read)
+    return replace(read[0], sentences=tuple(sentences), dependencies=tuple(edges), marking=marking)
 
 
 @dataclass(frozen=True, slots=True)

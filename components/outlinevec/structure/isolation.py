@@ -4,6 +4,7 @@ The workers are fresh interpreters, not multiprocessing's: those would run the c
 again, or fork a process that has threads.
 """
 
+import base64
 import json
 import os
 import selectors
@@ -26,7 +27,7 @@ from outlinevec.errors import UnreadableDocument
 from outlinevec.limits import MAX_SECONDS, OUT_OF_CPU
 from outlinevec.structure import worker
 
-_Job = tuple[Path, str, Future[worker.Outcome]]
+_Job = tuple[Path | bytes, str, Future[worker.Outcome]]
 _Assignment = tuple[SimpleQueue[_Job | None], Sequence[int]]  # jobs until None comes, and windows
 
 _READER = "outlinevec.reading:read_document"
@@ -38,7 +39,7 @@ _AHEAD = 8  # documents in flight for each worker, so that one slow file does no
 
 
 def annotate_files(
-    files: Iterable[tuple[Path, str]],
+    files: Iterable[tuple[Path | bytes, str]],
     windows: Sequence[int],
     workers: int,
     *,
@@ -46,6 +47,8 @@ def annotate_files(
     reader: str = _READER,
 ) -> Iterator[Annotation | UnreadableDocument]:
     """One result for each (path, name), in order. Links are left unresolved.
+
+    Bytes in the place of a path go through the pipe, and are written nowhere.
 
     A file that takes more than `seconds` of CPU, or stands still for as long, gives the reason
     "timeout", and one that brings its worker down gives "crashed". `reader` names the function
@@ -59,7 +62,7 @@ def annotate_files(
     try:
         for path, name in files:
             pending.append(Future())
-            jobs.put((path.absolute(), name, pending[-1]))
+            jobs.put((path if isinstance(path, bytes) else path.absolute(), name, pending[-1]))
             if len(pending) >= _AHEAD * len(team):
                 yield _taken(pending)
         while pending:
@@ -132,15 +135,16 @@ class _Worker:
             self._reap()  # to give its memory back
             return self.assignments.get()
 
-    def _annotate(self, path: Path, name: str, windows: Sequence[int]) -> worker.Outcome:
+    def _annotate(self, path: Path | bytes, name: str, windows: Sequence[int]) -> worker.Outcome:
         with self._starting:
             if self._dismissed:
                 return UnreadableDocument("crashed", "the run was stopped")
             if self._process is not None and self._process.poll() is not None:
                 self._reap()  # it died while idle, through no fault of this file
             process = self._process = self._process or self._start()
+        file = [base64.b64encode(path).decode()] if isinstance(path, bytes) else str(path)
         try:
-            return worker.decode(self._ask(process, [str(path), name, list(windows)]))
+            return worker.decode(self._ask(process, [file, name, list(windows)]))
         except TimeoutError:
             self._reap()
             return UnreadableDocument("timeout", f"its parser stood still for {self._seconds:g} s")

@@ -1,5 +1,6 @@
 """The process in which documents are read: a JSON line in, a JSON line out."""
 
+import base64
 import ctypes
 import gc
 import json
@@ -60,7 +61,7 @@ def decode(line: bytes) -> Outcome:
     return Annotation(title, sentences, dependencies, *about)
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -85,9 +86,11 @@ def annotate_bytes(read: Reader, data: bytes, name: str, windows: Sequence[int])
         gc.enable()
 
 
-def _annotate(read: Reader, path: Path, name: str, windows: Sequence[int]) -> Outcome:
+def _annotate(read: Reader, file: str | list[str], name: str, windows: Sequence[int]) -> Outcome:
+    """`file` is a path, or a list that holds the bytes in base64."""
     try:
-        return annotate_bytes(read, _read_bytes(path), name, windows)
+        data = read_bytes(Path(file)) if isinstance(file, str) else base64.b64decode(file[0])
+        return annotate_bytes(read, data, name, windows)
     except UnreadableDocument as error:
         return error
     except Exception as error:  # noqa: BLE001  (reported as this document's reason)
@@ -106,9 +109,9 @@ def serve(reader: str, seconds: float, parent: int) -> None:
     os.dup2(2, 1)  # what a parser prints must not pass for an answer
     read: Reader = pkgutil.resolve_name(reader)
     for request in sys.stdin.buffer:
-        path, name, windows = json.loads(request)
+        file, name, windows = json.loads(request)
         signal.setitimer(signal.ITIMER_PROF, seconds)
-        answer = encode(_annotate(read, Path(path), name, windows))
+        answer = encode(_annotate(read, file, name, windows))
         signal.setitimer(signal.ITIMER_PROF, 0)
         answers.write(answer)
         answers.flush()

@@ -3,7 +3,6 @@
 import json
 import logging
 from dataclasses import asdict
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +11,7 @@ import typer
 from outlinevec.index.settings import Exported, Unit
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli.embed import Model
+from outlinevec_flows.cli.filters import Markings, Since, Sources, Until, note_undated, scope_of
 from outlinevec_flows.cli.output import print_lines, refuse_overwriting
 from outlinevec_flows.runtime.console import one_line
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_DAY = ["%Y-%m-%d"]
 _LONGEST_SHOWN = 400
 
 
@@ -32,29 +31,10 @@ def search(
             metavar="QUERY", help="Plain text, or an identifier such as a CVE id or a hash."
         ),
     ],
-    source: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Search only this source. Repeat for more."),
-    ] = None,
-    since: Annotated[
-        datetime | None,
-        typer.Option(
-            formats=_DAY, metavar="YYYY-MM-DD", help="Search only documents of this day or later."
-        ),
-    ] = None,
-    until: Annotated[
-        datetime | None,
-        typer.Option(
-            formats=_DAY, metavar="YYYY-MM-DD", help="Search only documents of this day or earlier."
-        ),
-    ] = None,
-    marking: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="LABEL",
-            help="Search only documents with this TLP marking, or with `none`. Repeat for more.",
-        ),
-    ] = None,
+    source: Sources = None,
+    since: Since = None,
+    until: Until = None,
+    marking: Markings = None,
     model: Annotated[
         str | None,
         typer.Option(
@@ -88,13 +68,9 @@ def search(
     """
     from outlinevec import searching
     from outlinevec.index.queries import Wanted, check_query
-    from outlinevec.index.scope import Scope
     from outlinevec_flows.services.indexing import refresh_index
 
-    if since and until and since > until:
-        raise typer.BadParameter("--since is after --until")
-    first, last = (day.date() if day else None for day in (since, until))
-    scope = Scope(source or (), first, last, marking or ())
+    scope = scope_of(source, since, until, marking)
     check_query(query, limit, scope, Wanted(unit, per_document))
     workspace = Workspace.at(context.obj)
     if refresh:
@@ -102,8 +78,9 @@ def search(
     index = searching.open_system(workspace, model) if model else searching.checked_index(workspace)
     reranker = searching.open_reranker(workspace) if rerank else None
     hits = index.search(query, limit, scope, Wanted(unit, per_document, reranker))
-    if scope.days and (undated := index.rows.undated):
-        log.info("%d of %d documents have no date", undated, index.header.documents)
+    note_undated(index, scope)
+    if hits and hits[0].expanded:
+        log.info("searched also for %s", one_line(", ".join(hits[0].expanded)))
     _note_absences(query, hits, baseline=model in searching.BASELINES)
     if as_json:
         typer.echo(json.dumps([asdict(hit) for hit in hits]))

@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from outlinevec.coreference.discourse import WINDOWS, Discourse
-from outlinevec.coreference.gazetteer import Gazetteer
+from outlinevec.coreference.gazetteer import Gazetteer, name_files
 from outlinevec.coreference.learned import Learned, Weights, learned_file, weighed
 from outlinevec.coreference.learning.fitting import FEWEST_DOCUMENTS, Example, fit
 from outlinevec.coreference.learning.masking import PROSE
 from outlinevec.coreference.learning.names import learn_names
 from outlinevec.coreference.learning.references import masked_examples, slot_examples
 from outlinevec.coreference.mentions import Tokens
-from outlinevec.coreference.resolver import name_files
 from outlinevec.coreference.scoring.annoctr import reports
 from outlinevec.corpus.overlap import BenchmarkText, HeldOutText
 from outlinevec.corpus.shards import CorpusDocument, read_corpus
