@@ -20,6 +20,7 @@ from outlinevec_flows.cli import (
     compare,
     coref,
     doctor,
+    documents,
     embed,
     experiments,
     models,
@@ -134,6 +135,9 @@ app.command()(doctor.doctor)
 app.command()(annotate.annotate)
 app.command()(embed.embed)
 app.command()(search.search)
+app.command()(documents.similar)
+app.command()(documents.documents)
+app.command()(documents.mcp)
 app.add_typer(questions.app, name="questions")
 app.command()(compare.compare)
 app.command()(search.vectors)
