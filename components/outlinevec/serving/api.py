@@ -11,7 +11,10 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from outlinevec.errors import UnknownModel
 from outlinevec.models.embedder import Embedder, Vectors, nonzero_unit
+from outlinevec.models.families import BASE
+from outlinevec.registry.local import CHAMPION
 from outlinevec.serving.batching import Batcher
 from outlinevec.serving.messages import (
     EmbeddingsRequest,
@@ -114,9 +117,14 @@ class Routes:
         return await asyncio.to_thread(_embeddings_answer, asked, model.version, vectors)
 
     async def _tag(self, asked: TagsRequest) -> Response:
-        model = await self._model(Asked(asked.model))
+        try:
+            model = await self._model(Asked(asked.model or BASE))
+        except UnknownModel:
+            if asked.model:
+                raise
+            model = await self._model(Asked(CHAMPION))
         found = await self._taggers.tag(model, self._catalog(asked), asked.input)
-        return as_json({"model": model.version, "data": list(map(asdict, found))})
+        return as_json({"model": model.version, "data": list(map(asdict, found.sentences))})
 
     async def _model(self, asked: Asked) -> Embedder:
         """Those that wait for a model to load leave the other threads free."""

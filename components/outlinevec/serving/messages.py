@@ -115,6 +115,8 @@ class CatalogEntry(_Request):
 
 
 class TagsRequest(_Texts):
+    model: str = ""
+    """The model whose vectors the tagger reads. The default is `base`, if the server has it."""
     catalog: str | Annotated[list[CatalogEntry], Field(min_length=1, max_length=MAX_TEXTS)]
     """The name of a file that was given to `serve --catalog`, or a list of up to 2,048 entries."""
 

@@ -4,30 +4,36 @@ import asyncio
 import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from functools import lru_cache, partial
-from types import SimpleNamespace
-from typing import cast
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from outlinevec.document import Annotation, Sentence
 from outlinevec.models.embedder import Embedder, Vectors
-from outlinevec.serving.batching import Encode, slices
+from outlinevec.serving.batching import slices
+from outlinevec.taggers import built, decided_at, kept, pipelines_tagger
 from outlinevec.tagging.entries import Catalog
-from outlinevec.tagging.tagger import TaggedSentence, Tagger, open_tagger
+from outlinevec.tagging.results import TaggedReport
+from outlinevec.tagging.tagger import Tagger
 from outlinevec.workspace import Workspace
+
+_KEPT = 4
 
 
 class Taggers:
     def __init__(self, workspace: Workspace | None) -> None:
         self._workspace, self._thread = workspace, ThreadPoolExecutor(1)
-        self._tagger, self._given_up = lru_cache(8)(self._open), threading.Event()
+        self._taggers, self._given_up = dict[tuple[str, str, int], Tagger](), threading.Event()
 
-    async def tag(
-        self, model: Embedder, catalog: Catalog, texts: Sequence[str]
-    ) -> list[TaggedSentence]:
-        def work() -> list[TaggedSentence]:
+    async def tag(self, model: Embedder, catalog: Catalog, texts: Sequence[str]) -> TaggedReport:
+        def work() -> TaggedReport:
             self._given_up = given_up
-            return self._tagger(model, catalog).tag(texts)
+            key = model.version, catalog.digest, decided_at(self._workspace)
+            tagger = self._taggers.pop(key, None) or self._open(model, catalog)
+            self._taggers = dict([*self._taggers.items(), (key, tagger)][-_KEPT:])
+            sentences = tuple(Sentence(n, text, "body") for n, text in enumerate(texts))
+            return tagger.tag("", Annotation("", sentences, ()))
 
         given_up = threading.Event()
         try:
@@ -36,17 +42,18 @@ class Taggers:
             given_up.set()
 
     def _open(self, model: Embedder, catalog: Catalog) -> Tagger:
-        stoppable = SimpleNamespace(  # with all that a tagger uses of a model
-            version=model.version,
-            encode=partial(self._encode, model.encode),
-            encode_query=partial(self._encode, model.encode_query),
-        )
-        return open_tagger(cast(Embedder, stoppable), catalog, self._workspace)
+        """A catalog that came in a request is not stored."""
+        encode, workspace = partial(self._encode, model), self._workspace
+        if own := pipelines_tagger(workspace, catalog.digest, model, any_model=False):
+            return replace(own, encode=encode)
+        store = workspace if catalog.file_hash else None
+        build = partial(built, catalog, encode, model.version, store)
+        return Tagger(kept(store, catalog.digest, model.version, build), encode, model.version)
 
-    def _encode(self, encode: Encode, texts: Sequence[str]) -> Vectors:
-        rows = [encode([])]
+    def _encode(self, model: Embedder, texts: Sequence[str]) -> Vectors:
+        rows = [model.encode([])]
         for part in slices(texts):
             if self._given_up.is_set():
                 raise CancelledError
-            rows.append(encode(part))
+            rows.append(model.encode(part, truncate=True))
         return np.concatenate(rows)

@@ -1,40 +1,28 @@
-"""A report's tags by entry: for the page, and for ATT&CK Navigator."""
+"""Tagged reports as a page, and as a layer for ATT&CK Navigator."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from pathlib import PurePath
 
+from outlinevec import tlp
 from outlinevec.errors import OutlinevecError
 from outlinevec.pages import render
 from outlinevec.tagging.entries import Catalog
-from outlinevec.tagging.tagger import Tag, TaggedSentence
+from outlinevec.tagging.results import Finding, TaggedReport
 
 _TECHNIQUE = re.compile(r"T\d{4}(\.\d{3})?")
 
 
-@dataclass(frozen=True)
-class Finding:
-    """An entry's best tag, and every sentence that has it."""
-
-    tag: Tag
-    evidence: list[TaggedSentence]
-
-
-def findings(sentences: Sequence[TaggedSentence]) -> list[Finding]:
-    """Best first."""
-    tags, evidence = defaultdict(list), defaultdict(list)
-    for sentence in sentences:
-        for tag in sentence.tags:
-            tags[tag.id].append(tag)
-            evidence[tag.id].append(sentence)
-    found = (Finding(max(own, key=lambda t: t.score), evidence[n]) for n, own in tags.items())
-    return sorted(found, key=lambda finding: -finding.tag.score)
+def title_of(reports: Sequence[TaggedReport]) -> str:
+    """It begins with the strictest of their markings, since what it heads quotes them."""
+    marking = tlp.strictest(report.marking for report in reports)
+    name = PurePath(reports[0].document).name if len(reports) == 1 else f"{len(reports)} reports"
+    return " ".join(f"[{marking}] {name}".split() if marking else name.split())
 
 
-def render_page(sentences: Sequence[TaggedSentence], name: str, model: str) -> Iterator[str]:
-    found = findings(sentences)
-    return render("outlinevec.tagging", name=name, model=model, sentences=sentences, findings=found)
+def render_page(report: TaggedReport) -> Iterator[str]:
+    return render("outlinevec.tagging", name=title_of([report]), report=report)
 
 
 def require_techniques(catalog: Catalog) -> None:
@@ -45,31 +33,27 @@ def require_techniques(catalog: Catalog) -> None:
         )
 
 
-def navigator_layer(
-    sentences: Sequence[TaggedSentence], catalog: Catalog, name: str, model: str
-) -> dict[str, object]:
-    """In version 4.5 of the layer format."""
-    found = findings(sentences)
-    scores = [finding.tag.score for finding in found]
+def navigator_layer(reports: Sequence[TaggedReport], catalog: Catalog) -> dict[str, object]:
+    """In version 4.5 of the layer format. A technique has its best score in any report."""
+    by_id = defaultdict[str, list[Finding]](list)
+    for report in reports:
+        for finding in report.findings:
+            by_id[finding.tag.id].append(finding)
     release = {"attack": catalog.release.partition(".")[0]} if catalog.release else {}
     return {
-        "name": name,
+        "name": (name := title_of(reports)),
         "versions": {**release, "navigator": "4.9.0", "layer": "4.5"},
         "domain": catalog.domain,
-        "description": f"Techniques that the model {model} found in {name}",
+        "description": f"Techniques that {reports[0].tagger} found in {name}",
         "sorting": 3,  # the highest score first
         "layout": {"showID": True, "expandedSubtechniques": "annotated"},
         "techniques": [
             {
-                "techniqueID": finding.tag.id,
-                "score": finding.tag.score,
-                "comment": "\n".join(dict.fromkeys(s.text for s in finding.evidence)),
+                "techniqueID": technique,
+                "score": max(finding.tag.score for finding in own),
+                "comment": "\n".join(dict.fromkeys(s.text for one in own for s in one.evidence)),
             }
-            for finding in found
+            for technique, own in by_id.items()
         ],
-        "gradient": {
-            "colors": ["#ffffff", "#e6550d"],
-            "minValue": 0,
-            "maxValue": max([1, *scores]),
-        },
+        "gradient": {"colors": ["#ffffff", "#e6550d"], "minValue": 0, "maxValue": 1},
     }

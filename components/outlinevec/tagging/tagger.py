@@ -1,143 +1,199 @@
-"""Chooses each sentence's entries, or none.
+"""Decides a report's tags as a whole, and puts each on the sentences that show it."""
 
-A raw cosine cannot say whether a sentence describes anything: some entries are near to all text of
-their field, and each model has its own range. So a score is how far a cosine stands above that
-entry's usual one in the background, a sample of ordinary sentences, in standard deviations.
-"""
-
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 
-from outlinevec.document import Role
-from outlinevec.models.embedder import Embedder, Vectors, unit
-from outlinevec.models.vector_cache import Encode, VectorCache
-from outlinevec.tagging.background import background_of
-from outlinevec.tagging.entries import Catalog
-from outlinevec.workspace import Workspace
+from outlinevec.document import Annotation
+from outlinevec.errors import BadQuery
+from outlinevec.evaluation.judgments.records import Correction
+from outlinevec.evaluation.judgments.resolving import Pieces
+from outlinevec.models.embedder import Embedder, Vectors, version_name
+from outlinevec.models.vector_cache import Encode
+from outlinevec.tagging.classifier import Classifier
+from outlinevec.tagging.evidence import (
+    SURE_NAME,
+    Evidence,
+    Weights,
+    fitted_weights,
+    kind_of,
+    see,
+    sigmoid,
+    weigh,
+)
+from outlinevec.tagging.lessons import Lessons
+from outlinevec.tagging.results import Tag, TaggedReport, TaggedSentence
+from outlinevec.tagging.statements import Statements
 
-Similarity = Callable[[Sequence[str]], Vectors]
-"""A row for each sentence, with a column for each entry."""
-
-_LEAST_SCORE = 2.5
-_BACKGROUND_SILENT = 0.6  # the share of the background that must get no tag
-_FULL_WORDS = 5  # a shorter text counts for less
-_SUPPORT = 0.5
-_MARGIN, _MOST_TAGS = 0.25, 3
-_SENTENCES_AT_ONCE = 1024
+THRESHOLD = 0.35  # F1 is highest near half of its own value
+LEAST_SUPPORT = 0.17  # for a sentence besides a tag's best one
+_SURE_CHILD = 0.6  # of its group's probability
+_MEANT_NAME = 0.3  # the share from which a name marks a tag as stated
 
 
-@dataclass(frozen=True)
-class Tag:
-    """An entry of the catalog that a sentence describes.
+@dataclass
+class _Found:
+    """An entry that the report has. `support` is by the sentence's place in the report."""
 
-    Attributes:
-        id: The entry's id, such as `T1055`.
-        name: The entry's name.
-        score: By how many standard deviations the sentence is closer to the entry than ordinary
-            sentences are. A very short sentence scores less, and support from the rest of the
-            report adds a little.
-    """
-
-    id: str
-    name: str
     score: float
+    support: dict[int, float] = field(default_factory=dict)
+    confirmed: bool = False
 
 
 @dataclass(frozen=True)
-class TaggedSentence:
-    """A sentence of a report with its tags.
-
-    Attributes:
-        text: The sentence.
-        tags: Up to three tags, best first. The list is empty where no entry fits.
-        index: The sentence's place in the report, counted from 0.
-        role: The sentence's role, as `outlinevec.annotate` gives it.
-        model: The exact name of the model version that tagged it.
-    """
-
-    text: str
-    tags: list[Tag]
-    index: int
-    role: Role
-    model: str
-
-
 class Tagger:
-    def __init__(
-        self, catalog: Catalog, similarity: Similarity, background: Vectors, model: str
-    ) -> None:
-        """`background` is what `similarity` gives for ordinary sentences."""
-        self._entries, self._similarity, self._model = catalog.entries, similarity, model
-        self._usual = background.mean(axis=0)
-        self._spread = max(float(background.std(axis=0).mean()), 1e-6)
-        best = self._standing(background).max(axis=1)
-        self.threshold = max(_LEAST_SCORE, float(np.quantile(best, _BACKGROUND_SILENT)))
+    """`encode` gives the vectors of `model`, which the classifier must fit."""
+
+    classifier: Classifier
+    encode: Encode
+    model: str
+    lessons: Lessons = field(default_factory=Lessons)
+    given_weights: Weights | None = None
+
+    @property
+    def version(self) -> str:
+        if not self.lessons.corrections:
+            return self.classifier.version
+        taught = " ".join([self.classifier.version, *sorted(self.lessons.corrections)])
+        return version_name("tagger", hashlib.sha256(taught.encode()).hexdigest())
+
+    @cached_property
+    def weights(self) -> Weights:
+        return self.given_weights or fitted_weights(kind_of(self.classifier))
+
+    @cached_property
+    def statements(self) -> Statements:
+        return Statements(self.classifier.catalog, self.classifier.name_shares)
+
+    def evidence(self, report: Annotation) -> Evidence:
+        seen = see(self.classifier, self.statements, report, self.encode)
+        return weigh(self.classifier, seen, self.weights)
+
+    def chances(self, evidence: Evidence) -> tuple[Vectors, Vectors]:
+        """Of each group: in each sentence that was read, and in the report."""
+        by_sentence = self.lessons.sentence_logits(evidence, self.classifier.vocabulary)
+        whole = self.lessons.report_chances(evidence, by_sentence, self.weights)
+        return sigmoid(by_sentence), whole
 
     def tag(
-        self, texts: Sequence[str], roles: Sequence[Role] = (), threshold: float | None = None
-    ) -> list[TaggedSentence]:
-        """`texts` are one report's. What it says elsewhere settles a close call, and no more."""
-        least = self.threshold if threshold is None else threshold
-        roles = roles or ["body" for _ in texts]
-        fits = self._fitting(texts, roles, least)
-        tops = [max(own, key=own.__getitem__) if own else None for own in fits]
-        support = np.zeros(len(self._entries))
-        for own, top in zip(fits, tops, strict=True):
-            if top is not None:
-                support[top] += own[top] - least
-        tagged = []
-        for index, (own, top) in enumerate(zip(fits, tops, strict=True)):
-            elsewhere = {n: support[n] - (n == top) * (own[n] - least) for n in own}
-            scores = {n: own[n] + _SUPPORT * np.log1p(max(0, elsewhere[n])) for n in own}
-            tags = self._best(scores)
-            tagged.append(TaggedSentence(texts[index], tags, index, roles[index], self._model))
-        return tagged
+        self,
+        document: str,
+        report: Annotation,
+        corrections: Sequence[Correction] = (),
+        threshold: float | None = None,
+        evidence: Evidence | None = None,
+    ) -> TaggedReport:
+        """`corrections` are this report's. They and stated tags hold whatever the threshold."""
+        check_threshold(threshold)
+        evidence, entries = evidence or self.evidence(report), self.classifier.catalog.entries
+        by_sentence, whole = self.chances(evidence)
+        found = self._decide(evidence, by_sentence, whole, threshold or THRESHOLD)
+        texts = [sentence.text for sentence in report.sentences]
+        self._correct(found, texts, corrections, evidence, by_sentence)
 
-    def _standing(self, similarity: Vectors) -> Vectors:
-        scores: Vectors = (similarity - self._usual) / self._spread
-        return scores
-
-    def _fitting(
-        self, texts: Sequence[str], roles: Sequence[Role], least: float
-    ) -> list[dict[int, float]]:
-        """Each sentence's scores that reach `least`, by the entry's place."""
-        fits: list[dict[int, float]] = [{} for _ in texts]
-        prose = [n for n, text in enumerate(texts) if roles[n] != "code" and text.strip()]
-        for start in range(0, len(prose), _SENTENCES_AT_ONCE):
-            places = prose[start : start + _SENTENCES_AT_ONCE]
-            rows = self._standing(self._similarity([texts[place] for place in places]))
-            for place, row in zip(places, rows, strict=True):
-                scores = row * min(1, _words(texts[place]) / _FULL_WORDS) ** 0.5
-                fits[place] = {int(n): float(scores[n]) for n in np.flatnonzero(scores >= least)}
-        return fits
-
-    def _best(self, scores: dict[int, float]) -> list[Tag]:
-        ranked = sorted(scores, key=lambda place: -scores[place])[:_MOST_TAGS]
-        return [
-            Tag(self._entries[n].id, self._entries[n].name, round(float(scores[n]), 2))
-            for n in ranked
-            if scores[n] >= scores[ranked[0]] - _MARGIN
+        seen, tags = evidence.seen, defaultdict[int, list[Tag]](list)
+        vectors = dict(zip(seen.places.tolist(), seen.read.vectors, strict=True))
+        if unread := sorted({n for one in found.values() for n in one.support} - vectors.keys()):
+            more = self.classifier.read([texts[n] for n in unread], self.encode).vectors
+            vectors.update(zip(unread, more, strict=True))
+        for place, one in sorted(found.items(), key=lambda pair: (-pair[1].score, pair[0])):
+            entry = entries[place]
+            for n, support in one.support.items():
+                stated = place in seen.ids[n] or seen.names[n].get(place, 0) >= _MEANT_NAME
+                example = self.classifier.example(vectors[n], place)
+                scores = round(one.score, 2), round(support, 2)
+                tags[n].append(Tag(entry.id, entry.name, *scores, stated, one.confirmed, example))
+        sentences = [
+            TaggedSentence(s.text, tags[n], n, s.role, self.model, document, report.marking)
+            for n, s in enumerate(report.sentences)
         ]
+        about = report.title, report.date, report.url
+        return TaggedReport(document, report.marking, self.version, sentences, *about)
+
+    def _decide(
+        self, evidence: Evidence, by_sentence: Vectors, whole: Vectors, threshold: float
+    ) -> dict[int, _Found]:
+        """By the entry's place. A parent stands where its child would be a guess."""
+        catalog, seen = self.classifier.catalog, evidence.seen
+        found, covered = dict[int, _Found](), set[tuple[int, int]]()
+
+        def add(place: int, sentence: int, support: float, share: float = 1) -> None:
+            one = found.setdefault(place, _Found(0))
+            one.score = max(one.score, float(whole[catalog.groups[place]]) * share)
+            one.support.setdefault(sentence, support)
+            covered.add((sentence, catalog.groups[place]))
+
+        for sentence, places in enumerate(seen.ids):
+            for place in places:
+                add(place, sentence, 1)
+        for sentence, row in zip(seen.places.tolist(), by_sentence, strict=True):
+            for place, share in seen.names[sentence].items():
+                if share >= SURE_NAME and (sentence, catalog.groups[place]) not in covered:
+                    add(place, sentence, float(row[catalog.groups[place]]))
+        stated = {group for _, group in covered}
+        for group in sorted({*np.flatnonzero(whole >= threshold).tolist(), *stated}):
+            support = by_sentence[:, group]
+            rows = np.flatnonzero(support >= LEAST_SUPPORT)
+            if not len(rows) and len(support) and group not in stated:
+                rows = support.argmax(keepdims=True)
+            guesses = sorted(self._children(evidence, group, rows), key=lambda guess: -guess[2])
+            for row, child, share in guesses:
+                if (sentence := int(seen.places[row]), group) not in covered:
+                    is_sure = share >= _SURE_CHILD and whole[group] * share >= threshold
+                    if (is_sure or child in found) and child != catalog.heads[group]:
+                        add(child, sentence, float(support[row]) * share, share)
+                    elif whole[group] >= threshold or catalog.heads[group] in found:
+                        add(catalog.heads[group], sentence, float(support[row]))
+        return found
+
+    def _children(
+        self, evidence: Evidence, group: int, rows: Sequence[int] | np.ndarray
+    ) -> Iterator[tuple[int, int, float]]:
+        """For each of these sentences, the group's likeliest entry and its share."""
+        members = np.flatnonzero(np.array(self.classifier.catalog.groups) == group)
+        if len(members) == 1 or not len(rows):
+            yield from ((row, int(members[0]), 1.0) for row in rows)
+            return
+        chances = self.classifier.probabilities(evidence.seen.read.at(rows))[:, members] + 1e-30
+        for row, own in zip(rows, chances, strict=True):
+            yield row, int(members[own.argmax()]), float(own.max() / own.sum())
+
+    def _correct(
+        self,
+        found: dict[int, _Found],
+        texts: Sequence[str],
+        corrections: Sequence[Correction],
+        evidence: Evidence,
+        by_sentence: Vectors,
+    ) -> None:
+        """Rejections come first. An id that the catalog lacks is another catalog's."""
+        catalog = self.classifier.catalog
+        known = [one for one in corrections if one.tag in catalog.places and texts]
+        pieces = Pieces(texts if known else [])
+        for one in sorted(known, key=lambda one: (one.verdict != "reject", not one.quote)):
+            place, quoted = catalog.places[one.tag], pieces.holding(one.quote)
+            had = found.pop(place, _Found(0))
+            if one.verdict == "reject":
+                left = {n: s for n, s in had.support.items() if one.quote and n not in quoted}
+                had = replace(had, support=left)
+            else:
+                had = _Found(1, had.support | dict.fromkeys(quoted, 1.0), confirmed=True)
+                if not had.support:  # so its likeliest sentence must carry it
+                    chances = by_sentence[:, catalog.groups[place]].tolist()
+                    likely = zip(evidence.seen.places.tolist(), chances, strict=True)
+                    had.support.update([max(likely, key=lambda pair: pair[1], default=(0, 0.0))])
+            if had.support:
+                found[place] = had
 
 
-def _words(text: str) -> int:
-    """Two characters of a script without spaces count as one."""
-    return len(re.findall(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+", text))
+def encoder(model: Embedder) -> Encode:
+    return partial(model.encode, truncate=True)
 
 
-def open_tagger(model: Embedder, catalog: Catalog, workspace: Workspace | None) -> Tagger:
-    """A workspace keeps the vectors of the catalog and the background, and never a report's."""
-    passages: Encode = model.encode
-    queries: Encode = model.encode_query
-    if workspace and model.version:
-        cache = VectorCache(workspace.vectors)
-        passages = cache.wrap(model.version, passages, "\0entry\0")
-        queries = cache.wrap(model.version, queries, "\0background\0")
-    entries = unit(passages([entry.text for entry in catalog.entries])).T
-    background = unit(queries(background_of(workspace))) @ entries
-    return Tagger(
-        catalog, lambda t: unit(model.encode_query(t)) @ entries, background, model.version
-    )
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 < threshold <= 1:
+        raise BadQuery(f"a threshold is a probability above 0, such as 0.5, and not {threshold}")

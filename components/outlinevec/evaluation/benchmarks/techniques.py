@@ -30,7 +30,8 @@ def active_techniques(benchmarks: Path) -> dict[str, str]:
 
 
 def _from_stix(item: dict[str, Any]) -> dict[str, Any]:
-    known = {"id": stix.public_id(item), "deprecated": item.get("x_mitre_deprecated", False)}
+    name = stix.own_reference(item).get("external_id", item["id"])
+    known = {"id": name, "deprecated": item.get("x_mitre_deprecated", False)}
     return {"description": "", "revoked": False, **item, **known}
 
 
@@ -58,14 +59,19 @@ def labelled_retrieval(
     return Retrieval(list(candidates.values()), by_split, reports)
 
 
-def tram(benchmarks: Path) -> Retrieval:
+def tram_labels(benchmarks: Path) -> list[Label]:
     """A report is test if the first byte of its title's SHA-256 is odd, else development."""
     labels = []
-    reports: defaultdict[str, list[str]] = defaultdict(list)
     for row in json.loads(text(benchmarks / "tram", "single_label.json")):
         odd = hashlib.sha256(row["doc_title"].encode()).digest()[0] % 2
         labels.append(Label("test" if odd else "dev", row["text"], row["label"], row["doc_title"]))
-        reports[row["doc_title"]].append(row["text"])
+    return labels
+
+
+def tram(benchmarks: Path) -> Retrieval:
+    reports: defaultdict[str, list[str]] = defaultdict(list)
+    for label in (labels := tram_labels(benchmarks)):
+        reports[label.report].append(label.sentence)
     known_parts = [" ".join(sentences) for sentences in reports.values()]
     return labelled_retrieval(active_techniques(benchmarks), labels, known_parts)
 

@@ -125,10 +125,6 @@ def public_ids(objects: Iterable[Item]) -> dict[str, str]:
     return {one["id"]: str(own.get(one["id"], {}).get("external_id", one["id"])) for one in named}
 
 
-def public_id(item: Item) -> str:
-    return str(own_reference(item).get("external_id") or item["id"])
-
-
 def prose(description: str) -> str:
     """Without ATT&CK's citations and markup."""
     return " ".join(_LINK.sub(r"\1", _CODE.sub("", CITATION.sub("", description))).split())
