@@ -9,18 +9,16 @@ import sys
 
 import numpy as np
 
-from outlinevec.evaluation.comparison import DevelopmentScores, DevelopmentSets
+from outlinevec.evaluation.comparison import DevelopmentScores, DevelopmentSets, by_questions
 from outlinevec.evaluation.pairs import Floats
-from outlinevec.evaluation.results import LABEL_FREE, RECENT
+from outlinevec.evaluation.results import LABEL_FREE, RECENT, Comparison
 from outlinevec.evaluation.retrieval import Query, Retrieval
 from outlinevec.registry.attempts import Attempt
 from outlinevec.registry.rules import Rules
 
 SIZES = {"masked": 1000, RECENT: 150}
-STEPS = {  # the challenger's skill less the champion's, on each set
-    "no better": (0, 0),
-    "slightly worse": (-0.02, -0.02),
-}
+STEPS = {"no better": 0, "slightly worse": -0.02}  # the challenger's skill less the champion's
+QUESTIONS = (0, 30, 100, 300)  # that the gate has
 NIGHTS, NOISE = 365, 0.4
 
 
@@ -40,41 +38,42 @@ def true_score(skill: float) -> float:
     return float(reciprocal_ranks(rng.normal(1, 1.5, 100_000), skill, rng).mean())
 
 
-def passes(step: tuple[float, float], attempt: Attempt, rng: np.random.Generator) -> float | None:
-    """The setback, if the challenger is promoted."""
+def drawn(size: int, step: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    difficulty = rng.normal(1, 1.5, size)
+    return reciprocal_ranks(difficulty, step, rng), reciprocal_ranks(difficulty, 0, rng)
+
+
+def label_free(step: float, night: int, rng: np.random.Generator) -> tuple[Comparison, ...]:
+    """Empty if it is far from passing, which saves the bootstrap."""
     new, old, promising = {}, {}, False
-    for (name, size), gain in zip(SIZES.items(), step, strict=True):
-        difficulty = rng.normal(1, 1.5, size)
-        new[name], old[name] = (reciprocal_ranks(difficulty, skill, rng) for skill in (gain, 0))
+    for name, size in SIZES.items():
+        new[name], old[name] = drawn(size, step, rng)
         gains = new[name] - old[name]
-        promising |= gains.mean() * size**0.5 > gains.std() * (1.4 if attempt.number < 3 else 2.4)
-    if not promising:  # far from passing, so the bootstrap is saved
-        return None
-    found = SETS.compare(DevelopmentScores(new, {}), DevelopmentScores(old, {}), Rules.confidence)
-    verdict = Rules().judge(LABEL_FREE, found, [], attempt=attempt)
-    return verdict.setback if verdict.passed else None
+        promising |= gains.mean() * size**0.5 > gains.std() * (1.4 if night == 1 else 2.6)
+    marks = DevelopmentScores(new, {}), DevelopmentScores(old, {})
+    return SETS.compare(*marks, Rules.confidence) if promising else ()
 
 
-def year(step: tuple[float, float], nights: int, rng: np.random.Generator, *, memory: bool) -> int:
-    """The number of promotions. Without `memory`, every challenger is judged as the first."""
-    promotions, setback = 0, 0.0
-    for night in range(1, nights + 1):
-        if (after := passes(step, Attempt(night if memory else 1, setback), rng)) is not None:
-            promotions, setback = promotions + 1, after
-            if not memory:
-                break
-    return promotions
+def year(step: float, rng: np.random.Generator) -> list[bool]:
+    """For each number of questions, whether the gate promoted any challenger."""
+    promoted = dict.fromkeys(QUESTIONS, False)
+    for night in range(1, NIGHTS + 1):
+        found, (new, old) = label_free(step, night, rng), drawn(max(QUESTIONS), step, rng)
+        for count in QUESTIONS:
+            judged = [by_questions(new[:count], old[:count], Rules.confidence)] if count else []
+            if found or any((one.low or 0) > 0 for one in judged):
+                verdict = Rules().judge(LABEL_FREE, [*found, *judged], [], attempt=Attempt(night))
+                promoted[count] |= verdict.passed
+    return list(promoted.values())
 
 
 def main(years: int = 100) -> None:
-    print("| each challenger is | by | years with a promotion | most in a year | with no memory |")
+    print(f"Years of {years} with a promotion, by the number of judged questions")
+    print("| each challenger is | by |", *(f"{count} |" for count in QUESTIONS))
     for label, step in STEPS.items():
         rng = np.random.default_rng(0)
-        kept = [year(step, NIGHTS, rng, memory=True) for _ in range(years)]
-        plain = [year(step, NIGHTS, rng, memory=False) for _ in range(years)]
-        by = ", ".join(f"{true_score(gain) - true_score(0):+.3f}" for gain in step)
-        shares = np.count_nonzero(kept), np.count_nonzero(plain)
-        print(f"| {label} | {by} | {shares[0]} of {years} | {max(kept)} | {shares[1]} of {years} |")
+        wrong = np.sum([year(step, rng) for _ in range(years)], axis=0)
+        print(f"| {label} | {true_score(step) - true_score(0):+.3f} |", *(f"{n} |" for n in wrong))
 
 
 if __name__ == "__main__":

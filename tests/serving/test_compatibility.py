@@ -5,7 +5,7 @@ import pytest
 
 from outlinevec.corpus.prepared import FORMAT, HEADER
 from outlinevec.corpus.sections import Section, write_sections
-from outlinevec.serving.compatibility import Stores
+from outlinevec.serving.compatibility import Stores, holds
 from outlinevec.storage import write_json
 
 SIZE, WIDTH = 800, 32
@@ -38,17 +38,17 @@ def stores(tmp_path_factory):
 
 def test_small_steps_cannot_add_up(stores):
     chain = [model(turn=0.03 * step) for step in range(20)]
-    assert stores.works(chain[-1], chain[-2:-1])
-    assert not stores.works(chain[-1], chain[:-1])
+    assert holds(stores.compare(chain[-1], chain[-2:-1]))
+    assert not holds(stores.compare(chain[-1], chain[:-1]))
 
 
 def test_new_vectors_must_not_bury_the_stored_ones(stores):
     stored, mixed = stores.compare(model(shift=4), [model()])
     assert (stored.gain, mixed.gain < -0.1) == (0, True)
-    assert not stores.works(model(shift=4), [model()])
+    assert not holds(stores.compare(model(shift=4), [model()]))
 
 
 def test_what_cannot_be_measured_does_not_pass(stores, tmp_path):
-    assert stores.works(model(), [model()])
-    assert not stores.works(model(width=16), [model()])
-    assert not stores_of(tmp_path, 20).works(model(), [model()])
+    assert holds(stores.compare(model(), [model()]))
+    assert not holds(stores.compare(model(width=16), [model()]))
+    assert not holds(stores_of(tmp_path, 20).compare(model(), [model()]))

@@ -109,7 +109,7 @@ def advance(workspace: Workspace) -> None:
 def _works(workspace: Workspace, new: Listed, earlier: list[Listed]) -> bool:
     from outlinevec.evaluation.encoders import cached
     from outlinevec.models.vector_cache import VectorCache
-    from outlinevec.serving.compatibility import Stores
+    from outlinevec.serving.compatibility import Stores, holds
 
     first, *others = (
         cached(
@@ -119,7 +119,7 @@ def _works(workspace: Workspace, new: Listed, earlier: list[Listed]) -> bool:
         )
         for one in (new, *earlier)
     )
-    return Stores(workspace.prepared).works(first, others)
+    return holds(Stores(workspace.prepared).compare(first, others))
 
 
 def waiting(workspace: Workspace) -> list[str]:

@@ -17,6 +17,13 @@ MOST_LOST = 0.03
 """The share of its score that a store may lose, at the low end of a 95% interval."""
 
 
+def holds(found: Sequence[Comparison]) -> bool:
+    """Whether `Stores.compare` shows that no store is searched worse than before."""
+    return bool(found) and all(
+        c.low is not None and c.low >= -MOST_LOST * c.champion for c in found
+    )
+
+
 class Stores:
     """The label-free tasks, with queries from one model and passages from others."""
 
@@ -24,12 +31,6 @@ class Stores:
         tasks = [section_retrieval(prepared, "dev", mask=name == MASKED) for name in JUDGES]
         self.passages = tasks[0].candidates
         self.queries = [query for task in tasks for query in task.queries["dev"]]
-
-    def works(self, new: Encode, earlier: Sequence[Encode]) -> bool:
-        found = self.compare(new, earlier)
-        return bool(found) and all(
-            one.low is not None and one.low >= -MOST_LOST * one.champion for one in found
-        )
 
     def compare(self, new: Encode, earlier: Sequence[Encode]) -> list[Comparison]:
         """New queries against those of each earlier model, on its store; then on a mixed one.
