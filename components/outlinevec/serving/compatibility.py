@@ -7,7 +7,6 @@ import numpy as np
 
 from outlinevec.evaluation.encoders import for_queries
 from outlinevec.evaluation.label_free import JUDGES, MASKED, section_retrieval
-from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.results import FEWEST_TO_DECIDE, Comparison
 from outlinevec.evaluation.retrieval import interval, ranks
 from outlinevec.evaluation.task import Encode
@@ -42,25 +41,22 @@ class Stores:
         *stores, added = (unit(model(self.passages)) for model in (*earlier, new))
         if any(store.shape != added.shape for store in stores):
             return []
+        asked = self._asked(new)
         found = [
-            self._compared("stored", self._scores(new, store), self._scores(old, store))
+            self._compared("stored", asked @ store.T, self._asked(old) @ store.T)
             for old, store in zip(earlier, stores, strict=True)
         ]
-        # New vectors must not bury the stored ones, so only queries for a stored one count.
+        # New vectors must not bury stored ones: half of the store is new, but no query's answer.
         places = np.arange(len(added))
-        before = np.array(stores)[places // 2 % len(stores), places]
-        after = np.where(places[:, None] % 2, added, before)
-        stored = np.array([min(query.answers) % 2 == 0 for query in self.queries])
-        sides = self._scores(new, after), self._scores(earlier[-1], before)
-        return [*found, self._compared("mixed", *sides, np.flatnonzero(stored).tolist())]
+        mixed = np.array(stores)[places // 2 % len(stores), places]
+        answers = np.array([[min(query.answers)] for query in self.queries])
+        after = np.where((places % 2 == 1) & (places != answers), asked @ added.T, asked @ mixed.T)
+        return [*found, self._compared("mixed", after, self._asked(earlier[-1]) @ mixed.T)]
 
-    def _scores(self, model: Encode, store: Vectors) -> Floats:
-        queries = for_queries(model)([query.text for query in self.queries])
-        return 1 / ranks(queries @ store.T, self.queries)
+    def _asked(self, model: Encode) -> Vectors:
+        return for_queries(model)([query.text for query in self.queries])
 
-    def _compared(
-        self, name: str, new: Floats, old: Floats, rows: list[int] | None = None
-    ) -> Comparison:
-        rows = rows or list(range(len(new)))
-        bounds = interval((new - old)[rows], [self.queries[row].report for row in rows])
-        return Comparison(name, float(new[rows].mean()), float(old[rows].mean()), *bounds)
+    def _compared(self, name: str, after: Vectors, before: Vectors) -> Comparison:
+        new, old = (1 / ranks(cosines, self.queries) for cosines in (after, before))
+        bounds = interval(new - old, [query.report for query in self.queries])
+        return Comparison(name, float(new.mean()), float(old.mean()), *bounds)
