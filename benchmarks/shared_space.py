@@ -9,14 +9,18 @@ and each model counts as promoted, which gives the longest chain.
 
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
 from recipe import Recipe
 
+from outlinevec.corpus.sections import read_trial
 from outlinevec.evaluation.encoders import Prompted
 from outlinevec.models.families import Inputs, learners
+from outlinevec.models.hybrid.embedder import HybridEmbedder
+from outlinevec.models.hybrid.joining import join_models
 from outlinevec.models.static.words import WordEmbedder
 from outlinevec.serving.compatibility import Stores, holds
 from outlinevec.sources.manifest import read_manifest
@@ -64,17 +68,26 @@ def retrained(workspace: Workspace, words: WordEmbedder, new: frozenset[str]) ->
     return found
 
 
-def replay(workspaces: Iterator[Workspace]) -> None:
+def truncating(model: HybridEmbedder) -> Prompted:
+    sides = (partial(encode, truncate=True) for encode in (model.encode, model.encode_query))
+    return Prompted(*sides)
+
+
+def replay(workspaces: Iterable[Workspace]) -> None:
     print("| posts | worst gain on an earlier store | on a mixed store | the name |")
     chain: list[Prompted] = []
-    words, known = None, frozenset[str]()
+    hybrid, known = None, frozenset[str]()
     for workspace in workspaces:
         names = frozenset(entry.identity for entry in read_manifest(workspace.manifest))
         if names == known:
             continue
-        recipe = Recipe(workspace)
-        words = retrained(workspace, words, names - known) if words else recipe.trained(0)
-        [model], known = recipe.joined(words, [None]), names
+        if hybrid:
+            words = retrained(workspace, hybrid.words, names - known)
+            hybrid = HybridEmbedder(hybrid.contextual, words, hybrid.weight)
+        else:
+            recipe, trial = Recipe(workspace), read_trial(workspace.prepared, "tune")
+            hybrid = join_models(recipe.trained(0), recipe.base, None, recipe.pairs, trial)
+        model, known = truncating(hybrid), names
         if chain:
             *stored, mixed = found = Stores(workspace.prepared).compare(model, chain)
             shown = (

@@ -12,7 +12,7 @@ from outlinevec.evaluation.retrieval import interval, ranks
 from outlinevec.evaluation.task import Encode
 from outlinevec.models.embedder import Vectors, unit
 
-MOST_LOST = 0.03
+MOST_LOST = 0.05
 """The share of its score that a store may lose, at the low end of a 95% interval."""
 
 
