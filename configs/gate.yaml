@@ -23,7 +23,7 @@ similarity_floor: 0.9
 
 # Without retrieval benchmarks, its cosines must correlate this well with the base model's: the
 # label-free verdict does not see what a model far from its base has lost on real queries.
-agreement_floor: 0.6
+agreement_floor: 0.7
 
 # With `manual`, a challenger that passes waits for `outlinevec models promote`.
 approval: automatic

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from outlinevec.evaluation.label_free import link_retrieval, section_retrieval
+from outlinevec.evaluation.label_free import SectionRetrieval, link_retrieval, section_retrieval
 from outlinevec.evaluation.pairs import Pair
 from outlinevec.evaluation.paraphrase import Paraphrase
 from outlinevec.evaluation.retrieval import Query, Retrieval, interval, ranks
@@ -42,6 +42,12 @@ def test_retrieval_by_an_encoder_and_by_bm25():
     bm25 = task.baselines()["bm25"]
     assert bm25["test", "mrr"] == (1 + 1 / 4) / 2
     assert (bm25["test", "recall_1"], bm25["test", "recall_5"]) == (0.5, 1)
+
+
+def test_the_gate_scores_sections_by_log_rank_and_the_report_keeps_mrr():
+    task = SectionRetrieval(["tied"] * 10, {"dev": [Query("a", frozenset({0}))]})
+    assert task.by_query(constant, "dev") == pytest.approx([0.5])
+    assert task.score(constant)["dev", "mrr_high"] == pytest.approx(0.1)
 
 
 def test_bm25_reads_stems_and_no_stop_words():

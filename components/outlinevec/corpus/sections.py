@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from outlinevec.corpus.passages import cut
 from outlinevec.corpus.prepared import read_packed, write_packed
@@ -46,6 +49,14 @@ class Trial:
 
     def masked(self) -> "Trial":
         return replace(self, asked=masked(self.asked, self.passages))
+
+
+def log_rank(reciprocal_ranks: NDArray[np.floating[Any]]) -> NDArray[np.floating[Any]]:
+    """1 for the first rank, 0.5 for the tenth, and 0 from the hundredth on.
+
+    The reciprocal rank turns on swaps of the first two, and needs twice the queries to be as sure.
+    """
+    return np.maximum(0, 1 + np.log10(reciprocal_ranks) / 2)
 
 
 def is_tuning(sentence: str) -> bool:

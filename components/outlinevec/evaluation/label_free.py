@@ -1,11 +1,14 @@
 """Tasks for any corpus: a held-out sentence retrieves its own passage, or what it links to."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from outlinevec.corpus.pairs import Pairs
-from outlinevec.corpus.sections import Part, is_tuning, read_trial
+from outlinevec.corpus.sections import Part, is_tuning, log_rank, read_trial
 from outlinevec.corpus.splits import Split, position
+from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.results import LINKS as LINKS
 from outlinevec.evaluation.results import MASKED as MASKED
 from outlinevec.evaluation.results import SECTIONS as SECTIONS
@@ -21,6 +24,14 @@ _OTHER_PAGES = 200
 _LEAD = 2
 
 
+class SectionRetrieval(Retrieval):
+    metric: ClassVar[str] = "log_rank"
+
+    def measure(self, similarity: Floats, queries: Sequence[Query]) -> dict[str, Floats]:
+        found = super().measure(similarity, queries)
+        return {**found, self.metric: log_rank(found[Retrieval.metric])}
+
+
 def section_retrieval(prepared: Path, part: Part, *, mask: bool = False) -> Retrieval:
     """Queries are resampled by document, and those of a document that has many by passage."""
     trial = read_trial(prepared, part).masked() if mask else read_trial(prepared, part)
@@ -30,7 +41,7 @@ def section_retrieval(prepared: Path, part: Part, *, mask: bool = False) -> Retr
         Query(s.query, frozenset({place}), s.document if sizes[s.document] <= most else str(place))
         for s, place in zip(trial.asked, trial.answers(), strict=True)
     ]
-    return Retrieval(trial.passages, {"test" if part == "test" else "dev": queries})
+    return SectionRetrieval(trial.passages, {"test" if part == "test" else "dev": queries})
 
 
 def link_retrieval(pairs: Pairs, split: Split) -> Retrieval:

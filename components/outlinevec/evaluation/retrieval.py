@@ -66,7 +66,7 @@ class Retrieval:
 
     def measure(self, similarity: Floats, queries: Sequence[Query]) -> dict[str, Floats]:
         rank = ranks(similarity, queries)
-        return {self.metric: 1 / rank, **{f"recall_{k}": 1.0 * (rank <= k) for k in RECALL_AT}}
+        return {Retrieval.metric: 1 / rank, **{f"recall_{k}": 1.0 * (rank <= k) for k in RECALL_AT}}
 
     def probe(self, encode: Encode) -> Scores:
         return {}
@@ -116,9 +116,10 @@ class Retrieval:
         for split in HELD_OUT:
             if queries := self.queries.get(split):
                 values = self._measured(scorer, queries)
-                bounds = interval(values[self.metric], [q.report or q.text for q in queries])
                 scores |= {(split, name): float(each.mean()) for name, each in values.items()}
-                scores[split, f"{self.metric}_low"], scores[split, f"{self.metric}_high"] = bounds
+                for name in (name for name in values if name in (self.metric, Retrieval.metric)):
+                    bounds = interval(values[name], [q.report or q.text for q in queries])
+                    scores[split, f"{name}_low"], scores[split, f"{name}_high"] = bounds
         return scores
 
     def held_out(self) -> HeldOutText:

@@ -37,7 +37,7 @@ class Rules:
     tolerance: NonNegative = 0.03
     tolerances: Mapping[str, NonNegative] = field(default_factory=dict)
     similarity_floor: Fraction = 0.9
-    agreement_floor: Fraction = 0.6
+    agreement_floor: Fraction = 0.7
     approval: Literal["automatic", "manual"] = "automatic"
     max_setback: NonNegative = 0.02
     max_questions_lost: NonNegative = 2.0

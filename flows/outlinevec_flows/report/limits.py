@@ -48,7 +48,8 @@ def of_scores(run: FinishedRun) -> list[str]:
     if run.suite.benchmarks.tasks.keys() <= run.aside.keys():
         notes.append(
             "No benchmark could decide, so the gate's mean score is that of `masked` and "
-            "`sections`. It tells a better model from a worse one, but it does not say how much "
+            "`sections`, by log rank: 1 for the first rank, 0.5 for the tenth and 0 for the "
+            "hundredth. It tells a better model from a worse one, but it does not say how much "
             "real queries gain."
         )
     if run.params.prepare.train_on_labels:
