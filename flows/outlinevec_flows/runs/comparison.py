@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from outlinevec.evaluation.comparison import DevelopmentSets
-from outlinevec.evaluation.results import Results
+from outlinevec.evaluation.results import BM25, FUSED, Results
 from outlinevec.models.families import FAMILIES
 from outlinevec.registry.comparing import SCORE, Contender, log_comparison
 from outlinevec.registry.gate import Gate
@@ -31,10 +31,11 @@ def contenders(gate: Gate, roles: Roles, results: Results) -> list[Contender]:
             trained_on = "" if version.family == "base" else version.tags.get(CORPUS, "")
             role = "trained" if role in families else role
             rows.append(Contender(role, version.exact_name, scores, trained_on))
-    names, bm25 = _names(gate.sets), results.rows.get("bm25", {})
-    if names and set(names.values()) <= bm25.keys():
-        scores = metrics(gate.sets, {task: bm25[name] for task, name in names.items()})
-        rows.append(Contender("baseline", "BM25", scores))
+    names = _names(gate.sets)
+    for row, label in ((BM25, "BM25"), (FUSED, "base with BM25")):
+        if names and set(names.values()) <= (found := results.rows.get(row, {})).keys():
+            scores = metrics(gate.sets, {task: found[name] for task, name in names.items()})
+            rows.append(Contender("baseline", label, scores))
     return rows
 
 
