@@ -169,6 +169,15 @@ stages:
       outs:
       - reports/coreference/${item}.md:
           persist: true
+  tagger:
+    cmd: ${stage} tagger
+    deps:
+    - data/corpus
+    - data/judgments/corrections.json
+    - data/fingerprints/tagger
+    outs:
+    - data/tagger:
+        persist: true
   promote:
     cmd: ${stage} promote
     always_changed: true
@@ -176,6 +185,7 @@ stages:
     - models
     - reports/curves
     - reports/evaluation
+    - data/tagger
     - configs/gate.yaml
     outs:
     - reports/results.md:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from outlinevec.index.settings import Unit
     from outlinevec.models.embedder import Embedder
     from outlinevec.structure.files import AnnotatedSentence
-    from outlinevec.tagging.tagger import TaggedSentence
+    from outlinevec.tagging.results import TaggedSentence
 
 __all__ = ["OutlinevecError", "annotate", "coref", "load", "search", "tag"]
 
@@ -104,29 +104,32 @@ def search(
 
 def tag(
     path: str | Path,
-    catalog: str | Path,
+    catalog: str | Path | None = None,
     *,
-    model: "str | Path | Embedder" = "champion",
+    model: "str | Path | Embedder | None" = None,
     workspace: str | Path = ".",
     threshold: float | None = None,
 ) -> "list[TaggedSentence]":
-    """Tag each sentence of a report with the entries of a catalog that it describes.
+    """Tag a report with the entries of a catalog that it describes, on their sentences.
+
+    The first call with a catalog builds its tagger, which the workspace keeps.
 
     Args:
-        path: The report, as one file in any format that outlinevec reads.
+        path: The report, in any format that outlinevec reads, or a folder of reports.
         catalog: The file of entries: a STIX bundle such as ATT&CK's, CWE's XML, or CSV, JSON or
-            JSON Lines with `id`, `name` and, optionally, `description`.
-        model: A loaded model, or anything that `load` takes.
-        workspace: The workspace that has the model. Its corpus shows the tagger what ordinary
-            sentences score; without a corpus, built-in sentences do.
-        threshold: The score that a tag needs. A higher one gives fewer and surer tags. The default
-            is set from those ordinary sentences, and is at least 2.5.
+            JSON Lines with `id`, `name` and, optionally, `description` and `examples`. The default
+            is the workspace's catalog.
+        model: The model whose vectors the tagger reads, loaded or as `load` takes it. The default
+            is the workspace's base model.
+        workspace: The workspace that has the model, the tagger and analysts' corrections.
+        threshold: The probability that a tag needs, unless it is stated or confirmed. A higher one
+            gives fewer and surer tags. The default is 0.35.
 
     Returns:
-        Every sentence of the report, in order. Most have no tag.
+        Every sentence of each report, in order. Most have no tag.
 
     Raises:
-        OutlinevecError: The report, the catalog or the model cannot be read.
+        OutlinevecError: No report can be read, or the catalog or the model cannot.
 
     Example:
         ```python
@@ -134,12 +137,11 @@ def tag(
             print(sentence.text, [tag.id for tag in sentence.tags])
         ```
     """
-    from outlinevec.tagging.catalogs import read_catalog
-    from outlinevec.tagging.reports import read_report, tag_report
+    from outlinevec.taggers import tag_files
 
-    entries, report = read_catalog(Path(catalog)), read_report(Path(path))
-    loaded = load(model, workspace=workspace) if isinstance(model, str | Path) else model
-    return tag_report(report, entries, loaded, Path(workspace), threshold)
+    file = None if catalog is None else Path(catalog)
+    _, reports = tag_files([Path(path)], file, model, Path(workspace), threshold)
+    return [sentence for report in reports for sentence in report.sentences]
 
 
 def annotate(path: str | Path) -> "list[AnnotatedSentence]":

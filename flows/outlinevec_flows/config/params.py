@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -73,6 +74,13 @@ class EvaluateParams(Strict):
     base_models: list[str] = []
 
 
+class TaggingParams(Strict):
+    catalog: Name | None = None
+
+    def file(self, workspace: Workspace) -> Path | None:
+        return workspace.root / Path(self.catalog).expanduser() if self.catalog else None
+
+
 class RetentionParams(Strict):
     rollbacks: CountOrZero = 2
     newest: Count = 1
@@ -94,6 +102,7 @@ class Params(Strict):
     join: dict[str, Any]
     evaluate: EvaluateParams
     coreference: list[Literal["ours"]] = []
+    tagging: TaggingParams = TaggingParams()
     search: Section[SearchSettings] = SearchSettings()
     # Here and not in configs/, which an upgrade fills in: only its owner may turn it on.
     retention: RetentionParams | None = None
@@ -122,6 +131,8 @@ class Params(Strict):
             if not set(parts := family(key).parts) <= set(self.train):
                 needs = " and ".join(parts)
                 raise ValueError(f"join: {key} needs {needs} under `train`; or write {{}}")
+        if self.tagging.catalog and not self.base_models:
+            raise ValueError("tagging.catalog needs a base model; name one in evaluate.base_models")
         names = [source.name for source in self.sources]
         if repeated := {name for name in names if names.count(name) > 1}:
             raise ValueError(f"sources: {min(repeated)!r} names two sources; rename one")

@@ -19,6 +19,7 @@ NAMES = (
     "baselines",
     "evaluate",
     "coreference",
+    "tagger",
     "promote",
 )
 
