@@ -141,6 +141,10 @@ class Rows:
     def passage(self, row: int) -> Row:
         return Row(*(column[row].as_py() for column in self._passages.columns))
 
+    def start(self, row: int) -> int:
+        """Its first sentence's place in the document."""
+        return int(self._passages["start"][row].as_py())
+
     def text(self, row: int) -> str:
         """The document's own words, with the headings that open the passage."""
         return " ".join(self._passages["sentences"][row].as_py())
