@@ -13,6 +13,7 @@ from outlinevec.index.matching import Match
 from outlinevec.index.tables import Row
 from outlinevec.models.embedder import Embedder, Vectors, unit
 from outlinevec.models.hybrid.embedder import HybridEmbedder
+from outlinevec.spelling import plain
 
 LEAST_SPREAD = 0.01  # for a query of words that the model lacks
 
@@ -20,9 +21,9 @@ WEIGHTS = {
     "cosine": 1.0,
     "table": 0.0,  # the part of the cosine that is a hybrid's table's, once more
     "bm25": 0.5,
-    "words": 2.0,
-    "pairs": 3.5,
-    "sentence": 2.5,  # the words that one sentence has
+    "words": 3.0,
+    "pairs": 3.0,
+    "sentence": 1.5,  # the words that one sentence has
     "fragment": -1.5,
     # These three are 0 without judgments; see `learning`.
     "answered": 0.0,
@@ -31,7 +32,7 @@ WEIGHTS = {
 }
 """Of each kind of evidence for a passage, until judgments say otherwise."""
 
-_FRAGMENT_WORDS = 5
+_FRAGMENT_WORDS, _LONGEST_FRAGMENT = 5, 100  # the second in characters
 _OWN_MEANING, _OWN_WORDS, _ALL_WORDS, _OWN_FRAGMENT, _SIBLING = 3.0, 2.0, 4.0, -3.0, -0.7
 _SLOW = (
     "base",
@@ -54,10 +55,11 @@ class Parts:
         return cls(model.dimension, None if model.key in _SLOW else model)
 
 
-def is_fragment(texts: Sequence[str], query_words: int) -> bool:
-    """Too short to answer, such as a cell of one word, which both scores would flatter."""
-    words = sum(len(text.split()) if text.isascii() else len(text) // 3 for text in texts)
-    return words < min(_FRAGMENT_WORDS, query_words)
+def is_fragment(text: str, query: str) -> bool:
+    """Too short to answer, such as a cell of one word, unless it is what was asked for."""
+    if len(text) > _LONGEST_FRAGMENT:
+        return False
+    return len(plain(text).split()) < _FRAGMENT_WORDS and plain(text) != plain(query.strip())
 
 
 def sentence_bonuses(
@@ -68,11 +70,11 @@ def sentence_bonuses(
     Those that have every word of the query share one large bonus. So one that the user remembers
     comes first, and a common phrase leaves the order to meaning.
     """
-    texts, asked = [text for passage in passages for text in passage.sentences], len(query.split())
+    texts = [text for passage in passages for text in passage.sentences]
     shares = np.array([share for match in matches for share in match.sentences], np.float32)
     whole = np.isclose(shares, 1)
     bonus = _OWN_WORDS * shares + _ALL_WORDS * whole / max(1, whole.sum())
-    bonus += _OWN_FRAGMENT * np.array([is_fragment([text], asked) for text in texts])
+    bonus += _OWN_FRAGMENT * np.array([is_fragment(text, query) for text in texts])
     if table:
         bonus += _OWN_MEANING * unit(table.encode(texts)) @ unit(table.encode_query([query]))[0]
     parts = np.split(bonus, np.cumsum([len(passage.sentences) for passage in passages])[:-1])

@@ -105,7 +105,8 @@ class Ranker:
         bm25: dict[int, float],
     ) -> Vectors:
         vectors, query = self._at(rows, asked), asked.vector / self._spread(asked)
-        table, length = self.parts.contextual if self.parts else 0, len(asked.text.split())
+        table = self.parts.contextual if self.parts else 0
+        bodies = (" ".join(one.sentences[one.body.start :]) for one in passages)
         columns = {
             "cosine": vectors @ query,
             "table": vectors[:, table:] @ query[table:],
@@ -113,7 +114,7 @@ class Ranker:
             "words": [match.words for match in matches],
             "pairs": [match.pairs for match in matches],
             "sentence": [max(match.sentences) for match in matches],
-            "fragment": [is_fragment(one.sentences[one.body.start :], length) for one in passages],
+            "fragment": [is_fragment(text, asked.text) for text in bodies],
         }
         evidence = np.zeros((len(rows), len(WEIGHTS)), np.float32)
         for place, name in enumerate(WEIGHTS):
