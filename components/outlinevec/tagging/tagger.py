@@ -175,7 +175,7 @@ class Tagger:
         known = [one for one in corrections if one.tag in catalog.places and texts]
         pieces = Pieces(texts if known else [])
         for one in sorted(known, key=lambda one: (one.verdict != "reject", not one.quote)):
-            place, quoted = catalog.places[one.tag], pieces.holding(one.quote)
+            place, quoted = catalog.places[one.tag], pieces.sentences(one.quote)
             had = found.pop(place, _Found(0))
             if one.verdict == "reject":
                 left = {n: s for n, s in had.support.items() if one.quote and n not in quoted}

@@ -48,7 +48,7 @@ def corrected(tagger: Tagger, report: Annotation, corrections: Sequence[Correcti
         for one in own:
             is_right = one.verdict != "reject"
             if one.quote:
-                column[np.isin(evidence.seen.places, pieces.holding(one.quote))] = is_right
+                column[np.isin(evidence.seen.places, pieces.sentences(one.quote))] = is_right
             else:
                 column[:] = _UNKNOWN if is_right else 0
         is_accepted = own[-1].verdict != "reject"
