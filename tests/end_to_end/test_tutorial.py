@@ -119,6 +119,10 @@ def followed(place, wheel_program, pytestconfig, tmp_path_factory):
     seen.champion = outlinevec.load("champion", workspace=own.root)
     try:
         seen.served, before = follow("/v1/embeddings").stdout, own.built()
+        seen.compared = follow("W compare").stdout
+        seen.judging = httpx.get(
+            f"http://127.0.0.1:{server}/judge/next", follow_redirects=True, timeout=120
+        )
         with own.params() as params:
             params["train"]["static"]["steps"] = 9
         follow("prefect deployment run")
@@ -151,7 +155,7 @@ def without_numbers(text):
 
 def test_each_command_prints_the_words_that_the_page_shows(followed):
     compared = [step for step in followed.steps if step.shown]
-    assert len(compared) == 7
+    assert len(compared) == 8
     for step in compared:
         printed = without_numbers(step.printed.replace(str(followed.home.resolve()), "/home/you"))
         for line in set(step.shown.splitlines()) - {"..."}:
@@ -165,6 +169,11 @@ def test_the_reports_are_searched_tagged_and_served(followed):
     assert re.search(rf"{version} tagged \d+ of 29 sentences", followed.tags)
     assert "Quillmoth loader analysis" in (followed.home / "tags.html").read_text("utf-8")
     assert followed.served == f"model: {version}\ndimensions: {width}\n"
+
+
+def test_the_questions_hits_are_shown_and_can_be_judged(followed):
+    assert len(re.findall(r"^  base\+bm25 +reports/", followed.compared, re.M)) == 3
+    assert "Answers it" in followed.judging.text
 
 
 def test_the_services_refuse_strangers_and_the_password_is_in_no_log(followed):
@@ -207,7 +216,8 @@ def test_the_deployment_reruns_only_what_a_training_parameter_feeds(followed):
     assert any(task["name"].startswith("train@static") for task in followed.tasks)
     assert len(followed.versions) == 2
     made = ("models/{}/model.json", "reports/evaluation/{}.json", "reports/metrics/{}.json")
-    assert followed.remade == {name.format(key) for name in made for key in ("static", "hybrid")}
+    models = {name.format(key) for name in made for key in ("static", "hybrid")}
+    assert followed.remade == {*models, "data/judgments/unjudged.json"}
 
 
 def test_int8_is_exported_only_if_it_scores_as_well(followed, monkeypatch):
