@@ -208,7 +208,7 @@ def test_the_contenders_stand_side_by_side_in_mlflow(followed):
     runs = followed.contenders
     assert {run.data.tags["role"] for run in runs} == ROLES
     [names] = {frozenset(run.data.metrics) for run in runs}
-    assert {"dev.score", "dev.masked.mrr"} <= names
+    assert {"dev.score", "dev.masked.log_rank"} <= names
     assert len({run.inputs.dataset_inputs[0].dataset.digest for run in runs}) == 1
 
 
