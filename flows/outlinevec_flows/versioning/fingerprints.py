@@ -6,6 +6,7 @@ from functools import cache
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
+from outlinevec.errors import OutlinevecError
 from outlinevec.models.families import FAMILIES, MODELS, family, family_module
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
@@ -82,7 +83,12 @@ def write_fingerprints(
     used = {key: bases.get(params.base_of(key) or "") for key in (*params.models, *params.join)}
     prepared = params.recurrent, sorted(params.splits.items())
     retried = digest(workspace.state.glob("retried.json"))  # see `updates/retrying.py`
+    extras = {**used, "annotate": retried, "evaluate": bases, "prepare": prepared}
+    if catalog := params.tagging.file(workspace):  # which may lie anywhere, so is no DVC dependency
+        if not catalog.is_file():
+            raise OutlinevecError(f"{workspace.params}: tagging.catalog: {catalog} is not a file")
+        extras["tagger"] = digest([catalog], bases.get(params.base_models[0]))
     for name, code in stage_code(stages).items():
-        extra = {**used, "annotate": retried, "evaluate": bases, "prepare": prepared}.get(name)
         parts = params.parts_of(name) if name in params.join else ()
-        write_text(fingerprint_file(workspace, name), fingerprint(code, extra, *parts) + "\n")
+        text = fingerprint(code, extras.get(name), *parts)
+        write_text(fingerprint_file(workspace, name), text + "\n")
