@@ -20,6 +20,7 @@ nav:
   - Guides:
       - Training a model:
           - Your own corpus: own-corpus.md
+          - Questions and judgments: questions.md
           - Workspaces and profiles: workspaces.md
           - Running the pipeline: pipeline.md
           - Experiments: experiments.md
