@@ -31,6 +31,7 @@ from outlinevec.models.vector_cache import VectorCache, can_write
 from outlinevec.workspace import Workspace
 
 if TYPE_CHECKING:
+    from outlinevec.index.exporting import Written
     from outlinevec.index.reranking import Reranker
 
 log = logging.getLogger(__name__)
@@ -186,14 +187,21 @@ def _purge(workspace: Workspace) -> Header | None:
     return rewrite_index(workspace.index, partial(read_withdrawn, workspace))
 
 
-def export_vectors(workspace: Workspace, name: str, unit: Exported, out: Path) -> tuple[int, str]:
-    """Return the number of rows, and the model's exact name.
+def export_vectors(
+    workspace: Workspace, name: str, unit: Exported | None, out: Path, since: Path | None = None
+) -> "Written":
+    """The default `unit` is that of the earlier file, `since`, or else the sentence.
 
     Passages take their vectors from the index if it has that model, and else from the cache.
     """
+    from outlinevec.index.changes import read_held
     from outlinevec.index.encoding import Former
-    from outlinevec.index.exporting import write_vectors
+    from outlinevec.index.exporting import Export, write_vectors
 
+    earlier = read_held(since) if since else None
+    unit = unit or (earlier.unit if earlier else "sentence")
+    if earlier and earlier.unit != unit:
+        raise OutlinevecError(f"{since} has a row for each {earlier.unit}, not each {unit}")
     found, had = find_model(name, workspace.root), Former()
     header = read_header(workspace.index) if unit == "passage" else None
     if header and header.model == found.identity():
@@ -202,8 +210,14 @@ def export_vectors(workspace: Workspace, name: str, unit: Exported, out: Path) -
         model = found.load_whole().for_bulk(VectorCache(workspace.vectors))
     else:
         model = found.load()
+    if earlier and earlier.model != model.version:
+        log.warning(
+            "every row changes, since %s is not %s; name that with --model to stay with it",
+            model.version,
+            earlier.model,
+        )
     without = read_withdrawn(workspace).documents
-    return write_vectors(workspace.corpus, model, unit, out, without, had), model.version
+    return write_vectors(workspace.corpus, model, out, Export(unit, without, had, earlier))
 
 
 def open_reranker(workspace: Workspace) -> "Reranker":

@@ -92,7 +92,18 @@ def vectors(
     context: typer.Context,
     out: Annotated[Path, typer.Argument(metavar="OUT.parquet", help="The file to write.")],
     model: Model = "champion",
-    unit: Annotated[Exported, typer.Option(help="What a row is.")] = "sentence",
+    unit: Annotated[
+        Exported | None,
+        typer.Option(help="What a row is. The default is `sentence`, or that of `--since`."),
+    ] = None,
+    since: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="EARLIER.parquet",
+            help="Write only what has changed since this file, with `deleted` rows for the ids "
+            "that are gone.",
+        ),
+    ] = None,
 ) -> None:
     """Write the corpus's vectors to a Parquet file.
 
@@ -101,9 +112,10 @@ def vectors(
     """
     from outlinevec.searching import export_vectors
 
-    refuse_overwriting("`vectors`", out, [])
-    count, version = export_vectors(Workspace.at(context.obj), model, unit, out)
-    typer.echo(one_line(f"Wrote {count} vectors of {version} to {out}"))
+    refuse_overwriting("`vectors`", out, [since] if since else [])
+    written = export_vectors(Workspace.at(context.obj), model, unit, out, since)
+    deleted = f", and {written.deleted} deleted ids," if since else ""
+    typer.echo(one_line(f"Wrote {written.rows} vectors of {written.model}{deleted} to {out}"))
 
 
 def _note_absences(query: str, hits: "list[Hit]", *, baseline: bool) -> None:
