@@ -5,22 +5,23 @@ that is asked about is only ever in memory: the index's model has no cache.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from outlinevec.document import Annotation
-from outlinevec.errors import BadQuery, OutlinevecError
+from outlinevec.errors import BadQuery, OutlinevecError, UnreadableDocument
 from outlinevec.index.documents import Cited, own_rows
 from outlinevec.index.hits import Rows
 from outlinevec.index.queries import Index
 from outlinevec.index.scope import Scope
 from outlinevec.index.tables import Row, rows_of
-from outlinevec.index.vectors import VectorIndex
+from outlinevec.index.vectors import Halves, VectorIndex
 from outlinevec.models.embedder import Vectors, unit
 from outlinevec.models.hybrid.embedder import HybridEmbedder
+from outlinevec.structure.files import annotate_content
 
 MOST_SIMILAR = 100
 # The passages that are read, however many there are: by a table of words, by a transformer beside
@@ -28,6 +29,8 @@ MOST_SIMILAR = 100
 _BY_TABLE, _BESIDE_TABLE, _ALONE = 2000, 6, 24
 _SHOWN, _FRAGMENT_WORDS = 3, 20
 _LEAST_SCORE = 0.2
+# By the first column. They go when their index does.
+_known = WeakKeyDictionary[VectorIndex, dict[int, tuple[Vectors, Vectors]]]()
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,18 @@ class _Part:
     weights: Vectors
 
 
+def given(text: str | None, document: str | None) -> Annotation | str:
+    """What a request asks about: a text, or one of the index's own documents."""
+    if document is not None and text is None:
+        return document
+    if text is None or document is not None:
+        raise BadQuery("give either `text` or `document`")
+    try:
+        return annotate_content(text.encode(errors="replace"), "text")
+    except UnreadableDocument as error:
+        raise BadQuery(str(error)) from error
+
+
 def find_similar(index: Index, asked: Annotation | str, limit: int, scope: Scope) -> list[Similar]:
     """Best first. `asked` may be the identity of one of the index's own, which is left out."""
     scope.check()
@@ -78,7 +93,9 @@ def find_similar(index: Index, asked: Annotation | str, limit: int, scope: Scope
         parts = _parts(index, rows_of(asked), None)
     scores = np.zeros(len(wanted))
     for part in parts:
-        centre, directions = _directions(rows, vectors, part.columns.start, part.columns.stop)
+        if part.columns.start not in (known := _known.setdefault(vectors, {})):
+            known[part.columns.start] = _directions(rows, vectors.vectors[:, part.columns])
+        centre, directions = known[part.columns.start]
         mean = np.average(part.vectors, 0, part.weights)
         scores += directions @ unit(mean[None] - centre)[0] / len(parts)
     best = [n for n in np.argsort(-scores, kind="stable") if wanted[n]][:limit]
@@ -127,13 +144,12 @@ def _sample(sizes: Vectors, most: int) -> tuple[NDArray[np.int64], Vectors]:
     return places, counts.astype(np.float32)
 
 
-@lru_cache(2)
-def _directions(rows: Rows, vectors: VectorIndex, start: int, stop: int) -> tuple[Vectors, Vectors]:
-    """The corpus's mean, and each document's direction from it, in these columns."""
-    sizes, means = rows.text_sizes(), np.zeros((len(rows.starts) - 1, stop - start), np.float32)
+def _directions(rows: Rows, vectors: Halves) -> tuple[Vectors, Vectors]:
+    """The corpus's mean, and each document's direction from it."""
+    sizes, means = rows.text_sizes(), np.zeros((len(rows.starts) - 1, vectors.shape[1]), np.float32)
     for mean, (first, end) in zip(means, pairwise(rows.starts.tolist()), strict=True):
         if first < end:
-            own = unit(vectors.vectors[first:end, start:stop].astype(np.float32))
+            own = unit(vectors[first:end].astype(np.float32))
             mean[:] = sizes[first:end] @ own / sizes[first:end].sum()
     centre = means.sum(0) / (len(means) + 1)  # so that a lone document keeps a direction
     return centre, unit(means - centre)

@@ -56,8 +56,8 @@ class OneModel:
 
     def get(self, asked: Asked) -> Embedder:
         if (model := self.loaded(asked)) is None:
-            other = f"there is no model {asked.name[:100]!r}; this is {self._model.version}"
-            raise UnknownModel(self._gone or other)
+            known = f"give `{CHAMPION}`, or its exact name, {self._model.version}"
+            raise UnknownModel(self._gone or f"there is no model {asked.name[:100]!r}; {known}")
         return model
 
     def champion(self) -> str | None:

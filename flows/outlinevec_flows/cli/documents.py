@@ -109,14 +109,23 @@ def documents(
     log.info("%d of %d documents", len(found), index.header.documents)
 
 
-def mcp(context: typer.Context) -> None:
+def mcp(
+    context: typer.Context,
+    catalog: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The catalog to tag texts with, if not the workspace's."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="The model whose vectors the tagger reads, as for `tag`.")
+    ] = None,
+) -> None:
     """Offer the corpus to an assistant, as an MCP server on standard input and output.
 
     Its tools search, read, compare, list and tag. None changes the corpus or reads a file by name.
     """
     from outlinevec.serving.assistants import create_server
 
-    create_server(Workspace.at(context.obj)).run()
+    create_server(Workspace.at(context.obj), catalog, model).run()
 
 
 def _heading(one: "Cited") -> str:
