@@ -79,6 +79,16 @@ def _stored(workspace: Workspace) -> tuple[set[str], set[str]]:
     return set(stored["content_hashes"]), set(stored.get("waiting", ()))
 
 
+def unseen(workspace: Workspace) -> set[str]:
+    """The documents that are new or changed since the last finished run; none before the first."""
+    if not (workspace.state / _LEARNED).exists():
+        return set()
+    seen, _ = _stored(workspace)
+    return {
+        one.identity for one in read_manifest(workspace.manifest) if one.content_hash not in seen
+    }
+
+
 def _new_judgments(workspace: Workspace) -> int:
     learned = read_json(workspace.state / _LEARNED).get("judgments", ())
     return len(judgments.read(workspace).digests().difference(learned))
