@@ -117,7 +117,9 @@ def find_listed(workspace: Workspace, model: str) -> Listed:
         raise no_models(workspace)
     found = next(filter(reference.means, listed(workspace, reference.name)), None)
     if found is None and reference.is_exact:
-        raise UnknownModel(f"there is no version {model}; `outlinevec models list` shows them")
+        raise UnknownModel(
+            f"there is no version {model}; give `champion`, or one of `outlinevec models list`"
+        )
     if found and found.in_service:
         return found
     if reference.name == OVERALL and not reference.is_exact:
@@ -126,7 +128,10 @@ def find_listed(workspace: Workspace, model: str) -> Listed:
                 return base
     if found:
         raise out_of_service(found.exact_name)
-    raise UnknownModel(f"{reference.name} has no champion yet; train one with `outlinevec run`")
+    raise UnknownModel(
+        f"{reference.name} has no champion yet; train one with `outlinevec run`"
+        + ", or give `champion`" * (reference.name != OVERALL)
+    )
 
 
 def out_of_service(version: str) -> UnknownModel:
