@@ -177,6 +177,7 @@ def test_a_secret_is_in_no_model_and_only_the_page_with_quotes(finished, secret)
     files = [file for place in places for file in workspace.root.glob(place) if file.is_file()]
     holders = [file.name for file in files if secret.lower().encode() in file.read_bytes().lower()]
     assert holders == ["report-with-quotes.html"]
+    assert "<!-- new reports -->" in (workspace.reports / holders[0]).read_text()
     tree = html.fromstring(workspace.report.read_text())
     assert re.search(r"own-mine: \d better and \d worse, of 7", text(tree, "//*[@id='queries']"))
     assert "empty: 1" in text(tree, "//*[@id='corpus']")
