@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from outlinevec.corpus.sections import Trial
+from outlinevec.corpus.sections import Trial, log_rank
 from outlinevec.models.embedder import Embedder, Vectors, unit
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ def odds(share: float) -> float:
 
 
 def gains(halves: tuple[Embedder, Embedder], ratio: float, trial: Trial) -> Vectors:
-    """(shares, queries): in reciprocal rank over the contextual half alone, whole and masked.
+    """(shares, queries): in the gate's score over the contextual half alone, whole and masked.
 
     `halves` are the contextual model and the words, and `ratio` is that of their spreads.
     """
@@ -32,7 +32,8 @@ def gains(halves: tuple[Embedder, Embedder], ratio: float, trial: Trial) -> Vect
         for half in halves
     )
     joined = (contextual + odds(share) * ratio * words for share in (0, *SHARES))
-    scores = np.array([1 / (c >= np.take_along_axis(c, answers, 1)).sum(axis=1) for c in joined])
+    ranks = np.array([(c >= np.take_along_axis(c, answers, 1)).sum(axis=1) for c in joined])
+    scores = log_rank(1 / ranks)
     return np.asarray(scores[1:] - scores[0], np.float32)
 
 
