@@ -53,6 +53,10 @@ def render_page(run: FinishedRun, corpus: MakeUp, moves: Moves | str, *, quotes:
     )
 
 
+def render_section(template: str, **values: object) -> str:
+    return _templates(html=True).get_template(template).render(values)
+
+
 def render_card(run: FinishedRun, corpus: MakeUp, key: str) -> str:
     """A card may travel with its model, so it quotes no document and names no folder."""
     starts_from = run.base_label if key == BASE else run.params.base_of(key)
