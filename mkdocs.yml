@@ -31,8 +31,10 @@ nav:
       - Using a model:
           - Embedding and exporting: models.md
           - Search: search.md
+          - Whole reports: documents.md
           - Tagging: tagging.md
           - Serving: serving.md
+          - Assistants and RAG tools: integrations.md
           - Coreference: coreference.md
       - Keeping it current:
           - Retraining: retraining.md
