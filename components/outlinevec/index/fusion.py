@@ -19,7 +19,7 @@ LEAST_SPREAD = 0.01  # for a query of words that the model lacks
 
 WEIGHTS = {
     "cosine": 1.0,
-    "table": 0.0,  # the part of the cosine that is a hybrid's table's, once more
+    "table": -0.3,  # a hybrid's table's part of the cosine, since the evidence below repeats some
     "bm25": 0.5,
     "words": 3.0,
     "pairs": 3.0,
