@@ -120,6 +120,7 @@ def story(team):
     team.publish(pages(POSTS[2::3]))
     seen.watched = workspace.tool("prefect", "deployment", "run", "retrain/retrain", "--watch")
     seen.enough, seen.afterwards = team.told(), team.retrain()
+    seen.with_quotes = (root / "reports/report-with-quotes.html").read_text()
     return seen
 
 
@@ -138,6 +139,10 @@ def test_junk_and_a_few_posts_train_nothing(team, story):
     assert story.junk["quarantined"] == {"another language or noise": 12}
     assert story.built_after_junk == story.built_before_junk
     assert any("12 another language" in artifact["data"] for artifact in team.ask("artifacts"))
+
+
+def test_the_report_lists_the_new_posts(story):
+    assert f"since the last run: {story.enough['new_documents']}." in story.with_quotes
 
 
 def test_a_second_run_at_once_steps_aside(team, story):

@@ -35,6 +35,7 @@ def promote(
         run, gate = step(decide, "decide")(workspace, params)
         verdict = step(report, "report")(run, gate)
     step(index, "index")(workspace)
+    _list_new(workspace)
     mark_learned(workspace, refused=verdict.refused)
     replacement.settle(workspace)
     standing.keep(workspace, params, verdict)
@@ -51,6 +52,20 @@ def index(workspace: Workspace) -> None:
     except OutlinevecError as error:
         log.warning("the search index is not up to date: %s", error)
     share_weights(workspace)
+
+
+def _list_new(workspace: Workspace) -> None:
+    """Before they are marked as learned, so that a run that is cut short lists them again."""
+    from outlinevec_flows.updates.arrivals import unseen
+
+    if new := unseen(workspace):
+        from outlinevec.searching import current_index
+        from outlinevec_flows.report.new_reports import add_new_reports
+
+        try:
+            add_new_reports(workspace, current_index(workspace), new)
+        except (OutlinevecError, FileNotFoundError) as error:
+            log.warning("the report lacks the new documents: %s", error)
 
 
 STAGE = Stage(
