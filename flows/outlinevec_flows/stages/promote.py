@@ -72,7 +72,7 @@ STAGE = Stage(
     name="promote",
     run=promote,
     every_time=True,
-    deps=["models", "reports/curves", "reports/evaluation", "configs/gate.yaml"],
+    deps=["models", "reports/curves", "reports/evaluation", "data/tagger", "configs/gate.yaml"],
     outs=["reports/results.md"],
     cached=False,
 )
