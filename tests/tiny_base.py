@@ -52,3 +52,18 @@ def write_tiny_base(folder, width=32, tokenizer=None, head=None, lacking=0, **op
         parts = [modules.Transformer(home, max_seq_length=128), modules.Pooling(width)]
         parts += [modules.Dense(width, head)] if head else []
         SentenceTransformer(modules=parts, **options).save(str(folder), create_model_card=False)
+
+
+def write_tiny_reranker(folder):
+    """Returns its network and its tokenizer."""
+    import torch
+    from transformers import BertConfig, BertForSequenceClassification
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    tokenizer = word_piece()
+    config = BertConfig(vocab_size=len(tokenizer), num_hidden_layers=1, num_labels=1, **sizes)
+    config.initializer_range = 0.5
+    (network := BertForSequenceClassification(config).eval()).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return network, tokenizer

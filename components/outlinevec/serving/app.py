@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from outlinevec.errors import BadQuery, OutlinevecError, UnknownModel
-from outlinevec.serving import api, judging, pages
+from outlinevec.serving import api, document_page, judging, pages, search_page, similar_page
 from outlinevec.serving.guard import Guard
 from outlinevec.serving.messages import Refusal
 from outlinevec.serving.metrics import Metrics
@@ -37,8 +37,9 @@ def create_app(offer: Offer, key: str = "") -> FastAPI:
     # FastAPI's own pages would load their scripts from another host.
     app = FastAPI(title="outlinevec", lifespan=lifespan, docs_url=None, redoc_url=None)
     app.include_router(api.router(offer, metrics := Metrics()))
-    if offer.workspace:
-        for router in (pages.router(), judging.router(offer.workspace)):
+    if workspace := offer.workspace:
+        others = (one.router(workspace) for one in (document_page, similar_page, judging))
+        for router in (pages.router(), search_page.router(workspace, offer.reranker), *others):
             app.include_router(router, include_in_schema=False)
     for kind in (Refusal, OutlinevecError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)

@@ -19,6 +19,7 @@ from outlinevec.serving.metrics import Metrics
 API_KEY = "OUTLINEVEC_API_KEY"
 # Starlette's `request.url` puts the server's own address in the place of a Host that it dislikes.
 _HOST = re.compile(r"(.+?)(?::[0-9]+)?")
+_FORM_BYTES = 4096  # around a file
 
 
 def is_loopback(host: str) -> bool:
@@ -131,5 +132,8 @@ def _is_foreign(request: Request) -> bool:
 def _check_size(request: Request, size: int) -> None:
     if request.scope["path"] == "/v1/search" and size > (most := messages.MAX_SEARCH_BYTES):
         raise Refusal(413, f"the body is over {most // 1024} KB; shorten the query or `sources`")
-    if size > (most := messages.MAX_BODY_BYTES):
+    if request.scope["path"] == "/similar":
+        if size > (most := messages.MAX_REPORT_BYTES) + _FORM_BYTES:
+            raise Refusal(413, f"the file is over {most // MEGABYTE} MB; use `outlinevec similar`")
+    elif size > (most := messages.MAX_BODY_BYTES):
         raise Refusal(413, f"the body is over {most // MEGABYTE} MB; send fewer texts at once")

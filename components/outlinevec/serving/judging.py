@@ -4,7 +4,7 @@ import asyncio
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -106,7 +106,7 @@ class Judging:
             judged=len(marks.keys() & pool),
             mark=marks.get(pool[at]),
             passage=own[number],
-            quote=_within_limit(own[number].quote),
+            quote=within_limit(own[number].quote),
             before=own[:number][-1:],
             after=own[number + 1 :][:1],
         )
@@ -114,19 +114,8 @@ class Judging:
     async def mark(self, name: str, request: Request) -> Response:
         """The form names a document and a quote, so a new index cannot move it to another hit."""
         mark = await read_form(request, Mark)
-        await asyncio.to_thread(self._store, name, mark)
+        await asyncio.to_thread(store_mark, self._workspace, name, mark)
         return redirect(f"/judge/{name}", depth=mark.depth, at=mark.at + 1)
-
-    def _store(self, name: str, mark: Mark) -> None:
-        store.check_quote(mark.quote)
-        with self._panel() as panel:
-            texts = [one.quote for one in panel.passages(mark.document)]
-        if not Pieces(texts).holding(mark.quote):
-            raise Refusal(409, "that passage has left the corpus; go back, and reload the page")
-        judgment = Judgment(
-            name, mark.document, " ".join(mark.quote.split()), mark.relevant == "yes"
-        )
-        store.add(self._workspace, judgments=[judgment])
 
     @contextmanager
     def _panel(self) -> Iterator["Panel"]:
@@ -140,13 +129,24 @@ class Judging:
             yield self._kept
 
 
+def store_mark(workspace: Workspace, name: str, mark: Mark, new: Iterable[Question] = ()) -> None:
+    from outlinevec.searching import current_index
+
+    store.check_quote(mark.quote)
+    rows = current_index(workspace).rows
+    if not Pieces(list(map(rows.text, rows.of_document(mark.document)))).holding(mark.quote):
+        raise Refusal(409, "that passage has left the corpus; go back, and reload the page")
+    judgment = Judgment(name, mark.document, " ".join(mark.quote.split()), mark.relevant == "yes")
+    store.add(workspace, new, [judgment])
+
+
 def _resolved(panel: "Panel", judged: Judged, name: str) -> Answered:
     if not (found := panel.resolved(judged.of_questions(lambda one: one.id == name))):
         raise Refusal(404, "there is no such question")
     return found[0]
 
 
-def _within_limit(quote: str) -> str:
+def within_limit(quote: str) -> str:
     """A listing may be one sentence of any length. A form may double its line ends."""
     most = store.MAX_QUOTE_CHARACTERS // 2
     return quote if len(quote) <= most else quote[:most].rsplit(maxsplit=1)[0]

@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
+from outlinevec.serving.searches import OpenReranker
 from outlinevec.serving.served import Served
 from outlinevec.tagging.entries import Catalog
 from outlinevec.workspace import Workspace
-
-if TYPE_CHECKING:
-    from outlinevec.index.reranking import Reranker
 
 
 @dataclass(frozen=True)
@@ -19,4 +16,4 @@ class Offer:
     models: Served
     workspace: Workspace | None = None
     catalogs: Mapping[str, Catalog] = field(default_factory=dict)
-    reranker: "Reranker | None" = None
+    reranker: OpenReranker | None = None

@@ -24,7 +24,8 @@ _API = ("/v1/", "/health", "/metrics")
 _TYPES = {"css": "text/css", "js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
-    "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "connect-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
     "Cache-Control": "no-store",  # `forget` cannot reach a browser's cache
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -33,10 +34,6 @@ _HEADERS = {
 
 def router() -> APIRouter:
     shared = APIRouter()
-
-    @shared.get("/")
-    def home() -> Response:
-        return redirect("/judge")
 
     @shared.get("/site.{kind}")
     def asset(kind: Literal["css", "js"]) -> Response:

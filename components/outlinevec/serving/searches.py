@@ -1,8 +1,9 @@
 """Answers one search at a time, since each uses every core."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from starlette.responses import Response
@@ -16,32 +17,47 @@ if TYPE_CHECKING:
     from outlinevec.index.queries import Index
     from outlinevec.index.reranking import Reranker
 
+OpenReranker = Callable[[], "Reranker"]
+
 
 class Searches:
-    def __init__(self, workspace: Workspace | None, reranker: "Reranker | None") -> None:
+    def __init__(self, workspace: Workspace | None, reranker: OpenReranker | None) -> None:
         self._workspace, self._reranker = workspace, reranker
-        self._searching = ThreadPoolExecutor(1)
+        self._plain, self._reranked = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+
+    async def run(
+        self, work: Callable[["Index", "Reranker | None"], Response], *, rerank: bool
+    ) -> Response:
+        """Reranking is slow, and its first use downloads a model, so plain searches pass it."""
+        workspace = self._workspace
+        assert workspace
+
+        def search() -> Response:
+            from outlinevec.searching import current_index
+
+            reranker = self._reranker() if rerank and self._reranker else None
+            return work(current_index(workspace), reranker)
+
+        return await asyncio.wrap_future((self._reranked if rerank else self._plain).submit(search))
 
     async def answer(self, asked: SearchRequest) -> Response:
         if (workspace := self._workspace) is None:
             raise Refusal(404, "this server has a model and no workspace, so nothing to search")
         if asked.rerank and self._reranker is None:
             raise Refusal(400, "start the server with --rerank to offer that", "rerank")
-        from outlinevec import searching
         from outlinevec.index.queries import Wanted, check_query
         from outlinevec.index.scope import Scope
 
         scope = Scope(asked.sources, asked.since, asked.until, asked.markings)
-        wanted = Wanted(asked.unit, asked.per_document, self._reranker if asked.rerank else None)
+        wanted = Wanted(asked.unit, asked.per_document)
         check_query(asked.query, asked.limit, scope, wanted)
 
-        def search() -> Response:
-            index = searching.current_index(workspace)
+        def search(index: "Index", reranker: "Reranker | None") -> Response:
             _check_model(workspace, asked.model, index)
-            hits = index.search(asked.query, asked.limit, scope, wanted)
+            hits = index.search(asked.query, asked.limit, scope, replace(wanted, reranker=reranker))
             return as_json({"model": index.version, "hits": list(map(asdict, hits))})
 
-        return await asyncio.wrap_future(self._searching.submit(search))
+        return await self.run(search, rerank=asked.rerank)
 
 
 def _check_model(workspace: Workspace, model: str | None, index: "Index") -> None:

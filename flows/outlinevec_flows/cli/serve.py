@@ -4,6 +4,7 @@ import logging
 import os
 import resource
 import socket
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,10 +46,10 @@ def serve(
         ),
     ] = None,
     rerank: Annotated[
-        bool, typer.Option("--rerank", help="Let search requests ask for reranking.")
+        bool, typer.Option("--rerank", help="Offer reranking. Its first use loads the model.")
     ] = False,
 ) -> None:
-    """Serve embeddings, search, tags and the judging page over HTTP.
+    """Serve the search page, and embeddings, search and tags for programs.
 
     Embeddings are in OpenAI's format. There, `champion` stays with its version until
     `outlinevec models switch` moves it. Search and tags follow the gate.
@@ -78,7 +79,7 @@ def serve(
     shown = f"[{host}]" if ":" in host else host
     log.info("serving at %s/v1", address := f"http://{shown}:{listening.getsockname()[1]}")
     if offer.workspace:
-        log.info("the page for judging is %s/judge", address)
+        log.info("the search page is %s/", address)
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=10)
     uvicorn.Server(config).run([listening])
 
@@ -100,7 +101,7 @@ def _offer(folder: Path, model: str | None, catalogs: list[Path], rerank: bool) 
     if workspace and rerank:
         from outlinevec.searching import open_reranker
 
-        reranker = open_reranker(workspace)
+        reranker = partial(open_reranker, workspace)
     if workspace and (alias := alias_of(model or "")):  # or else a restart could change the vectors
         given = hold(workspace, alias).label
     if given:

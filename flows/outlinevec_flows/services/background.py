@@ -149,7 +149,7 @@ def up(
         if own_mlflow:
             address = ("--host", HOST, "--port", str(mlflow_port))
             start("mlflow", mlflow, tool("mlflow", "server", "--workers=1", *address))
-        start("server", server, tool("outlinevec_flows", "serve", "--port", str(serve_port)))
+        start("server", server, _serve_command(workspace, serve_port))
         _await(workspace, services["prefect"], f"{api}/health")
         start("deployment", prefect, tool("outlinevec_flows", "run-deployments"), **login)
         _await(workspace, services["server"], f"{server}/health")
@@ -163,6 +163,15 @@ def up(
     timetable.note_scheduled(workspace)
     logins.write_logins(workspace, prefect)
     return services
+
+
+def _serve_command(workspace: Workspace, port: int) -> list[str]:
+    """With reranking, and with the workspace's catalog if that has been fetched."""
+    from outlinevec_flows.config.files import check_workspace
+
+    catalog = check_workspace(workspace).tagging.file(workspace)
+    tags = ("--catalog", str(catalog)) if catalog and catalog.is_file() else ()
+    return tool("outlinevec_flows", "serve", "--port", str(port), "--rerank", *tags)
 
 
 def down(workspace: Workspace) -> list[str]:

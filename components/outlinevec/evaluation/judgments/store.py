@@ -49,6 +49,15 @@ def read_whole(workspace: Workspace) -> Judged:
     return read_version(workspace)
 
 
+def read_question(workspace: Workspace, question: Question) -> Judged:
+    """As `read_whole`, of one question, and quick enough for every search."""
+    if store_file(workspace).exists():
+        with _transaction(workspace, "DEFERRED") as (database, is_made):
+            if is_made:
+                return Judged((question,), _judgments(database, "WHERE question = ?", question.id))
+    return read_version(workspace).of_questions(lambda one: one.id == question.id)
+
+
 def served(workspace: Workspace) -> set[str]:
     """The documents that may be judged and quoted."""
     unfinished = erasure.pending(workspace)  # first, since it is removed last
@@ -128,13 +137,17 @@ def erase(workspace: Workspace, identities: Collection[str]) -> None:
 
 def _rows(database: sqlite3.Connection) -> Judged:
     questions = database.execute("SELECT * FROM question WHERE text != '' ORDER BY rowid")
-    judgments = database.execute("SELECT * FROM judgment ORDER BY rowid")
     corrections = database.execute("SELECT * FROM correction ORDER BY rowid")
     return Judged(
         tuple(Question(name, text, split, bool(used)) for name, text, split, used in questions),
-        tuple(Judgment(q, name, quote, bool(yes)) for q, name, quote, yes, _ in judgments),
+        _judgments(database),
         tuple(Correction(*row[:-1]) for row in corrections),
     )
+
+
+def _judgments(database: sqlite3.Connection, where: str = "", *given: str) -> tuple[Judgment, ...]:
+    rows = database.execute(f"SELECT * FROM judgment {where} ORDER BY rowid", given)
+    return tuple(Judgment(q, name, quote, bool(yes)) for q, name, quote, yes, _ in rows)
 
 
 def _insert(database: sqlite3.Connection, given: Judged) -> None:
