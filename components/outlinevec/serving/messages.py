@@ -122,7 +122,18 @@ class TagsRequest(_Texts):
     """The name of a file that was given to `serve --catalog`, or a list of up to 2,048 entries."""
 
 
-class SearchRequest(_Request):
+class Filters(_Request):
+    sources: Annotated[list[str], Field(max_length=MAX_SOURCES)] = []
+    """The names of up to 1,000 sources to keep. An empty list means all of them."""
+    since: date | None = None
+    """Keep only documents of this day or later. Undated ones are left out."""
+    until: date | None = None
+    """Keep only documents of this day or earlier. Undated ones are left out."""
+    markings: Annotated[list[str], Field(max_length=MAX_SOURCES)] = []
+    """The TLP markings to keep, with `none` for no marking. An empty list means all of them."""
+
+
+class SearchRequest(Filters):
     query: str
     """Plain text of up to 10,000 characters, or an identifier such as a CVE id or a hash."""
     model: str | None = None
@@ -135,11 +146,19 @@ class SearchRequest(_Request):
     """The most hits from one document."""
     rerank: bool = False
     """Whether a cross-encoder reorders the best hits. It needs `serve --rerank`."""
-    sources: Annotated[list[str], Field(max_length=MAX_SOURCES)] = []
-    """The names of up to 1,000 sources to search. An empty list means all of them."""
-    since: date | None = None
-    """Search only documents of this day or later. Undated ones are left out."""
-    until: date | None = None
-    """Search only documents of this day or earlier. Undated ones are left out."""
-    markings: Annotated[list[str], Field(max_length=MAX_SOURCES)] = []
-    """The TLP markings to search, with `none` for no marking. An empty list means all of them."""
+
+
+class DocumentsRequest(Filters):
+    tag: str | None = None
+    """Keep only documents that describe the catalog's entry with this id, surest first."""
+    limit: Count = 100
+    """The most documents to return, from 1 to 10,000."""
+
+
+class SimilarRequest(Filters):
+    text: str | None = None
+    """A whole document, as plain text, Markdown or HTML."""
+    document: str | None = None
+    """In the place of `text`, the identity of one of the corpus's documents."""
+    limit: Count = 10
+    """The most documents to return, from 1 to 100."""
