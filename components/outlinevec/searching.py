@@ -14,6 +14,7 @@ from ruamel.yaml.error import YAMLError
 
 from outlinevec.coreference.known_names import known_names
 from outlinevec.errors import OutlinevecError
+from outlinevec.evaluation.judgments.store import read_whole
 from outlinevec.evaluation.judgments.versions import read_part
 from outlinevec.index.aliases import Aliases
 from outlinevec.index.header import HEADER, NO_MODEL, Header, read_header
@@ -21,8 +22,9 @@ from outlinevec.index.learning import LEARNED
 from outlinevec.index.queries import Index, open_index
 from outlinevec.index.ranking import Baseline, Ranker
 from outlinevec.index.settings import Exported, SearchSettings
+from outlinevec.index.tag_table import TAGS
 from outlinevec.index.withdrawals import Withdrawn, read_withdrawn, record
-from outlinevec.loading import FoundModel, find_model
+from outlinevec.loading import FoundModel, find_model, unadapted
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Cluster, Embedder, model_hash
 from outlinevec.models.families import BASE
@@ -42,11 +44,12 @@ _opening, _opening_system, _opening_reranker = (threading.Lock() for _ in range(
 
 
 def current_index(workspace: Workspace) -> Index:
-    """It stays open until another takes its place, or it learns, or something is withdrawn."""
-    learned = workspace.index / _built(workspace).name / LEARNED
+    """It stays open until it is replaced, learns or is tagged, or something is withdrawn."""
+    folder = workspace.index / _built(workspace).name
     with _opening:
-        since = learned.stat().st_mtime_ns if learned.exists() else 0
-        return _kept_open(workspace, learned, since, read_withdrawn(workspace))
+        added = (folder / name for name in (LEARNED, TAGS))
+        since = tuple(file.stat().st_mtime_ns if file.exists() else 0 for file in added)
+        return _kept_open(workspace, folder, since, read_withdrawn(workspace))
 
 
 def checked_index(workspace: Workspace) -> Index:
@@ -118,14 +121,17 @@ def _require_writable(workspace: Workspace, need: str) -> None:
 
 
 @lru_cache(1)
-def _kept_open(workspace: Workspace, learned: Path, since: int, withdrawn: Withdrawn) -> Index:
+def _kept_open(
+    workspace: Workspace, folder: Path, since: tuple[int, ...], withdrawn: Withdrawn
+) -> Index:
     return _open(workspace, withdrawn)
 
 
 def _open(workspace: Workspace, withdrawn: Withdrawn) -> Index:
     index = open_index(workspace.index, withdrawn)
     _warn_if_behind(workspace, index)
-    return replace(index, aliases=_aliases(workspace))
+    tags = index.tags and replace(index.tags, corrections=lambda: read_whole(workspace).corrections)
+    return replace(index, aliases=_aliases(workspace), tags=tags)
 
 
 def _aliases(workspace: Workspace) -> Callable[[], Aliases]:
@@ -146,7 +152,30 @@ def refresh_index(workspace: Workspace, cluster: Cluster | None = None) -> Heade
             raise
         log.warning("the index stays by words alone: %s", error)
         return _update(workspace, NO_MODEL, lambda: _wanted(workspace).load_whole())
-    return index_with(workspace, model, cluster)
+    header = index_with(workspace, model, cluster)
+    try:
+        _tag(workspace)
+    except OutlinevecError as error:
+        log.warning("the corpus's tags are not up to date: %s", error)
+    return header
+
+
+def _tag(workspace: Workspace) -> None:
+    """The tags outlast a `forget`, which deletes the tagger's folder until the next run."""
+    from outlinevec.index.building import tag_index
+    from outlinevec.tagging import storing
+    from outlinevec.tagging.tagger import Tagger, encoder
+
+    def open_tagger() -> Tagger:
+        classifier = storing.read_classifier(folder)
+        base = unadapted(find_base(classifier.base, workspace.root)).load_whole()
+        encode = encoder(base.for_bulk(VectorCache(workspace.vectors)))
+        return Tagger(classifier, encode, base.version, storing.read_lessons(folder))
+
+    if (folder := workspace.root / storing.FOLDER).exists():
+        decision = storing.read_decision(folder)
+        key = f"{decision.tagger} {decision.fingerprint}" if decision else ""
+        tag_index(workspace.index, workspace.corpus, key, open_tagger)
 
 
 def index_with(workspace: Workspace, model: FoundModel, cluster: Cluster | None = None) -> Header:

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import pyarrow as pa
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from outlinevec.corpus.shards import stored_shards
+from outlinevec.corpus.shards import read_corpus, stored_shards
 from outlinevec.errors import OutlinevecError
 from outlinevec.evaluation.judgments.records import Judged
 from outlinevec.index.encoding import Former, Load, write_vectors, write_words
@@ -29,11 +31,23 @@ from outlinevec.index.header import (
 from outlinevec.index.learning import LEARNED, read_learned
 from outlinevec.index.queries import open_index, open_parts
 from outlinevec.index.tables import Shard, map_table, read_shards, write_shards
+from outlinevec.index.tag_table import (
+    TAGS,
+    empty_table,
+    keys_of,
+    marks_of,
+    read_tags,
+    row_of,
+    write_tags,
+)
 from outlinevec.index.withdrawals import Withdrawn
 from outlinevec.models.embedder import model_hash
 from outlinevec.models.loading import load_folder
 from outlinevec.progress import counted
 from outlinevec.storage import remove_drafts
+
+if TYPE_CHECKING:
+    from outlinevec.tagging.tagger import Tagger
 
 log = logging.getLogger(__name__)
 
@@ -88,6 +102,35 @@ def teach_index(index: Path, judged: Judged, withdrawn: Callable[[], Withdrawn])
             (index / header.name / LEARNED).unlink(missing_ok=True)
 
 
+def tag_index(index: Path, corpus: Path, key: str, open_tagger: Callable[[], "Tagger"]) -> None:
+    """Tag what the index has and the tagger named by `key` has not read. No key drops the tags.
+
+    That may take long, so it takes the lock only to write.
+    """
+    with _only_writer(index):
+        header = read_header(index)
+        if not header or header.corpus != model_hash(corpus):
+            return
+        if not key:
+            (index / header.name / TAGS).unlink(missing_ok=True)
+            return
+        table, listed = read_tags(index / header.name), map_table(index / header.name, "documents")
+    open_tagger = cache(open_tagger)
+    if is_new := table is None or table.schema.metadata[b"key"] != key.encode():
+        table = empty_table(open_tagger(), key)
+    wanted = dict(set(keys_of(listed)).difference(keys_of(table)))
+    if not (wanted or is_new):
+        return
+    parts = [table]
+    documents = (one for one in read_corpus(corpus) if one.entry.identity in wanted)
+    for one in counted(documents, len(wanted), "documents tagged"):
+        name, marks = one.entry.identity, list(marks_of(open_tagger(), one.annotation))
+        parts.append(row_of(name, wanted[name], marks))
+    with _only_writer(index):
+        if (now := read_header(index)) and now.corpus == header.corpus == model_hash(corpus):
+            write_tags(index / now.name, pa.concat_tables(parts))
+
+
 @contextmanager
 def _only_writer(index: Path) -> Iterator[None]:
     index.mkdir(parents=True, exist_ok=True)
@@ -124,6 +167,7 @@ def _sound(index: Path) -> Header | None:
         if current := read_header(index):
             current.model_version(index)
             open_parts(index / current.name, has_vectors=current.model != NO_MODEL)
+            read_tags(index / current.name)
     except (OutlinevecError, OSError, ValueError, SafetensorError) as error:
         log.warning("the search index cannot be read, and is built again (%s)", error)
         current = None
@@ -148,6 +192,8 @@ def _write(index: Path, new: Header, shards: Iterable[Shard], load: Load, old: H
         if new.dimension and passages:
             write_vectors(folder, former, load, new.dimension)
         write_words(folder, former)
+        if old.name and (tags := read_tags(index / old.name)) is not None:
+            write_tags(folder, tags)
         new = replace(new, name=folder.name, documents=documents, passages=passages)
         write_header(index, new)
         return new

@@ -14,6 +14,7 @@ from outlinevec.errors import BadQuery
 from outlinevec.index.scope import UNMARKED, Scope
 from outlinevec.index.tables import Row, map_table, unpacked
 
+Numbers = NDArray[np.int64]
 _EXCERPT_WORDS = 25
 _CITED = ["document", "title", "source", "date", "url", "marking"]
 
@@ -134,6 +135,18 @@ class Rows:
         if identity in self._hidden or (number := self._numbers.get(identity)) is None:
             return range(0)
         return range(*self.starts[number : number + 2])
+
+    def of_sentences(self, rows: Numbers, sentences: Numbers) -> tuple[Numbers, Numbers]:
+        """From any row of a sentence's document to its own row, and its place in that passage."""
+        sought = self._starts_in_documents[rows] >> 32 << 32 | sentences
+        own = self._starts_in_documents.searchsorted(sought, "right") - 1
+        return own, sought - self._starts_in_documents[own]
+
+    @cached_property
+    def _starts_in_documents(self) -> Numbers:
+        """By row, its document's number in the upper bits, and its first sentence's place."""
+        documents = np.repeat(np.arange(len(self._sizes)), self._sizes)
+        return np.asarray(documents << 32 | self._passages["start"].to_numpy())
 
     def document(self, row: int) -> int:
         return int(self.starts.searchsorted(row, "right")) - 1

@@ -1,7 +1,7 @@
 """Answers a query: hits with its identifiers first, then by their scores."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 from safetensors import SafetensorError
 
 from outlinevec.errors import BadQuery, OutlinevecError
-from outlinevec.identifiers import is_lookalike, split_identifiers
+from outlinevec.identifiers import find_identifiers, is_lookalike, split_identifiers
 from outlinevec.index.aliases import Aliases, Variant
 from outlinevec.index.exact import held
 from outlinevec.index.fusion import sentence_bonuses
@@ -22,6 +22,8 @@ from outlinevec.index.ranking import DEPTH, Asked, Found, Ranker
 from outlinevec.index.scope import Scope
 from outlinevec.index.settings import Unit
 from outlinevec.index.tables import Row
+from outlinevec.index.tag_table import read_tags
+from outlinevec.index.tags import CONFIRMED, REJECTED, Sought, Tags
 from outlinevec.index.vectors import VectorIndex
 from outlinevec.index.withdrawals import Withdrawn
 from outlinevec.index.words import WordIndex
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 
 MAX_QUERY_CHARACTERS = MAX_HITS = 10_000
 RERANKED = 20
+_TAGGED = 0.1  # the chance from which a hit is taken to describe the entry that was asked for
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,13 @@ class _Candidate:
     exact: list[str]
     is_entry: bool  # its document opens with an identifier that was asked for
     by_alias: bool = False
+    chance: float = 0  # that it describes the catalog's entry that was asked for
+    verdict: int = 0  # on that: 1 if an analyst confirmed it, and -1 if one rejected it
 
     @property
-    def rank(self) -> tuple[int, bool, float]:
-        return -len(self.exact), not (self.exact and self.is_entry), -self.score
+    def rank(self) -> tuple[bool, int, bool, int, float]:
+        is_entry = self.exact and self.is_entry
+        return self.verdict < 0, -len(self.exact), not is_entry, -self.verdict, -self.score
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class Index:
     ranker: Ranker
     aliases: Callable[[], Aliases] = Aliases
     others: dict[str, Ranker] = field(default_factory=dict)  # by a model's identity, once opened
-    tags: None = None
+    tags: Tags | None = None
 
     @property
     def rows(self) -> Rows:
@@ -83,18 +89,24 @@ class Index:
         self, query: str, limit: int, scope: Scope, wanted: Wanted | None = None
     ) -> list[Hit]:
         check_query(query, limit, scope, wanted := wanted or Wanted())
-        [asked], whole = self.ranker.ask([query], scope), wanted.unit != "sentence"
+        sought, whole = self.tags.sought(query) if self.tags else None, wanted.unit != "sentence"
+        [asked] = self.ranker.ask([sought.text if sought else query], scope)
+        if sought:  # a name such as "/etc/passwd and /etc/shadow" was not asked for
+            asked = replace(asked, identifiers=find_identifiers(query))
         asked, variants = self.aliases().expand(asked, self.ranker)
         per_document = 1 if wanted.unit == "document" else wanted.per_document
         needed = max(limit, RERANKED if wanted.reranker else 0)
         depth = max(DEPTH, needed * 3 // 2)
         while True:  # a few long documents may hold all of the best passages
-            found = self.ranker.find(asked, depth)
+            tagged = sought.best(depth, self.rows.allowed(scope)) if sought else ()
+            found = self.ranker.find(asked, depth, tagged)
             candidates = _passages(asked, found) if whole else self._sentences(asked, found)
             if variants:
                 candidates = self._with_variants(
                     candidates, variants, max(needed, depth // 4), whole=whole
                 )
+            if sought:
+                candidates = list(_with_tags(candidates, sought, found.spread, whole=whole))
             kept = self._in_order(asked, candidates, per_document, needed)
             # Lookalikes are dropped however many there are, so going deeper would not help.
             lacking = len(kept) < needed and per_document and len(found.rows) >= depth
@@ -104,12 +116,13 @@ class Index:
         if wanted.reranker and kept:
             head = kept[:RERANKED]
             texts = [self.rows.as_read(one.row) if whole else self._in_context(one) for one in head]
-            kept[:RERANKED] = _with_votes(head, wanted.reranker.scores(query, texts))
+            kept[:RERANKED] = _with_votes(head, wanted.reranker.scores(asked.text, texts))
         hits = [
             self.rows.hit(one.row, one.score, one.exact, self.version, one.best, whole=whole)
             for one in kept[:limit]
         ]
-        if hits and not hits[0].exact and (_is_lookup(asked) or self.ranker.is_weak(asked, found)):
+        is_vague = hits and not kept[0].exact and kept[0].chance < _TAGGED
+        if is_vague and (_is_lookup(asked) or self.ranker.is_weak(asked, found)):
             hits = [replace(hit, weak=not kept[0].by_alias) for hit in hits]
         return [replace(hit, expanded=[one.name for one in variants]) for hit in hits]
 
@@ -157,9 +170,11 @@ class Index:
         """Most identifiers first. Repeats come last, with texts that have only similar ones."""
         ordered, last, seen = [], [], set[str]()
         for one in sorted(candidates, key=lambda one: one.rank):
-            if one.exact:
+            if one.verdict < 0:
+                last.append(one)
+            elif one.exact:
                 ordered.append(one)
-            elif asked.identifiers and _misleads(asked, one.text):
+            elif asked.identifiers and one.chance < _TAGGED and _misleads(asked, one.text):
                 last += [] if _is_lookup(asked) else [one]
             else:
                 (last if one.text.lower() in seen else ordered).append(one)
@@ -217,6 +232,24 @@ def _passages(asked: Asked, found: Found) -> list[_Candidate]:
     return candidates
 
 
+def _with_tags(
+    candidates: list[_Candidate], sought: Sought, spread: float, *, whole: bool
+) -> Iterator[_Candidate]:
+    """A confirmed hit leads only if the query asks for nothing else."""
+    chances = sought.within([one.row for one in candidates])
+    for one in candidates:
+        own = chances[one.row]
+        best = max(own, key=own.__getitem__) if whole and own else one.best
+        chance = own.get(best, 0)
+        yield replace(
+            one,
+            best=best if chance >= _TAGGED and not one.exact else one.best,
+            score=one.score + spread * sought.bonus(chance),
+            chance=chance,
+            verdict=-1 if chance == REJECTED else int(chance == CONFIRMED and sought.share == 1),
+        )
+
+
 def _with_votes(head: list[_Candidate], votes: Vectors) -> list[_Candidate]:
     """The cross-encoder does not know the corpus, so it has half of the say. No score falls."""
     own = np.array([one.score for one in head])
@@ -251,13 +284,13 @@ def open_parts(folder: Path, hidden: Collection[str] = (), *, has_vectors: bool)
 
 def _opened(index: Path, header: Header, withdrawn: Withdrawn) -> Index:
     folder, version = index / header.name, header.model_version(index)
-    if header.key == WORDS or version in withdrawn.models:
-        return Index(
-            header, WORDS, WORDS, open_parts(folder, withdrawn.documents, has_vectors=False)
-        )
-    ranker = open_parts(folder, withdrawn.documents, has_vectors=True)
+    has_model, table = header.key != WORDS and version not in withdrawn.models, read_tags(folder)
+    ranker = open_parts(folder, withdrawn.documents, has_vectors=has_model)
+    tags = None if table is None else Tags(table, ranker.rows)
+    if not has_model:
+        return Index(header, WORDS, WORDS, ranker, tags=tags)
     (model := load_folder(folder / MODEL, onnx=True)).version = version
-    return Index(header, header.key, version, replace(ranker, model=model))
+    return Index(header, header.key, version, replace(ranker, model=model), tags=tags)
 
 
 def open_index(index: Path, withdrawn: Withdrawn | None = None) -> Index:

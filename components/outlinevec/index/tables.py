@@ -26,7 +26,7 @@ _SCHEMAS = {
         {
             **dict.fromkeys(("document", "source", "title", "url", "date", "marking"), _TEXT),
             "day": _NUMBER,  # the date's ordinal, or 0
-            "digest": _TEXT,  # of all that its rows and vectors depend on
+            "digest": _TEXT,  # of all that its rows, vectors and tags depend on
             "rows": _NUMBER,  # its passages
             "governors": pa.binary(),  # see `_packed`
             "shard": _TEXT,  # the digest of the corpus's shard, if the batch has all of that
@@ -120,7 +120,7 @@ class Shard:
         for document in shard.documents():
             entry, annotation = document.entry, document.annotation
             own = rows_of(annotation)
-            read = hashlib.sha256(repr([row.text for row in own]).encode()).hexdigest()
+            read = hashlib.sha256(repr([(r.text, r.sentences) for r in own]).encode()).hexdigest()
             day = date.fromisoformat(entry.date).toordinal() if entry.date else 0
             about = entry.source, annotation.title, entry.url, entry.date, annotation.marking
             listed.append(
