@@ -2,14 +2,15 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from outlinevec.errors import OutlinevecError
-from outlinevec.storage import write_bytes, write_json
+from outlinevec.storage import write_bytes
 from outlinevec_flows.cli.output import json_line, print_lines, refuse_overwriting
 from outlinevec_flows.runtime.console import one_line
 
@@ -46,6 +47,15 @@ def tag(
     navigator: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write an ATT&CK Navigator layer.")
     ] = None,
+    stix: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write a STIX 2.1 bundle.")
+    ] = None,
+    misp: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write a MISP event for each report.")
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write a row for each tag and sentence.")
+    ] = None,
     model: Annotated[
         str | None,
         typer.Option(help="The model whose vectors the tagger reads. The default is `base`."),
@@ -64,33 +74,45 @@ def tag(
     with the sentences that show them. The first call with a catalog builds its tagger.
     """
     from outlinevec.taggers import tag_files
-    from outlinevec.tagging import outputs
+    from outlinevec.tagging.exports import FORMATS, as_page
 
-    given = [*files, *filter(None, [catalog])]
-    refuse_overwriting("--html", html, given)
-    refuse_overwriting("--navigator", navigator, given)
-    if html and navigator and html.resolve() == navigator.resolve():
-        raise OutlinevecError("--html and --navigator name the same file; name two")
+    named = {"html": html, "navigator": navigator, "stix": stix, "misp": misp, "csv": csv}
+    outs = {kind: out for kind, out in named.items() if out}
+    for kind, out in outs.items():
+        refuse_overwriting(f"--{kind}", out, [*files, *filter(None, [catalog])])
+    if len({out.resolve() for out in outs.values()}) < len(outs):
+        raise OutlinevecError("two options name the same file; give each its own")
     entries, tagged = tag_files(files, catalog, model, context.obj, threshold)
-    if navigator:
-        outputs.require_techniques(entries)
+    for kind in sorted(outs.keys() & FORMATS.keys()):
+        FORMATS[kind].check(entries)
     reports: list[TaggedReport] = []
     for report in tagged:
         if html and reports:
             raise OutlinevecError("--html shows one report; name only one")
-        reports.append(report)
+        reports.append(_dated(report) if stix or misp or csv else report)
         lines = (json_line(asdict(one)) for one in report.sentences)
         print_lines(lines if as_json else _table(report))
         count, total = sum(bool(one.tags) for one in report.sentences), len(report.sentences)
         log.info("%s tagged %d of %d sentences", report.tagger, count, total)
-    refuse_overwriting("--navigator", navigator, (Path(one.document) for one in reports))
-    refuse_overwriting("--html", html, [Path(reports[0].document)])
-    if html:
-        write_bytes(html, "".join(outputs.render_page(reports[0])).encode(errors="replace"))
-    if navigator:
-        write_json(navigator, outputs.navigator_layer(reports, entries))
-    for written in filter(None, (html, navigator)):
-        log.info("wrote %s", written)
+    for kind, out in outs.items():
+        refuse_overwriting(f"--{kind}", out, (Path(one.document) for one in reports))
+    for kind, out in outs.items():
+        made = as_page(reports[0]) if kind == "html" else FORMATS[kind].write(reports, entries)
+        write_bytes(out, made)
+        log.info("wrote %s", out)
+
+
+def _dated(report: "TaggedReport") -> "TaggedReport":
+    """With the date that ingesting the file would give it, if its reader has found none."""
+    from outlinevec.errors import UnreadableDocument
+    from outlinevec.reading.dating.files import NeedsReader, stated_day
+    from outlinevec.sources.damage import crash_as_unreadable
+
+    if not report.date and (file := Path(report.document)).is_file():
+        with suppress(NeedsReader, UnreadableDocument), crash_as_unreadable():
+            day = stated_day(file.read_bytes(), file.name)
+            return replace(report, date=day.date().isoformat() if day else None)
+    return report
 
 
 def _table(report: "TaggedReport") -> Iterator[str]:
