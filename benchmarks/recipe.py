@@ -44,7 +44,7 @@ class Recipe:
 
     def joined(self, words: WordEmbedder, shares: Sequence[float | None]) -> list[Prompted]:
         """What `hybrid` gives at each share. No text is encoded again for another share."""
-        half, trial = _remembered(words.encode), read_trial(self.workspace.prepared, "tune")
+        half, trial = _remembered(words.half), read_trial(self.workspace.prepared, "tune")
 
         def at(share: float | None) -> Prompted:
             join = join_models(words, self.base, share, self.pairs, trial).join

@@ -78,7 +78,7 @@ models:
 
 # With `trials: 0` the defaults are used as they are.
 tune:
-  static: {trials: 8, steps: 60, checks: 2, dev_targets: 1024, seconds: 120}
+  static: {trials: 6, steps: 40, checks: 2, dev_targets: 1024, seconds: 120}
 
 # The families to train. The weights with the lowest development loss are kept.
 train:

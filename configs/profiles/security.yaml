@@ -89,7 +89,7 @@ tune:
   ours: {trials: 6, steps: 100}
   cse2: {trials: 6, steps: 100}
   skip-thought: {trials: 6, steps: 100}
-  static: {trials: 8, steps: 60, checks: 2, dev_targets: 1024, seconds: 120}
+  static: {trials: 6, steps: 40, checks: 2, dev_targets: 1024, seconds: 120}
   transformer: {trials: 2, steps: 8, checks: 1, dev_targets: 128}
 
 # The families to train. The weights with the lowest development loss are kept.

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from outlinevec.corpus.sections import Section, Trial
+from outlinevec.models.embedder import unit
 from outlinevec.models.hybrid.shares import choose_share
 
 SECTIONS = [Section("dev", f"d{n}", f"query q{n}", f"passage p{n}") for n in range(900)]
@@ -21,11 +22,14 @@ class Half:
     def encode_query(self, texts, truncate):
         return self.queries[[int(text.rpartition("q")[2]) for text in texts]]
 
+    def half(self, texts):
+        return unit(self.passages if texts == PASSAGES else self.encode_query(texts, True))
+
 
 @pytest.mark.parametrize(("noise", "share"), [(1.5, 0.5), (100, 0.15)])
 def test_the_share_follows_what_the_words_add(noise, share):
-    assert choose_share((Half(0, 3), Half(1, noise)), 1, Trial(PASSAGES, SECTIONS)) == share
+    assert choose_share(Half(0, 3), Half(1, noise), 1, Trial(PASSAGES, SECTIONS)) == share
 
 
 def test_a_few_queries_leave_the_usual_share():
-    assert choose_share((Half(0, 3), Half(1, 0)), 1, Trial(PASSAGES, SECTIONS[:20])) == 0.3
+    assert choose_share(Half(0, 3), Half(1, 0), 1, Trial(PASSAGES, SECTIONS[:20])) == 0.3

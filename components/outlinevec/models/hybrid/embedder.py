@@ -1,4 +1,4 @@
-"""`hybrid`: a transformer's unit vector and, beside it, that of the table of words."""
+"""`hybrid`: a transformer's vector and, beside it, that of the table of words."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -19,7 +19,7 @@ CONTEXTUAL = "contextual"  # the folder of that half, which is a model of its ow
 
 
 class HybridEmbedder(Embedder):
-    """`weight` is the length of the words' half, where the contextual half has 1."""
+    """`weight` is the usual length of the words' half, where the contextual half has 1."""
 
     key = "hybrid"
 
@@ -28,13 +28,13 @@ class HybridEmbedder(Embedder):
         self.base, self.dimension = words.base, contextual.dimension + words.dimension
 
     def join(self, contextual: Vectors, words: Vectors) -> Vectors:
-        """The halves' vectors need not be of the same texts."""
+        """From the transformer's vectors and those of `WordEmbedder.half`."""
         return unit(np.hstack([unit(contextual), np.float32(self.weight) * words]))
 
     def _rows(self, texts: list[str], *, query: bool, truncate: bool) -> Vectors:
         """Only the contextual half has a limit, and so windows."""
         contextual = self.contextual._rows(texts, query=query, truncate=truncate)
-        return self.join(contextual, self.words._encode(texts))
+        return self.join(contextual, self.words.half(texts))
 
     def _encode(self, texts: list[str]) -> Vectors:
         return self._rows(texts, query=False, truncate=False)

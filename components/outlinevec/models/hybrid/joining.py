@@ -24,5 +24,5 @@ def join_models(
     """
     ratio = spread(contextual, pairs) / spread(words, pairs)
     if static_share is None:
-        static_share = choose_share((contextual, words), ratio, trial or Trial([], []))
+        static_share = choose_share(contextual, words, ratio, trial or Trial([], []))
     return HybridEmbedder(contextual, words, float(np.sqrt(odds(static_share) * ratio)))

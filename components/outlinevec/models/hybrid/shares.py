@@ -6,6 +6,7 @@ import numpy as np
 
 from outlinevec.corpus.sections import Trial, log_rank
 from outlinevec.models.embedder import Embedder, Vectors, unit
+from outlinevec.models.static.words import WordEmbedder
 
 log = logging.getLogger(__name__)
 
@@ -19,32 +20,32 @@ def odds(share: float) -> float:
     return share / (1 - share)
 
 
-def gains(halves: tuple[Embedder, Embedder], ratio: float, trial: Trial) -> Vectors:
-    """(shares, queries): in the gate's score over the contextual half alone, whole and masked.
+def gains(contextual: Embedder, words: WordEmbedder, ratio: float, trial: Trial) -> Vectors:
+    """(shares, queries): in the gate's score over `contextual` alone, whole and masked.
 
-    `halves` are the contextual model and the words, and `ratio` is that of their spreads.
+    `ratio` is that of the two models' spreads.
     """
     both = Trial(trial.passages, [*trial.asked, *trial.masked().asked])
     queries, answers = [section.query for section in both.asked], np.array(both.answers())[:, None]
-    contextual, words = (
-        unit(half.encode_query(queries, truncate=True))
-        @ unit(half.encode(both.passages, truncate=True)).T
-        for half in halves
-    )
-    joined = (contextual + odds(share) * ratio * words for share in (0, *SHARES))
+    asked = unit(contextual.encode_query(queries, truncate=True))
+    cosines = asked @ unit(contextual.encode(both.passages, truncate=True)).T
+    halves = words.half(both.passages)
+    products, squares = words.half(queries) @ halves.T, np.square(halves).sum(axis=1)
+    factors = (odds(share) * ratio for share in (0, *SHARES))
+    joined = ((cosines + factor * products) / np.sqrt(1 + factor * squares) for factor in factors)
     ranks = np.array([(c >= np.take_along_axis(c, answers, 1)).sum(axis=1) for c in joined])
     scores = log_rank(1 / ranks)
     return np.asarray(scores[1:] - scores[0], np.float32)
 
 
-def choose_share(halves: tuple[Embedder, Embedder], ratio: float, trial: Trial) -> float:
+def choose_share(contextual: Embedder, words: WordEmbedder, ratio: float, trial: Trial) -> float:
     """The largest share that keeps most of the best gain.
 
     People's questions reward a larger share than a document's own sentences do.
     """
     if len(trial.asked) < _FEWEST_QUERIES:
         return _WITHOUT_QUERIES
-    means = gains(halves, ratio, trial).mean(axis=1)
+    means = gains(contextual, words, ratio, trial).mean(axis=1)
     kept = (share for share, g in zip(SHARES, means, strict=True) if g >= _KEPT_GAIN * means.max())
     chosen = max(kept, default=SHARES[0])
     log.info("the words get a share of %.2f in the joined vector", chosen)

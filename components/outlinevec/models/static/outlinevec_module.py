@@ -29,7 +29,8 @@ class Outlinevec(InputModule):
     ) -> dict[str, Any]:
         """A prompt is for the transformer alone."""
         tokens = self.contextual.preprocess(list(inputs), prompt=prompt) if self.contextual else {}
-        return {**tokens, "words": torch.from_numpy(self._table.vectors(inputs))}
+        words = self._table.vectors(inputs, as_half=self.contextual is not None)
+        return {**tokens, "words": torch.from_numpy(words)}
 
     def forward(self, features: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
         vectors = features.pop("words")

@@ -60,8 +60,12 @@ class WordTable:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return WordTable, (self.language, self.keys, self.weights, self.rows)
 
-    def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Of unit length. All texts without a stem get one vector."""
+    def vectors(self, texts: Sequence[str], *, as_half: bool = False) -> NDArray[np.float32]:
+        """Of unit length. All texts without a stem get one vector.
+
+        As a half of `hybrid`, a long text's is a little shorter. The other half then counts for
+        more, which offsets the advantage that a cosine gives to short texts.
+        """
         sums = np.zeros((len(texts), self.width), np.float32)
         for total, text in zip(sums, texts, strict=True):
             counts = Counter(self.language.stems(text) or [""])
@@ -69,7 +73,8 @@ class WordTable:
             for start in range(0, len(stems), _STEMS_AT_ONCE):
                 part = slice(start, start + _STEMS_AT_ONCE)
                 total += roots[part] @ self._rows(stems[part])
-        sums /= np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
+            length = ((counts.total() + 5) / 30) ** -0.125 if as_half else 1
+            total *= length / max(float(total @ total) ** 0.5, 1e-12)
         return sums
 
     def _rows(self, stems: Iterable[str]) -> NDArray[np.float32]:

@@ -1,7 +1,7 @@
 """`static`: a text's vector is the direction of the sum of its stems' rows. It needs no torch."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,6 +25,10 @@ class WordEmbedder(Embedder):
 
     def _encode(self, texts: list[str]) -> Vectors:
         return self.table.vectors(texts)
+
+    def half(self, texts: Sequence[str]) -> Vectors:
+        """What `hybrid` joins."""
+        return self.table.vectors(texts, as_half=True)
 
     def _write(self, folder: Path) -> Mapping[str, object]:
         self.table.write(folder)
