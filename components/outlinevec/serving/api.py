@@ -14,7 +14,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from outlinevec.errors import UnknownModel
 from outlinevec.models.embedder import Embedder, Vectors, nonzero_unit
 from outlinevec.models.families import BASE
+from outlinevec.registry.listing import alias_of
 from outlinevec.registry.local import CHAMPION
+from outlinevec.serving import documents
 from outlinevec.serving.batching import Batcher
 from outlinevec.serving.messages import (
     EmbeddingsRequest,
@@ -35,21 +37,23 @@ _ROUNDING = 1e-6
 
 
 def router(offer: Offer, metrics: Metrics) -> APIRouter:
-    api, routes = APIRouter(), Routes(offer, metrics)
+    api, routes = APIRouter(), Routes(offer, metrics, queue := Queue())
     api.get("/health")(routes.health)
     api.get("/metrics")(routes.metrics)
     api.get("/v1/models")(routes.models)
+    api.get("/v1/models/{name:path}")(routes.model)
     api.post("/v1/embeddings")(routes.embeddings)
     api.post("/v1/search")(routes.search)
     api.post("/v1/tags")(routes.tags)
+    api.include_router(documents.router(offer.workspace, queue))
     return api
 
 
 class Routes:
-    def __init__(self, offer: Offer, metrics: Metrics) -> None:
+    def __init__(self, offer: Offer, metrics: Metrics, queue: Queue) -> None:
         self._offer, self._metrics = offer, metrics
         self._batcher = Batcher(metrics.batches.observe)
-        self._queue, self._taggers = Queue(), Taggers(offer.workspace)
+        self._queue, self._taggers = queue, Taggers(offer.workspace)
         self._searches, self._loading = (
             Searches(offer.workspace, offer.reranker),
             ThreadPoolExecutor(1),
@@ -76,10 +80,17 @@ class Routes:
         Each item of `data` has the name as `id`, and the exact version that it stands for on
         `/v1/embeddings` as `version`.
         """
-        about = {"object": "model", "created": 0, "owned_by": "outlinevec"}
-        names = self._offer.models.names().items()
-        listed = [{"id": name, **about, "version": version} for name, version in names]
+        listed = [_described(*named) for named in self._offer.models.names().items()]
         return as_json({"object": "list", "data": listed})
+
+    async def model(self, name: str) -> Response:
+        """Describes the model that a request's `model` would mean, as an item of `/v1/models`.
+
+        Asking does not make a name stay with its version.
+        """
+        names = await asyncio.to_thread(self._offer.models.names)
+        version = names.get(alias_of(name) or name) or (await self._model(Asked(name))).version
+        return as_json(_described(name, version))
 
     async def embeddings(self, asked: EmbeddingsRequest, request: Request) -> Response:
         """Embeds texts, in OpenAI's format. All of each text is read, however long it is.
@@ -139,6 +150,16 @@ class Routes:
             known = ", ".join(self._offer.catalogs) or "none; give `serve` a --catalog"
             raise Refusal(404, f"there is no such catalog; this server has {known}", "catalog")
         return self._offer.catalogs[asked.catalog]
+
+
+def _described(name: str, version: str) -> dict[str, object]:
+    return {
+        "id": name,
+        "object": "model",
+        "created": 0,
+        "owned_by": "outlinevec",
+        "version": version,
+    }
 
 
 def _embeddings_answer(asked: EmbeddingsRequest, version: str, vectors: Vectors) -> Response:
