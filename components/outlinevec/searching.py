@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -14,7 +15,8 @@ from ruamel.yaml.error import YAMLError
 
 from outlinevec.coreference.known_names import known_names
 from outlinevec.errors import OutlinevecError
-from outlinevec.evaluation.judgments.store import read_whole
+from outlinevec.evaluation.judgments.records import Correction
+from outlinevec.evaluation.judgments.store import read_whole, store_file
 from outlinevec.evaluation.judgments.versions import read_part
 from outlinevec.index.aliases import Aliases
 from outlinevec.index.header import HEADER, NO_MODEL, Header, read_header
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 BASELINES = (BASE, "bm25", "base+bm25")
+_SETTLED_SECONDS = 3
 
 _opening, _opening_system, _opening_reranker = (threading.Lock() for _ in range(3))
 
@@ -130,8 +133,19 @@ def _kept_open(
 def _open(workspace: Workspace, withdrawn: Withdrawn) -> Index:
     index = open_index(workspace.index, withdrawn)
     _warn_if_behind(workspace, index)
-    tags = index.tags and replace(index.tags, corrections=lambda: read_whole(workspace).corrections)
+    tags = index.tags and replace(index.tags, corrections=_corrections(workspace))
     return replace(index, aliases=_aliases(workspace), tags=tags)
+
+
+def _corrections(workspace: Workspace) -> Callable[[], Sequence[Correction]]:
+    """They are read again if their file has changed, or so lately that its time may not tell."""
+    file, read = store_file(workspace), lru_cache(1)(lambda _: read_whole(workspace).corrections)
+
+    def current() -> Sequence[Correction]:
+        changed = file.stat().st_mtime if file.exists() else 0
+        return read(changed if time.time() - changed > _SETTLED_SECONDS else object())
+
+    return current
 
 
 def _aliases(workspace: Workspace) -> Callable[[], Aliases]:

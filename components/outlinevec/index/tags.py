@@ -170,10 +170,10 @@ class Tags:
 
     def _corrected(self, document: str, said: Sequence[_Said]) -> list[Mark]:
         """Its tags, as `Tagger.tag` corrects them."""
-        marks = [Mark(**one) for one in self.table["marks"][self._numbers[document]].as_py()]
+        marks = self.table["marks"][self._numbers[document]].values
         tags = defaultdict[int, dict[int, Mark]](dict)
-        for mark in (mark for mark in marks if mark.is_tag):
-            tags[mark.entry][mark.sentence] = mark
+        for one in marks.filter(marks.field("is_tag")).to_pylist():
+            tags[one["entry"]][one["sentence"]] = Mark(**one)
         for entry, is_right, quoted in said:
             own = tags[entry]
             if not is_right:
@@ -182,7 +182,7 @@ class Tags:
             for n in quoted or ():
                 own[n] = own.get(n, Mark(entry, n, 1, 1))._replace(support=1)
             if not own:  # so its likeliest sentence must carry it
-                likely = (mark for mark in marks if mark.entry == entry)
+                likely = (Mark(**one) for one in marks.to_pylist() if one["entry"] == entry)
                 best = max(likely, key=lambda mark: mark.support, default=Mark(entry, 0, 1, 0))
                 own[best.sentence] = best
             tags[entry] = {n: mark._replace(score=1, confirmed=True) for n, mark in own.items()}
