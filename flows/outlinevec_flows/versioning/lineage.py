@@ -11,10 +11,11 @@ from outlinevec.workspace import Workspace
 from outlinevec_flows.config.strict_yaml import read_yaml
 from outlinevec_flows.versioning.git import users_commit
 
+JUDGMENTS = "judgments_dvc_hash"
 _HASHED = {
     "corpus_dvc_hash": ("annotate", "data/corpus"),
     "raw_dvc_hash": ("ingest", "data/raw"),
-    "judgments_dvc_hash": ("ingest", "data/judgments"),
+    JUDGMENTS: ("ingest", "data/judgments"),
     "prepared_dvc_hash": ("prepare", "data/prepared"),
 }
 _MAKERS = ("train", "join", "evaluate", "evaluate_joined")  # a family has two of these

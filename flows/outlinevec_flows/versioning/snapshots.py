@@ -24,7 +24,7 @@ from outlinevec_flows.local_files.gitignore import write_gitignore
 from outlinevec_flows.local_files.privacy import make_private
 from outlinevec_flows.runtime.run_lock import is_whole_lock
 from outlinevec_flows.versioning.dvc_repo import opened, when_free
-from outlinevec_flows.versioning.lineage import locked_stages
+from outlinevec_flows.versioning.lineage import JUDGMENTS, dvc_hashes, locked_stages
 from outlinevec_flows.versioning.objects import Snapshot, failures_named, open_objects
 
 if TYPE_CHECKING:
@@ -106,6 +106,24 @@ def attach(workspace: Workspace, store: "Store", run_id: str) -> None:
         for file in filter(Path.is_file, Path(scratch).rglob("*")):
             strip_secrets(file)
         store.client.log_artifacts(run_id, scratch, _ARTIFACT)
+
+
+def renew_judgments(workspace: Workspace, store: "Store", version: "Version") -> None:
+    """New judgments change search and the gate, and no weight, so they make no new version.
+
+    A version whose data is otherwise the same therefore takes them into its snapshot.
+    """
+    from outlinevec.registry.versions import under_any_name
+
+    had, hashes = store.client.get_run(version.run_id).data.tags, dvc_hashes(workspace)
+    if {tag for tag in hashes if had.get(tag) != hashes[tag]} == {JUDGMENTS}:
+        push(workspace, store)
+        attach(workspace, store, version.run_id)
+        for one in (one for one in under_any_name(store) if one.run_id == version.run_id):
+            store.client.set_model_version_tag(
+                one.name, str(one.number), JUDGMENTS, hashes[JUDGMENTS]
+            )
+        store.client.set_tag(version.run_id, JUDGMENTS, hashes[JUDGMENTS])
 
 
 def restore(workspace: Workspace, store: "Store", version: "Version", folder: Path) -> None:
