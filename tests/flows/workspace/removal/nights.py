@@ -16,7 +16,7 @@ import outlinevec
 from outlinevec.evaluation.judgments import store as judgments
 from outlinevec.evaluation.judgments.records import Judgment, Question
 from outlinevec.models.loading import load_folder
-from outlinevec.registry import deleting
+from outlinevec.registry import by_hand, deleting
 from outlinevec.registry.decisions import Decision, enact
 from outlinevec.registry.listing import ALIASES
 from outlinevec.registry.registration import Candidate, register
@@ -120,11 +120,12 @@ def after_three_nights(root):
     lock["stages"] = {n: stages[n] for n in stages if n.partition("@")[2] in ("", "static")}
     (root / "dvc.lock").write_text(yaml.safe_dump(lock, sort_keys=False))
     team = Team(root)
+    [base] = versions(team.store, "outlinevec-base")
+    by_hand.promote(team.store, OVERALL, base)  # so only its family keeps static/1
     for name in ALIASES:  # no client has used them
         switch(team.workspace, team.store, name, None)
     others = [one for one in all_versions(team.store) if one.family not in ("static", "base")]
     deleting.delete(team.store, others, deleting.unregistered(team.store, others))
-    assert champion(team.store, OVERALL).family == "base"  # so only its family keeps static/1
     for number in (2, 3, 4):
         team.night(number, promoted=number < 4)
     return root
