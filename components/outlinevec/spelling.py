@@ -38,6 +38,7 @@ IPV6 = re.compile(
     rf"{IPV6_START}(?=[a-f:]{{0,39}}\d)(?:(?:{_GROUP}:){{6}}(?:{IPV4}|{_GROUP}:{_GROUP})"
     rf"|(?:{_GROUPS})?::(?:(?:{_GROUP}:){{0,5}}{IPV4}|{_GROUPS})?){IPV6_END}"
 )
+_COLONS = re.compile(":[0-9a-f]{0,4}:")  # which every such address has, and is far quicker to seek
 
 
 def _compressed(found: re.Match[str]) -> str:
@@ -93,6 +94,7 @@ _RULES: list[tuple[tuple[str, ...], str | re.Pattern[str], _Replacement]] = [
     ((":",), IPV6, _compressed),
 ]
 _RESPELLINGS = [(signs, re.compile(pattern), spelling) for signs, pattern, spelling in _RULES]
+_SIGNS = [sign for signs, _, _ in _RULES for sign in signs]
 
 
 def plain(text: str, *, spaced: bool = True) -> str:
@@ -102,7 +104,7 @@ def plain(text: str, *, spaced: bool = True) -> str:
         text = _UNSPACED.sub(r" \g<0> ", text)
         text = _LONG_DASH_IN_ID.sub("-", text)
     text = text.lower()
-    for signs, pattern, spelling in _RESPELLINGS:
-        if any(map(text.__contains__, signs)):
+    for signs, pattern, spelling in _RESPELLINGS if any(map(text.__contains__, _SIGNS)) else ():
+        if any(map(text.__contains__, signs)) and (pattern is not IPV6 or _COLONS.search(text)):
             text = pattern.sub(spelling, text)
     return text if spaced or text.isascii() else _SPACED.sub(r"\1", text)

@@ -10,7 +10,15 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from outlinevec.errors import BadQuery, OutlinevecError, UnknownModel
-from outlinevec.serving import api, document_page, judging, pages, search_page, similar_page
+from outlinevec.serving import (
+    api,
+    correcting,
+    document_page,
+    judging,
+    pages,
+    search_page,
+    similar_page,
+)
 from outlinevec.serving.guard import Guard
 from outlinevec.serving.messages import Refusal
 from outlinevec.serving.metrics import Metrics
@@ -38,7 +46,9 @@ def create_app(offer: Offer, key: str = "") -> FastAPI:
     app = FastAPI(title="outlinevec", lifespan=lifespan, docs_url=None, redoc_url=None)
     app.include_router(api.router(offer, metrics := Metrics()))
     if workspace := offer.workspace:
-        others = (one.router(workspace) for one in (document_page, similar_page, judging))
+        others = (
+            one.router(workspace) for one in (document_page, similar_page, judging, correcting)
+        )
         for router in (pages.router(), search_page.router(workspace, offer.reranker), *others):
             app.include_router(router, include_in_schema=False)
     for kind in (Refusal, OutlinevecError, RequestValidationError, HTTPException):

@@ -135,8 +135,8 @@ def _choices(rows: "Rows") -> tuple[list[str], list[str]]:
 def _marked(
     text: str, sought: set[str], stems: Callable[[str], Sequence[str]]
 ) -> list[tuple[bool, str]]:
-    runs = groupby(_RUNS.split(text), lambda run: not sought.isdisjoint(stems(run)))
-    return [(is_sought, "".join(own)) for is_sought, own in runs]
+    runs = groupby(_RUNS.split(text), lambda run: run.isspace() or sought.isdisjoint(stems(run)))
+    return [(not is_plain, "".join(own)) for is_plain, own in runs]
 
 
 def _judged(rows: "Rows", hits: list["Hit"], judged: Judged) -> tuple[list[str], list[bool | None]]:

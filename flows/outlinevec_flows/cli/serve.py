@@ -1,5 +1,6 @@
 """`outlinevec serve`: embeddings, search and tags over HTTP."""
 
+import gc
 import logging
 import os
 import resource
@@ -81,6 +82,7 @@ def serve(
     if offer.workspace:
         log.info("the search page is %s/", address)
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=10)
+    gc.set_threshold(50_000)  # a search makes thousands of short-lived lists, and no cycles
     uvicorn.Server(config).run([listening])
 
 
