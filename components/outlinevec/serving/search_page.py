@@ -3,10 +3,10 @@
 import asyncio
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
@@ -115,7 +115,8 @@ def _answer(
         return show(400, fault=str(error))
     words = index.ranker.words
     sought = set(words.stems(" ".join([asked.q, *(hits[0].expanded if hits else ())])))
-    excerpts = [_marked(hit.excerpt, sought, words.remembered_stems) for hit in hits]
+    is_sought = cache(lambda run: not sought.isdisjoint(words.stems(run)))
+    excerpts = [_marked(hit.excerpt, is_sought) for hit in hits]
     judged = store.read_question(workspace, Question.of(asked.q))
     quotes, marks = _judged(index.rows, hits, judged)
     shown = list(map(Shown, hits, excerpts, quotes, marks))
@@ -132,11 +133,8 @@ def _choices(rows: "Rows") -> tuple[list[str], list[str]]:
     return sorted({one["source"] for one in documents}), [*markings, *unmarked]
 
 
-def _marked(
-    text: str, sought: set[str], stems: Callable[[str], Sequence[str]]
-) -> list[tuple[bool, str]]:
-    runs = groupby(_RUNS.split(text), lambda run: run.isspace() or sought.isdisjoint(stems(run)))
-    return [(not is_plain, "".join(own)) for is_plain, own in runs]
+def _marked(text: str, is_sought: Callable[[str], bool]) -> list[tuple[bool, str]]:
+    return [(found, "".join(own)) for found, own in groupby(_RUNS.split(text), is_sought)]
 
 
 def _judged(rows: "Rows", hits: list["Hit"], judged: Judged) -> tuple[list[str], list[bool | None]]:

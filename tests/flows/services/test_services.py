@@ -14,6 +14,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.storage import read_json, write_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.services import background, logins
+from outlinevec_flows.workspace.creation import create_workspace
 
 
 @pytest.fixture
@@ -103,3 +104,13 @@ def test_only_the_owner_can_read_the_password_and_a_users_own_file_never_gets_it
     logins.write_logins(workspace, "http://127.0.0.1:1")
     background.down(workspace)
     assert (settings.read_text(), logins.password(workspace)) == ("# mine\n", secret)
+
+
+def test_ups_server_offers_reranking_and_the_catalog_once_that_is_there(tmp_path, place):
+    workspace = create_workspace(tmp_path / "w", "sample", [])
+    with place(workspace.root).params() as params:
+        params["tagging"] = {"catalog": "c.csv"}
+        params["evaluate"]["base_models"] = ["base"]
+    assert background._serve_command(workspace, 1)[-1] == "--rerank"
+    (catalog := workspace.root / "c.csv").write_text("id,name\nT1,Rain\n")
+    assert background._serve_command(workspace, 1)[-3:] == ["--rerank", "--catalog", str(catalog)]
