@@ -61,7 +61,7 @@ class Team:
         posts = sorted(self.root.glob("posts/night-*"))
         (self.workspace.corpus / "nights").write_text(repr([one.read_text() for one in posts]))
         model = load_folder(folder := self.workspace.models / "static")
-        model.table = model.table + np.float32(number)
+        model.table.rows = model.table.rows + np.float16(number)
         model.save(folder)
         dvc_here(self.root, "commit", "--force", "ingest", "annotate", "train@static")
 
