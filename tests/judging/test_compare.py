@@ -4,11 +4,16 @@ import math
 
 import pytest
 from tests.end_to_end.in_process import InProcess
+from tests.flows.workspace.removal.nights import dvc_here
 
 import outlinevec
 from outlinevec.evaluation.judgments import store
+from outlinevec.evaluation.results import Results
 from outlinevec.registry.store import open_store
 from outlinevec.workspace import Workspace
+from outlinevec_flows.config.params import read_params
+from outlinevec_flows.runs.registration import register_run
+from outlinevec_flows.versioning.lineage import dvc_hashes
 
 pytestmark = pytest.mark.slow
 
@@ -81,3 +86,19 @@ def test_with_no_judgment_that_counts_it_shows_the_hits_and_names_the_stale(user
     assert "there is no question 'why'" in user.refusal("questions", "remove", "why")
     user.outlinevec("questions", "remove", "Stolen cookies?")
     assert user.outlinevec("questions", "list").stdout == "0 questions, 0 judged\n"
+
+
+def test_judgments_that_change_no_weight_still_come_back_with_the_model(user, tmp_path):
+    add(user, [("stolen cookies", "brinelatch.md", "Brinelatch", "yes")])
+    store.publish(workspace := Workspace(user.root))
+    dvc_here(user.root, "commit", "--force", "ingest")
+    registry, results = open_store(workspace), Results.load(workspace.evaluation("static"))
+    version = register_run(workspace, read_params(workspace), registry, ["static"], results)[
+        "static"
+    ]
+    assert version.number == 1
+    tags = registry.client.get_model_version(version.name, "1").tags
+    assert tags["judgments_dvc_hash"] == dvc_hashes(workspace)["judgments_dvc_hash"]
+
+    user.outlinevec("models", "restore", "static/1", tmp_path / "then")
+    assert store.read(Workspace(tmp_path / "then")) == store.read(workspace)
