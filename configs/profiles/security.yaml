@@ -70,7 +70,7 @@ models:
     base: sentence-transformers/all-MiniLM-L6-v2
     kinds: null  # the weights follow from the corpus
     boosts: {}  # factors on those weights, by kind
-    learning_rate: 40
+    learning_rate: 60
     batch_size: 1024
     scale: 10
     distractors: 0.5
@@ -99,12 +99,12 @@ train:
   cse1: {study: cse2, steps: 2000}
   cse2: {study: cse2, steps: 2000}
   skip-thought: {study: skip-thought, steps: 2000}
-  static: {study: static, steps: 500, dev_targets: 2048}
+  static: {study: static, steps: 400, checks: 2, dev_targets: 2048}
   transformer: {study: transformer, steps: 150, checks: 3, dev_targets: 256}
 
 # `static` and `transformer` in one vector. Write `join: {}` to do without.
 join:
-  hybrid: {static_share: 0.45}  # more gains on TRAM, and loses more on SICK than the gate allows
+  hybrid: {static_share: 0.6}  # more gains little on TRAM, and nears the gate's tolerance on SICK
 
 evaluate:
   # Scored unadapted, besides the models that the families start from.

@@ -184,20 +184,24 @@ def test_a_saved_model_gives_the_same_rows_here_and_in_sentence_transformers(mod
     assert {p.suffix for p in (tmp_path / key).rglob("*")}.isdisjoint({".bin", ".pkl"})
 
 
-def test_hybrids_words_count_a_little_less_in_a_long_text(models, pairs):
-    texts = [*pairs.texts[:200], "worm " * 100]
+def test_hybrids_words_count_less_in_a_long_text_and_in_one_on_another_subject(models):
+    texts = ["The loader runs.", "The loader runs. " * 50, "A zebra juggles bananas."]
     first, second = np.split(models["hybrid"].encode(texts, truncate=True), [-384], axis=1)
     cosines = (unit(first) * unit(models["transformer"].encode(texts, truncate=True))).sum(axis=1)
     assert cosines == pytest.approx(1, abs=1e-4)
-    ratios = np.linalg.norm(second, axis=1) / np.linalg.norm(first, axis=1)
-    assert ratios[-1] / models["hybrid"].weight == pytest.approx(0.855, abs=1e-3)
-    assert ratios[-1] < min(ratios[:-1]) < max(ratios) < 1.25 * models["hybrid"].weight
+    np.testing.assert_allclose(unit(second), models["static"].encode(texts), atol=1e-6)
+    short, long, foreign = np.linalg.norm(second, axis=1) / np.linalg.norm(first, axis=1)
+    assert long / short == pytest.approx(0.713, abs=1e-3)
+    assert foreign / models["hybrid"].weight == pytest.approx(0.354, abs=1e-3)
+    assert foreign < long
 
 
 @pytest.mark.parametrize("share", [0.2, 0.6])
 def test_the_static_share_is_of_the_spread_whatever_the_bases_is(models, pairs, share):
     hybrid = join_models(models["static"], models["transformer"], share, pairs)
-    queries, passages = (np.split(hybrid.encode(t), [-384], axis=1) for t in sample_texts(pairs))
+    samples = sample_texts(pairs)
+    joined = (hybrid.join(hybrid.contextual.encode(t), hybrid.words.encode(t)) for t in samples)
+    queries, passages = (np.split(vectors, [-384], axis=1) for vectors in joined)
     contextual, static = (
         np.median((unit(q) @ unit(p).T).std(axis=1)) * np.median((q**2).sum(axis=1))
         for q, p in zip(queries, passages, strict=True)

@@ -9,7 +9,7 @@ An export carries a copy of this file, which therefore imports nothing of outlin
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -37,6 +37,16 @@ def starting_row(stem: str, width: int) -> NDArray[np.float32]:
     return (2 * bits.astype(np.float32) - 1) * np.float32(width**-0.5)
 
 
+def _length_of_half(stems: int, mean_weight: float) -> float:
+    """About 1 for a text like the corpus's. Where it is less, the transformer counts for more.
+
+    That offsets the advantage that a cosine gives to short texts. And it leaves a text on another
+    subject, whose stems are all rare in the corpus, mostly to the transformer.
+    """
+    familiarity = min(max((0.9 - mean_weight) / 0.35, 0.3), 1)
+    return float(familiarity * ((stems + 5) / 30) ** -0.125)
+
+
 class WordTable:
     """The stem with the hash `keys[n]` counts as `weights[n] * rows[n]`. Any other weighs 1."""
 
@@ -50,7 +60,7 @@ class WordTable:
         self.language, self.keys, self.weights, self.rows = language, keys, weights, rows
         self.width: int = rows.shape[1]
         self.places = dict(zip(keys.tolist(), range(len(rows)), strict=True))
-        self._row = lru_cache(1 << 15)(self._weighted_row)
+        self._entry = lru_cache(1 << 15)(self._weight_and_row)
 
     @classmethod
     def untrained(cls, language: Language, width: int = WIDTH) -> Self:
@@ -61,29 +71,24 @@ class WordTable:
         return WordTable, (self.language, self.keys, self.weights, self.rows)
 
     def vectors(self, texts: Sequence[str], *, as_half: bool = False) -> NDArray[np.float32]:
-        """Of unit length. All texts without a stem get one vector.
-
-        As a half of `hybrid`, a long text's is a little shorter. The other half then counts for
-        more, which offsets the advantage that a cosine gives to short texts.
-        """
+        """Of unit length, unless as a half of `hybrid`. All texts without a stem get one vector."""
         sums = np.zeros((len(texts), self.width), np.float32)
         for total, text in zip(sums, texts, strict=True):
-            counts = Counter(self.language.stems(text) or [""])
-            stems, roots = list(counts), np.sqrt(np.fromiter(counts.values(), np.float32))
-            for start in range(0, len(stems), _STEMS_AT_ONCE):
-                part = slice(start, start + _STEMS_AT_ONCE)
-                total += roots[part] @ self._rows(stems[part])
-            length = ((counts.total() + 5) / 30) ** -0.125 if as_half else 1
+            counts, rarity = list(Counter(self.language.stems(text) or [""]).items()), 0.0
+            for start in range(0, len(counts), _STEMS_AT_ONCE):
+                stems, times = zip(*counts[start : start + _STEMS_AT_ONCE], strict=True)
+                weights, rows = map(np.array, zip(*map(self._entry, stems), strict=True))
+                total += (np.sqrt(times) * weights).astype(np.float32) @ rows
+                rarity += float(weights @ times)
+            size = sum(times for _, times in counts)
+            length = _length_of_half(size, rarity / size) if as_half else 1
             total *= length / max(float(total @ total) ** 0.5, 1e-12)
         return sums
 
-    def _rows(self, stems: Iterable[str]) -> NDArray[np.float32]:
-        return np.array(list(map(self._row, stems)))
-
-    def _weighted_row(self, stem: str) -> NDArray[np.float32]:
+    def _weight_and_row(self, stem: str) -> tuple[float, NDArray[np.float32]]:
         if (place := self.places.get(key_of(stem))) is None:
-            return starting_row(stem, self.width)
-        return np.asarray(self.weights[place] * self.rows[place], np.float32)
+            return 1.0, starting_row(stem, self.width)
+        return float(self.weights[place]), self.rows[place].astype(np.float32)
 
     def write(self, folder: Path) -> None:
         arrays = {"keys": self.keys, "weights": self.weights, "rows": self.rows}
