@@ -30,6 +30,7 @@ nav:
           - GPUs and several processes: gpu.md
       - Using a model:
           - Embedding and exporting: models.md
+          - The search page: page.md
           - Search: search.md
           - Whole reports: documents.md
           - Tagging: tagging.md

@@ -137,7 +137,7 @@ services:
   # It starts again until the workspace has been made, and without a key it refuses to start.
   serve:
     <<: *image
-    command: outlinevec serve --host 0.0.0.0
+    command: outlinevec serve --host 0.0.0.0 --rerank
     environment:
       <<: [*database, *s3, *stores]
       OUTLINEVEC_API_KEY:  # the host's
