@@ -48,5 +48,8 @@ def register_run(
         with suppress(Unavailable):  # which the results already say
             base = find_base(name, workspace.root)
             scores = results.rows.get(base.label, {})
-            return {**registered, BASE: register_base(store, base, scores, tags, attach)}
+            registered[BASE] = register_base(store, base, scores, tags, attach)
+            break
+    for version in registered.values():
+        snapshots.renew_judgments(workspace, store, version)
     return registered
