@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from outlinevec.evaluation.judgments.records import Judged
 from outlinevec.evaluation.judgments.resolving import Place, resolve
@@ -107,7 +108,7 @@ class Ranker:
         vectors, query = self._at(rows, asked), asked.vector / self._spread(asked)
         table = self.parts.contextual if self.parts else 0
         bodies = (" ".join(one.sentences[one.body.start :]) for one in passages)
-        columns = {
+        columns: dict[str, ArrayLike] = {
             "cosine": vectors @ query,
             "table": vectors[:, table:] @ query[table:],
             "bm25": [bm25.get(row, 0) for row in rows],
