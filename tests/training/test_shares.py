@@ -26,9 +26,9 @@ class Half:
         return unit(self.passages if texts == PASSAGES else self.encode_query(texts, True))
 
 
-@pytest.mark.parametrize(("noise", "share"), [(1.5, 0.5), (100, 0.15)])
-def test_the_share_follows_what_the_words_add(noise, share):
-    assert choose_share(Half(0, 3), Half(1, noise), 1, Trial(PASSAGES, SECTIONS)) == share
+@pytest.mark.parametrize(("base", "words", "share"), [(3, 1.5, 0.5), (1.6, 0, 0.2), (3, 100, 0.15)])
+def test_the_share_follows_what_the_words_add(base, words, share):
+    assert choose_share(Half(0, base), Half(1, words), 1, Trial(PASSAGES, SECTIONS)) == share
 
 
 def test_a_few_queries_leave_the_usual_share():

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from torch import Tensor
 
-from outlinevec.corpus.pairs import Edges, Pairs
 from outlinevec.errors import OutlinevecError
 
 if TYPE_CHECKING:
+    from outlinevec.corpus.pairs import Edges, Pairs
     from outlinevec.models.embedder import Embedder
 
 
@@ -25,7 +25,7 @@ class Parent:
     new_documents: frozenset[str] = frozenset()
     new_share: float = 0.0
 
-    def mixed(self, edges: Edges, pairs: Pairs) -> Edges:
+    def mixed(self, edges: "Edges", pairs: "Pairs") -> "Edges":
         new = np.array([name in self.new_documents for name, _, _ in pairs.documents])
         is_new = new[edges.documents]
         share = edges.weights[is_new].sum() / max(edges.weights.sum(), 1e-12)

@@ -14,6 +14,7 @@ SHARES = (0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
 _WITHOUT_QUERIES = 0.3
 _FEWEST_QUERIES = 30
 _KEPT_GAIN = 0.8
+_AT_NO_GAIN, _PER_GAIN = 0.1, 4
 
 
 def odds(share: float) -> float:
@@ -39,14 +40,16 @@ def gains(contextual: Embedder, words: WordEmbedder, ratio: float, trial: Trial)
 
 
 def choose_share(contextual: Embedder, words: WordEmbedder, ratio: float, trial: Trial) -> float:
-    """The largest share that keeps most of the best gain.
+    """The more the words can add, the larger, as long as it keeps most of the best gain.
 
-    People's questions reward a larger share than a document's own sentences do.
+    Held-out sentences favour a large share on any corpus. People's questions do so only where
+    those sentences gain much.
     """
     if len(trial.asked) < _FEWEST_QUERIES:
         return _WITHOUT_QUERIES
     means = gains(contextual, words, ratio, trial).mean(axis=1)
     kept = (share for share, g in zip(SHARES, means, strict=True) if g >= _KEPT_GAIN * means.max())
-    chosen = max(kept, default=SHARES[0])
+    earned = _AT_NO_GAIN + _PER_GAIN * means.max()
+    chosen = min(max(kept, default=SHARES[0]), min(SHARES, key=lambda share: abs(share - earned)))
     log.info("the words get a share of %.2f in the joined vector", chosen)
     return chosen
