@@ -52,9 +52,8 @@ class Address(BaseModel):
         )
 
     def fields(self, **changes: object) -> list[tuple[str, object]]:
-        given = self.model_dump(exclude_defaults=True) | changes
-        markings = [("marking", one) for one in given.pop("marking", ())]
-        return [*given.items(), *markings]
+        given = self.model_dump(exclude={"marking"}, exclude_defaults=True) | changes
+        return [*given.items(), *(("marking", one) for one in self.marking)]
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,8 @@ def up(
     started = background.up(workspace, prefect_port, mlflow_port, serve_port)
     prefect = started["prefect"].url
     typer.echo(f"Prefect  {prefect}\nMLflow   {comparison_link(workspace)}")
-    typer.echo(f"Models   {(server := started['server'].url)}/v1\nSearch   {server}/\n")
+    typer.echo(f"Models   {(server := started['server'].url)}/v1\nSearch   {server}/")
+    typer.echo(f"Judging  {server}/judge\n")
     due = read_retraining(workspace).next_run(datetime.now(UTC))
     typer.echo(
         f"The next retraining is at {due:%F %R %Z}." if due else "No retraining is scheduled."
