@@ -123,7 +123,7 @@ def tag(
             is the workspace's base model.
         workspace: The workspace that has the model, the tagger and analysts' corrections.
         threshold: The probability that a tag needs, unless it is stated or confirmed. A higher one
-            gives fewer and surer tags. The default is 0.35.
+            gives fewer and surer tags. The default is 0.4, or 0.3 with few examples.
 
     Returns:
         Every sentence of each report, in order. Most have no tag.
