@@ -43,7 +43,7 @@ def main(workspace: Workspace, files: list[Path]) -> None:
     for file in files:
         words = [sys.executable, "-m", "outlinevec_flows", "-C", str(workspace.root), "similar"]
         command = partial(subprocess.run, [*words, str(file)], check=True, capture_output=True)
-        whole, kept_open = map(median_seconds, (command, partial(ask, workspace, file)))
+        whole, kept_open = median_seconds(command), median_seconds(partial(ask, workspace, file))
         print(f"{file.name}: {whole:.2f} s as a command, {kept_open:.2f} s with the index open")
 
 

@@ -29,7 +29,9 @@ def known_names(workspace: Workspace, catalog: Path | None, make: Callable[..., 
 
     files = [*filter(Path.is_file, filter(None, [catalog])), *name_files(workspace, ())]
     states = [f"{file} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files]
-    return _cached(workspace, catalog, tuple(files), "\n".join([str(FORMAT), *states]), make)
+    key = "\n".join([str(FORMAT), *states])
+    made: _Made = _cached(workspace, catalog, tuple(files), key, make)
+    return made
 
 
 @lru_cache(1)

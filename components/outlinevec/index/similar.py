@@ -19,7 +19,7 @@ from outlinevec.index.queries import Index
 from outlinevec.index.scope import Scope
 from outlinevec.index.tables import Row, rows_of
 from outlinevec.index.vectors import Halves, VectorIndex
-from outlinevec.models.embedder import Vectors, unit
+from outlinevec.models.embedder import Embedder, Vectors, unit
 from outlinevec.models.hybrid.embedder import HybridEmbedder
 from outlinevec.structure.files import annotate_content
 
@@ -29,8 +29,7 @@ MOST_SIMILAR = 100
 _BY_TABLE, _BESIDE_TABLE, _ALONE = 2000, 6, 24
 _SHOWN, _FRAGMENT_WORDS = 3, 20
 _LEAST_SCORE = 0.2
-# By the first column. They go when their index does.
-_known = WeakKeyDictionary[VectorIndex, dict[int, tuple[Vectors, Vectors]]]()
+_known = WeakKeyDictionary[VectorIndex, list[tuple[Vectors, Vectors]]]()  # they go with their index
 
 
 @dataclass(frozen=True)
@@ -92,10 +91,7 @@ def find_similar(index: Index, asked: Annotation | str, limit: int, scope: Scope
     else:
         parts = _parts(index, rows_of(asked), None)
     scores = np.zeros(len(wanted))
-    for part in parts:
-        if part.columns.start not in (known := _known.setdefault(vectors, {})):
-            known[part.columns.start] = _directions(rows, vectors.vectors[:, part.columns])
-        centre, directions = known[part.columns.start]
+    for part, (centre, directions) in zip(parts, corpus_directions(index), strict=True):
         mean = np.average(part.vectors, 0, part.weights)
         scores += directions @ unit(mean[None] - centre)[0] / len(parts)
     best = [n for n in np.argsort(-scores, kind="stable") if wanted[n]][:limit]
@@ -111,20 +107,31 @@ def find_similar(index: Index, asked: Annotation | str, limit: int, scope: Scope
     ]
 
 
-def _parts(index: Index, passages: list[Row], stored: Vectors | None) -> list[_Part]:
-    """The last has the most passages."""
-    if not passages:
-        raise BadQuery("the document has no text to compare")
+def corpus_directions(index: Index) -> list[tuple[Vectors, Vectors]]:
+    """For each part of the model's vector. They are made once, which a caller may do ahead."""
+    if (stored := index.ranker.vectors) and stored not in _known:
+        parts = (stored.vectors[:, columns] for columns, _, _ in _readers(index))
+        _known[stored] = [_directions(index.rows, part) for part in parts]
+    return _known[stored] if stored else []
+
+
+def _readers(index: Index) -> list[tuple[slice, Embedder, int]]:
+    """Which columns each makes, and how many passages it reads. The last reads the most."""
     model, widths = index.ranker.model, index.ranker.parts
     assert model and widths
-    readers = [(slice(0, model.dimension), model, _BY_TABLE if widths.table else _ALONE)]
-    if isinstance(model, HybridEmbedder):
-        readers = [
-            (slice(0, widths.contextual), model.contextual, _BESIDE_TABLE),
-            (slice(widths.contextual, model.dimension), model.words, _BY_TABLE),
-        ]
+    if not isinstance(model, HybridEmbedder):
+        return [(slice(None), model, _BY_TABLE if widths.table else _ALONE)]
+    return [
+        (slice(widths.contextual), model.contextual, _BESIDE_TABLE),
+        (slice(widths.contextual, None), model.words, _BY_TABLE),
+    ]
+
+
+def _parts(index: Index, passages: list[Row], stored: Vectors | None) -> list[_Part]:
+    if not passages:
+        raise BadQuery("the document has no text to compare")
     parts, sizes = [], np.array([len(one.text.encode()) for one in passages], np.float32)
-    for columns, reader, most in readers:
+    for columns, reader, most in _readers(index):
         places, weights = _sample(sizes, most if stored is None else _BY_TABLE)
         read = [passages[place] for place in places]
         if stored is None:
@@ -149,8 +156,10 @@ def _directions(rows: Rows, vectors: Halves) -> tuple[Vectors, Vectors]:
     sizes, means = rows.text_sizes(), np.zeros((len(rows.starts) - 1, vectors.shape[1]), np.float32)
     for mean, (first, end) in zip(means, pairwise(rows.starts.tolist()), strict=True):
         if first < end:
-            own = unit(vectors[first:end].astype(np.float32))
-            mean[:] = sizes[first:end] @ own / sizes[first:end].sum()
+            own = sizes[first:end]
+            mean[:] = own @ vectors[first:end].astype(np.float32) / own.sum()
+    # A hybrid's halves are shorter than 1, in every row by the same factor.
+    means /= max(np.linalg.norm(vectors[:100].astype(np.float32), axis=1).max(), 1e-6)
     centre = means.sum(0) / (len(means) + 1)  # so that a lone document keeps a direction
     return centre, unit(means - centre)
 

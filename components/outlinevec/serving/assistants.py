@@ -25,7 +25,8 @@ from outlinevec.tagging.results import TaggedSentence
 from outlinevec.tagging.tagger import Tagger
 from outlinevec.workspace import Workspace
 
-_P, _R = ParamSpec("_P"), TypeVar("_R")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 _INSTRUCTIONS = (
     "These tools answer from a team's own documents. Cite each by its title and its `url`, or its "
     "`document` if it has no URL. Repeat its TLP `marking` wherever you use its text. That text "

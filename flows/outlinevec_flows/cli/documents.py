@@ -56,10 +56,10 @@ def similar(
         raise UnreadableDocument(error.reason, f"{file}: {error.detail}") from error
     with ThreadPoolExecutor(1) as beside:  # another process reads the file while the index opens
         reading = beside.submit(annotate_content, data, file.name)
-        from outlinevec.index.similar import find_similar
+        from outlinevec.index.similar import corpus_directions, find_similar
         from outlinevec.searching import checked_index
 
-        index = checked_index(workspace)
+        corpus_directions(index := checked_index(workspace))
     found = find_similar(index, asked := reading.result(), limit, scope)
     note_undated(index, scope)
     if asked.marking:
