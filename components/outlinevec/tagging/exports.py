@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 from outlinevec import tlp
 from outlinevec.errors import BadQuery
-from outlinevec.pages import render
 from outlinevec.tagging.entries import Catalog
 from outlinevec.tagging.results import Finding, Tag, TaggedReport
 
@@ -36,6 +35,8 @@ def _title(reports: Sequence[TaggedReport]) -> str:
 
 
 def as_page(report: TaggedReport) -> bytes:
+    from outlinevec.pages import render  # a small host, which imports this module, has no Jinja
+
     page = render("outlinevec.tagging", name=_title([report]), report=report)
     return "".join(page).encode(errors="replace")
 
