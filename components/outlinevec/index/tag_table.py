@@ -62,8 +62,8 @@ def empty_table(tagger: "Tagger", key: str) -> Any:
     catalog = tagger.classifier.catalog
     entries = [asdict(Entry(entry.id, entry.name, "")) for entry in catalog.entries]
     kept = {name: getattr(catalog, name) for name in ("successors", "domain", "release")}
-    about = {"tagger": tagger.version, "names": tagger.classifier.name_shares}
-    about |= {"entries": entries, "catalog": kept}
+    names = tagger.classifier.name_shares
+    about = {"tagger": tagger.version, "names": names, "entries": entries, "catalog": kept}
     return _SCHEMA.with_metadata({"key": key, "about": json.dumps(about)}).empty_table()
 
 
