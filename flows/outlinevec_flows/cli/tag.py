@@ -64,7 +64,7 @@ def tag(
         float | None,
         typer.Option(
             help="The probability that a tag needs, unless it is stated or confirmed. A higher "
-            "one gives fewer and surer tags. The default is 0.35."
+            "one gives fewer and surer tags. The default is 0.4, or 0.3 with few examples."
         ),
     ] = None,
 ) -> None:
