@@ -321,9 +321,14 @@ def _settings(workspace: Workspace) -> SearchSettings:
 
 def _section(workspace: Workspace, name: str) -> dict[str, Any]:
     try:
-        return dict(YAML(typ="safe").load(workspace.params.read_bytes()).get(name) or {})
+        return dict(_parsed(workspace.params.read_bytes()).get(name) or {})
     except (YAMLError, ValueError, AttributeError, TypeError) as error:
         raise _unreadable(workspace, name) from error
+
+
+@lru_cache(1)
+def _parsed(params: bytes) -> Any:
+    return YAML(typ="safe").load(params)
 
 
 def _unreadable(workspace: Workspace, section: str) -> OutlinevecError:

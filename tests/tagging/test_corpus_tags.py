@@ -12,16 +12,20 @@ from outlinevec.errors import BadQuery
 from outlinevec.evaluation.judgments import store
 from outlinevec.evaluation.judgments.records import Correction
 from outlinevec.index.building import tag_index
+from outlinevec.index.documents import list_documents
+from outlinevec.index.scope import Scope
 from outlinevec.index.tag_table import TAGS
 from outlinevec.index.withdrawals import record
 from outlinevec.loading import unadapted
 from outlinevec.models.bases import find_base
 from outlinevec.searching import current_index, refresh_index, withdraw
 from outlinevec.sources.manifest import write_manifest
+from outlinevec.storage import write_text
 from outlinevec.tagging.storing import FOLDER
 from outlinevec.tagging.tagger import encoder
 from outlinevec.tagging.updating import Inputs, update_tagger
 from outlinevec.workspace import Workspace
+from outlinevec_flows.report.new_reports import add_new_reports
 
 RANSOM, SHELL = "It scrambles documents to demand payment.", "It runs commands through pip modules."
 COOKIES, WEATHER = "It copies browser sessions from profiles.", "Rain fell <b>all</b> of that day."
@@ -64,6 +68,19 @@ def test_a_documents_stored_tags_are_the_taggers(workspace, tagger):
     assert tags.documents("T1086") == tags.documents("T1059.001") == {}
     with pytest.raises(BadQuery, match="no entry with the id 'T9'"):
         tags.documents("T9")
+
+
+def test_documents_and_new_reports_are_listed_with_their_tags(workspace):
+    correct(workspace, ("blog/thief", "T1486", WEATHER, "add"))
+    index = current_index(workspace)
+    listed = list_documents(index, Scope(sources=["blog"]), "t1486")
+    assert [one.document for one in listed] == ["blog/thief", "blog/locker"]
+    for one in listed:
+        findings = index.tags.report(one.document).findings
+        assert [(t.id, t.score) for t in one.tags] == [(f.tag.id, f.tag.score) for f in findings]
+    write_text(page := workspace.reports / "report-with-quotes.html", "<!-- new reports -->")
+    add_new_reports(workspace, index, ["feed/wiper"])
+    assert "T1486 Data Encrypted for Impact." in page.read_text()
 
 
 @pytest.mark.parametrize("query", ["T1486", "t1486", "data encrypted for impact"])

@@ -125,10 +125,10 @@ class Rows:
         return unpacked(self._documents["governors"][document].as_py())
 
     def text_sizes(self) -> NDArray[np.float32]:
-        """By row, in bytes."""
-        import pyarrow.compute as pc
-
-        return np.asarray(pc.binary_length(self._passages["text"]), np.float32)
+        """By row, in bytes. From Arrow's offsets, since its own functions would import pandas."""
+        shards = filter(len, self._passages["text"].chunks)
+        offsets = (np.frombuffer(one.buffers()[1], np.int32, len(one) + 1) for one in shards)
+        return np.concatenate(list(map(np.diff, offsets)), dtype=np.float32)
 
     def of_document(self, identity: str) -> range:
         """Empty if it is unknown or hidden."""

@@ -109,6 +109,15 @@ class Tags:
         about = hit.title, hit.date, hit.url or ""
         return TaggedReport(document, hit.marking, tagger, sentences, *about)
 
+    def scores(self, document: str) -> list[tuple[Entry, float]]:
+        """The entries of its `report`, best first, without the reading of its text."""
+        if not (self.rows.of_document(document) and document in self._numbers):
+            return []
+        marks = self._corrected(document, self._said(self._corrections_of(document)))
+        best = {mark.entry: round(mark.score, 2) for mark in sorted(marks, key=lambda m: m.score)}
+        found = ((self.catalog.entries[entry], score) for entry, score in best.items())
+        return sorted(found, key=lambda pair: (-pair[1], pair[0].id))
+
     def rejected(self, document: str) -> list[Entry]:
         """The entries that were rejected for the report, or for all the sentences that had them."""
         said = self._said(self._corrections_of(document))
