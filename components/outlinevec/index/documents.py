@@ -73,9 +73,8 @@ def list_documents(
 
 
 def _tags(index: Index, identity: str) -> list[DocumentTag]:
-    report = index.tags.report(identity) if index.tags else None
-    tags = [finding.tag for finding in report.findings] if report else []
-    return [DocumentTag(tag.id, tag.name, tag.score) for tag in tags]
+    scores = index.tags.scores(identity) if index.tags else []
+    return [DocumentTag(entry.id, entry.name, score) for entry, score in scores]
 
 
 def own_rows(index: Index, identity: str) -> range:
