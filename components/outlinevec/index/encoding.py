@@ -10,7 +10,7 @@ import numpy as np
 
 from outlinevec.index.tables import Document, Key, Shard, map_table, read_shards
 from outlinevec.index.vectors import VECTORS, Halves, map_vectors, write_codes
-from outlinevec.index.words import read_language, writing_words
+from outlinevec.index.words import read_language, write_stems, writing_words
 from outlinevec.models.embedder import Embedder, unit
 from outlinevec.progress import Counter, counted
 from outlinevec.stems import language_named, language_of
@@ -76,6 +76,9 @@ def write_words(folder: Path, former: Former) -> None:
                 words.keep(own)
             else:
                 words.add(document.texts, document.key)
+    write_stems(
+        folder, (former.rows.get(one.key, one.passages) for one in documents), former.folder
+    )
 
 
 def write_vectors(folder: Path, former: Former, load: Load, dimension: int) -> None:

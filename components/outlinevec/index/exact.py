@@ -3,15 +3,17 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from outlinevec.index.words import phrase_of
 from outlinevec.spelling import plain
 
 Identifiers = dict[str, re.Pattern[str]]
+_plain = lru_cache(512)(plain)  # a search asks twice of each passage
 
 
 def held(identifiers: Identifiers, text: str) -> list[str]:
-    spelled = plain(text) if identifiers else ""
+    spelled = _plain(text) if identifiers else ""
     return [
         name for name, whole in identifiers.items() if name in spelled and whole.search(spelled)
     ]

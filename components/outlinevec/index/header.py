@@ -10,7 +10,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.models import embedder
 from outlinevec.storage import check_format, read_json, write_json
 
-FORMAT = 7  # also raised when the same corpus and model would give other rows or vectors
+FORMAT = 8  # also raised when the same corpus and model would give other rows or vectors
 HEADER, MODEL = "index.json", "model"
 NO_MODEL, WORDS = "", "words"  # the `model` and the `key` of an index that has no vectors
 

@@ -69,6 +69,7 @@ class Rows:
     def __init__(self, folder: Path, hidden: Collection[str] = ()) -> None:
         self._documents, self._hidden = map_table(folder, "documents"), hidden
         self._passages = map_table(folder, "passages")
+        self._columns = self._passages.columns
         self._sizes = np.array(self._documents["rows"].to_pylist(), np.int64)
         self.starts = np.cumsum([0, *self._sizes])  # each document's first row, and the end
         self.count = len(self._passages)
@@ -151,8 +152,11 @@ class Rows:
     def document(self, row: int) -> int:
         return int(self.starts.searchsorted(row, "right")) - 1
 
-    def passage(self, row: int) -> Row:
-        return Row(*(column[row].as_py() for column in self._passages.columns))
+    def passage(self, row: int, *, headings: bool = True) -> Row:
+        """The headings take half of the time, and ranking does without them."""
+        text, start, sentences, roles, paths = (column[row] for column in self._columns)
+        lists = sentences.values.to_pylist(), roles.values.to_pylist()
+        return Row(text.as_py(), start.as_py(), *lists, paths.as_py() if headings else [])
 
     def start(self, row: int) -> int:
         """Its first sentence's place in the document."""
@@ -160,7 +164,7 @@ class Rows:
 
     def text(self, row: int) -> str:
         """The document's own words, with the headings that open the passage."""
-        return " ".join(self._passages["sentences"][row].as_py())
+        return " ".join(self._passages["sentences"][row].values.to_pylist())
 
     def as_read(self, row: int) -> str:
         """What the model reads."""

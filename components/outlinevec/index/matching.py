@@ -17,7 +17,7 @@ class Match:
 
 class Matcher:
     def __init__(self, query: str, words: WordIndex) -> None:
-        self._stems, asked = words.remembered_stems, words.stems(query)
+        self._stems, asked = words.stems_of, words.stems(query)
         rarities = {stem: words.rarity(stem)[0] for stem in asked}
         total = sum(rarities.values())
         self._words = {stem: rarity / total for stem, rarity in rarities.items()}
@@ -25,12 +25,12 @@ class Matcher:
             pair: sum(map(self._words.__getitem__, pair)) / 2 for pair in pairwise(asked)
         }
 
-    def match(self, passage: Row) -> Match:
-        own, start = list(map(self._stems, passage.sentences)), passage.body.start
-        above = passage.text.removesuffix(" ".join(passage.sentences[start:]))
-        stems = [*self._stems(above), *chain(*own[start:])]
+    def match(self, row: int, passage: Row) -> Match:
+        above, *own = self._stems(row)
+        stems = [*above, *chain(*own[passage.body.start :])]
         pairs = sum(self._pairs[pair] for pair in sorted(self._pairs.keys() & pairwise(stems)))
-        return Match(self._share(stems), pairs, list(map(self._share, own)))
+        lacks = self._words.keys().isdisjoint  # as most sentences do
+        return Match(self._share(stems), pairs, [0 if lacks(s) else self._share(s) for s in own])
 
     def _share(self, stems: Sequence[str]) -> float:
         return sum(self._words[stem] for stem in sorted(self._words.keys() & stems))

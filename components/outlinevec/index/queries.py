@@ -214,18 +214,24 @@ def _misleads(asked: Asked, text: str) -> bool:
     )
 
 
+def _best(asked: Asked, passage: Row, shares: list[float], identifiers: int) -> int:
+    """The sentence with most of the passage's `identifiers`, and then of the query's words."""
+    places, counts = sorted(passage.body, key=shares.__getitem__, reverse=True), {}
+    for place in places if identifiers else ():
+        counts[place] = len(held(asked.identifiers, passage.sentences[place]))
+        if counts[place] == identifiers:
+            break
+    return max(counts, key=counts.__getitem__, default=places[0])
+
+
 def _passages(asked: Asked, found: Found) -> list[_Candidate]:
     candidates = []
     for row, passage, match, score in zip(
         found.rows.tolist(), found.passages, found.matches, found.scores.tolist(), strict=True
     ):
         exact = held(asked.identifiers, " ".join(passage.sentences))
-        marks = {
-            n: (len(exact and held(asked.identifiers, passage.sentences[n])), match.sentences[n])
-            for n in passage.body
-        }
         text = " ".join(passage.sentences[passage.body.start :])
-        best = max(marks, key=marks.__getitem__)
+        best = _best(asked, passage, match.sentences, len(exact))
         candidates.append(
             _Candidate(row, best, text, found.spread * score, exact, _is_entry(asked, passage))
         )

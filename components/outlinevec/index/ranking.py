@@ -187,8 +187,8 @@ class Ranker:
         return max(self.vectors.spread(asked.vector), LEAST_SPREAD) if self.vectors else 1
 
     def _read(self, asked: Asked, rows: Numbers) -> tuple[list[Row], list[Match]]:
-        passages = list(map(self.rows.passage, rows))
-        return passages, list(map(Matcher(asked.text, self.words).match, passages))
+        passages = [self.rows.passage(row, headings=False) for row in rows.tolist()]
+        return passages, list(map(Matcher(asked.text, self.words).match, rows.tolist(), passages))
 
 
 @dataclass(frozen=True)

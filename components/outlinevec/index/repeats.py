@@ -36,7 +36,9 @@ def repeated(index: Index, identity: str, later: Collection[str]) -> list[str]:
         if identifiers and not best:
             return []
         same = [
-            row for row in best[:_READ] if matcher.match(rows.passage(row)).words >= _SAME_WORDS
+            row
+            for row in best[:_READ]
+            if matcher.match(row, rows.passage(row)).words >= _SAME_WORDS
         ]
         used.update(map(rows.document, same[:1]))
         if (new := new + (not same)) > _MOST_NEW * len(claims):

@@ -3,27 +3,26 @@
 import math
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import tantivy
 from numpy.typing import NDArray
 from tantivy import Filter, Occur, Query, TextAnalyzerBuilder, Tokenizer
 
 from outlinevec.index.scope import UNMARKED, Scope
-from outlinevec.index.tables import Key
+from outlinevec.index.tables import Key, Row, map_table
 from outlinevec.spelling import plain
 from outlinevec.stems import Language
 from outlinevec.storage import read_json, write_json
 
 _WORDS, _ROWS, _LANGUAGE = "words", "word_rows.i64", "language.json"
 _FIRST_PAGE = 200
-_REMEMBERED = 1 << 16  # sentences
 _LONGEST_PHRASE = 32  # terms, for each of which tantivy opens a list of positions
 # `stems` are ranked. `pieces` are all runs of letters and digits, in which identifiers are sought.
 _STEMS, _PIECES = "stems", "pieces"
@@ -49,6 +48,26 @@ def _stems(language: Language, text: str) -> list[str]:
 
 def read_language(folder: Path) -> Language:
     return Language(**read_json(folder / _LANGUAGE))
+
+
+def write_stems(folder: Path, documents: Iterable[Any], former: Path | None) -> None:
+    """So that a search stems only its query. A document is its former rows, or its passages."""
+    language = read_language(folder)
+    had: Any = map_table(former, _STEMS)[_STEMS] if former else None
+
+    def lines(passage: Row) -> str:
+        above = passage.text.removesuffix(" ".join(passage.sentences[passage.body.start :]))
+        return "\n".join(" ".join(_stems(language, text)) for text in (above, *passage.sentences))
+
+    parts = [pa.array([], pa.large_string())]
+    for one in documents:
+        if isinstance(one, slice):
+            parts += had[one].chunks
+        else:
+            parts.append(pa.array([lines(Row(**row)) for row in one.to_pylist()], parts[0].type))
+    table = pa.table({_STEMS: pa.concat_arrays(parts)})
+    with pa.ipc.new_file(str(folder / f"{_STEMS}.arrow"), table.schema) as file:
+        file.write_table(table)
 
 
 class WordWriter:
@@ -122,7 +141,7 @@ class WordIndex:
                 if file.suffix != ".lock":
                     Path(self._links.name, file.name).symlink_to(file)
             place = Path(self._links.name)
-        self.remembered_stems = lru_cache(_REMEMBERED)(partial(_stems, self._language))
+        self._stored = map_table(folder, _STEMS)[_STEMS]
         index = tantivy.Index.open(str(place))
         index.config_reader("manual")
         self._schema, self._searcher = index.schema, index.searcher()
@@ -132,6 +151,10 @@ class WordIndex:
 
     def stems(self, text: str) -> list[str]:
         return _stems(self._language, text)
+
+    def stems_of(self, row: int) -> list[list[str]]:
+        """Those of what is read above the passage, and then those of each of its sentences."""
+        return list(map(str.split, self._stored[row].as_py().split("\n")))
 
     def rarity(self, stem: str, field: str = _STEMS) -> tuple[float, bool]:
         """Its inverse document frequency, and whether any passage has it."""
