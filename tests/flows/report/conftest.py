@@ -90,7 +90,8 @@ def finished(tiny_base, annotate_folder, prepare_into, tmp_path_factory):
     workspace = make_workspace(home, tiny_base, annotate_folder, prepare_into)
     params, store = read_params(workspace), open_store(workspace)
     write_json(fingerprint_file(workspace, "ours"), "code")
-    run_study(workspace, params, "ours")
+    write_json(workspace.tuning("ours"), run_study(workspace, params, "ours"))
+    write_json(workspace.tuning("static"), {"study": {"worth": {"heading": 0.25, "list": -0.01}}})
     suite = open_suite(workspace, params)
     results, registered = Results(), {}
     for key, training in params.train.items():
