@@ -81,7 +81,8 @@ def search(
     note_undated(index, scope)
     if hits and hits[0].expanded:
         log.info("searched also for %s", one_line(", ".join(hits[0].expanded)))
-    _note_absences(query, hits, baseline=model in searching.BASELINES)
+    by_tags = bool(index.tags and index.tags.sought(query))
+    _note_absences(query, hits, literal=model not in searching.BASELINES and not by_tags)
     if as_json:
         typer.echo(json.dumps([asdict(hit) for hit in hits]))
     elif hits:
@@ -118,12 +119,12 @@ def vectors(
     typer.echo(one_line(f"Wrote {written.rows} vectors of {written.model}{deleted} to {out}"))
 
 
-def _note_absences(query: str, hits: "list[Hit]", *, baseline: bool) -> None:
+def _note_absences(query: str, hits: "list[Hit]", *, literal: bool) -> None:
     from outlinevec.identifiers import find_identifiers
 
     if not hits:
         log.info("nothing was found")
-    elif (asked := find_identifiers(query)) and not hits[0].exact and not baseline:
+    elif (asked := find_identifiers(query)) and not hits[0].exact and literal:
         log.info("no sentence has %s; these are the nearest", " or ".join(asked))
     elif hits[0].weak:
         log.info("nothing matches well; these are the nearest")
