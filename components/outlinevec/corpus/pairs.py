@@ -81,7 +81,7 @@ class Pairs:
         homes = np.array(self.governor_documents, int)[passages]
         own = kind == KINDS.index("title")
         spread[own] = np.bincount(homes, minlength=len(self.documents))[document[own]]
-        return _MOST_PASSAGES / spread.clip(min=_MOST_PASSAGES)
+        return np.asarray(_MOST_PASSAGES / spread.clip(min=_MOST_PASSAGES))
 
     @cached_property
     def _within(self) -> NDArray[np.bool_]:

@@ -146,8 +146,8 @@ class _Finder:
                 self._add(text, found, "passage", place, held_out.get(text, "train"))
             if annotation.title in passage.above and not whole:
                 self._add(annotation.title, found, "subject", place, "train")
-            for (kind, query), texts in self._parts(annotation, passage, asking).items():
-                governed = [t for t in texts if t != query and t not in unseen and self._usable(t)]
+            for (kind, query), below in self._parts(annotation, passage, asking).items():
+                governed = [t for t in below if t != query and t not in unseen and self._usable(t)]
                 if governed and query not in unseen and self._usable(query):
                     part = self._governor(place, governed, passage=True)
                     self._wholes.setdefault(part, found)

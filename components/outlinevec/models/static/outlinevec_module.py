@@ -16,7 +16,7 @@ from outlinevec.models.static.table import WordTable
 
 class Outlinevec(InputModule):
     def __init__(self, folder: Path) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._folder, self._table = folder, WordTable.read(folder)
         self._weight = json.loads((folder / "model.json").read_bytes()).get("weight")
         self.contextual = None

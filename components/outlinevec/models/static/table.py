@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
@@ -91,7 +91,7 @@ class WordTable:
         return float(self.weights[place]), self.rows[place].astype(np.float32)
 
     def write(self, folder: Path) -> None:
-        arrays = {"keys": self.keys, "weights": self.weights, "rows": self.rows}
+        arrays: dict[str, Any] = {"keys": self.keys, "weights": self.weights, "rows": self.rows}
         (folder / _ARRAYS).write_bytes(safetensors.numpy.save(arrays))
         language = {"name": self.language.name, "stop_words": sorted(self.language.stop_words)}
         (folder / _LANGUAGE).write_text(json.dumps(language))
