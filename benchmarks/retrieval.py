@@ -1,55 +1,38 @@
-"""A workspace's champion beside BM25 and unadapted bases, on the test split of a BEIR folder.
+"""A workspace's `hybrid` beside its base and BM25, on the test split of a BEIR folder.
 
-Usage: python benchmarks/retrieval.py WORKSPACE FOLDER [OTHER_BASE ...]
+Usage: python benchmarks/retrieval.py WORKSPACE FOLDER
 
-Each base also gets the recipe with three seeds. ± is half a 95% interval; a gain's is paired.
+± is half a paired 95% interval.
 """
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-from recipe import Recipe
-
 from outlinevec.evaluation.benchmarks.beir import read_benchmark
-from outlinevec.evaluation.encoders import Prompted
-from outlinevec.evaluation.pairs import Floats
+from outlinevec.evaluation.encoders import cached
 from outlinevec.evaluation.retrieval import interval
-from outlinevec.loading import find_model
-from outlinevec.models.vector_cache import VectorCache
+from outlinevec.models.embedder import model_hash
+from outlinevec.models.hybrid.embedder import CONTEXTUAL
+from outlinevec.models.loading import load_folder
+from outlinevec.models.vector_cache import Encode, VectorCache
 from outlinevec.workspace import Workspace
 
-SEEDS = (0, 1, 2)
 
+def main(workspace: Workspace, folder: Path) -> None:
+    def encoder(model: Path) -> Encode:
+        return cached(VectorCache(workspace.vectors), model_hash(model), lambda: load_folder(model))
 
-def main(workspace: Workspace, folder: Path, others: Sequence[str]) -> None:
-    task = read_benchmark(folder).only("test")
-    groups = [query.report or query.text for query in task.queries["test"]]
-
-    def shown(values: Floats, sign: str = "") -> str:
-        low, high = interval(values, groups)
-        return f"{values.mean():{sign}.3f} ±{(high - low) / 2:.3f}"
-
-    bm25 = task.baselines()["bm25"]
-    width = bm25["test", "ndcg_10_high"] - bm25["test", "ndcg_10_low"]
-    print(f"bm25: {bm25['test', 'ndcg_10']:.3f} ±{width / 2:.3f}")
-    model = find_model("champion", workspace.root).load_whole()
-    model.for_bulk(VectorCache(workspace.vectors))
-    champion = task.by_query(Prompted(model.encode, model.encode_query), "test")
-    print(f"champion ({model.key}): {shown(champion)}")
-    for recipe in (Recipe(workspace, name) for name in (None, *others)):
-        base = task.by_query(recipe.unadapted, "test")
-        print(f"{recipe.label}: {shown(base)}; the champion gains {shown(champion - base, '+')}")
-        joined = (recipe.joined(recipe.trained(seed), [None])[0] for seed in SEEDS)
-        runs = np.array([task.by_query(encode, "test") for encode in joined])
-        seeds = ", ".join(f"{mean:.3f}" for mean in runs.mean(axis=1))
-        print(
-            f"  with the recipe: {seeds}; gain {shown(runs.mean(axis=0) - base, '+')}", flush=True
-        )
+    task, joined = read_benchmark(folder).only("test"), workspace.models / "hybrid"
+    hybrid, base = encoder(joined), encoder(joined / CONTEXTUAL)
+    for name, scores in {**task.baselines(), "base with BM25": task.score_fused(base)}.items():
+        print(f"{name}: {scores['test', 'ndcg_10']:.3f}")
+    before, after = task.by_query(base, "test"), task.by_query(hybrid, "test")
+    low, high = interval(after - before, [q.report or q.text for q in task.queries["test"]])
+    print(f"base: {before.mean():.3f}\nhybrid: {after.mean():.3f}")
+    print(f"gain: {after.mean() - before.mean():+.3f} ±{(high - low) / 2:.3f}")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
+    if len(sys.argv) != 3:
         sys.exit(__doc__)
-    main(Workspace.at(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
+    main(Workspace.at(sys.argv[1]), Path(sys.argv[2]))

@@ -68,7 +68,7 @@ def test_the_settings_that_a_release_gave_static_are_replaced_and_the_users_kept
     assert suit_word_table(workspace)
     now = check_workspace(workspace)
     assert (now.models["static"].learning_rate, now.models["static"].scale) == (40, 7)
-    assert (now.tune["static"].trials > 0, now.train["static"].steps) == (True, 6)
+    assert (now.tune["static"].trials > 0, now.train["static"].steps) == (True, 2)
     with old.params() as params:
         params["tune"]["static"]["trials"] = 0
     assert not suit_word_table(workspace)

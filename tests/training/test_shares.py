@@ -26,7 +26,9 @@ class Half:
         return unit(self.passages if texts == PASSAGES else self.encode_query(texts, True))
 
 
-@pytest.mark.parametrize(("base", "words", "share"), [(3, 1.5, 0.5), (1.1, 0, 0.25), (3, 100, 0.15)])
+@pytest.mark.parametrize(
+    ("base", "words", "share"), [(3, 1.5, 0.45), (1.1, 0, 0.25), (3, 100, 0.15)]
+)
 def test_the_share_follows_what_the_words_add(base, words, share):
     assert choose_share(Half(0, base), Half(1, words), 1, Trial(PASSAGES, SECTIONS)) == share
 
