@@ -6,7 +6,6 @@ from outlinevec.decoding import decode_text
 from outlinevec.document import Document
 from outlinevec.errors import UnreadableDocument
 from outlinevec.reading import banners
-from outlinevec.reading.dating.covers import with_date
 from outlinevec.reading.detection import binary_format, decompress, text_format
 from outlinevec.reading.formats import read_as
 from outlinevec.reading.ligatures import without_ligatures
@@ -20,6 +19,8 @@ def read_document(data: bytes, name: str) -> Document:
 
     Raises UnreadableDocument, with a reason under which the file can be counted.
     """
+    from outlinevec.reading.dating.covers import with_date  # which outlinevec-skinny cannot import
+
     data = decompress(data)
     source: bytes | str = data
     format_name = binary_format(data, name)
