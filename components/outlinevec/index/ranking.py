@@ -28,6 +28,7 @@ DEPTH = 60  # passages that are read closely
 _LISTED = 3  # times as many are listed first, by meaning and by words
 _BM25_AT_FIRST = 6.0  # its weight while it stands for all the evidence of words
 _ENOUGH_WORDS = 2 / 3
+_STRAY_COSINE = 0.4  # in a table of words, one shared word of a few gives nearly as much
 _FUSED_RANKS, _RANK_OFFSET = 1000, 60
 
 
@@ -126,13 +127,14 @@ class Ranker:
 
     def is_weak(self, asked: Asked, found: Found) -> bool:
         """No passage has most of the words, and none is nearer than passages are to each other."""
-        if any(match.words >= _ENOUGH_WORDS for match in found.matches):
+        if (share := max((match.words for match in found.matches), default=0)) >= _ENOUGH_WORDS:
             return False
         if not (self.parts and self.vectors and asked.vector.any()):
             return True
         own = self.parts.contextual
         cosines = unit(self.vectors.at(found.rows)[:, :own]) @ unit(asked.vector[None, :own])[0]
-        return bool((cosines < self._least_cosine).all())
+        is_stray = self.parts.table is self.model and share * len(self.words.stems(asked.text)) < 2
+        return bool((cosines < max(self._least_cosine, _STRAY_COSINE if is_stray else -1)).all())
 
     @cached_property
     def _least_cosine(self) -> float:
