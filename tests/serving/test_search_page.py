@@ -191,8 +191,8 @@ def test_a_hit_is_judged_and_opened_by_keyboard(page, workspace):
     page.keyboard.press("j")
     page.goto(page.url.replace("?", "?&"))  # the address has followed
     assert chosen.inner_text() == "The logs are emptied."
+    assert "TLP:AMBER" in panel.inner_text()
     outline = page.get_by_role("navigation", name="Outline")
-    assert "TLP:AMBER" in outline.inner_text()
     outline.get_by_role("link", name="Day 7", exact=True).click()
     assert chosen.inner_text() == "Day 7"
 
