@@ -3,8 +3,8 @@
 Usage: python benchmarks/technique_search.py DATA_DIR SCRATCH [dev | test]
 
 The corpus is the split's reports, and a passage is relevant if one of its sentences has the label.
-A sub-technique counts as its parent. The tagger is that of benchmarks/tagging.py, and shares its
-SCRATCH. The index has the base model.
+A sub-technique counts as its parent. The catalog is ATT&CK v18.1 without the examples that cite any
+of AnnoCTR's or TRAM's reports. The index has the base model. SCRATCH keeps vectors.
 """
 
 import sys
@@ -81,9 +81,8 @@ def print_table(index: Index, reports: Sequence[Labelled], tagger: Tagger) -> No
 
 def main(data: Path, scratch: Path, split: str = "test") -> None:
     reports, encode = annoctr(data), open_base(scratch)
-    left_out = [one for one in (*reports, *tram(data)) if split == "dev" or one.split == "test"]
-    folder = scratch / ("without-all" if split == "dev" else "without-test")
-    tagger = Tagger(trained_without(data, left_out, encode, folder), encode, BASE)
+    classifier = trained_without(data, [*reports, *tram(data)], encode, scratch / "without-all")
+    tagger = Tagger(classifier, encode, BASE)
     scored = [one for one in reports if one.split == split]
     for name, own in (("as-written", scored), ("ids-hidden", list(map(without_ids, scored)))):
         print(name)
