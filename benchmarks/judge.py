@@ -2,14 +2,15 @@
 
 Usage: python benchmarks/judge.py WORKSPACE FOLDER
 
-FOLDER is in BEIR's layout, and the workspace has no benchmarks. The development queries are
-replayed as judged questions, and a decision is wrong if the test queries show the opposite.
+FOLDER is in BEIR's layout, and the workspace has had a run without benchmarks. The development
+queries are replayed as judged questions. A decision is wrong if the test queries show the opposite.
 """
 
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,10 @@ from outlinevec.evaluation.encoders import Prompted
 from outlinevec.evaluation.judgments.records import TRAIN_SHARE
 from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.results import LABEL_FREE, MASKED, SECTIONS, Comparison
+from outlinevec.models.loading import load_folder
 from outlinevec.models.static.table import WordTable
 from outlinevec.models.static.words import WordEmbedder
+from outlinevec.models.vector_cache import VectorCache
 from outlinevec.registry.rules import Rules
 from outlinevec.workspace import Workspace
 from outlinevec_flows.config.files import read_gate
@@ -48,17 +51,21 @@ class Challenger:
 
 
 def models(recipe: Recipe) -> Iterator[tuple[str, Prompted]]:
+    workspace = recipe.workspace
+    own = load_folder(workspace.models / "hybrid").for_bulk(VectorCache(workspace.vectors))
+    cut = (partial(encode, truncate=True) for encode in (own.encode, own.encode_query))
+    yield "the run's own", Prompted(*cut)
     trained, some = recipe.trained(0), (0.3, 0.55)
     table = trained.table
     inverted = WordTable(table.language, table.keys, 0.1 / table.weights**2, table.rows)
-    tables: dict[str, tuple[WordEmbedder, tuple[float | None, ...]]] = {
-        "trained": (trained, (None, 0.2, 0.4, 0.55, 0.7, 0.9)),
+    tables: dict[str, tuple[WordEmbedder, tuple[float, ...]]] = {
+        "trained": (trained, (0.2, 0.4, 0.55, 0.7, 0.9)),
         "untrained": (recipe.trained(0, 0), some),
         "overtrained": (recipe.trained(0, learning_rate=3000, scale=20), some),
         "common words first": (WordEmbedder(inverted, trained.base), some),
     }
     for name, (words, shares) in tables.items():
-        names = (f"{name}, {share or 'default'}" for share in shares)
+        names = (f"{name}, {share}" for share in shares)
         yield from zip(names, recipe.joined(words, shares), strict=True)
 
 
