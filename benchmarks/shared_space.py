@@ -74,7 +74,9 @@ def truncating(model: HybridEmbedder) -> Prompted:
 
 
 def replay(workspaces: Iterable[Workspace]) -> None:
-    print("| posts | worst gain on an earlier store | on a mixed store | the name |")
+    print(
+        "| posts | worst gain on an earlier store | mixed store | its stored answers | the name |"
+    )
     chain: list[Prompted] = []
     hybrid, known = None, frozenset[str]()
     for workspace in workspaces:
@@ -89,10 +91,10 @@ def replay(workspaces: Iterable[Workspace]) -> None:
             hybrid = join_models(recipe.trained(0), recipe.base, None, recipe.pairs, trial)
         model, known = truncating(hybrid), names
         if chain:
-            *stored, mixed = found = Stores(workspace.prepared).compare(model, chain)
+            *stored, mixed, buried = found = Stores(workspace.prepared).compare(model, chain)
             shown = (
                 f"{one.gain:+.3f} ({one.low:+.3f} to {one.high:+.3f}) on {one.champion:.3f}"
-                for one in (min(stored, key=lambda one: one.gain), mixed)
+                for one in (min(stored, key=lambda one: one.gain), mixed, buried)
             )
             fate = "follows" if holds(found) else "waits"
             print(f"| {len(names)} | {' | '.join(shown)} | {fate} |", flush=True)

@@ -43,8 +43,8 @@ def test_small_steps_cannot_add_up(stores):
 
 
 def test_new_vectors_must_not_bury_the_stored_ones(stores):
-    stored, mixed = stores.compare(model(shift=4), [model()])
-    assert (stored.gain, mixed.gain < -0.1) == (0, True)
+    stored, _, buried = stores.compare(model(shift=4), [model()])
+    assert (stored.gain, buried.gain < -0.1) == (0, True)
     assert not holds(stores.compare(model(shift=4), [model()]))
 
 

@@ -56,7 +56,7 @@ def log_rank(reciprocal_ranks: NDArray[np.floating[Any]]) -> NDArray[np.floating
 
     The reciprocal rank turns on swaps of the first two, and needs twice the queries to be as sure.
     """
-    return np.maximum(0, 1 + np.log10(reciprocal_ranks) / 2)
+    return np.asarray(np.maximum(0, 1 + np.log10(reciprocal_ranks) / 2))
 
 
 def is_tuning(sentence: str) -> bool:

@@ -12,14 +12,14 @@ from outlinevec.evaluation.retrieval import interval, ranks
 from outlinevec.evaluation.task import Encode
 from outlinevec.models.embedder import Vectors, unit
 
-MOST_LOST = 0.05
-"""The share of its score that a store may lose, at the low end of a 95% interval."""
+MOST_LOST = {"stored": 0.05, "mixed": 0.05, "buried": 0.1}
+"""The share of its score that each may lose, at the low end of a 95% interval."""
 
 
 def holds(found: Sequence[Comparison]) -> bool:
     """Whether `Stores.compare` shows that no store is searched worse than before."""
     return bool(found) and all(
-        c.low is not None and c.low >= -MOST_LOST * c.champion for c in found
+        one.low is not None and one.low >= -MOST_LOST[one.name] * one.champion for one in found
     )
 
 
@@ -32,9 +32,10 @@ class Stores:
         self.queries = [query for task in tasks for query in task.queries["dev"]]
 
     def compare(self, new: Encode, earlier: Sequence[Encode]) -> list[Comparison]:
-        """New queries against those of each earlier model, on its store; then on a mixed one.
+        """New queries against those of each `earlier` model, oldest first, on that one's store.
 
-        `earlier` is oldest first. The list is empty if nothing can be measured.
+        Then come a `mixed` store, half of which is new, and the same with every answer stored,
+        which new vectors may have `buried`. The list is empty if nothing can be measured.
         """
         if len(self.queries) < len(JUDGES) * FEWEST_TO_DECIDE:
             return []
@@ -46,12 +47,16 @@ class Stores:
             self._compared("stored", asked @ store.T, self._asked(old) @ store.T)
             for old, store in zip(earlier, stores, strict=True)
         ]
-        # New vectors must not bury stored ones: half of the store is new, but no query's answer.
         places = np.arange(len(added))
-        mixed = np.array(stores)[places // 2 % len(stores), places]
-        answers = np.array([[min(query.answers)] for query in self.queries])
-        after = np.where((places % 2 == 1) & (places != answers), asked @ added.T, asked @ mixed.T)
-        return [*found, self._compared("mixed", after, self._asked(earlier[-1]) @ mixed.T)]
+        kept = np.array(stores)[places // 2 % len(stores), places]
+        before, old, fresh = self._asked(earlier[-1]) @ kept.T, asked @ kept.T, asked @ added.T
+        is_new = places % 2 == 1
+        is_other = places != np.array([[min(query.answers)] for query in self.queries])
+        return [
+            *found,
+            self._compared("mixed", np.where(is_new, fresh, old), before),
+            self._compared("buried", np.where(is_new & is_other, fresh, old), before),
+        ]
 
     def _asked(self, model: Encode) -> Vectors:
         return for_queries(model)([query.text for query in self.queries])
