@@ -3,7 +3,8 @@
 A stem that the table lacks gets the row at which all training starts: signs that are read off its
 hash. It therefore matches itself, in every model, and is nearly orthogonal to all other stems.
 
-An export carries a copy of this file, which therefore imports nothing of outlinevec but `stems`.
+Saved models rely on every number here. An export carries a copy of this file, which therefore
+imports nothing of outlinevec but `stems`.
 """
 
 import hashlib
