@@ -25,13 +25,12 @@ from outlinevec.tagging.classifier import Classifier
 from outlinevec.tagging.entries import Catalog
 from outlinevec.tagging.evidence import Cues, Seen, Weights, report_cues, see, sentence_cues, weigh
 from outlinevec.tagging.statements import Statements
-from outlinevec.tagging.tagger import THRESHOLD
 from outlinevec.tagging.training import train
 
 Case = tuple[Classifier, Labelled, Seen]
 _PADDING = 4  # unlabelled sentences for each labelled one
 _EXCERPT, _FREE = 6, ("nothing", "size", "bias")
-_RARE, _ONE_RARE_IN = 0.005, 50
+_RARE, _ONE_RARE_IN, _WEAK = 0.005, 50, 0.35
 
 
 def padded(labelled: Sequence[Labelled], whole: Sequence[Labelled]) -> list[Labelled]:
@@ -134,7 +133,7 @@ def fitted(whole: Sequence[Case], partial: Sequence[Case]) -> Weights:
         tables.append(table(cues | more))
     rows = np.concatenate(tables)
     report = regression(names, [rows[:, :-1]])
-    is_weak = (expit(rows[:, :-3] @ list(report.values())) < THRESHOLD) & (rows[:, -2] > 0)
+    is_weak = (expit(rows[:, :-3] @ list(report.values())) < _WEAK) & (rows[:, -2] > 0)
     shares = {n: rows[is_weak & (rows[:, -1] == mark), -3].mean() for n, mark in marks.items()}
     return Weights(weights.sentence, report, {n: round(float(v), 2) for n, v in shares.items()})
 

@@ -11,7 +11,7 @@ import re
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def without_ids(one: Labelled) -> Labelled:
     return replace(one, report=replace(one.report, sentences=sentences))
 
 
-def counts(given: set[object] | Pairs, gold: set[object] | Pairs) -> tuple[int, int, int]:
+def counts(given: Set[object], gold: Set[object]) -> tuple[int, int, int]:
     return len(given & gold), len(given), len(gold)
 
 
@@ -127,6 +127,16 @@ class Bench:
             score, right = np.mean(own, axis=0)
             print(f"{len(own)} tags from {low}: mean score {score:.2f}, {right:.2f} are right")
 
+    def children(self, reports: Sequence[Labelled]) -> None:
+        """TRAM labels sub-techniques. Only groups in which it has labelled one are counted."""
+        right = []
+        for one in reports:
+            gold = {name for _, name in one.labels if "." in name}
+            named = (found.tag.id for found in self.tagger.tag("", one.report).findings)
+            parents = {name[:5] for name in gold}
+            right += [name in gold for name in named if "." in name and name[:5] in parents]
+        print(f"TRAM has {np.mean(right):.2f} of {len(right)} sub-techniques that the tagger names")
+
     def ranking(self, benchmarks: Path, split: str) -> None:
         """Of ATT&CK v12's techniques, as in the pipeline's own TRAM and AnnoCTR tasks."""
         ids, classifier = list(techniques.active_techniques(benchmarks)), self.tagger.classifier
@@ -181,6 +191,7 @@ def main(data: Path, scratch: Path, split: str = "test") -> None:
         choice = choose_lessons(bench.tagger, [replayed[n] for n in order[:count]], Lessons())
         bench.row(f"after {count} corrected reports", bench.of_tagger(choice.chosen), scored)
     bench.calibration(scored)
+    bench.children([one for one in tram(data) if one.split == split])
     return bench.ranking(data / "benchmarks", split)
 
 

@@ -26,7 +26,7 @@ def test_it_learns_from_examples_and_shows_the_nearest(tagger, report):
     [found] = tagged.findings
     assert (found.tag.id, found.stated, found.evidence[0].index) == ("T1486", False, 2)
     assert found.tag.example == "Quill scrambles documents to demand payment at night."
-    assert 0.35 <= found.tag.score < 1
+    assert 0.3 <= found.tag.score < 1
 
 
 def test_a_parent_stands_where_its_child_is_a_guess(ids):

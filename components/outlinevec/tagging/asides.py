@@ -7,11 +7,13 @@ from outlinevec.document import Annotation
 
 _HEADING = re.compile(
     r"""\b(?: mitigat\w+ | recommend\w+ | remediat\w+ | countermeasures? | best\ practices
-      | how\ (?:to|can\ \w+)\ (?:protect|defend|prevent|detect|stay) | protect(?:ing)?\ your\w*
+      | how\ (?:to|can\ \w+)\ (?:protect|defend|prevent|detect|stay)
+      | protect(?:ing)?\ your\w* | protection\ for
       | defending\ against | detection\ (?:opportunities|rules|names|guidance) | hunting\ queries
       | indicators\ of\ compromise | iocs? | yara | acknowledge?ments? | disclaimer
-      | about\ (?:the\ authors?|us) | related\ (?:posts|articles|content) | further\ reading )\b
-    | ^[\W\d]*(?: (?:\w+\ )?(?:references|coverage|indicators|solutions)
+      | about\ (?:the\ authors?|us) | related\ (?:posts|articles|content|research)
+      | further\ reading | additional\ resources | learn\ more | copyright )\b
+    | ^[\W\d]*(?: (?:\w+\ )?(?:references|coverage|indicators|solutions?)
       | (?:protections?|prevention|detections?)(?:\ (?:and|&)\ \w+)? | defen[cs]es | authors?
       | bibliography | sources | contact(?:\ us)? | comments | subscribe\b.* )\W*$""",
     re.VERBOSE | re.IGNORECASE,

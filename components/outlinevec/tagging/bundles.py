@@ -76,7 +76,7 @@ def _successors(objects: Sequence[Item], ids: Mapping[str, str]) -> dict[str, st
     replacing = (item for item in objects if item.get("relationship_type") == "revoked-by")
     later, found = {item["source_ref"]: item["target_ref"] for item in replacing}, {}
     for item in objects:
-        if (last := item.get("id")) in later and last not in ids:
+        if (last := str(item.get("id"))) in later and last not in ids:
             seen = set()
             while last in later and last not in ids and last not in seen:
                 seen.add(last)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from outlinevec.models.embedder import Vectors, unit
 from outlinevec.models.vector_cache import Encode
 from outlinevec.tagging.entries import Catalog
-from outlinevec.tagging.words import Bags, Places, Vocabulary, terms_of
+from outlinevec.tagging.words import Bags, Places, Vocabulary, windows_of
 
 PROBE = "The loader hides its traffic and steals saved passwords."
 _PARENTS_PART = 0.6  # of its children's probability, which a parent adds to its own in a ranking
@@ -21,12 +21,16 @@ class Read:
     """Texts as a classifier sees them."""
 
     vectors: Vectors
-    bags: Bags
+    windows: Sequence[Bags]  # by text: the whole of it, and then its parts
     profile_bags: Bags
 
+    @property
+    def bags(self) -> Bags:
+        return [own[0] for own in self.windows]
+
     def at(self, places: Sequence[int] | Places) -> "Read":
-        bags, others = ([own[n] for n in places] for own in (self.bags, self.profile_bags))
-        return Read(self.vectors[places], bags, others)
+        windows = [self.windows[n] for n in places]
+        return Read(self.vectors[places], windows, [self.profile_bags[n] for n in places])
 
 
 @dataclass(frozen=True)
@@ -57,13 +61,25 @@ class Classifier:
         return found.shape == self.probe.shape and float(found @ self.probe) > 0.999
 
     def read(self, texts: Sequence[str], encode: Encode) -> Read:
-        terms = list(map(terms_of, texts))
+        terms = list(map(windows_of, texts))
         vectors = unit((unit(encode(texts)) - self.centre) @ self.whitening)
-        return Read(vectors, self.vocabulary.bags(terms), self.profile_vocabulary.bags(terms))
+        profile_bags = self.profile_vocabulary.bags([own[0] for own in terms])
+        return Read(vectors, list(map(self.vocabulary.bags, terms)), profile_bags)
 
     def probabilities(self, read: Read) -> Vectors:
         by_terms = self.vocabulary.times(read.bags, self.of_terms)
         return softmax(read.vectors @ self.of_vectors + by_terms + self.bias)
+
+    def by_best_window(self, read: Read) -> tuple[Vectors, Vectors]:
+        """Each group's highest probability, and the whole text's for "nothing".
+
+        A sentence may tell of three deeds, which one softmax would play off against each other.
+        """
+        sizes = np.array(list(map(len, read.windows)))
+        starts, bags = sizes.cumsum() - sizes, [bag for own in read.windows for bag in own]
+        by_vectors = np.repeat(read.vectors @ self.of_vectors + self.bias, sizes, axis=0)
+        chances = softmax(by_vectors + self.vocabulary.times(bags, self.of_terms))
+        return np.maximum.reduceat(self.by_group(chances), starts), chances[starts, -1:]
 
     def by_group(self, probabilities: Vectors) -> Vectors:
         order, starts = self._grouping

@@ -89,9 +89,8 @@ def sentence_cues(classifier: Classifier, seen: Seen) -> Iterator[Cues]:
     groups = classifier.catalog.groups
     for part in parts_of(len(seen.places)):
         read, words = seen.read.at(np.arange(len(seen.places))[part]), seen.words[part, None]
-        probabilities = classifier.probabilities(read)
+        chance, nothing = classifier.by_best_window(read)
         full = np.minimum(1, words / _FULL_WORDS)
-        chance = classifier.by_group(probabilities)
         named = np.zeros_like(chance)
         for row, place in zip(named, seen.places[part], strict=True):
             for entry, share in seen.names[place].items():
@@ -99,7 +98,7 @@ def sentence_cues(classifier: Classifier, seen: Seen) -> Iterator[Cues]:
         by_profile = classifier.profile_vocabulary.times(read.profile_bags, classifier.of_profiles)
         yield {
             "classifier": np.log(full * chance + _LEAST_CHANCE),
-            "nothing": probabilities[:, -1:],
+            "nothing": nothing,
             "nearest": full * classifier.nearest(read),
             "profile": by_profile,
             "name": named,

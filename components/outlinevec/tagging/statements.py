@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from outlinevec.spelling import plain
 from outlinevec.tagging.entries import Catalog
 
+_MOST_WORDS = 16
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -16,7 +17,8 @@ def _phrase(text: str) -> str:
 
 class _Phrases:
     def __init__(self, phrases: Iterable[str]) -> None:
-        self._known, self._longest = set(filter(None, phrases)), Counter[str]()
+        self._known = {one for one in phrases if one and one.count(" ") < _MOST_WORDS}
+        self._longest = Counter[str]()
         for first, *rest in map(str.split, self._known):
             self._longest[first] = max(self._longest[first], 1 + len(rest))
 

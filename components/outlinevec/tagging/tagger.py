@@ -28,9 +28,11 @@ from outlinevec.tagging.evidence import (
 from outlinevec.tagging.lessons import Lessons
 from outlinevec.tagging.results import Tag, TaggedReport, TaggedSentence
 from outlinevec.tagging.statements import Statements
+from outlinevec.tagging.words import Places
 
-THRESHOLD = 0.35  # F1 is highest near half of its own value
-LEAST_SUPPORT = 0.17  # for a sentence besides a tag's best one
+# F1 is highest at a threshold near half of its own value, so a weaker tagger needs a lower one.
+THRESHOLDS = {"many examples": 0.4, "few examples": 0.3}
+LEAST_SUPPORT = 0.15  # for a sentence besides a tag's best one
 _SURE_CHILD = 0.6  # of its group's probability
 _MEANT_NAME = 0.3  # the share from which a name marks a tag as stated
 
@@ -60,6 +62,10 @@ class Tagger:
             return self.classifier.version
         taught = " ".join([self.classifier.version, *sorted(self.lessons.corrections)])
         return version_name("tagger", hashlib.sha256(taught.encode()).hexdigest())
+
+    @property
+    def threshold(self) -> float:
+        return THRESHOLDS[kind_of(self.classifier)]
 
     @cached_property
     def weights(self) -> Weights:
@@ -91,7 +97,7 @@ class Tagger:
         check_threshold(threshold)
         evidence, entries = evidence or self.evidence(report), self.classifier.catalog.entries
         by_sentence, whole = self.chances(evidence)
-        found = self._decide(evidence, by_sentence, whole, threshold or THRESHOLD)
+        found = self._decide(evidence, by_sentence, whole, threshold or self.threshold)
         texts = [sentence.text for sentence in report.sentences]
         self._correct(found, texts, corrections, evidence, by_sentence)
 
@@ -119,39 +125,47 @@ class Tagger:
     ) -> dict[int, _Found]:
         """By the entry's place. A parent stands where its child would be a guess."""
         catalog, seen = self.classifier.catalog, evidence.seen
+        best = by_sentence.max(axis=0, initial=1e-9)
         found, covered = dict[int, _Found](), set[tuple[int, int]]()
 
-        def add(place: int, sentence: int, support: float, share: float = 1) -> None:
+        def score(place: int, support: float) -> float:
+            """A child has the part of its group's score that its own evidence earns."""
+            group = catalog.groups[place]
+            part = 1 if place == catalog.heads[group] else min(1, support / best[group])
+            return float(whole[group] * part)
+
+        def add(place: int, sentence: int, support: float, least: float = 0) -> None:
             one = found.setdefault(place, _Found(0))
-            one.score = max(one.score, float(whole[catalog.groups[place]]) * share)
+            one.score = max(one.score, score(place, support), least)
             one.support.setdefault(sentence, support)
             covered.add((sentence, catalog.groups[place]))
 
         for sentence, places in enumerate(seen.ids):
             for place in places:
                 add(place, sentence, 1)
-        for sentence, row in zip(seen.places.tolist(), by_sentence, strict=True):
+        for sentence, supports in zip(seen.places.tolist(), by_sentence, strict=True):
             for place, share in seen.names[sentence].items():
-                if share >= SURE_NAME and (sentence, catalog.groups[place]) not in covered:
-                    add(place, sentence, float(row[catalog.groups[place]]))
+                if share >= SURE_NAME and (sentence, group := catalog.groups[place]) not in covered:
+                    add(place, sentence, float(supports[group]), self.weights.stated["name"])
         stated = {group for _, group in covered}
-        for group in sorted({*np.flatnonzero(whole >= threshold).tolist(), *stated}):
-            support = by_sentence[:, group]
-            rows = np.flatnonzero(support >= LEAST_SUPPORT)
-            if not len(rows) and len(support) and group not in stated:
-                rows = support.argmax(keepdims=True)
-            guesses = sorted(self._children(evidence, group, rows), key=lambda guess: -guess[2])
-            for row, child, share in guesses:
+        for group in np.flatnonzero(whole >= threshold).tolist():
+            supports = by_sentence[:, group]
+            rows = np.flatnonzero(supports >= LEAST_SUPPORT)
+            if not len(rows) and len(supports) and group not in stated:
+                rows = np.array([supports.argmax()])
+            guesses = self._children(evidence, group, rows)
+            for row, child, share in sorted(guesses, key=lambda one: -supports[one[0]] * one[2]):
                 if (sentence := int(seen.places[row]), group) not in covered:
-                    is_sure = share >= _SURE_CHILD and whole[group] * share >= threshold
-                    if (is_sure or child in found) and child != catalog.heads[group]:
-                        add(child, sentence, float(support[row]) * share, share)
-                    elif whole[group] >= threshold or catalog.heads[group] in found:
-                        add(catalog.heads[group], sentence, float(support[row]))
+                    support = float(supports[row])
+                    is_sure = share >= _SURE_CHILD and score(child, support * share) >= threshold
+                    if child != catalog.heads[group] and (is_sure or child in found):
+                        add(child, sentence, support * share)
+                    else:
+                        add(catalog.heads[group], sentence, support)
         return found
 
     def _children(
-        self, evidence: Evidence, group: int, rows: Sequence[int] | np.ndarray
+        self, evidence: Evidence, group: int, rows: Places
     ) -> Iterator[tuple[int, int, float]]:
         """For each of these sentences, the group's likeliest entry and its share."""
         members = np.flatnonzero(np.array(self.classifier.catalog.groups) == group)

@@ -14,7 +14,7 @@ from outlinevec.evaluation.judgments.resolving import Pieces
 from outlinevec.models.embedder import Vectors
 from outlinevec.tagging.evidence import Evidence, report_cues, sigmoid
 from outlinevec.tagging.lessons import Lessons
-from outlinevec.tagging.tagger import LEAST_SUPPORT, THRESHOLD, Tagger
+from outlinevec.tagging.tagger import LEAST_SUPPORT, Tagger
 from outlinevec.tagging.words import Places, parts_of
 
 _FOLDS, _EPOCHS, _RATE, _BIAS_RATE = 4, 5, 0.7, 0.05
@@ -37,7 +37,8 @@ def corrected(tagger: Tagger, report: Annotation, corrections: Sequence[Correcti
     """What the tagger did not suggest, and the analyst did not add, counts as absent."""
     catalog, evidence = tagger.classifier.catalog, tagger.evidence(report)
     supports, chances = tagger.chances(evidence)
-    whole = np.where(chances >= THRESHOLD, _UNKNOWN, 0).astype(np.int8)
+    is_suggested = (chances >= tagger.threshold) | (evidence.least > 0)
+    whole = np.where(is_suggested, _UNKNOWN, 0).astype(np.int8)
     by_sentence = np.where(supports >= LEAST_SUPPORT, whole, 0).astype(np.int8)
     pieces = Pieces([sentence.text for sentence in report.sentences])
     by_group = defaultdict[int, list[Correction]](list)

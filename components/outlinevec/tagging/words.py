@@ -19,6 +19,7 @@ Bags = Sequence[Places]
 
 _stems = Language("english", ()).stems
 _SENTENCE_END = re.compile(r"(?<=[a-z)][.?!])\s+(?=[A-Z])")
+_LONG, _WINDOW, _MOST_WINDOWS = 15, 10, 12
 _TEXTS_AT_ONCE = 64
 
 
@@ -28,7 +29,17 @@ def sentences_of(prose: str) -> list[str]:
 
 
 def terms_of(text: str) -> set[str]:
+    return _terms(_stems(text))
+
+
+def windows_of(text: str) -> list[set[str]]:
+    """The terms of the whole text and then, if it is long, of overlapping runs of its words."""
     stems = _stems(text)
+    starts = range(0, len(stems) - _WINDOW // 2, _WINDOW // 2) if len(stems) >= _LONG else range(0)
+    return [_terms(stems), *(_terms(stems[at : at + _WINDOW]) for at in starts[:_MOST_WINDOWS])]
+
+
+def _terms(stems: list[str]) -> set[str]:
     return {*stems, *map(" ".join, pairwise(stems))}
 
 
