@@ -23,7 +23,7 @@ def update(tmp_path, encode, report):
             examples = [f"It {one} in case {name}{n}x." for n, one in enumerate(deeds)]
             lines.append(json.dumps({"id": name, "name": f"n{name}", "examples": examples}))
         (tmp_path / "c.jsonl").write_text("\n".join(lines))
-        text = report(SLANG, "Later it steals saved logins in case.")
+        text = report(SLANG, "It steals saved logins in case.")
         corpus = [CorpusDocument(Entry(f"d{n}", "", "", ""), text) for n in range(8)]
         inputs = Inputs(tmp_path / "c.jsonl", "words", fingerprint, lambda _: encode)
         return update_tagger(tmp_path / "t", inputs, corrections, corpus)
@@ -44,7 +44,7 @@ def test_a_worse_tagger_does_not_replace_a_better_one(update, tmp_path):
 def test_corrections_teach_the_next_tagger_until_they_go(update, tmp_path, encode, report):
     def found():
         tagger = Tagger(read_classifier(tmp_path / "t"), encode, "", read_lessons(tmp_path / "t"))
-        text = report(SLANG.replace("Then", "Now"), "Now it steals saved logins in case.")
+        text = report(SLANG.replace("Then", "Now"), "It steals saved logins in case.")
         return [one.tag.id for one in tagger.tag("new", text).findings]
 
     first = update("1")
