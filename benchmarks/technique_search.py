@@ -40,7 +40,7 @@ def indexed(reports: Sequence[Labelled], tagger: Tagger, scratch: Path, name: st
         write_corpus(draft, map(CorpusDocument, entries, (one.report for one in reports)), [])
     model = base.load_whole().for_bulk(VectorCache(scratch / "vectors"))
     update_index(home / "index", home / "corpus", base.identity(), lambda: model)
-    tag_index(home / "index", home / "corpus", tagger.version, lambda: tagger)
+    tag_index(home / "index", home / "corpus", f"{tagger.version} {tagger.weights}", lambda: tagger)
     index = open_index(home / "index")
     return replace(index, ranker=replace(index.ranker, model=model))
 
