@@ -12,7 +12,8 @@ from outlinevec import loading
 from outlinevec.corpus.prepared import FORMAT, HEADER
 from outlinevec.corpus.sections import Section, write_sections
 from outlinevec.errors import UnknownModel
-from outlinevec.models.static.embedder import StaticEmbedder
+from outlinevec.models.static.table import WordTable, key_of
+from outlinevec.models.static.words import WordEmbedder
 from outlinevec.registry import backups, listing
 from outlinevec.registry.listing import find_listed
 from outlinevec.registry.registration import Candidate, register, register_base
@@ -29,6 +30,7 @@ from outlinevec.registry.versions import (
 from outlinevec.serving import aliases, app, demand
 from outlinevec.serving.served import Asked, Registry
 from outlinevec.sources import erasure
+from outlinevec.stems import language_named
 from outlinevec.storage import write_json
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli.serve import _offer
@@ -38,7 +40,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def registered(folders, pairs, tiny_base, tmp_path_factory):
+def registered(pairs, tiny_base, tmp_path_factory):
     """The base, and static/1 as champion. static/2 is nearly the same, and static/3 is not."""
     workspace = Workspace(tmp_path_factory.mktemp("registered"))
     workspace.params.write_text("{}")
@@ -46,11 +48,13 @@ def registered(folders, pairs, tiny_base, tmp_path_factory):
     asked = [Section("dev", text, " ".join(text.split()[:8]), text) for text in texts]
     write_json(workspace.prepared / HEADER, {"format": FORMAT})
     write_sections(workspace.prepared, asked, [], {})
-    store, first = open_store(workspace), outlinevec.load(folders["static"])
-    noise = np.random.default_rng(1).normal(size=first.table.shape).astype("f")
-    for share in (0, 0.01, 2):
+    store, language = open_store(workspace), language_named("english")
+    keys = np.array(sorted(map(key_of, set(language.stems(" ".join(texts))))), np.uint64)
+    rows, noise = np.random.default_rng(1).normal(size=(2, len(keys), 64))
+    for share in (0, 0.01, 5):
         folder = workspace.models / str(share)
-        StaticEmbedder(first.tokenizer, first.table + share * noise, "base").save(folder)
+        table = (rows + share * noise).astype(np.float16)
+        WordEmbedder(WordTable(language, keys, np.ones(len(keys), "f"), table), "base").save(folder)
         register(store, Candidate("static", folder, {}, [], {}, {}), lambda run: None)
     register_base(store, tiny_base, {}, {}, lambda run: None)
     promote(workspace, 1)
