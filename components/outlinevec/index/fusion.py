@@ -32,7 +32,8 @@ WEIGHTS = {
 }
 """Of each kind of evidence for a passage, until judgments say otherwise."""
 
-_FRAGMENT_WORDS, _LONGEST_FRAGMENT = 5, 100  # the second in characters
+_FRAGMENT_WORDS, _SENTENCE_WORDS = 5, 4  # the fewest that are no fragment
+_LONGEST_FRAGMENT = 100  # characters
 _OWN_MEANING, _OWN_WORDS, _ALL_WORDS, _OWN_FRAGMENT, _SIBLING = 3.0, 2.0, 4.0, -3.0, -0.7
 _SLOW = (
     "base",
@@ -59,7 +60,8 @@ def is_fragment(text: str, query: str) -> bool:
     """Too short to answer, such as a cell of one word, unless it is what was asked for."""
     if len(text) > _LONGEST_FRAGMENT:
         return False
-    return len(plain(text).split()) < _FRAGMENT_WORDS and plain(text) != plain(query.strip())
+    least = _SENTENCE_WORDS if text.endswith((".", "!", "?")) else _FRAGMENT_WORDS
+    return len(plain(text).split()) < least and plain(text) != plain(query.strip())
 
 
 def sentence_bonuses(
