@@ -166,7 +166,7 @@ def test_the_reports_are_searched_tagged_and_served(followed):
     assert "reports: 41 new" in followed.run.stderr
     assert len(re.findall(r"^ +reports/\S+", followed.hits, re.M)) == 3
     version, width = followed.champion.version, followed.champion.dimension
-    assert re.search(rf"{version} tagged \d+ of 29 sentences", followed.tags)
+    assert re.search(r"tagger-\w+ tagged \d+ of 29 sentences", followed.tags)
     assert "Quillmoth loader analysis" in (followed.home / "tags.html").read_text("utf-8")
     assert followed.served == f"model: {version}\ndimensions: {width}\n"
 

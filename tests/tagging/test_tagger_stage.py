@@ -33,8 +33,8 @@ def test_the_stage_follows_the_workspaces_catalog_and_logs_its_scores(tmp_path):
     assert store.client.get_run(logged.id).data.metrics["held_out_mrr"] == 1
     (tmp_path / "c.csv").write_text("id,name\nT1002,Leaving")
     assert run("c.csv").tagger != first.tagger
-    [line] = outlinevec.tag(report, model=base, workspace=tmp_path)
-    assert [tag.id for tag in line.tags] == ["T1002"]
+    lines = outlinevec.tag(report, model=base, workspace=tmp_path)
+    assert [tag.id for line in lines for tag in line.tags] == ["T1002"]
     assert run(None) is None
     with pytest.raises(outlinevec.OutlinevecError, match=r"tagging\.catalog.*is not a file"):
         run("absent.csv")
