@@ -96,14 +96,16 @@ def test_work_stops_when_its_client_hangs_up(server, route, more):
     server.seen.clear()
     running = server.send({"input": ["long " * 2000] * 20, **more}, route)
     until(lambda: server.seen)
-    queued = server.send({"input": "queued", **more}, route)
+    queued = server.send({"input": "This one is queued.", **more}, route)
     server.wait_for(2)
     running.close()
     queued.close()
     server.wait_for(0)
     server.go.set()
-    server.client.post(f"/v1/{route}", json={"input": "last", **more}).raise_for_status()
-    assert server.seen == [["long " * 2000], ["last"]]
+    server.client.post(
+        f"/v1/{route}", json={"input": "This one is last.", **more}
+    ).raise_for_status()
+    assert server.seen == [["long " * 2000], ["This one is last."]]
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from outlinevec.index.scope import Scope
-
 if TYPE_CHECKING:
     from outlinevec.index.queries import Index
+    from outlinevec.index.scope import Scope
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +34,9 @@ Markings = Annotated[
 ]
 
 
-def scope_of(sources: Sources, since: Since, until: Until, markings: Markings) -> Scope:
+def scope_of(sources: Sources, since: Since, until: Until, markings: Markings) -> "Scope":
+    from outlinevec.index.scope import Scope
+
     if since and until and since > until:
         raise typer.BadParameter("--since is after --until")
     first, last = (day.date() if day else None for day in (since, until))
@@ -43,6 +44,6 @@ def scope_of(sources: Sources, since: Since, until: Until, markings: Markings) -
     return scope
 
 
-def note_undated(index: "Index", scope: Scope) -> None:
+def note_undated(index: "Index", scope: "Scope") -> None:
     if scope.days and (undated := index.rows.undated):
         log.info("%d of %d documents have no date", undated, index.header.documents)

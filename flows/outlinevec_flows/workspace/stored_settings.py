@@ -7,6 +7,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from outlinevec.workspace import Workspace
+from outlinevec_flows.config.credentials import strip_secrets
 from outlinevec_flows.config.strict_yaml import read_yaml
 from outlinevec_flows.workspace.templates import profiles
 from outlinevec_flows.workspace.upgrades import update_file
@@ -42,4 +43,6 @@ def suit_word_table(workspace: Workspace) -> list[str]:
             new[section] = {key: {n: v for n, v in now.items() if n in kept or n not in given}}
     backup = workspace.state / "upgrades" / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}" / "params.yaml"
     update_file(workspace.params, json.dumps(old), json.dumps(new), backup)
-    return [f"params.yaml: `static` has this release's defaults; the earlier file is {backup}.old"]
+    if (earlier := backup.with_name("params.yaml.old")).exists():
+        strip_secrets(earlier)  # which leave params.yaml itself only after the migrations
+    return [f"params.yaml: `static` has this release's defaults; the earlier file is {earlier}"]

@@ -160,7 +160,7 @@ def test_a_failed_experiments_settings_are_undone_and_the_users_are_kept(
         return workspace.params.read_text()
 
     text = edit(workspace.params.read_text(), "sources: []", "sources: [{name: a, path: a}]")
-    text = edit(text, "steps: 250", "steps: many")
+    text = edit(text, "steps: 60", "steps: many")
     monkeypatch.setenv("DVC_EXP_NAME", "first")
     experiments.before_stage(workspace, "ingest")
     edit(text, "seed: 0", "seed: 7")
@@ -172,7 +172,7 @@ def test_a_failed_experiments_settings_are_undone_and_the_users_are_kept(
         assert workspace.params.read_text() == text
     else:
         params = read_params(workspace)
-        assert (params.train["static"].steps, params.seed, params.sources[0].name) == (250, 7, "a")
+        assert (params.train["static"].steps, params.seed, params.sources[0].name) == (60, 7, "a")
         assert "# With `trials: 0`" in workspace.params.read_text()
 
 
