@@ -15,7 +15,7 @@ import numpy as np
 from outlinevec.corpus.shards import read_sentences
 from outlinevec.index.queries import Wanted
 from outlinevec.index.scope import Scope
-from outlinevec.searching import open_system
+from outlinevec.judging.systems import open_system
 from outlinevec.workspace import Workspace
 
 RECALLED, FRAGMENT_WORDS = 200, 5

@@ -22,28 +22,24 @@ from outlinevec.index.aliases import Aliases
 from outlinevec.index.header import HEADER, NO_MODEL, Header, read_header
 from outlinevec.index.learning import LEARNED
 from outlinevec.index.queries import Index, open_index
-from outlinevec.index.ranking import Baseline, Ranker
-from outlinevec.index.settings import Exported, SearchSettings
+from outlinevec.index.settings import SearchSettings
 from outlinevec.index.tag_table import TAGS
 from outlinevec.index.withdrawals import Withdrawn, read_withdrawn, record
 from outlinevec.loading import FoundModel, find_model, unadapted
 from outlinevec.models.bases import find_base
 from outlinevec.models.embedder import Cluster, Embedder, model_hash
 from outlinevec.models.families import BASE
-from outlinevec.models.hybrid.embedder import HybridEmbedder
 from outlinevec.models.vector_cache import VectorCache, can_write
 from outlinevec.workspace import Workspace
 
 if TYPE_CHECKING:
-    from outlinevec.index.exporting import Written
     from outlinevec.index.reranking import Reranker
 
 log = logging.getLogger(__name__)
 
-BASELINES = (BASE, "bm25", "base+bm25")
 _SETTLED_SECONDS = 3
 
-_opening, _opening_system, _opening_reranker = (threading.Lock() for _ in range(3))
+_opening, _opening_reranker = threading.Lock(), threading.Lock()
 
 
 def current_index(workspace: Workspace) -> Index:
@@ -59,51 +55,6 @@ def checked_index(workspace: Workspace) -> Index:
     """With a warning if it is behind."""
     _built(workspace)
     return _open(workspace, read_withdrawn(workspace))
-
-
-def open_system(workspace: Workspace, name: str) -> Index:
-    """The index's passages, searched under any MODEL or under one of the `BASELINES`.
-
-    A model gets the whole search, with the judgments that the last run took. Its vectors are made
-    in memory, from the cache where that has them, and are kept while the index is current.
-    """
-    index = current_index(workspace)
-    with _opening_system:
-        if name not in BASELINES:
-            ranker = _under(workspace, index, find_model(name, workspace.root), taught=True)
-            model = ranker.model
-            if model is None:
-                return index
-            return replace(index, key=model.key, version=model.version, ranker=ranker)
-        plain = Baseline(index.rows, index.ranker.words, by_words=name != BASE)
-        if name == "bm25":
-            return Index(index.header, name, name, plain)
-        base = _base_of(workspace, index)
-        return Index(
-            index.header, name, name, replace(plain, model=base.model, vectors=base.vectors)
-        )
-
-
-def _base_of(workspace: Workspace, index: Index) -> Ranker:
-    """A hybrid's vectors hold those of its base, so it needs neither the cache nor torch."""
-    ranker, model = index.ranker, index.ranker.model
-    if model and model.key == BASE:
-        return ranker
-    if isinstance(model, HybridEmbedder) and model.contextual.key == BASE and ranker.vectors:
-        if BASE not in index.others:
-            half = ranker.vectors.first(model.contextual.dimension)
-            index.others[BASE] = Ranker(ranker.rows, ranker.words, model.contextual, half)
-        return index.others[BASE]
-    return _under(workspace, index, find_model(BASE, workspace.root), taught=False)
-
-
-def _under(workspace: Workspace, index: Index, found: FoundModel, *, taught: bool) -> Ranker:
-    if (identity := found.identity()) == index.header.model and index.ranker.model:
-        return index.ranker
-    if (name := f"{identity} {taught}") not in index.others:
-        ranker = index.ranker.under(found.load_whole().for_bulk(VectorCache(workspace.vectors)))
-        index.others[name] = ranker.taught(read_part(workspace, "train")) if taught else ranker
-    return index.others[name]
 
 
 def _built(workspace: Workspace) -> Header:
@@ -228,39 +179,6 @@ def _purge(workspace: Workspace) -> Header | None:
     from outlinevec.index.building import rewrite_index
 
     return rewrite_index(workspace.index, partial(read_withdrawn, workspace))
-
-
-def export_vectors(
-    workspace: Workspace, name: str, unit: Exported | None, out: Path, since: Path | None = None
-) -> "Written":
-    """The default `unit` is that of the earlier file, `since`, or else the sentence.
-
-    Passages take their vectors from the index if it has that model, and else from the cache.
-    """
-    from outlinevec.index.changes import read_held
-    from outlinevec.index.encoding import Former
-    from outlinevec.index.exporting import Export, write_vectors
-
-    earlier = read_held(since) if since else None
-    unit = unit or (earlier.unit if earlier else "sentence")
-    if earlier and earlier.unit != unit:
-        raise OutlinevecError(f"{since} has a row for each {earlier.unit}, not each {unit}")
-    found, had = find_model(name, workspace.root), Former()
-    header = read_header(workspace.index) if unit == "passage" else None
-    if header and header.model == found.identity():
-        had = Former.open(workspace.index / header.name, header.dimension)
-    if unit == "passage" and not had.vectors:
-        model = found.load_whole().for_bulk(VectorCache(workspace.vectors))
-    else:
-        model = found.load()
-    if earlier and earlier.model != model.version:
-        log.warning(
-            "every row changes, since %s is not %s; name that with --model to stay with it",
-            model.version,
-            earlier.model,
-        )
-    without = read_withdrawn(workspace).documents
-    return write_vectors(workspace.corpus, model, out, Export(unit, without, had, earlier))
 
 
 def open_reranker(workspace: Workspace) -> "Reranker":

@@ -7,7 +7,7 @@ import pytest
 import outlinevec
 from outlinevec.index.scope import Scope
 from outlinevec.index.withdrawals import record
-from outlinevec.searching import open_system
+from outlinevec.judging.systems import open_system
 from outlinevec_flows.workspace.creation import create_workspace
 
 GROUPS = [

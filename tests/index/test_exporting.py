@@ -8,8 +8,9 @@ from tests.examples import example
 from typer.testing import CliRunner
 
 from outlinevec import OutlinevecError
+from outlinevec.corpus_vectors import export_vectors
 from outlinevec.index import changes
-from outlinevec.searching import export_vectors, refresh_index, withdraw
+from outlinevec.searching import refresh_index, withdraw
 from outlinevec_flows.cli import app
 from outlinevec_flows.workspace.creation import create_workspace
 

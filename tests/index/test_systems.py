@@ -9,7 +9,8 @@ from outlinevec.evaluation.judgments.versions import write_version
 from outlinevec.index.learning import LEARNED
 from outlinevec.index.scope import Scope
 from outlinevec.index.withdrawals import record
-from outlinevec.searching import current_index, open_system, refresh_index, withdraw
+from outlinevec.judging.systems import open_system
+from outlinevec.searching import current_index, refresh_index, withdraw
 from outlinevec.workspace import Workspace
 from outlinevec_flows.services.indexing import index_with_base
 from outlinevec_flows.workspace.creation import create_workspace

@@ -15,10 +15,11 @@ from outlinevec.evaluation.judgments.scoring import CUTOFF, DISCOUNTS, Rankings
 from outlinevec.index.hits import Hit
 from outlinevec.index.queries import Wanted
 from outlinevec.index.scope import Scope
+from outlinevec.judging.systems import BASELINES, open_system
 from outlinevec.workspace import Workspace
 
 CHAMPION = "champion"
-SYSTEMS = (CHAMPION, *searching.BASELINES)
+SYSTEMS = (CHAMPION, *BASELINES)
 _KEPT_DOCUMENTS, _KEPT_QUESTIONS = 1000, 10_000
 
 
@@ -39,7 +40,7 @@ class Panel:
 
     def __init__(self, workspace: Workspace, more: Sequence[str] = ()) -> None:
         self.index = searching.current_index(workspace)
-        self.systems = {name: searching.open_system(workspace, name) for name in (*SYSTEMS, *more)}
+        self.systems = {name: open_system(workspace, name) for name in (*SYSTEMS, *more)}
         self.passages = lru_cache(_KEPT_DOCUMENTS)(self._passages)
         self.rankings = lru_cache(_KEPT_QUESTIONS)(self._rankings)
 

@@ -68,6 +68,7 @@ def search(
     """
     from outlinevec import searching
     from outlinevec.index.queries import Wanted, check_query
+    from outlinevec.judging import systems
     from outlinevec_flows.services.indexing import refresh_index
 
     scope = scope_of(source, since, until, marking)
@@ -75,14 +76,14 @@ def search(
     workspace = Workspace.at(context.obj)
     if refresh:
         refresh_index(workspace)
-    index = searching.open_system(workspace, model) if model else searching.checked_index(workspace)
+    index = systems.open_system(workspace, model) if model else searching.checked_index(workspace)
     reranker = searching.open_reranker(workspace) if rerank else None
     hits = index.search(query, limit, scope, Wanted(unit, per_document, reranker))
     note_undated(index, scope)
     if hits and hits[0].expanded:
         log.info("searched also for %s", one_line(", ".join(hits[0].expanded)))
     by_tags = bool(index.tags and index.tags.sought(query))
-    _note_absences(query, hits, literal=model not in searching.BASELINES and not by_tags)
+    _note_absences(query, hits, literal=model not in systems.BASELINES and not by_tags)
     if as_json:
         typer.echo(json.dumps([asdict(hit) for hit in hits]))
     elif hits:
@@ -111,7 +112,7 @@ def vectors(
     Each row has `id`, `text`, `vector` and `model`, and says where the text is from. An id stays
     the same from one model to the next, so the file can fill or update a vector store.
     """
-    from outlinevec.searching import export_vectors
+    from outlinevec.corpus_vectors import export_vectors
 
     refuse_overwriting("`vectors`", out, [since] if since else [])
     written = export_vectors(Workspace.at(context.obj), model, unit, out, since)
