@@ -19,29 +19,22 @@ nav:
       - From reports to a nightly model: tutorial.md
   - Guides:
       - Training a model:
-          - Your own corpus: own-corpus.md
-          - Questions and judgments: questions.md
           - Workspaces and profiles: workspaces.md
-          - Running the pipeline: pipeline.md
-          - Experiments: experiments.md
           - Sources: sources.md
-          - The run report: report.md
-          - Training speed and resuming: training.md
-          - GPUs and several processes: gpu.md
-      - Using a model:
-          - Embedding and exporting: models.md
-          - The search page: page.md
+          - Running the pipeline: pipeline.md
+          - Did training help?: own-corpus.md
+          - Questions and judgments: questions.md
+          - Resuming and GPUs: training.md
+      - Using it:
           - Search: search.md
-          - Whole reports: documents.md
           - Tagging: tagging.md
+          - Embedding and exporting: models.md
           - Serving: serving.md
           - Assistants and RAG tools: integrations.md
           - Coreference: coreference.md
       - Keeping it current:
           - Retraining: retraining.md
           - The gate: gate.md
-          - Running unattended: unattended.md
-          - Disk use: disk.md
           - Taking a document out: forgetting.md
           - For a team: team.md
       - Troubleshooting: troubleshooting.md
@@ -54,23 +47,18 @@ nav:
       - Citations: citations.md
       - Reading documents:
           - Formats: formats.md
-          - Markings: markings.md
-          - Long documents: long-documents.md
-          - Structured data: structured-data.md
           - Structure: structure.md
+          - TLP markings: markings.md
       - How it works:
           - Methods: methods.md
           - Evaluation: evaluation.md
           - Architecture: architecture.md
   - Results:
-      - Quality and speed: results.md
-      - Scale: scale.md
-      - Other tools: alternatives.md
+      - Quality of the models: results.md
       - The two papers:
           - papers.md
           - papers/structure.md
           - papers/cse.md
-          - planted.md
 
 theme:
   name: material
