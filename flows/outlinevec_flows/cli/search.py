@@ -144,10 +144,11 @@ def _readable(number: int, hit: "Hit") -> str:
 
 
 def _excerpt(hit: "Hit") -> str:
-    """Of a long listing, the part around the identifier."""
+    """Cells and items stay apart. Of a long listing, it is the part around the identifier."""
     from outlinevec.spelling import plain
 
-    text, start = " ".join(hit.excerpt.split()), 0
+    apart = hit.excerpt if hit.role == "code" else hit.excerpt.replace("\n", " · ")
+    text, start = " ".join(apart.split()), 0
     if hit.exact and len(text) > _LONGEST_SHOWN:
         words = text.split(" ")
         at = next((n for n, word in enumerate(words) if hit.exact[0] in plain(word)), 0)

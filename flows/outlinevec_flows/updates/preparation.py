@@ -43,7 +43,7 @@ def prepare_corpus(workspace: Workspace, params: Params) -> None:
             "`prepare` in params.yaml would hold out text that the registered models have learned, "
             "so the earlier splits stay; make a new workspace for the new ones"
         )
-    log.info("pairs to train on, by kind: %s", _listed(counts))
+    log.info("pairs found, by kind: %s", _listed(counts))
     log.info("documents left out: %s", _listed(summary.dropped_documents))
     if params.recurrent:
         log.info("documents for the recurrent families: %s", _listed(summary.documents))
