@@ -189,12 +189,12 @@ def test_a_hit_is_judged_and_opened_by_keyboard(page, workspace):
     assert 0 < chosen.bounding_box()["y"] < page.viewport_size["height"]
     assert {"Impact", "It then does the following:"} <= {*panel.locator("dd").all_inner_texts()}
     page.keyboard.press("j")
-    page.goto(page.url.replace("?", "?&"))  # the address has followed
+    page.goto(page.evaluate("location.href").replace("?", "?&"))  # the address has followed
     assert chosen.inner_text() == "The logs are emptied."
     assert "TLP:AMBER" in panel.inner_text()
     outline = page.get_by_role("navigation", name="Outline")
     outline.get_by_role("link", name="Day 7", exact=True).click()
-    assert chosen.inner_text() == "Day 7"
+    chosen.filter(has_text="Day 7").wait_for()
 
 
 def test_one_click_accepts_or_rejects_a_sentences_tag(page, workspace):
