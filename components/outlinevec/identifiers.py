@@ -96,7 +96,7 @@ def is_lookalike(text: str, asked: Collection[str]) -> bool:
     if any(f"{name}.0" in spelled or whole(name).search(spelled) for name in asked):
         return False
     kinds = {_kind(name) for name in asked} - {None}
-    if any(_kind(name) in kinds for name in split_identifiers(text)[0]):
+    if kinds and any(_kind(name) in kinds for name in split_identifiers(text)[0]):
         return True
     numbered = (re.fullmatch(r"([a-z]+[-_]?)\d+", name) for name in asked)  # such as APT28
     return any(re.search(rf"\b{name[1]}\d", spelled) for name in numbered if name)

@@ -1,4 +1,4 @@
-"""Answers one search at a time, since each uses every core."""
+"""Answers two searches at a time: one runs Python while the other's query is encoded."""
 
 import asyncio
 from collections.abc import Callable
@@ -23,7 +23,8 @@ OpenReranker = Callable[[], "Reranker"]
 class Searches:
     def __init__(self, workspace: Workspace | None, reranker: OpenReranker | None) -> None:
         self._workspace, self._reranker = workspace, reranker
-        self._plain, self._reranked = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._plain = ThreadPoolExecutor(2, initializer=_without_pools)
+        self._reranked = ThreadPoolExecutor(1)
 
     async def run(
         self, work: Callable[["Index", "Reranker | None"], Response], *, rerank: bool
@@ -58,6 +59,15 @@ class Searches:
             return as_json({"model": index.version, "hits": list(map(asdict, hits))})
 
         return await self.run(search, rerank=asked.rerank)
+
+
+def _without_pools() -> None:
+    """A search's products are tiny, and the idle threads of BLAS and OpenMP would spin."""
+    import faiss
+    from threadpoolctl import threadpool_limits
+
+    faiss.omp_set_num_threads(1)
+    threadpool_limits(1, user_api="blas")
 
 
 def _check_model(workspace: Workspace, model: str | None, index: "Index") -> None:
