@@ -64,6 +64,12 @@ def test_the_line_under_the_title(line, expected):
     assert of_text(f"# Reed returns\n\n{line}\n\n{PROSE}\n", "a.md") == expected
 
 
+@pytest.mark.parametrize("title", ["Reed incident", "New loader discovered"])
+def test_a_title_is_not_the_label_of_the_date_under_it(title):
+    assert of_text(f"# {title}\n\n{DAY}\n\n{PROSE}\n", "a.md") == DAY
+    assert of_page(f"<h1>{title}</h1><p>June 17, 2022</p><p>{PROSE}</p>") == DAY
+
+
 @pytest.mark.parametrize(
     "body",
     [

@@ -116,7 +116,9 @@ def byline_day(
                 top.append(one._replace(rank=max(one.rank, least)))
                 first += [one] if number <= 2 and not one.is_month else []
         paragraphs += is_prose(line) and (number > 0 or len(line) > 150)
-        previous = line
+        # The title "Acme incident" does not make the date under it that of an incident.
+        is_title = not number and not line.endswith(":") and _NOT_ITS_OWN.search(line)
+        previous = "" if is_title else line
     # Many dates make a timeline or a list of other posts. A report is later than its events.
     if len(bare) > 2 or len({one.day for one in top if one.rank < Rank.REVISED}) > 3:
         signed = [one for one in top if one.rank <= Rank.SIGNED]
