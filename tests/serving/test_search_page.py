@@ -114,6 +114,7 @@ def titles(page):
 def test_filters_narrow_a_search_and_its_address_repeats_it(page, workspace):
     page.goto("/")
     assert page.locator(".hit h2").first.inner_text() == "Sablelock"  # the newest
+    page.locator("input:focus").wait_for()
     page.keyboard.type("ledger")
     press(page, "Enter")
     assert page.url.endswith("/?q=ledger")
@@ -164,6 +165,7 @@ def test_a_hit_is_judged_and_opened_by_keyboard(page, workspace):
         return [one.relevant for one in store.read(workspace).judgments]
 
     page.goto("/")
+    page.locator("input:focus").wait_for()  # autofocus comes with the first frame
     page.keyboard.press("Escape")
     page.keyboard.press("/")
     page.keyboard.type(query := "nightly timer restarts")
