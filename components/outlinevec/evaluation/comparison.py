@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from outlinevec.evaluation.judgments.ranking import Hits, Questions
+from outlinevec.evaluation.judgments.scoring import FEWEST_DIFFERING
 from outlinevec.evaluation.label_free import JUDGES, MASKED, SECTIONS, section_retrieval
 from outlinevec.evaluation.pairs import Floats
 from outlinevec.evaluation.results import (
@@ -27,7 +28,6 @@ from outlinevec.evaluation.task import Encode
 from outlinevec.models.embedder import Embedder, unit
 
 _FEWEST_QUERIES = 10  # a bootstrap of fewer proves nothing
-_FEWEST_DIFFERING = 6  # fewer questions all fall on one side more than once in twenty times
 # A set is saturated if a model in use misses fewer queries than this number, or this share.
 _FEWEST_MISSES, _LEAST_MISSED = 6, 0.05
 _AGREEMENT_QUERIES = 300
@@ -215,7 +215,7 @@ class DevelopmentSets:
 
 def by_questions(new: Floats, old: Floats, confidence: float) -> Comparison:
     found = Comparison(QUESTIONS, float(new.mean()), float(old.mean()), questions=float(len(new)))
-    if np.count_nonzero(~np.isclose(new, old)) < _FEWEST_DIFFERING:
+    if np.count_nonzero(~np.isclose(new, old)) < FEWEST_DIFFERING:
         return found
     error = (new - old).std(ddof=1) / np.sqrt(len(new))
     half = float(stdtrit(len(new) - 1, (1 + confidence) / 2) * error)

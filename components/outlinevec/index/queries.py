@@ -230,7 +230,7 @@ def _passages(asked: Asked, found: Found) -> list[_Candidate]:
         found.rows.tolist(), found.passages, found.matches, found.scores.tolist(), strict=True
     ):
         exact = held(asked.identifiers, " ".join(passage.sentences))
-        text = " ".join(passage.sentences[passage.body.start :])
+        text = passage.body_text
         best = _best(asked, passage, match.sentences, len(exact))
         candidates.append(
             _Candidate(row, best, text, found.spread * score, exact, _is_entry(asked, passage))

@@ -108,7 +108,6 @@ class Ranker:
     ) -> Vectors:
         vectors, query = self._at(rows, asked), asked.vector / self._spread(asked)
         table = self.parts.contextual if self.parts else 0
-        bodies = (" ".join(one.sentences[one.body.start :]) for one in passages)
         columns: dict[str, ArrayLike] = {
             "cosine": vectors @ query,
             "table": vectors[:, table:] @ query[table:],
@@ -116,7 +115,7 @@ class Ranker:
             "words": [match.words for match in matches],
             "pairs": [match.pairs for match in matches],
             "sentence": [max(match.sentences) for match in matches],
-            "fragment": [is_fragment(text, asked.text) for text in bodies],
+            "fragment": [is_fragment(one.body_text, asked.text) for one in passages],
         }
         evidence = np.zeros((len(rows), len(WEIGHTS)), np.float32)
         for place, name in enumerate(WEIGHTS):

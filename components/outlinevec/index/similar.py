@@ -175,13 +175,9 @@ def _pairs(given: _Part, rows: Rows, vectors: VectorIndex, own: range) -> list[P
         hit, other = rows.hit(numbers[place], 0, [], ""), weighed[place].argmax()
         asked, score = given.passages[other], round(float(cosines[place, other]), 4)
         at = asked.start + asked.body.start
-        pairs.append(Pair(hit.text, hit.index, hit.headings, score, _own_text(asked), at))
+        pairs.append(Pair(hit.text, hit.index, hit.headings, score, asked.body_text, at))
     return pairs
 
 
 def _fullness(passages: list[Row]) -> list[float]:
-    return [min(1, len(_own_text(one).split()) / _FRAGMENT_WORDS) for one in passages]
-
-
-def _own_text(passage: Row) -> str:
-    return " ".join(passage.sentences[passage.body.start :])
+    return [min(1, len(one.body_text.split()) / _FRAGMENT_WORDS) for one in passages]

@@ -57,6 +57,10 @@ class Row(NamedTuple):
     def body(self) -> range:
         return range(opening(self.roles), len(self.roles))
 
+    @property
+    def body_text(self) -> str:
+        return " ".join(self.sentences[self.body.start :])
+
 
 def rows_of(annotation: Annotation) -> list[Row]:
     paths, rows = heading_paths(annotation), []

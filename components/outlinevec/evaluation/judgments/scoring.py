@@ -21,7 +21,7 @@ from outlinevec.evaluation.judgments.resolving import Answered, Place
 CUTOFF = 10
 DISCOUNTS = 1 / np.log2(np.arange(2, 2 + CUTOFF))
 _LEAST_DEPTH = 3
-_FEWEST_DIFFERING = 6  # fewer all fall on one side more than once in twenty times
+FEWEST_DIFFERING = 6  # fewer all fall on one side more than once in twenty times
 _MOST_QUESTIONS = 10_000
 _POWER_DEVIATIONS = 1.96 + 0.84  # for a 95% interval that leaves out zero four times in five
 
@@ -118,10 +118,10 @@ def difference(new: Floats, old: Floats) -> Difference:
     deviation = float(gains.std(ddof=1))
     half = float(stdtrit(count - 1, 0.975)) * deviation / math.sqrt(count)
     more: int | None = None
-    if abs(mean) > half and better + worse >= _FEWEST_DIFFERING:
+    if abs(mean) > half and better + worse >= FEWEST_DIFFERING:
         more = 0
     elif mean:
         needed = (_POWER_DEVIATIONS * deviation / mean) ** 2 + 2  # 2 for Student's wider tails
-        needed = max(needed, count * _FEWEST_DIFFERING / (better + worse), count + 1)
+        needed = max(needed, count * FEWEST_DIFFERING / (better + worse), count + 1)
         more = math.ceil(needed) - count if needed < _MOST_QUESTIONS else None
     return Difference(mean, max(-1, mean - half), min(1, mean + half), better, worse, more)
