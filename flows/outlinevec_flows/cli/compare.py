@@ -11,7 +11,7 @@ from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_text
 from outlinevec.workspace import Workspace
 from outlinevec_flows.cli.hints import command
-from outlinevec_flows.cli.output import json_line, print_lines, refuse_overwriting
+from outlinevec_flows.cli.output import in_columns, json_line, print_lines, refuse_overwriting
 from outlinevec_flows.runtime.console import one_line
 
 if TYPE_CHECKING:
@@ -71,9 +71,7 @@ def compare(
 
 
 def _scores(found: "Comparison") -> Iterator[str]:
-    rows = found.table()
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    yield from in_columns(found.table())
     yield ""
     yield f"Judged questions that no model trained on: {found.questions}. Intervals are 95%."
     yield from found.verdicts()

@@ -3,7 +3,7 @@
 import codecs
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import typer
@@ -29,3 +29,8 @@ def print_lines(lines: Iterable[str]) -> None:
 def refuse_overwriting(option: str, out: Path | None, inputs: Iterable[Path]) -> None:
     if out and out.exists() and (not out.is_file() or out.resolve() in map(Path.resolve, inputs)):
         raise OutlinevecError(f"{option} will not overwrite {out}; name another file")
+
+
+def in_columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

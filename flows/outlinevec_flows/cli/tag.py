@@ -11,7 +11,7 @@ import typer
 
 from outlinevec.errors import OutlinevecError
 from outlinevec.storage import write_bytes
-from outlinevec_flows.cli.output import json_line, print_lines, refuse_overwriting
+from outlinevec_flows.cli.output import in_columns, json_line, print_lines, refuse_overwriting
 from outlinevec_flows.runtime.console import one_line
 
 if TYPE_CHECKING:
@@ -129,8 +129,7 @@ def _table(report: "TaggedReport") -> Iterator[str]:
     ]
     if rows:
         rows.insert(0, ("id", "name", "score", "", "best sentence"))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    yield from (one_line("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows)
+    yield from map(one_line, in_columns(rows))
 
 
 def _cut(text: str, longest: int = _LONGEST_TEXT) -> str:
